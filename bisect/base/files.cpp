@@ -1,0 +1,110 @@
+#include "bisect/base/files.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <fstream>
+#include <sstream>
+#include <thread>
+
+#include "bisect/base/error.h"
+#include "bisect/base/interrupt.h"
+
+namespace bisect {
+
+bool is_file(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored);
+}
+
+bool is_folder(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_directory(path, ignored);
+}
+
+bool is_executable(const fs::path& path) { return is_file(path) && access(path.c_str(), X_OK) == 0; }
+
+bool is_within(const fs::path& path, const fs::path& folder) {
+  const fs::path relative = path.lexically_relative(folder);
+  return !relative.empty() && *relative.begin() != "..";
+}
+
+std::string read_file(const fs::path& path) {
+  const std::ifstream file(path, std::ios::binary);
+  if (!file) throw MachineError("cannot read {}: {}", path.string(), std::strerror(errno));
+  std::ostringstream content;
+  content << file.rdbuf();
+  return std::move(content).str();
+}
+
+void write_file(const fs::path& path, std::string_view content) {
+  if (path.has_parent_path()) fs::create_directories(path.parent_path());
+  const fs::path partial = fmt::format("{}.{}.partial", path.string(), getpid());
+  std::ofstream file(partial, std::ios::binary);
+  file << content;
+  file.close();
+  if (!file) {
+    const std::string reason = std::strerror(errno);
+    unlink(partial.c_str());
+    throw MachineError("cannot write {}: {}", path.string(), reason);
+  }
+  fs::rename(partial, path);
+}
+
+void write_if_changed(const fs::path& path, std::string_view content) {
+  if (!is_file(path) || read_file(path) != content) write_file(path, content);
+}
+
+std::vector<fs::path> list_folder(const fs::path& folder) {
+  std::error_code ignored;
+  std::vector<fs::path> entries(fs::directory_iterator(folder, ignored), {});
+  std::sort(entries.begin(), entries.end());
+  return entries;
+}
+
+Descriptor::~Descriptor() {
+  if (fd_ >= 0) close(fd_);
+}
+
+Descriptor Descriptor::open(const fs::path& path, int flags) {
+  const int fd = ::open(path.c_str(), flags | O_CLOEXEC, 0666);
+  if (fd < 0) throw MachineError("cannot open {}: {}", path.string(), std::strerror(errno));
+  return Descriptor(fd);
+}
+
+std::optional<FileLock> FileLock::try_take(const fs::path& path, Mode mode) {
+  fs::create_directories(path.parent_path());
+  Descriptor file = Descriptor::open(path, O_RDWR | O_CREAT);
+  if (flock(file.get(), (mode == Mode::shared ? LOCK_SH : LOCK_EX) | LOCK_NB) == 0) {
+    return FileLock(std::move(file));
+  }
+  if (errno != EWOULDBLOCK) throw MachineError("cannot lock {}: {}", path.string(), std::strerror(errno));
+  return std::nullopt;
+}
+
+FileLock FileLock::wait_for(const fs::path& path, Mode mode) {
+  while (true) {
+    if (auto lock = try_take(path, mode)) return std::move(*lock);
+    throw_if_interrupted();
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+}
+
+ScratchFolder::ScratchFolder(const fs::path& parent) {
+  fs::create_directories(parent);
+  std::string name = parent / "XXXXXX";
+  if (mkdtemp(name.data()) == nullptr) {
+    throw MachineError("cannot make a folder in {}: {}", parent.string(), std::strerror(errno));
+  }
+  path_ = name;
+}
+
+ScratchFolder::~ScratchFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+}  // namespace bisect

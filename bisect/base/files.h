@@ -1,0 +1,76 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace bisect {
+
+namespace fs = std::filesystem;
+
+// False, not an exception, for any word that cannot be a path.
+bool is_file(const fs::path& path);
+bool is_folder(const fs::path& path);
+bool is_executable(const fs::path& path);
+
+// Compares the paths as written.
+bool is_within(const fs::path& path, const fs::path& folder);
+
+std::string read_file(const fs::path& path);
+
+// Readers see the old content or the new, never a part. Creates the folder.
+void write_file(const fs::path& path, std::string_view content);
+
+// Leaves an unchanged file's time alone, so that Ninja does not rebuild what depends on it.
+void write_if_changed(const fs::path& path, std::string_view content);
+
+// Sorted; empty if there is no such folder.
+std::vector<fs::path> list_folder(const fs::path& folder);
+
+class Descriptor {
+ public:
+  explicit Descriptor(int fd = -1) : fd_(fd) {}
+  Descriptor(Descriptor&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(fd_, other.fd_);
+    return *this;
+  }
+  ~Descriptor();
+
+  // Closed on exec. Throws MachineError.
+  static Descriptor open(const fs::path& path, int flags);
+  [[nodiscard]] int get() const { return fd_; }
+
+ private:
+  int fd_;
+};
+
+// An advisory lock, which the kernel drops however the process ends.
+class FileLock {
+ public:
+  enum class Mode { exclusive, shared };
+  static std::optional<FileLock> try_take(const fs::path& path, Mode mode = Mode::exclusive);
+  static FileLock wait_for(const fs::path& path, Mode mode = Mode::exclusive);
+
+ private:
+  explicit FileLock(Descriptor file) : file_(std::move(file)) {}
+  Descriptor file_;
+};
+
+// A new folder under `parent`, removed with all that it holds.
+class ScratchFolder {
+ public:
+  explicit ScratchFolder(const fs::path& parent);
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder();
+  [[nodiscard]] const fs::path& path() const { return path_; }
+
+ private:
+  fs::path path_;
+};
+
+}  // namespace bisect

@@ -1,0 +1,154 @@
+#include "bisect/base/host.h"
+
+#include <re2/re2.h>
+#include <sys/resource.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <fstream>
+#include <thread>
+
+#ifdef __APPLE__
+#include <libproc.h>
+#else
+#include <sched.h>
+#include <sys/prctl.h>
+#endif
+
+#include "bisect/base/error.h"
+#include "bisect/base/text.h"
+
+namespace bisect {
+
+std::string environment_variable(const std::string& name) {
+  const char* value = std::getenv(name.c_str());
+  return value == nullptr ? "" : value;
+}
+
+std::optional<fs::path> find_program(const std::string& name) {
+  if (contains(name, "/")) return is_executable(name) ? std::optional(fs::absolute(name)) : std::nullopt;
+  for (const fs::path folder : split(environment_variable("PATH"), ':')) {
+    if (is_executable(folder / name)) return fs::absolute(folder / name);
+  }
+  return std::nullopt;
+}
+
+std::optional<fs::path> find_any_version(const std::string& name) {
+  std::optional<fs::path> best = find_program(name);
+  if (best) return best;
+  const RE2 versioned(RE2::QuoteMeta(name) + R"(-(\d+))");
+  int best_version = 0;
+  for (const auto& folder : split(environment_variable("PATH"), ':')) {
+    for (const auto& path : list_folder(folder)) {
+      int version = 0;
+      if (RE2::FullMatch(path.filename().string(), versioned, &version) && version > best_version &&
+          is_executable(path)) {
+        best = path;
+        best_version = version;
+      }
+    }
+  }
+  return best;
+}
+
+std::string program_identity(const fs::path& program) {
+  return fmt::format("{} {} {}", fs::canonical(program).string(), fs::file_size(program),
+                     static_cast<std::int64_t>(fs::last_write_time(program).time_since_epoch().count()));
+}
+
+std::uintmax_t physical_memory() {
+  return static_cast<std::uintmax_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+}
+
+std::string host_architecture() {
+  utsname system{};
+  uname(&system);
+  return system.machine;
+}
+
+double children_cpu_seconds() {
+  rusage usage{};
+  getrusage(RUSAGE_CHILDREN, &usage);
+  return static_cast<double>(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+         static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+}
+
+std::uintmax_t own_peak_memory() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return static_cast<std::uintmax_t>(usage.ru_maxrss) * (host_uses_elf() ? 1024 : 1);  // macOS counts bytes
+}
+
+bool host_has_profile_hooks() {
+#ifdef __GLIBC__
+  return true;
+#else
+  return false;
+#endif
+}
+
+#ifdef __APPLE__
+
+fs::path own_executable() {
+  std::array<char, PROC_PIDPATHINFO_MAXSIZE> path{};
+  proc_pidpath(getpid(), path.data(), path.size());
+  return path.data();
+}
+
+unsigned usable_cores() { return std::max(1U, std::thread::hardware_concurrency()); }
+bool host_uses_elf() { return false; }
+std::vector<std::pair<std::string, std::string>> fast_allocator_environment() { return {}; }
+void stop_with_parent() {}
+
+std::vector<SessionMember> session_members(pid_t session) {
+  std::vector<pid_t> pids(proc_listallpids(nullptr, 0) + 64);
+  pids.resize(std::max(0, proc_listallpids(pids.data(), static_cast<int>(pids.size() * sizeof(pid_t)))));
+  std::vector<SessionMember> members;
+  for (const pid_t pid : pids) {
+    proc_taskinfo task{};
+    if (getsid(pid) == session && proc_pidinfo(pid, PROC_PIDTASKINFO, 0, &task, sizeof task) > 0) {
+      members.push_back({pid, task.pti_resident_size});
+    }
+  }
+  return members;
+}
+
+#else
+
+fs::path own_executable() {
+  static const fs::path path = fs::read_symlink("/proc/self/exe");
+  return path;
+}
+
+unsigned usable_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+bool host_uses_elf() { return true; }
+
+std::vector<std::pair<std::string, std::string>> fast_allocator_environment() {
+  if (!environment_variable("GLIBC_TUNABLES").empty()) return {};
+  return {{"GLIBC_TUNABLES", "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864"}};
+}
+
+void stop_with_parent() { prctl(PR_SET_PDEATHSIG, SIGTERM); }
+
+std::vector<SessionMember> session_members(pid_t session) {
+  std::vector<SessionMember> members;
+  for (const auto& entry : fs::directory_iterator("/proc")) {
+    const auto pid = static_cast<pid_t>(std::strtol(entry.path().filename().c_str(), nullptr, 10));
+    if (pid <= 0 || getsid(pid) != session) continue;
+    std::uintmax_t size = 0;
+    std::uintmax_t resident = 0;
+    std::ifstream(entry.path() / "statm") >> size >> resident;
+    if (size > 0) members.push_back({pid, resident * sysconf(_SC_PAGESIZE)});  // zombies have no size
+  }
+  return members;
+}
+
+#endif
+
+}  // namespace bisect

@@ -1,0 +1,59 @@
+// What this machine has. Everything that differs between Linux and macOS is behind this header.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bisect/base/files.h"
+
+namespace bisect {
+
+// "" when unset.
+std::string environment_variable(const std::string& name);
+
+std::optional<fs::path> find_program(const std::string& name);
+
+// `name` itself, or else the `name-N` on PATH with the highest N.
+std::optional<fs::path> find_any_version(const std::string& name);
+
+// Changes when the program is replaced; for cache keys.
+std::string program_identity(const fs::path& program);
+
+fs::path own_executable();
+std::uintmax_t physical_memory();
+unsigned usable_cores();
+
+// "x86_64", "aarch64", "arm64".
+std::string host_architecture();
+
+// Executables are ELF files, made by a linker that takes GNU options.
+bool host_uses_elf();
+
+// The C library has do-nothing hooks for -finstrument-functions, so such programs link and run as they are.
+bool host_has_profile_hooks();
+
+// Makes the allocator of short-lived, memory-hungry programs ask for huge pages, where it can be told to.
+std::vector<std::pair<std::string, std::string>> fast_allocator_environment();
+
+struct SessionMember {
+  pid_t pid;
+  std::uintmax_t resident_bytes;
+};
+
+// The live processes of a session. This includes those that took a process group of their own.
+std::vector<SessionMember> session_members(pid_t session);
+
+// For a child between fork and exec: be told to stop if the parent is killed.
+void stop_with_parent();
+
+// The most memory that this process has had resident.
+std::uintmax_t own_peak_memory();
+
+// CPU time of all children that have been waited for.
+double children_cpu_seconds();
+
+}  // namespace bisect

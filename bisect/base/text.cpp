@@ -1,0 +1,179 @@
+#include "bisect/base/text.h"
+
+#include <fmt/chrono.h>
+#include <re2/re2.h>
+
+#include <cmath>
+#include <numeric>
+
+#include "bisect/base/error.h"
+
+namespace bisect {
+namespace {
+
+size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    size_t diagonal = row[0]++;
+    for (size_t j = 1; j <= b.size(); ++j) {
+      const size_t best = std::min({row[j] + 1, row[j - 1] + 1, diagonal + (letter == b[j - 1] ? 0 : 1)});
+      diagonal = std::exchange(row[j], best);
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string_view trim(std::string_view text) {
+  const size_t first = text.find_first_not_of(" \t\r\n");
+  if (first == std::string_view::npos) return {};
+  return text.substr(first, text.find_last_not_of(" \t\r\n") - first + 1);
+}
+
+std::string lower_case(std::string_view text) {
+  std::string result(text);
+  for (char& c : result) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return result;
+}
+
+std::string replace_all(std::string text, std::string_view from, std::string_view to) {
+  if (from.empty() || !contains(text, from)) return text;
+  std::string result;
+  size_t start = 0;
+  for (size_t at = text.find(from); at != std::string::npos; at = text.find(from, start)) {
+    result.append(text, start, at - start).append(to);
+    start = at + from.size();
+  }
+  return result.append(text, start);
+}
+
+Words split(std::string_view text, char separator) {
+  Words pieces;
+  while (!text.empty()) {
+    const size_t end = std::min(text.find(separator), text.size());
+    if (end > 0) pieces.emplace_back(text.substr(0, end));
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return pieces;
+}
+
+std::vector<std::string_view> lines_of(std::string_view text) {
+  std::vector<std::string_view> lines;
+  while (!text.empty()) {
+    const size_t end = std::min(text.find('\n'), text.size());
+    lines.push_back(text.substr(0, end > 0 && text[end - 1] == '\r' ? end - 1 : end));
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return lines;
+}
+
+std::string as_typed(std::string text) {
+  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  return replace_all(replace_all(std::move(text), "\r\n", "\n"), "\xC2\xA0", " ");
+}
+
+std::string printable(std::string_view text) {
+  static const RE2 control(R"(\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f])", RE2::Latin1);
+  std::string result(text);
+  RE2::GlobalReplace(&result, control, "");
+  return result;
+}
+
+std::string shorten(std::string_view text, size_t limit) {
+  if (text.size() <= limit) return std::string(text);
+  return fmt::format("{} [...] {}", text.substr(0, limit - limit / 3), text.substr(text.size() - limit / 3));
+}
+
+Words shell_split(std::string_view line) {
+  Words words;
+  bool in_word = false;
+  char quote = 0;
+  for (size_t i = 0; i < line.size(); ++i) {
+    const char c = line[i];
+    if (quote == 0 && contains(" \t\n", {&c, 1})) {
+      in_word = false;
+      continue;
+    }
+    if (!std::exchange(in_word, true)) words.emplace_back();
+    const bool escapes = c == '\\' && i + 1 < line.size() &&
+                         (quote == 0 || (quote == '"' && contains("\"\\$`", line.substr(i + 1, 1))));
+    if (escapes) {
+      words.back() += line[++i];
+    } else if (quote == 0 && (c == '\'' || c == '"')) {
+      quote = c;
+    } else if (c == quote) {
+      quote = 0;
+    } else {
+      words.back() += c;
+    }
+  }
+  if (quote != 0) throw UsageError("a quote ({}) is not closed in: {}", quote, line);
+  return words;
+}
+
+std::string shell_quote(std::string_view word) {
+  static const RE2 plain(R"([\w@%+=:,./-]+)");
+  if (RE2::FullMatch(word, plain)) return std::string(word);
+  return "'" + replace_all(std::string(word), "'", R"('\'')") + "'";
+}
+
+std::string shell_join(const Words& words) {
+  std::string line;
+  for (const auto& word : words) line += (line.empty() ? "" : " ") + shell_quote(word);
+  return line;
+}
+
+std::string nearest(std::string_view word, const Words& candidates) {
+  std::string best;
+  size_t best_distance = word.size() / 3 + 2;
+  for (const auto& candidate : candidates) {
+    const size_t distance = edit_distance(lower_case(word), lower_case(candidate));
+    if (distance < best_distance) {
+      best = candidate;
+      best_distance = distance;
+    }
+  }
+  return best;
+}
+
+std::string suggestion(std::string_view word, const Words& candidates) {
+  const std::string best = nearest(word, candidates);
+  return best.empty() ? "" : fmt::format(" Did you mean '{}'?", best);
+}
+
+std::string counted(size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string format_duration(double seconds) {
+  if (seconds < 9.95) return fmt::format("{:.1f} s", seconds);
+  const auto whole = std::lround(seconds);
+  if (whole < 120) return fmt::format("{} s", whole);
+  const auto minutes = (whole + 30) / 60;
+  if (minutes < 120) return fmt::format("{} min", minutes);
+  return fmt::format("{} h {:02} min", minutes / 60, minutes % 60);
+}
+
+std::string format_size(std::uintmax_t bytes) {
+  const auto megabytes = static_cast<double>(bytes) / (1 << 20);
+  return megabytes < 1024 ? fmt::format("{:.1f} MB", megabytes) : fmt::format("{:.1f} GB", megabytes / 1024);
+}
+
+std::string format_time(std::int64_t unix_seconds) {
+  return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(static_cast<std::time_t>(unix_seconds)));
+}
+
+std::uintmax_t parse_size(std::string_view text) {
+  static const RE2 size(R"(\s*(\d{1,15}(?:\.\d+)?)\s*([kmgt]?)(?:i?b)?\s*)");
+  double number = 0;
+  std::string unit;
+  if (RE2::FullMatch(lower_case(text), size, &number, &unit)) {
+    const double bytes = std::ldexp(number, unit.empty() ? 0 : 10 * int(std::string_view(" kmgt").find(unit)));
+    if (bytes >= 1 && bytes < 1e18) return static_cast<std::uintmax_t>(bytes);
+  }
+  throw UsageError("'{}' is not a size. Write one such as 512M or 20G.", text);
+}
+
+}  // namespace bisect

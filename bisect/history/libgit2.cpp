@@ -1,0 +1,63 @@
+#include "bisect/history/libgit2.h"
+
+#include <array>
+#include <mutex>
+
+#include "bisect/base/error.h"
+
+namespace bisect::git {
+
+void start() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    git_libgit2_init();
+    // The defaults would map gigabytes of LLVM's packs.
+    git_libgit2_opts(GIT_OPT_SET_MWINDOW_SIZE, size_t{16} << 20);
+    git_libgit2_opts(GIT_OPT_SET_MWINDOW_MAPPED_LIMIT, size_t{128} << 20);
+    git_libgit2_opts(GIT_OPT_SET_CACHE_MAX_SIZE, ssize_t{32} << 20);
+    git_libgit2_opts(GIT_OPT_SET_CACHE_OBJECT_LIMIT, GIT_OBJECT_TREE, size_t{1} << 20);
+    // Hashing every object again on reading doubles the time of a walk; zlib's checksum still finds damage.
+    git_libgit2_opts(GIT_OPT_ENABLE_STRICT_HASH_VERIFICATION, 0);
+    // Neither changes how objects and references are read, which is all that we do to a user's repository.
+    std::array<const char*, 2> extensions{"worktreeconfig", "partialclone"};
+    git_libgit2_opts(GIT_OPT_SET_EXTENSIONS, extensions.data(), extensions.size());
+  });
+}
+
+std::string last_error() {
+  const git_error* error = git_error_last();
+  return error == nullptr ? "unknown error" : error->message;
+}
+
+void check(int status, std::string_view action) {
+  if (status < 0) throw MachineError("cannot {}: {}", action, last_error());
+}
+
+git_oid oid_of(const std::string& hex) {
+  git_oid oid;
+  check(git_oid_fromstr(&oid, hex.c_str()), "parse an object id");
+  return oid;
+}
+
+std::string hex_of(const git_oid* oid) { return git_oid_tostr_s(oid); }
+
+Commit find_commit(git_repository* repo, const git_oid& id) {
+  Commit commit;
+  check(git_commit_lookup(commit.out(), repo, &id), "read a commit");
+  return commit;
+}
+
+Tree find_tree(git_repository* repo, const git_oid& id) {
+  Tree tree;
+  check(git_tree_lookup(tree.out(), repo, &id), "read a tree");
+  return tree;
+}
+
+Entry find_entry(git_repository* repo, const std::string& tree, const std::string& path) {
+  Entry entry;
+  const int status = git_tree_entry_bypath(entry.out(), find_tree(repo, oid_of(tree)).get(), path.c_str());
+  if (status != GIT_ENOTFOUND) check(status, "read a tree");
+  return entry;
+}
+
+}  // namespace bisect::git

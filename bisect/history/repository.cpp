@@ -1,0 +1,167 @@
+#include "bisect/history/repository.h"
+
+#include <unordered_map>
+
+#include "bisect/base/error.h"
+#include "bisect/base/interrupt.h"
+#include "bisect/history/libgit2.h"
+
+namespace bisect {
+namespace {
+
+bool is_missing_history(int status, git_repository* repo) {
+  return status == GIT_ENOTFOUND && git_repository_is_shallow(repo) == 1;
+}
+
+[[noreturn]] void refuse_shallow(const fs::path& root) {
+  throw UsageError("this is a shallow clone, and the range reaches its boundary. Run: git -C {} fetch --unshallow",
+                   shell_quote(root.string()));
+}
+
+}  // namespace
+
+Repository::Repository(const fs::path& folder) {
+  git::start();
+  git_repository* repo = nullptr;
+  if (!is_folder(folder)) throw UsageError("there is no folder {}. Name the repository with --repo.", folder.string());
+  const int status = git_repository_open_ext(&repo, folder.c_str(), 0, nullptr);
+  if (status == GIT_ENOTFOUND) {
+    throw UsageError("{} is not in a git repository. Name one with --repo, or use --releases.", folder.string());
+  }
+  if (status < 0) throw UsageError("cannot open the repository at {}: {}", folder.string(), git::last_error());
+  repo_.reset(repo, git_repository_free);
+}
+
+fs::path Repository::root() const {
+  const char* working_tree = git_repository_workdir(handle());
+  return fs::canonical(working_tree != nullptr ? working_tree : git_repository_path(handle()));
+}
+
+fs::path Repository::common_folder() const { return fs::canonical(git_repository_commondir(handle())); }
+
+std::optional<std::string> Repository::rev_parse(const std::string& spec) const {
+  git::Object named;
+  const int status = git_revparse_single(named.out(), handle(), spec.c_str());
+  if (status == GIT_EAMBIGUOUS && spec.size() >= GIT_OID_MINPREFIXLEN) {
+    throw UsageError("'{}' is the start of several hashes. Give more digits.", spec);
+  }
+  git::Object commit;
+  if (status < 0 || git_object_peel(commit.out(), named.get(), GIT_OBJECT_COMMIT) < 0) return std::nullopt;
+  return git::hex_of(git_object_id(commit.get()));
+}
+
+Revision Repository::commit(const std::string& id) const {
+  const git::Commit commit = git::find_commit(handle(), git::oid_of(id));
+  const git_signature* author = git_commit_author(commit.get());
+  const char* subject = git_commit_summary(commit.get());
+  Revision revision{.id = id,
+                    .tree = git::hex_of(git_commit_tree_id(commit.get())),
+                    .subject = subject == nullptr ? "" : subject,
+                    .message = git_commit_message(commit.get()),
+                    .author = author->name,
+                    .email = author->email,
+                    .time = git_commit_time(commit.get())};
+  for (unsigned i = 0; i < git_commit_parentcount(commit.get()); ++i) {
+    revision.parents.push_back(git::hex_of(git_commit_parent_id(commit.get(), i)));
+  }
+  return revision;
+}
+
+Words Repository::references() const {
+  git_strarray list{};
+  git::check(git_reference_list(&list, handle()), "list the references");
+  Words names(list.strings, list.strings + list.count);
+  git_strarray_dispose(&list);
+  return names;
+}
+
+std::map<std::string, std::string> Repository::tags() const {
+  std::map<std::string, std::string> tags;
+  for (const auto& name : references()) {
+    git_oid id;
+    if (name.starts_with("refs/tags/") && git_reference_name_to_id(&id, handle(), name.c_str()) == 0) {
+      tags[name] = git::hex_of(&id);
+    }
+  }
+  return tags;
+}
+
+std::optional<std::string> Repository::merge_base(const std::string& a, const std::string& b) const {
+  const git_oid first = git::oid_of(a);
+  const git_oid second = git::oid_of(b);
+  git_oid base;
+  const int status = git_merge_base(&base, handle(), &first, &second);
+  if (is_missing_history(status, handle())) refuse_shallow(root());
+  if (status == GIT_ENOTFOUND) return std::nullopt;
+  git::check(status, "find the merge base");
+  return git::hex_of(&base);
+}
+
+std::vector<Revision> Repository::line_between(const std::string& ancestor, const std::string& descendant) const {
+  const git_oid low = git::oid_of(ancestor);
+  const git_oid high = git::oid_of(descendant);
+  git::Walk walk;
+  git::check(git_revwalk_new(walk.out(), handle()), "walk the history");
+  git_revwalk_sorting(walk.get(), GIT_SORT_TOPOLOGICAL | GIT_SORT_REVERSE);
+  git::check(git_revwalk_push(walk.get(), &high), "walk the history");
+  git::check(git_revwalk_hide(walk.get(), &low), "walk the history");
+
+  // Parents come first, so a commit descends from the ancestor if one of its parents is already here.
+  std::unordered_map<std::string, Revision> descendants{{ancestor, commit(ancestor)}};
+  const auto is_descendant = [&](const std::string& id) { return descendants.contains(id); };
+  git_oid id;
+  int status = 0;
+  while ((status = git_revwalk_next(&id, walk.get())) == 0) {
+    throw_if_interrupted();
+    Revision revision = commit(git::hex_of(&id));
+    if (std::any_of(revision.parents.begin(), revision.parents.end(), is_descendant)) {
+      descendants.emplace(git::hex_of(&id), std::move(revision));
+    }
+  }
+  if (is_missing_history(status, handle())) refuse_shallow(root());
+  if (status != GIT_ITEROVER) git::check(status, "walk the history");
+
+  std::vector<Revision> line{descendants.at(descendant)};
+  while (line.back().id != ancestor) {
+    const auto& parents = line.back().parents;
+    const std::string parent = *std::find_if(parents.begin(), parents.end(), is_descendant);
+    line.push_back(std::move(descendants.at(parent)));
+  }
+  std::reverse(line.begin(), line.end());
+  return line;
+}
+
+std::vector<Revision> Repository::ancestors(const std::string& id, size_t count) const {
+  std::vector<Revision> found;
+  // In a shallow clone the oldest commit names a parent that is not there.
+  for (Words parents = commit(id).parents; found.size() < count && !parents.empty() && rev_parse(parents[0]);) {
+    throw_if_interrupted();
+    parents = found.emplace_back(commit(parents[0])).parents;
+  }
+  return found;
+}
+
+bool Repository::has_path(const std::string& tree, const std::string& path) const {
+  return git::find_entry(handle(), tree, path).get() != nullptr;
+}
+
+std::optional<std::string> Repository::read(const std::string& tree, const std::string& path) const {
+  const git::Entry entry = git::find_entry(handle(), tree, path);
+  if (entry.get() == nullptr || git_tree_entry_type(entry.get()) != GIT_OBJECT_BLOB) return std::nullopt;
+  git::Blob blob;
+  git::check(git_blob_lookup(blob.out(), handle(), git_tree_entry_id(entry.get())), "read " + path);
+  return std::string(static_cast<const char*>(git_blob_rawcontent(blob.get())), git_blob_rawsize(blob.get()));
+}
+
+Words Repository::list(const std::string& tree, const std::string& folder) const {
+  const git::Entry entry = git::find_entry(handle(), tree, folder);
+  if (entry.get() == nullptr || git_tree_entry_type(entry.get()) != GIT_OBJECT_TREE) return {};
+  const git::Tree found = git::find_tree(handle(), *git_tree_entry_id(entry.get()));
+  Words names;
+  for (size_t i = 0; i < git_tree_entrycount(found.get()); ++i) {
+    names.emplace_back(git_tree_entry_name(git_tree_entry_byindex(found.get(), i)));
+  }
+  return names;
+}
+
+}  // namespace bisect

@@ -1,0 +1,60 @@
+// The user's repository. It is only ever read.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bisect/base/files.h"
+#include "bisect/base/text.h"
+#include "bisect/model/revision.h"
+
+struct git_repository;
+
+namespace bisect {
+
+class Repository {
+ public:
+  // Looks upward from `folder`. Throws UsageError.
+  explicit Repository(const fs::path& folder);
+
+  // The working tree, or the repository itself if it is bare.
+  [[nodiscard]] fs::path root() const;
+
+  // Where the objects are; the same for all linked worktrees.
+  [[nodiscard]] fs::path common_folder() const;
+
+  // By git's own rules; `resolve_revision` also knows what people paste.
+  [[nodiscard]] std::optional<std::string> rev_parse(const std::string& spec) const;
+
+  [[nodiscard]] Revision commit(const std::string& id) const;
+
+  // Full names, such as "refs/tags/v1".
+  [[nodiscard]] Words references() const;
+
+  // Full name -> the object that it names, unpeeled.
+  [[nodiscard]] std::map<std::string, std::string> tags() const;
+
+  [[nodiscard]] std::optional<std::string> merge_base(const std::string& a, const std::string& b) const;
+
+  // From an ancestor to its descendant, both included, along first parents wherever they lead there.
+  [[nodiscard]] std::vector<Revision> line_between(const std::string& ancestor, const std::string& descendant) const;
+
+  // The first-parent ancestors of a commit, nearest first.
+  [[nodiscard]] std::vector<Revision> ancestors(const std::string& id, size_t count) const;
+
+  [[nodiscard]] bool has_path(const std::string& tree, const std::string& path) const;
+  [[nodiscard]] std::optional<std::string> read(const std::string& tree, const std::string& path) const;
+
+  // The names in a folder of a tree.
+  [[nodiscard]] Words list(const std::string& tree, const std::string& folder) const;
+
+  [[nodiscard]] git_repository* handle() const { return repo_.get(); }
+
+ private:
+  std::shared_ptr<git_repository> repo_;
+};
+
+}  // namespace bisect

@@ -1,0 +1,82 @@
+// Revision in, toolchain out.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "bisect/base/log.h"
+#include "bisect/model/revision.h"
+#include "bisect/model/toolchain.h"
+
+namespace bisect {
+
+struct BuildSite {
+  Revision revision;
+  fs::path source;  // the revision is checked out here
+  fs::path area;    // the builder's own folder, kept from one revision to the next
+};
+
+struct Built {
+  fs::path root;
+  std::map<std::string, fs::path> tools;  // relative to the root
+  std::vector<fs::path> search_path;      // relative to the root, or absolute
+  std::set<std::string> missing;
+
+  // What to store, relative to the root. Empty if the toolchain works only where it was built.
+  std::vector<fs::path> files;
+  bool runs_in_checkout = false;
+};
+
+// The revision is at fault. A fault of the machine is a MachineError.
+struct Unbuildable {
+  std::string first_error;
+  std::string log;  // shortened
+
+  // False when installing something might mend it, so that a later run tries again.
+  bool lasting = true;
+};
+
+struct BuildWork {
+  size_t compiled = 0;  // by a compiler
+  size_t cached = 0;    // taken from ccache
+};
+
+struct BuildResult {
+  std::variant<Built, Unbuildable> product;
+  BuildWork work;
+};
+
+class Builder {
+ public:
+  virtual ~Builder() = default;
+
+  // Covers everything but the source and the features that can change the product.
+  [[nodiscard]] virtual std::string key() const = 0;
+
+  // What was asked for, such as tools and back ends. A stored toolchain with more of them serves too.
+  [[nodiscard]] virtual std::set<std::string> features() const { return {}; }
+
+  // Such as "fast" or "optimised".
+  [[nodiscard]] virtual std::string profile() const = 0;
+
+  // One line for the user: what is built, and how.
+  [[nodiscard]] virtual std::string description() const = 0;
+
+  // False when a probe costs no more than a checkout.
+  [[nodiscard]] virtual bool compiles() const { return true; }
+
+  // It runs the user's own commands, which may change the checkout and ask git about it.
+  [[nodiscard]] virtual bool runs_user_commands() const { return false; }
+
+  virtual BuildResult build(const BuildSite& site, Log& log) = 0;
+
+  // The same build with optimisation, if this one has none by our choice.
+  [[nodiscard]] virtual std::unique_ptr<Builder> optimised() const { return nullptr; }
+};
+
+}  // namespace bisect

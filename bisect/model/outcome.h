@@ -1,0 +1,76 @@
+// What happened when a recipe ran. An outcome is a fact; a verdict compares it with the bad end's.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace bisect {
+
+enum class FailureKind {
+  crash,
+  assertion,
+  fatal_error,
+  verifier,
+  sanitizer,
+  error,  // a diagnostic, or only an exit status
+  hang,
+  out_of_memory,
+  too_much_output,
+  rejected_output,
+  wrong_output,
+  rejected_input,
+};
+
+// The parts of a failure that stay the same from revision to revision.
+struct Signature {
+  std::string message;  // without addresses, line numbers and value names
+  std::string detail;   // must be equal: the opcode that cannot be selected, the FileCheck line
+  std::string condition;  // an assertion's
+  std::string file;
+  std::string function;
+  std::string pass;
+  std::vector<std::string> frames;  // innermost first; "" for one without a symbol
+
+  bool operator==(const Signature&) const = default;
+};
+
+struct Failure {
+  FailureKind kind = FailureKind::error;
+  std::string summary;
+  Signature signature;
+  std::string command;  // the step that failed
+  std::string output;   // what it printed, shortened
+
+  // It was stopped at a limit. Which limit comes first depends on the build's speed.
+  [[nodiscard]] bool is_runaway() const {
+    return kind == FailureKind::hang || kind == FailureKind::out_of_memory || kind == FailureKind::too_much_output;
+  }
+};
+
+enum class CellStatus { passed, failed, skipped };
+
+// One combination of a recipe's parameters. A recipe without a matrix has one cell, named "".
+struct Cell {
+  std::string name;
+  CellStatus status = CellStatus::passed;
+  std::optional<Failure> failure;  // when failed
+  std::string reason;              // when skipped
+  double seconds = 0;
+};
+
+struct Outcome {
+  std::vector<Cell> cells;
+  double time_limit = 0;
+
+  // Hashes of files outside the scratch folder that the run named and left unchanged.
+  std::map<std::string, std::string> files_read;
+
+  [[nodiscard]] bool timed_out() const;
+
+  // Zero if every cell was stopped or skipped.
+  [[nodiscard]] double slowest_finished_cell() const;
+};
+
+}  // namespace bisect

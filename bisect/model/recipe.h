@@ -1,0 +1,54 @@
+// Toolchain in, outcome out.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "bisect/base/process.h"
+#include "bisect/model/outcome.h"
+#include "bisect/model/toolchain.h"
+
+namespace bisect {
+
+// What a builder may look at to decide what to build.
+struct Needs {
+  std::vector<Words> commands;      // the steps, and the commands inside any shell text or script
+  std::set<std::string> programs;   // what the steps start directly; each must exist
+  std::set<std::string> subjects;   // those of them that are not validators
+  std::vector<std::string> inputs;  // the contents of the input files
+  bool checkout = false;            // the recipe runs in the checkout
+};
+
+struct RunConditions {
+  fs::path scratch;  // an empty folder
+  double time_limit = 0;
+  Environment environment;
+};
+
+class Recipe {
+ public:
+  virtual ~Recipe() = default;
+
+  [[nodiscard]] virtual std::string name() const = 0;
+
+  // Covers everything but the toolchain and the time limit that can change an outcome.
+  [[nodiscard]] virtual std::string key() const = 0;
+
+  [[nodiscard]] virtual Needs needs() const = 0;
+
+  // Set when the user has chosen one; otherwise it is derived from measured runs.
+  [[nodiscard]] virtual std::optional<double> time_limit() const = 0;
+
+  [[nodiscard]] virtual Outcome run(const Toolchain& toolchain, const RunConditions& conditions) const = 0;
+
+  // A shell command that does what the recipe does for this cell.
+  [[nodiscard]] virtual std::string reproducer(const std::string& cell) const = 0;
+
+  // For a test that expects a crash (`not --crash`): the recipe that takes that crash as the failure.
+  [[nodiscard]] virtual std::unique_ptr<Recipe> with_crashes_unexpected() const { return nullptr; }
+};
+
+}  // namespace bisect

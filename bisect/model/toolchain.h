@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "bisect/base/files.h"
+
+namespace bisect {
+
+// The programs of one revision, ready to run.
+struct Toolchain {
+  std::string revision;
+
+  // Toolchains with equal fingerprints behave alike, and so share their outcomes.
+  std::string fingerprint;
+
+  std::map<std::string, fs::path> tools;
+  std::vector<fs::path> search_path;  // goes in front of PATH
+
+  // Tools that the recipe needs from this toolchain and that it lacks. The system's must not stand in.
+  std::set<std::string> missing;
+
+  // Names a class of speed. Only run times within one class can tell a hang from a slow run.
+  std::string profile;
+
+  fs::path checkout;                // empty unless the revision is checked out
+  bool runs_in_checkout = false;    // the checkout itself is what is tested
+  std::shared_ptr<FileLock> lease;  // keeps the store from evicting it
+};
+
+// "/home/me/build/bin/llc-16" -> "llc".
+std::string bare_tool_name(const std::string& word);
+
+// The toolchain's name for the program that a user calls `word`, if `names` has one.
+std::optional<std::string> match_tool(const std::string& word, const std::set<std::string>& names);
+
+}  // namespace bisect

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace bisect {
+
+enum class Verdict { good, bad, other_failure, untestable, unbuildable };
+
+inline bool is_decisive(Verdict verdict) { return verdict == Verdict::good || verdict == Verdict::bad; }
+
+enum class FindingKind { cause, fix };
+
+struct Finding {
+  FindingKind kind = FindingKind::cause;
+  std::string revision;  // the first with the new behaviour; "" when there are several candidates
+  std::string previous;  // the last known to have the old behaviour
+  std::vector<std::string> candidates;  // oldest first
+  bool verified = false;
+  double confidence = 0;
+  std::string explanation;  // why it is not one verified revision, or what is special about it
+};
+
+}  // namespace bisect

@@ -1,0 +1,150 @@
+// Any CMake project. It builds the programs that the recipe names.
+#include <re2/re2.h>
+
+#include "bisect/base/error.h"
+#include "bisect/base/hash.h"
+#include "bisect/base/host.h"
+#include "builders/cmake/cmake_tree.h"
+#include "builders/registry.h"
+#include "builders/toolchain_files.h"
+
+namespace bisect {
+namespace {
+
+// A program may find its data, plugins and helpers beside itself, so all but the build's own files are kept.
+bool is_product(const fs::path& path) {
+  static const RE2 intermediate(
+      R"(CMakeFiles|CMakeCache\.txt|Testing|\.cmake|\.ninja.*|compile_commands\.json|DartConfiguration\.tcl|)"
+      R"(.*\.(ninja|cmake|pc|o|a|d|gch|pch|log))");
+  return !RE2::FullMatch(path.filename().string(), intermediate);
+}
+
+class CMakeBuilder : public Builder {
+ public:
+  CMakeBuilder(const BuilderContext& context, std::string profile)
+      : context_(context), settings_(context, false), profile_(std::move(profile)) {
+    for (const auto& command : context.needs.commands) {
+      for (const auto& word : command) {
+        if (!word.starts_with('-')) words_.insert(word);
+      }
+    }
+  }
+
+  [[nodiscard]] std::string key() const override {
+    return Hasher().add("cmake").add_all(arguments()).add_all(settings_.identity()).add_all(settings_.options.targets).hex();
+  }
+
+  // Which words are the project's programs is known only after configuring, so these stand for them.
+  [[nodiscard]] std::set<std::string> features() const override {
+    std::set<std::string> programs;
+    for (const auto& command : context_.needs.commands) programs.insert(fs::path(command[0]).filename());
+    return programs;
+  }
+
+  [[nodiscard]] std::string profile() const override { return user_chose_flags() ? "custom" : profile_; }
+
+  [[nodiscard]] std::string description() const override {
+    return fmt::format("with CMake and Ninja ({} profile)", profile());
+  }
+
+  [[nodiscard]] std::unique_ptr<Builder> optimised() const override {
+    if (user_chose_flags() || !settings_.options.profile.empty() || profile_ == "release") return nullptr;
+    return std::make_unique<CMakeBuilder>(context_, profile_ == "fast" ? "optimised" : "release");
+  }
+
+  BuildResult build(const BuildSite& site, Log& log) override {
+    CMakeTree tree(settings_, site, log);
+    // Ninja does not know about globs or file(READ), so CMake runs for every revision.
+    if (auto failure = tree.configure(site.source, arguments(), CMakeTree::Rerun::always)) return {*failure, {}};
+    tree.remove_dead_outputs();
+
+    const auto executables = tree.manifest().executables();
+    Built built = named_programs(executables, site);
+    if (!built.missing.empty()) return {built, {}};
+    Words targets = settings_.options.targets;
+    for (const auto& [name, path] : built.tools) targets.push_back(path);
+    for (const auto& target : settings_.options.targets) {
+      if (tree.manifest().producer(target) == nullptr && site.revision.id == context_.bad_end.id) {
+        throw UsageError("the project has no target '{}'. Check --target.", target);
+      }
+    }
+    if (targets.empty()) built.tools = executables;  // Ninja then builds the default target
+
+    remove_stale_programs(tree, targets);
+    const ProcessResult result = tree.make(targets);
+    if (!result.ok()) return {tree.diagnose(result), tree.work()};
+
+    built.root = tree.folder();
+    std::erase_if(built.tools, [&](const auto& tool) { return !is_file(built.root / tool.second); });
+    bool outside = false;
+    for (const auto& [name, path] : built.tools) {
+      if (!has(built.search_path, path.parent_path())) built.search_path.push_back(path.parent_path());
+      outside = outside || !is_within((built.root / path).lexically_normal(), built.root);
+    }
+    built.files = files_under(built.root, "", is_product);
+    if (outside || mentions_path(built, site.source.parent_path())) built.files.clear();
+    return {built, tree.work()};
+  }
+
+ private:
+  [[nodiscard]] bool user_chose_flags() const { return settings_.user_sets("CMAKE_BUILD_TYPE"); }
+
+  [[nodiscard]] Words arguments() const {
+    Words arguments{"-DCMAKE_BUILD_RPATH_USE_ORIGIN=ON"};
+    if (user_chose_flags()) return arguments;
+    arguments.emplace_back(profile_ == "fast" ? "-DCMAKE_BUILD_TYPE=Debug" : "-DCMAKE_BUILD_TYPE=Release");
+    for (const char* language : {"C", "CXX"}) {
+      if (profile_ == "fast") arguments.push_back(fmt::format("-DCMAKE_{}_FLAGS_DEBUG=-O0", language));
+      if (profile_ == "optimised") arguments.push_back(fmt::format("-DCMAKE_{}_FLAGS_RELEASE=-O2", language));
+    }
+    return arguments;
+  }
+
+  // A program that is the project's at any revision seen so far is never taken from the system.
+  Built named_programs(const std::map<std::string, fs::path>& executables, const BuildSite& site) {
+    Built built;
+    for (const auto& [name, path] : executables) project_programs_.insert(name);
+    for (const auto& word : words_) {
+      const auto name = match_tool(word, project_programs_);
+      if (name && executables.contains(*name)) built.tools[*name] = executables.at(*name);
+    }
+    for (const auto& program : context_.needs.programs) {
+      const auto name = match_tool(program, project_programs_);
+      if (name ? built.tools.contains(*name) : find_program(program) || contains(program, "/")) continue;
+      if (!name && site.revision.id == context_.bad_end.id) {
+        const Words names(project_programs_.begin(), project_programs_.end());
+        throw UsageError("'{}' is neither a program of this project nor on PATH.{} The project builds: {}.", program,
+                         suggestion(program, names), shorten(fmt::format("{}", fmt::join(names, ", ")), 300));
+      }
+      built.missing.insert(name.value_or(program));
+    }
+    return built;
+  }
+
+  // A program or library that an earlier bisection built here must not pass for this revision's.
+  static void remove_stale_programs(const CMakeTree& tree, const Words& targets) {
+    const auto needed = tree.manifest().closure(targets.empty() ? Words{"all"} : targets);
+    const std::set<const NinjaEdge*> current(needed.begin(), needed.end());
+    for (const auto& edge : tree.manifest().edges()) {
+      if (contains(edge.rule, "_LINKER_") && !current.contains(&edge)) fs::remove(tree.folder() / edge.outputs.at(0));
+    }
+  }
+
+  BuilderContext context_;
+  CMakeSettings settings_;
+  std::string profile_;
+  std::set<std::string> words_;
+  std::set<std::string> project_programs_;
+};
+
+}  // namespace
+
+std::unique_ptr<Builder> make_cmake_builder(const BuilderContext& context) {
+  if (!context.repository.has_path(context.bad_end.tree, "CMakeLists.txt")) {
+    throw UsageError("{} has no CMakeLists.txt at its top. Use --build-command to build it another way.",
+                     short_id(context.bad_end.id));
+  }
+  return std::make_unique<CMakeBuilder>(context, context.options.profile.empty() ? "fast" : context.options.profile);
+}
+
+}  // namespace bisect

@@ -1,0 +1,177 @@
+#include "builders/cmake/cmake_tree.h"
+
+#include <re2/re2.h>
+
+#include "bisect/base/clock.h"
+#include "bisect/base/error.h"
+#include "bisect/base/hash.h"
+#include "bisect/base/host.h"
+#include "builders/build_errors.h"
+
+namespace bisect {
+namespace {
+
+constexpr std::uintmax_t memory_per_job = std::uintmax_t{1} << 30;
+
+// Lists of sources and libraries, by far the commonest edit to LLVM's CMake files, leave the cache alone.
+bool may_fill_cache(std::string cmake_code) {
+  static const RE2 harmless(R"(set\s*\(\s*LLVM_(LINK_COMPONENTS|TARGET_DEFINITIONS))");
+  static const RE2 command(R"((?i)\b(set|list|option|\w+_option|project|check_\w+|try_\w+|find_\w+)\s*\()");
+  RE2::GlobalReplace(&cmake_code, harmless, "");
+  return RE2::PartialMatch(cmake_code, command);
+}
+
+// Turns Ninja's status lines into an activity with an estimate of the time left.
+class NinjaProgress {
+ public:
+  // True for the line of a finished compile.
+  bool read(std::string_view line) {
+    static const RE2 status(R"(^\[(\d+)/(\d+)\] (Building \w+ object|Precompiling)?)");
+    std::string compile;
+    return RE2::PartialMatch(line, status, &activity_.done, &activity_.total, &compile) && !compile.empty();
+  }
+
+  const Activity& activity() {
+    const double seconds = watch_.seconds();
+    if (activity_.done > 0 && activity_.total >= activity_.done && seconds > 1) {
+      activity_.seconds_left = seconds * double(activity_.total - activity_.done) / double(activity_.done);
+    }
+    return activity_;
+  }
+
+ private:
+  Stopwatch watch_;
+  Activity activity_{.what = "building"};
+};
+
+}  // namespace
+
+CMakeSettings::CMakeSettings(const BuilderContext& context, bool prefer_clang)
+    : options(context.options),
+      compiler(find_host_compiler(prefer_clang)),
+      ccache_folder(context.ccache_folder),
+      has_ccache(find_program("ccache").has_value()),
+      jobs(options.jobs > 0 ? options.jobs
+                            : std::clamp<unsigned>(physical_memory() / memory_per_job, 1, usable_cores())) {
+  for (const char* tool : {"cmake", "ninja"}) {
+    if (!find_program(tool)) throw MachineError("{} is not installed, or is not on PATH.", tool);
+  }
+  const Words launcher = shell_split(options.launcher);
+  if (!launcher.empty() && !find_program(launcher[0])) {
+    throw UsageError("the launcher '{}' is not installed, or is not on PATH.", launcher[0]);
+  }
+}
+
+Words CMakeSettings::identity() const {
+  Words parts{compiler.identity, compiler.cc};
+  append(parts, compiler_variables());
+  for (const auto& option : options.cmake_options) {
+    parts.push_back(option);
+    // A toolchain file or an initial cache is as much an input as the option that names it.
+    const fs::path named = option.substr(option.starts_with("-C") ? 2 : option.find('=') + 1);
+    if (named.extension() == ".cmake" && is_file(named)) parts.push_back(read_file(named));
+  }
+  return parts;
+}
+
+bool CMakeSettings::user_sets(const std::string& pattern) const {
+  const RE2 definition("^-D(" + pattern + ")[:=]");
+  return std::any_of(options.cmake_options.begin(), options.cmake_options.end(),
+                     [&](const std::string& option) { return RE2::PartialMatch(option, definition); });
+}
+
+CMakeTree::CMakeTree(const CMakeSettings& settings, BuildSite site, Log& log)
+    : settings_(settings),
+      site_(std::move(site)),
+      log_(log),
+      folder_(site_.area / "build"),
+      ccache_(settings.ccache_folder, site_),
+      environment_(ccache_.environment()) {
+  environment_["NINJA_STATUS"] = "[%f/%t] ";
+  environment_["LC_ALL"] = "C";  // errors are read in English
+  environment_["CXX"] = shell_split(settings.compiler.cxx).size() == 1 ? shell_split(settings.compiler.cxx)[0]
+                                                                        : settings.compiler.cxx;
+  if (!settings.compiler.cc.empty()) environment_["CC"] = settings.compiler.cc;
+  if (settings.has_ccache && !settings.options.launcher.empty()) environment_["CCACHE_PREFIX"] = settings.options.launcher;
+}
+
+CMakeTree::Stamp CMakeTree::stamp(const Words& arguments) const {
+  Hasher cache;
+  Hasher all;
+  cache.add_all(arguments);
+  const NinjaEdge* regenerate = manifest().producer("build.ninja");
+  for (const auto& input : regenerate == nullptr ? Words{} : regenerate->implicit) {
+    const fs::path path = (folder_ / input).lexically_normal();
+    if (!is_within(path, site_.source)) continue;
+    if (!is_file(path)) {
+      cache.add(input);
+      continue;
+    }
+    const std::string content = read_file(path);
+    if (may_fill_cache(content)) cache.add(input).add(content);
+    all.add(program_identity(path));  // with its time, which is what Ninja goes by
+  }
+  return {cache.hex(), all.add(cache.hex()).hex()};
+}
+
+std::optional<Unbuildable> CMakeTree::configure(const fs::path& project, Words arguments, Rerun rerun) {
+  const Words launcher = settings_.has_ccache ? Words{"ccache"} : shell_split(settings_.options.launcher);
+  arguments.insert(arguments.begin(), {"cmake", "-G", "Ninja", "-S", project, "-B", folder_, "-Wno-dev",
+                                       "--no-warn-unused-cli", "-DCMAKE_POLICY_VERSION_MINIMUM=3.5",
+                                       fmt::format("-DCMAKE_C_COMPILER_LAUNCHER={}", fmt::join(launcher, ";")),
+                                       fmt::format("-DCMAKE_CXX_COMPILER_LAUNCHER={}", fmt::join(launcher, ";"))});
+  append(arguments, settings_.options.cmake_options);
+
+  // The stamp is absent while CMake runs, so a run that failed or was killed is never built upon.
+  const fs::path stamp_file = site_.area / "configured";
+  bool keep_cache = false;
+  if (is_file(stamp_file) && is_file(folder_ / "build.ninja")) {
+    manifest_.emplace(folder_);
+    const std::string before = read_file(stamp_file);
+    const Stamp now = stamp(arguments);
+    if (rerun == Rerun::when_ninja_would && before == now.cache + now.all) return std::nullopt;
+    keep_cache = before.starts_with(now.cache);
+  }
+  fs::remove(stamp_file);
+  if (!keep_cache) fs::remove(folder_ / "CMakeCache.txt");
+  const ProcessResult result = run_process({.argv = arguments,
+                                            .folder = site_.area,
+                                            .environment = environment_,
+                                            .on_tick = [&] { log_.show({.what = "configuring"}); },
+                                            .merge_errors = true,
+                                            .end_strays = false});
+  if (!result.ok()) return diagnose(result);
+  manifest_.emplace(folder_);
+  regenerated_ = true;
+  const Stamp now = stamp(arguments);
+  write_file(stamp_file, now.cache + now.all);
+  return std::nullopt;
+}
+
+void CMakeTree::remove_dead_outputs(const std::string& manifest_name) {
+  if (std::exchange(regenerated_, false)) run_process({.argv = {"ninja", "-f", manifest_name, "-t", "cleandead"}, .folder = folder_});
+}
+
+ProcessResult CMakeTree::make(const Words& targets, const std::string& manifest_name) {
+  Words argv{"ninja", "-f", manifest_name, "-j", std::to_string(settings_.jobs), "--"};
+  append(argv, targets);
+  NinjaProgress progress;
+  ProcessResult result = run_process({.argv = argv,
+                                      .folder = folder_,
+                                      .environment = environment_,
+                                      .on_line = [&](std::string_view line) { compile_steps_ += progress.read(line) ? 1 : 0; },
+                                      .on_tick = [&] { log_.show(progress.activity()); },
+                                      .merge_errors = true,
+                                      .end_strays = false});
+  write_file(site_.area / "last-build.log", result.output);
+  return result;
+}
+
+Unbuildable CMakeTree::diagnose(const ProcessResult& result) const { return diagnose_build(result, site_.source); }
+
+BuildWork CMakeTree::work() const {
+  const size_t cached = std::min(ccache_.work().cached, compile_steps_);
+  return {.compiled = compile_steps_ - cached, .cached = cached};
+}
+
+}  // namespace bisect

@@ -1,0 +1,79 @@
+// One CMake build folder that moves from revision to revision.
+//
+// Its result must equal that of a clean build. Ninja sees to that for sources, but CMake's cache would
+// keep an option's old default, so the cache is dropped whenever a file that can fill it has changed.
+#pragma once
+
+#include <optional>
+
+#include "bisect/base/process.h"
+#include "bisect/model/builder.h"
+#include "builders/ccache.h"
+#include "builders/cmake/host_compiler.h"
+#include "builders/cmake/ninja_manifest.h"
+#include "builders/options.h"
+
+namespace bisect {
+
+// What is the same for every revision that a builder builds.
+struct CMakeSettings {
+  // Throws MachineError if CMake, Ninja or the compiler is missing.
+  CMakeSettings(const BuilderContext& context, bool prefer_clang);
+
+  // For cache keys.
+  [[nodiscard]] Words identity() const;
+
+  // The user has set a CMake variable whose name matches.
+  [[nodiscard]] bool user_sets(const std::string& pattern) const;
+
+  BuildOptions options;
+  HostCompiler compiler;
+  fs::path ccache_folder;
+  bool has_ccache = false;
+  unsigned jobs = 1;
+};
+
+class CMakeTree {
+ public:
+  enum class Rerun { when_ninja_would, always };
+
+  // Lives for one build.
+  CMakeTree(const CMakeSettings& settings, BuildSite site, Log& log);
+
+  [[nodiscard]] const fs::path& folder() const { return folder_; }
+  void set_variable(const std::string& name, const std::string& value) { environment_[name] = value; }
+
+  // The user's options are added after `arguments`, and so win.
+  std::optional<Unbuildable> configure(const fs::path& project, Words arguments, Rerun rerun);
+
+  // Valid after `configure` has succeeded.
+  [[nodiscard]] const NinjaManifest& manifest() const { return manifest_.value(); }
+
+  // Runs Ninja. `diagnose` explains a result that is not ok.
+  ProcessResult make(const Words& targets, const std::string& manifest_name = "build.ninja");
+  [[nodiscard]] Unbuildable diagnose(const ProcessResult& result) const;
+
+  // Removes what an earlier revision built and this one has no rule for.
+  void remove_dead_outputs(const std::string& manifest_name = "build.ninja");
+
+  [[nodiscard]] BuildWork work() const;
+
+ private:
+  struct Stamp {
+    std::string cache;  // changes when CMake's cache may be out of date
+    std::string all;    // changes when CMake must run again
+  };
+  [[nodiscard]] Stamp stamp(const Words& arguments) const;
+
+  const CMakeSettings& settings_;
+  BuildSite site_;
+  Log& log_;
+  fs::path folder_;
+  Ccache ccache_;
+  Environment environment_;
+  std::optional<NinjaManifest> manifest_;
+  bool regenerated_ = false;
+  size_t compile_steps_ = 0;
+};
+
+}  // namespace bisect

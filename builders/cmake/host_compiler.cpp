@@ -1,0 +1,43 @@
+#include "builders/cmake/host_compiler.h"
+
+#include <re2/re2.h>
+
+#include "bisect/base/error.h"
+#include "bisect/base/host.h"
+#include "bisect/base/process.h"
+
+namespace bisect {
+
+std::string HostCompiler::fast_linker() const {
+  if (!host_uses_elf()) return "";
+  for (const std::string linker : {"mold", "lld"}) {
+    Words argv = shell_split(cxx);
+    append(argv, {"-fuse-ld=" + linker, "-Wl,--version"});
+    if (run_process({.argv = argv}).ok()) return linker;
+  }
+  return "";
+}
+
+HostCompiler find_host_compiler(bool prefer_clang) {
+  HostCompiler compiler{.cxx = environment_variable("CXX"), .cc = environment_variable("CC")};
+  if (trim(compiler.cxx).empty()) {
+    const auto clang = find_any_version("clang++");
+    const auto found = (prefer_clang && clang) || !find_program("c++") ? clang : find_program("c++");
+    if (!found) throw MachineError("there is no C++ compiler. Install clang or g++, or set CXX.");
+    compiler.cxx = *found;
+    const fs::path c_compiler = found->parent_path() / replace_all(found->filename(), "clang++", "clang");
+    if (compiler.cc.empty() && found == clang && is_executable(c_compiler)) compiler.cc = c_compiler;
+  }
+  if (is_file(compiler.cxx)) compiler.cxx = shell_quote(compiler.cxx);
+  Words argv = shell_split(compiler.cxx);
+  const auto program = find_program(argv.at(0));
+  if (!program) throw MachineError("CXX names '{}', which is not a program. Correct it or unset it.", argv[0]);
+  argv.emplace_back("--version");
+  const std::string version = output_of(argv);
+  compiler.is_clang = contains(version, "clang");
+  RE2::PartialMatch(version, R"( (\d{1,3})\.\d+\.\d)", &compiler.major_version);
+  compiler.identity = program_identity(*program) + version;
+  return compiler;
+}
+
+}  // namespace bisect

@@ -1,0 +1,24 @@
+// The compiler and linker that build the revisions.
+#pragma once
+
+#include <string>
+
+#include "bisect/base/text.h"
+
+namespace bisect {
+
+struct HostCompiler {
+  std::string cxx;  // as CXX would name it, perhaps with arguments
+  std::string cc;   // "" to let CMake choose
+  bool is_clang = false;
+  int major_version = 0;
+  std::string identity;  // for cache keys
+
+  // "mold" or "lld" if this compiler can use one, else "".
+  [[nodiscard]] std::string fast_linker() const;
+};
+
+// CC and CXX come first. Throws MachineError if there is no compiler.
+HostCompiler find_host_compiler(bool prefer_clang);
+
+}  // namespace bisect

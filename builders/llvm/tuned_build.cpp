@@ -1,0 +1,70 @@
+#include "builders/llvm/tuned_build.h"
+
+#include <re2/re2.h>
+
+namespace bisect {
+namespace {
+
+constexpr int headers_dropped_per_group = 5;  // after these the group goes without
+
+// Drops headers from the plan until all groups precompile. Returns a failure that is the revision's own.
+std::optional<ProcessResult> precompile(CMakeTree& tree, TunedManifest& tuned, HeaderPlan& plan) {
+  std::map<size_t, int> dropped;
+  while (true) {
+    const Words headers = tuned.write(plan);
+    tree.remove_dead_outputs(TunedManifest::file_name);
+    if (headers.empty()) return std::nullopt;
+    ProcessResult result = tree.make(headers, TunedManifest::file_name);
+    if (result.ok()) return std::nullopt;
+    const auto bad = tuned.find_bad_header(result.output);
+    if (!bad) return result;
+    static_cast<void>(tree.diagnose(result));  // throws if the machine is at fault
+
+    Words& listed = plan.groups.at(bad->group).headers;
+    if (const auto object = tuned.object_using(*bad)) {
+      // One plain compile tells a broken header from one that only cannot stand alone.
+      const Words kept = std::exchange(listed, {});
+      tuned.write(plan);
+      result = tree.make({*object}, TunedManifest::file_name);
+      if (!result.ok()) return result;
+      listed = kept;
+    }
+    if (std::erase(listed, bad->header) == 0 || ++dropped[bad->group] > headers_dropped_per_group) listed.clear();
+  }
+}
+
+bool shared_code_is_suspect(const CMakeTree& tree, const ProcessResult& result, const fs::path& program, bool proven) {
+  static const RE2 shared_code_failed(R"(FAILED: (\[code=\d+\] )?pch/)");
+  static const RE2 link_failed(R"(\] Linking .*\nFAILED: )");
+  if (result.ok()) return !proven && run_process({.argv = {tree.folder() / program, "--version"}}).ending != Ending::exited;
+  static_cast<void>(tree.diagnose(result));
+  return RE2::PartialMatch(result.output, shared_code_failed) || (!proven && RE2::PartialMatch(result.output, link_failed));
+}
+
+}  // namespace
+
+ProcessResult make_tuned(CMakeTree& tree, const Words& targets, const fs::path& program, const Tuning& tuning, Log& log) {
+  const fs::path plan_file = tree.folder() / "pch/plan.json";
+  TunedManifest tuned(tree.manifest(), tree.folder(), targets, tuning);
+  HeaderPlan plan = HeaderPlan::load(plan_file);
+  const size_t known_groups = plan.groups.size();
+  plan.cover(tuned.units());
+  plan.proven = plan.proven && plan.groups.size() == known_groups;
+  plan.save(plan_file);
+
+  while (true) {
+    if (auto failure = precompile(tree, tuned, plan)) return *failure;
+    ProcessResult result = tree.make(targets, TunedManifest::file_name);
+    if (tuning.can_share_code && plan.shared_code && shared_code_is_suspect(tree, result, program, plan.proven)) {
+      log.say("The tools do not work with precompiled inline functions; building them without.");
+      plan.shared_code = false;
+      continue;
+    }
+    // What was learnt from a revision that does not build may not hold for the others.
+    plan.proven = true;
+    if (result.ok()) plan.save(plan_file);
+    return result;
+  }
+}
+
+}  // namespace bisect

@@ -1,0 +1,217 @@
+#include "builders/llvm/tuned_manifest.h"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include "builders/llvm/include_scanner.h"
+
+namespace bisect {
+namespace {
+
+// Compiling a group's inline functions takes about as long as it then saves over this many files.
+constexpr size_t members_to_share_code = 50;
+
+std::string group_file(size_t group, std::string_view suffix) { return fmt::format("pch/{}{}", group, suffix); }
+
+Words include_folders_of(const NinjaEdge& edge, const fs::path& build_folder) {
+  Words folders;
+  for (const auto& flag : shell_split(ninja_unescape(edge.binding("INCLUDES")))) {
+    if (flag.starts_with("-I")) folders.push_back(build_folder / flag.substr(2));
+  }
+  return folders;
+}
+
+NinjaEdge& rewrite_of(std::map<const NinjaEdge*, NinjaEdge>& rewrites, const NinjaEdge* edge) {
+  return rewrites.try_emplace(edge, *edge).first->second;
+}
+
+}  // namespace
+
+TunedManifest::TunedManifest(const NinjaManifest& manifest, fs::path folder, const Words& targets, Tuning tuning)
+    : manifest_(manifest), folder_(std::move(folder)), tuning_(std::move(tuning)), needed_(manifest.closure(targets)) {
+  // An edge's stage is the number of compiles that must follow one another to reach it. A header shared
+  // across stages would wait for a TableGen that waits for it.
+  std::map<const NinjaEdge*, int> stages;
+  Words generators;
+  for (const NinjaEdge* edge : needed_) {
+    int stage = 0;
+    for (const Words* inputs : {&edge->inputs, &edge->implicit, &edge->order_only}) {
+      for (const auto& input : *inputs) stage = std::max(stage, stages[manifest.producer(input)]);
+    }
+    stages[edge] = stage + (edge->compiles() ? 1 : 0);
+    if (edge->links_executable() && contains(edge->outputs[0], "tblgen")) generators.push_back(edge->outputs[0]);
+  }
+  const auto generator_edges = manifest.closure(generators, false);
+  const std::set<const NinjaEdge*> in_generator(generator_edges.begin(), generator_edges.end());
+  for (const NinjaEdge* edge : needed_) {
+    if (!edge->rule.starts_with("CXX_COMPILER_")) continue;
+    const std::string flavour = fmt::format("{} {} {}", stages[edge], edge->binding("DEFINES"), edge->binding("FLAGS"));
+    units_.push_back({edge,
+                      {(folder_ / edge->inputs.at(0)).lexically_normal(), include_folders_of(*edge, folder_), flavour},
+                      in_generator.contains(edge)});
+  }
+  std::sort(units_.begin(), units_.end(), [](const Unit& a, const Unit& b) { return a.edge < b.edge; });
+}
+
+std::vector<SourceUnit> TunedManifest::units() const {
+  std::vector<SourceUnit> sources;
+  for (const auto& unit : units_) sources.push_back(unit.source);
+  return sources;
+}
+
+std::vector<const TunedManifest::Unit*> TunedManifest::members_of(const HeaderGroup& group, const HeaderPlan& plan) const {
+  const std::set<std::string> folders(group.folders.begin(), group.folders.end());
+  std::map<std::string, std::vector<const Unit*>> by_flavour;
+  for (const auto& unit : units_) {
+    if (folders.contains(unit.source.folder()) && !plan.plain_sources.contains(unit.source.path)) {
+      by_flavour[unit.source.flavour].push_back(&unit);
+    }
+  }
+  std::vector<const Unit*> largest;
+  for (const auto& [flavour, members] : by_flavour) {
+    if (members.size() > largest.size()) largest = members;
+  }
+  return largest;
+}
+
+std::string TunedManifest::group_text(size_t number, bool share_code, Rewrites& rewrites) const {
+  const auto& members = members_.at(number);
+  const NinjaEdge& model = *members[0]->edge;
+  const std::string header = group_file(number, ".h");
+  const std::string compiled = header + (tuning_.clang ? ".pch" : ".gch");
+  const std::string use = tuning_.clang ? "-Xclang -fno-pch-timestamp -Xclang -include-pch -Xclang " + compiled
+                                        : "-fpch-preprocess -fpch-deps -include " + header;
+
+  const auto rule = [&](std::string_view role, const std::string& command, const std::string& description) {
+    NinjaBindings bindings = manifest_.rule(model.rule);
+    bindings["command"] = command;
+    if (!description.empty()) {
+      bindings["description"] = description;
+      bindings.erase("deps");  // CMake has Ninja forget the dependencies of outputs that it does not know
+    }
+    return ninja_rule_text(fmt::format("{}_{}", role, number), bindings);
+  };
+  const std::string command = manifest_.rule(model.rule).at("command");
+  const auto with = [&](const std::string& flags) { return replace_all(command, "$FLAGS", "$FLAGS " + flags); };
+  std::string precompile = "-x c++-header";
+  if (tuning_.clang) precompile += " -Xclang -fno-pch-timestamp -fpch-instantiate-templates";
+  if (share_code) precompile += " -fpch-codegen";
+  // ccache reads the checksum file in place of hashing the header again for every member.
+  std::string text = rule("PRECOMPILE", with(precompile) + " && cmake -E md5sum $out > $out.sum", "Precompiling $in");
+  text += rule("MEMBER", with(use) + " >/dev/null 2>&1 || { echo $out >> pch/fallbacks; " + command + "; }", "");
+
+  NinjaEdge edge{.outputs = {compiled}, .rule = fmt::format("PRECOMPILE_{}", number), .inputs = {header},
+                 .bindings = model.bindings, .explicit_outputs = 1};
+  Words include_flags;
+  for (const Unit* member : members) {
+    for (const auto& flag : shell_split(ninja_unescape(member->edge->binding("INCLUDES")))) {
+      if (flag.starts_with("-I") && !has(include_flags, flag)) include_flags.push_back(flag);
+    }
+    for (const auto& earlier : member->edge->order_only) {
+      if (!has(edge.order_only, earlier)) edge.order_only.push_back(earlier);
+    }
+    NinjaEdge& rewritten = rewrite_of(rewrites, member->edge);
+    rewritten.rule = fmt::format("MEMBER_{}", number);
+    rewritten.implicit.push_back(compiled);
+  }
+  edge.bindings["INCLUDES"] += " " + replace_all(shell_join(include_flags), "$", "$$");
+  edge.bindings["DEP_FILE"] = compiled + ".d";
+  text += edge.text();
+  if (!share_code) return text;
+
+  write_if_changed(folder_ / "pch/empty.cpp", "");
+  const std::string archive = group_file(number, ".a");
+  text += rule("SHARE", with(use + " -Xclang -building-pch-with-obj") + fmt::format(" && rm -f {0} && ar qcS {0} $out", archive),
+               "Precompiling the code of " + header);
+  edge.outputs = {group_file(number, ".o"), archive};
+  edge.rule = fmt::format("SHARE_{}", number);
+  edge.inputs = {"pch/empty.cpp"};
+  edge.implicit = {compiled};
+  edge.bindings["DEP_FILE"] = edge.outputs[0] + ".d";
+  return text + edge.text();
+}
+
+void TunedManifest::link_shared_code(const std::map<const NinjaEdge*, size_t>& sharing, Rewrites& rewrites) const {
+  for (const NinjaEdge* program : needed_) {
+    if (!program->links_executable()) continue;
+    std::set<size_t> groups;
+    for (const NinjaEdge* part : manifest_.closure(program->outputs, false)) {
+      if (sharing.contains(part)) groups.insert(sharing.at(part));
+    }
+    for (const size_t group : groups) {
+      // Most of this code is unused and calls into libraries that the program does not link. Kept from
+      // being exported, which takes an archive, it is dropped before the linker minds.
+      NinjaEdge& link = rewrite_of(rewrites, program);
+      link.implicit.push_back(group_file(group, ".a"));
+      link.bindings["LINK_FLAGS"] += fmt::format(
+          " -Wl,--gc-sections,--exclude-libs={}.a,--whole-archive {} -Wl,--no-whole-archive", group, link.implicit.back());
+    }
+  }
+}
+
+Words TunedManifest::write(const HeaderPlan& plan) {
+  Rewrites rewrites;
+  std::map<const NinjaEdge*, size_t> sharing;
+  std::string groups_text;
+  Words precompiled;
+  members_.clear();
+  for (size_t number = 0; number < plan.groups.size(); ++number) {
+    const auto members = members_of(plan.groups[number], plan);
+    std::string includes;
+    for (const auto& header : plan.groups[number].headers) {
+      if (header.starts_with('<')) includes += fmt::format("#include {}\n", header);
+      if (is_file(header)) includes += fmt::format("#include \"{}\"\n", header);
+    }
+    if (members.empty() || includes.empty()) continue;
+    // A precompiled header holds the paths of its files, so ccache must not offer it to another workspace.
+    write_if_changed(folder_ / group_file(number, ".h"), includes + "// " + folder_.string() + "\n");
+    members_[number] = members;
+    const bool share_code = tuning_.can_share_code && plan.shared_code && members.size() >= members_to_share_code;
+    groups_text += group_text(number, share_code, rewrites);
+    precompiled.push_back(group_file(number, tuning_.clang ? ".h.pch" : ".h.gch"));
+    for (const Unit* member : members) {
+      if (share_code) sharing[member->edge] = number;
+    }
+  }
+  link_shared_code(sharing, rewrites);
+  for (const auto& unit : units_) {
+    if (!unit.in_generator && !tuning_.coverage_flag.empty()) {
+      rewrite_of(rewrites, unit.edge).bindings["FLAGS"] += " " + tuning_.coverage_flag;
+    }
+  }
+
+  // A rule must stand before its first use, and the new edges need nothing that CMake declares.
+  std::string text = groups_text;
+  size_t copied = 0;
+  for (const auto& [original, rewritten] : rewrites) {
+    text.append(manifest_.text(), copied, original->begin - copied).append(rewritten.text());
+    copied = original->end;
+  }
+  write_if_changed(folder_ / file_name, text.append(manifest_.text(), copied));
+  return precompiled;
+}
+
+std::optional<TunedManifest::BadHeader> TunedManifest::find_bad_header(const std::string& log) const {
+  BadHeader bad;
+  const std::string text = printable(log);
+  if (!RE2::PartialMatch(text, R"(FAILED: (?:\[code=\d+\] )?pch/(\d+)\.h)", &bad.group)) return std::nullopt;
+  const std::string list = read_file(folder_ / group_file(bad.group, ".h"));
+  const auto lines = lines_of(list);
+  size_t line = 0;
+  if (RE2::PartialMatch(text, fmt::format(R"(pch/{}\.h:(\d+))", bad.group), &line) && line - 1 < lines.size()) {
+    RE2::PartialMatch(lines[line - 1], R"re(^#include "?([^"]+))re", &bad.header);
+  }
+  return bad;
+}
+
+std::optional<std::string> TunedManifest::object_using(const BadHeader& bad) const {
+  IncludeScanner scanner;
+  for (const Unit* member : members_.at(bad.group)) {
+    for (const size_t header : scanner.closure(scanner.scan(member->source.path, member->source.include_folders))) {
+      if (scanner.file(header).path == bad.header) return member->edge->outputs.at(0);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace bisect

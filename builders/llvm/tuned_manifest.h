@@ -1,0 +1,67 @@
+// CMake's Ninja manifest, rewritten to use precompiled headers.
+//
+// Rewriting the manifest, not LLVM's CMake files, works at any revision. A file that does not compile
+// with its group's header is compiled again without it, by the same Ninja step. With Clang, a large
+// group's inline functions are also compiled only once ("shared code"), into an object that each
+// program using the group links.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+
+#include "builders/cmake/ninja_manifest.h"
+#include "builders/llvm/header_plan.h"
+
+namespace bisect {
+
+struct Tuning {
+  bool clang = false;
+  bool can_share_code = false;
+  std::string coverage_flag;  // for the files that no generator is made of, because it slows them down
+};
+
+class TunedManifest {
+ public:
+  static constexpr const char* file_name = "tuned.ninja";
+
+  TunedManifest(const NinjaManifest& manifest, fs::path folder, const Words& targets, Tuning tuning);
+
+  // The C++ files that the targets need.
+  [[nodiscard]] std::vector<SourceUnit> units() const;
+
+  // Writes the manifest and the groups' headers. Returns the targets that precompile them.
+  Words write(const HeaderPlan& plan);
+
+  struct BadHeader {
+    size_t group = 0;
+    std::string header;  // "" if the log does not say
+  };
+
+  // Which precompiled header failed, from Ninja's output.
+  [[nodiscard]] std::optional<BadHeader> find_bad_header(const std::string& log) const;
+
+  // The object of one of the group's files that includes the header.
+  [[nodiscard]] std::optional<std::string> object_using(const BadHeader& bad) const;
+
+ private:
+  struct Unit {
+    const NinjaEdge* edge;
+    SourceUnit source;
+    bool in_generator;
+  };
+  using Rewrites = std::map<const NinjaEdge*, NinjaEdge>;
+
+  [[nodiscard]] std::vector<const Unit*> members_of(const HeaderGroup& group, const HeaderPlan& plan) const;
+  std::string group_text(size_t number, bool share_code, Rewrites& rewrites) const;
+  void link_shared_code(const std::map<const NinjaEdge*, size_t>& sharing, Rewrites& rewrites) const;
+
+  const NinjaManifest& manifest_;
+  fs::path folder_;
+  Tuning tuning_;
+  std::vector<const NinjaEdge*> needed_;
+  std::vector<Unit> units_;
+  std::map<size_t, std::vector<const Unit*>> members_;  // by group, as last written
+};
+
+}  // namespace bisect

@@ -1,0 +1,72 @@
+#include "builders/registry.h"
+
+#include <array>
+
+#include "bisect/base/error.h"
+#include "builders/llvm/llvm_needs.h"
+
+namespace bisect {
+namespace {
+
+struct BuilderKind {
+  const char* name;
+  std::unique_ptr<Builder> (*make)(const BuilderContext&);
+  bool uses_cmake;
+  bool uses_command;
+  bool tests_the_checkout;
+};
+
+constexpr std::array builder_kinds{
+    BuilderKind{"llvm", make_llvm_builder, true, false, false},
+    BuilderKind{"cmake", make_cmake_builder, true, false, false},
+    BuilderKind{"script", make_script_builder, false, true, true},
+    BuilderKind{"none", make_none_builder, false, false, true},
+};
+
+const BuilderKind& builder_kind(const std::string& name) {
+  for (const auto& kind : builder_kinds) {
+    if (name == kind.name) return kind;
+  }
+  throw UsageError("there is no builder '{}'.{} The builders are: {}.", name, suggestion(name, builder_names()),
+                   fmt::join(builder_names(), ", "));
+}
+
+}  // namespace
+
+Words builder_names() {
+  Words names;
+  for (const auto& kind : builder_kinds) names.emplace_back(kind.name);
+  return names;
+}
+
+std::string choose_builder(const BuildOptions& options, const Repository& repository, const Revision& bad_end,
+                           bool recipe_is_script) {
+  if (!options.builder.empty()) return builder_kind(options.builder).name;
+  if (!options.command.empty()) return "script";
+  if (llvm_folder(repository, bad_end)) return "llvm";
+  if (repository.has_path(bad_end.tree, "CMakeLists.txt")) return "cmake";
+  if (recipe_is_script) return "none";
+  throw UsageError(
+      "cannot tell how to build {}: it is not LLVM and has no CMakeLists.txt at its top. Give --build-command "
+      "'COMMAND', or --builder none if there is nothing to build.",
+      repository.root().string());
+}
+
+bool tests_the_checkout(const std::string& builder) { return builder_kind(builder).tests_the_checkout; }
+
+std::unique_ptr<Builder> make_builder(const BuilderContext& context) {
+  const BuildOptions& options = context.options;
+  const BuilderKind& kind = builder_kind(options.builder);
+  if (kind.uses_command == options.command.empty()) {
+    throw UsageError("the {} builder {} --build-command.", kind.name, kind.uses_command ? "needs" : "does not take");
+  }
+  const bool cmake_only = !options.cmake_options.empty() || !options.targets.empty() || !options.profile.empty() ||
+                          !options.launcher.empty();
+  if (cmake_only && !kind.uses_cmake) {
+    throw UsageError("the {} builder does not run CMake. Leave out -D, --cmake-option, --target, --profile and --launcher.",
+                     kind.name);
+  }
+  return kind.make(context);
+}
+
+}  // namespace bisect

@@ -1,0 +1,28 @@
+// The list of builders.
+#pragma once
+
+#include <memory>
+
+#include "bisect/model/builder.h"
+#include "builders/options.h"
+
+namespace bisect {
+
+Words builder_names();
+
+// The builder that the user named, or the one that fits the repository. Throws UsageError.
+std::string choose_builder(const BuildOptions& options, const Repository& repository, const Revision& bad_end,
+                           bool recipe_is_script);
+
+// True if the checkout itself is what gets tested, so that a command's relative paths mean its files.
+bool tests_the_checkout(const std::string& builder);
+
+// Throws UsageError for what can be seen to be wrong before any build.
+std::unique_ptr<Builder> make_builder(const BuilderContext& context);
+
+std::unique_ptr<Builder> make_llvm_builder(const BuilderContext& context);
+std::unique_ptr<Builder> make_cmake_builder(const BuilderContext& context);
+std::unique_ptr<Builder> make_script_builder(const BuilderContext& context);
+std::unique_ptr<Builder> make_none_builder(const BuilderContext& context);
+
+}  // namespace bisect

@@ -1,0 +1,126 @@
+#include "builders/toolchain_store.h"
+
+#include <nlohmann/json.hpp>
+
+#include "bisect/base/hash.h"
+#include "builders/toolchain_files.h"
+
+namespace bisect {
+namespace {
+
+struct IndexEntry {
+  std::string fingerprint;
+  std::set<std::string> features;
+  std::map<std::string, fs::path> tools;
+  std::vector<fs::path> search_path;
+  std::uintmax_t bytes = 0;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(IndexEntry, fingerprint, features, tools, search_path, bytes)
+
+std::uintmax_t bytes_under(const fs::path& folder) {
+  std::uintmax_t bytes = 0;
+  for (const auto& name : files_under(folder, "")) bytes += fs::is_symlink(folder / name) ? 0 : fs::file_size(folder / name);
+  return bytes;
+}
+
+}  // namespace
+
+std::string fingerprint_of(const Built& built) {
+  Hasher hasher;
+  for (const auto& name : built.files) {
+    const fs::path file = built.root / name;
+    hasher.add(name.string());
+    if (fs::is_symlink(file)) {
+      hasher.add(fs::read_symlink(file).string());
+    } else {
+      hasher.add(is_executable(file) ? "x" : "-").add_file(file);
+    }
+  }
+  return hasher.hex();
+}
+
+Toolchain toolchain_at(const fs::path& root, const Built& built, const std::string& fingerprint) {
+  Toolchain toolchain{.fingerprint = fingerprint, .missing = built.missing, .runs_in_checkout = built.runs_in_checkout};
+  for (const auto& [name, path] : built.tools) toolchain.tools[name] = root / path;
+  for (const auto& path : built.search_path) toolchain.search_path.push_back(root / path);
+  return toolchain;
+}
+
+std::shared_ptr<FileLock> ToolchainStore::lease(const std::string& fingerprint) const {
+  const fs::path path = folder_ / "locks" / fingerprint;
+  auto lock = std::make_shared<FileLock>(FileLock::wait_for(path, FileLock::Mode::shared));
+  fs::last_write_time(path, fs::file_time_type::clock::now());
+  return lock;
+}
+
+std::set<std::string> ToolchainStore::trees(const Builder& builder) const {
+  std::set<std::string> trees;
+  for (const auto& path : list_folder(folder_ / "index" / builder.key())) trees.insert(path.filename());
+  return trees;
+}
+
+std::optional<Toolchain> ToolchainStore::find(const Builder& builder, const std::string& tree) const {
+  const std::set<std::string> wanted = builder.features();
+  for (const auto& path : list_folder(folder_ / "index" / builder.key() / tree)) {
+    if (path.extension() != ".json") continue;
+    const auto json = nlohmann::json::parse(read_file(path), nullptr, false);
+    if (!json.is_object()) continue;
+    const auto entry = json.get<IndexEntry>();
+    if (!std::includes(entry.features.begin(), entry.features.end(), wanted.begin(), wanted.end())) continue;
+    auto lock = lease(entry.fingerprint);
+    const fs::path root = folder_ / "files" / entry.fingerprint;
+    if (!is_folder(root) || bytes_under(root) != entry.bytes) continue;  // evicted or damaged
+    Toolchain toolchain = toolchain_at(root, {.tools = entry.tools, .search_path = entry.search_path}, entry.fingerprint);
+    toolchain.lease = std::move(lock);
+    return toolchain;
+  }
+  return std::nullopt;
+}
+
+Toolchain ToolchainStore::add(const Builder& builder, const std::string& tree, const Built& built) {
+  const std::string fingerprint = fingerprint_of(built);
+  const fs::path root = folder_ / "files" / fingerprint;
+  Toolchain toolchain = toolchain_at(root, built, fingerprint);
+  toolchain.lease = lease(fingerprint);
+  {
+    const FileLock writing = FileLock::wait_for(folder_ / "lock");
+    if (!is_folder(root) || fingerprint_of({.root = root, .files = files_under(root, "")}) != fingerprint) {
+      const fs::path incoming = folder_ / "incoming";
+      fs::remove_all(incoming);
+      for (const auto& name : built.files) {
+        fs::create_directories((incoming / name).parent_path());
+        fs::copy(built.root / name, incoming / name, fs::copy_options::copy_symlinks);
+      }
+      fs::remove_all(root);
+      fs::create_directories(root.parent_path());
+      fs::rename(incoming, root);
+    }
+  }
+  const IndexEntry entry{fingerprint, builder.features(), built.tools, built.search_path, bytes_under(root)};
+  write_file(folder_ / "index" / builder.key() / tree / (Hasher().add_all(entry.features).hex() + ".json"),
+             nlohmann::json(entry).dump());
+  trim(capacity_);
+  return toolchain;
+}
+
+ToolchainStore::Usage ToolchainStore::trim(std::uintmax_t capacity) const {
+  const FileLock writing = FileLock::wait_for(folder_ / "lock");
+  std::multimap<fs::file_time_type, std::pair<fs::path, std::uintmax_t>> by_last_use;
+  Usage usage;
+  for (const auto& root : list_folder(folder_ / "files")) {
+    std::error_code never_used;
+    const std::uintmax_t bytes = bytes_under(root);
+    by_last_use.insert({fs::last_write_time(folder_ / "locks" / root.filename(), never_used), {root, bytes}});
+    usage = {usage.toolchains + 1, usage.bytes + bytes};
+  }
+  for (const auto& [time, toolchain] : by_last_use) {
+    if (usage.bytes <= capacity) break;
+    if (const auto unused = FileLock::try_take(folder_ / "locks" / toolchain.first.filename())) {
+      fs::remove_all(toolchain.first);
+      usage = {usage.toolchains - 1, usage.bytes - toolchain.second};
+    }
+  }
+  return usage;
+}
+
+}  // namespace bisect

@@ -1,0 +1,50 @@
+// Built toolchains, kept so that no revision is built twice.
+//
+//   files/FINGERPRINT/      a toolchain's files; revisions with identical binaries share one folder
+//   index/KEY/TREE/*.json   which fingerprint a configuration gave for a tree, by features
+//   locks/FINGERPRINT       held shared while in use; its time is that of the last use
+//
+// Folders appear by renaming, so a half-written toolchain is never seen.
+#pragma once
+
+#include <optional>
+
+#include "bisect/model/builder.h"
+
+namespace bisect {
+
+class ToolchainStore {
+ public:
+  ToolchainStore(fs::path folder, std::uintmax_t capacity) : folder_(std::move(folder)), capacity_(capacity) {}
+
+  // A toolchain of this tree, from this configuration, with at least the builder's features.
+  [[nodiscard]] std::optional<Toolchain> find(const Builder& builder, const std::string& tree) const;
+
+  // The trees for which `find` may succeed.
+  [[nodiscard]] std::set<std::string> trees(const Builder& builder) const;
+
+  // Copies the files in, then evicts the least recently used toolchains that exceed the capacity.
+  Toolchain add(const Builder& builder, const std::string& tree, const Built& built);
+
+  struct Usage {
+    size_t toolchains = 0;
+    std::uintmax_t bytes = 0;
+  };
+
+  // Evicts down to `capacity`, sparing toolchains that are in use, and says what is left.
+  Usage trim(std::uintmax_t capacity) const;
+
+ private:
+  [[nodiscard]] std::shared_ptr<FileLock> lease(const std::string& fingerprint) const;
+
+  fs::path folder_;
+  std::uintmax_t capacity_;
+};
+
+// Equal for toolchains whose files are equal.
+std::string fingerprint_of(const Built& built);
+
+// The toolchain that is made of `built`'s files as they lie under `root`.
+Toolchain toolchain_at(const fs::path& root, const Built& built, const std::string& fingerprint);
+
+}  // namespace bisect

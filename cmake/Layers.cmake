@@ -1,0 +1,10 @@
+# bisect_layer(NAME FOLDERS folder... USES target...)
+# A library of the .cpp files in the folders. It can link only what it uses, which keeps includes one-way.
+function(bisect_layer name)
+  cmake_parse_arguments(layer "" "" "FOLDERS;USES" ${ARGN})
+  list(TRANSFORM layer_FOLDERS APPEND "/*.cpp")
+  file(GLOB sources CONFIGURE_DEPENDS ${layer_FOLDERS})
+  add_library(${name} STATIC ${sources})
+  target_include_directories(${name} PUBLIC "${PROJECT_SOURCE_DIR}")
+  target_link_libraries(${name} PUBLIC ${layer_USES})
+endfunction()
