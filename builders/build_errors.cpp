@@ -61,6 +61,17 @@ std::string first_error_of(const LogLines& messages) {
   return messages.empty() ? "" : std::string(trim(messages.back()));
 }
 
+std::map<std::string, std::set<size_t>> error_lines_of(const LogLines& messages) {
+  static const RE2 located(R"(^([^\s:]+):(\d+):(?:\d+:)? (?:fatal )?error: )");
+  std::map<std::string, std::set<size_t>> lines;
+  for (const auto message : messages) {
+    std::string path;
+    size_t line = 0;
+    if (RE2::PartialMatch(message, located, &path, &line)) lines[fs::path(path).lexically_normal()].insert(line);
+  }
+  return lines;
+}
+
 }  // namespace
 
 Unbuildable diagnose_build(const ProcessResult& result, const fs::path& source) {
@@ -78,7 +89,8 @@ Unbuildable diagnose_build(const ProcessResult& result, const fs::path& source) 
   const size_t failed = log.find("FAILED: ");
   return {.first_error = error.empty() ? fmt::format("the build exited with status {}", result.code) : shorten(error, 400),
           .log = shorten(failed == std::string::npos ? log : log.substr(failed), 6000),
-          .lasting = contains(lower_case(error), "error") && !RE2::PartialMatch(log, may_be_mended)};
+          .lasting = contains(lower_case(error), "error") && !RE2::PartialMatch(log, may_be_mended),
+          .error_lines = error_lines_of(messages)};
 }
 
 }  // namespace bisect

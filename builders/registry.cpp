@@ -20,6 +20,7 @@ constexpr std::array builder_kinds{
     BuilderKind{"llvm", make_llvm_builder, true, false, false},
     BuilderKind{"cmake", make_cmake_builder, true, false, false},
     BuilderKind{"script", make_script_builder, false, true, true},
+    BuilderKind{"prebuilt", make_prebuilt_builder, false, true, false},
     BuilderKind{"none", make_none_builder, false, false, true},
 };
 

@@ -23,6 +23,7 @@ std::unique_ptr<Builder> make_builder(const BuilderContext& context);
 std::unique_ptr<Builder> make_llvm_builder(const BuilderContext& context);
 std::unique_ptr<Builder> make_cmake_builder(const BuilderContext& context);
 std::unique_ptr<Builder> make_script_builder(const BuilderContext& context);
+std::unique_ptr<Builder> make_prebuilt_builder(const BuilderContext& context);
 std::unique_ptr<Builder> make_none_builder(const BuilderContext& context);
 
 }  // namespace bisect

@@ -3,11 +3,11 @@
 
 #include "bisect/base/error.h"
 #include "bisect/base/hash.h"
-#include "bisect/base/host.h"
 #include "builders/build_errors.h"
 #include "builders/ccache.h"
 #include "builders/registry.h"
 #include "builders/toolchain_files.h"
+#include "builders/user_command.h"
 
 namespace bisect {
 namespace {
@@ -50,44 +50,19 @@ class NoneBuilder : public Builder {
 
 class ScriptBuilder : public Builder {
  public:
-  explicit ScriptBuilder(BuilderContext context) : context_(std::move(context)), command_(context_.options.command) {
-    Hasher hasher;
-    hasher.add("script").add(command_);
-    const Words words = shell_split(command_);
-    for (size_t i = 0; i < words.size(); ++i) {
-      // A build script that the repository does not track is the user's own, and is the same for every revision.
-      const std::string name = fs::path(words[i]).lexically_normal();
-      const bool is_script = i == 0 ? contains(words[0], "/") : name.ends_with(".sh") || name.ends_with(".py");
-      if (!is_script || !is_file(name) || context_.repository.has_path(context_.bad_end.tree, name)) continue;
-      hasher.add_file(name);
-      if (const size_t at = command_.find(words[i]); fs::path(name).is_relative() && at != std::string::npos) {
-        command_.replace(at, words[i].size(), shell_quote(fs::absolute(name).string()));
-      }
-    }
-    key_ = hasher.add_all(compiler_variables()).hex();
-  }
+  explicit ScriptBuilder(BuilderContext context) : context_(std::move(context)), command_(context_, true) {}
 
-  [[nodiscard]] std::string key() const override { return key_; }
+  [[nodiscard]] std::string key() const override { return Hasher().add("script").add(command_.key()).add_all(compiler_variables()).hex(); }
   [[nodiscard]] std::string profile() const override { return "script"; }
   [[nodiscard]] std::string description() const override { return "with " + context_.options.command; }
   [[nodiscard]] bool runs_user_commands() const override { return true; }
 
   BuildResult build(const BuildSite& site, Log& log) override {
-    const fs::path prefix = site.area / "prefix";
-    fs::remove_all(prefix);
-    fs::create_directories(prefix);
     const Ccache ccache(context_.ccache_folder, site);
     Environment environment = ccache.environment();
-    environment.insert({{"BISECT_REVISION", site.revision.id},
-                        {"BISECT_SOURCE", site.source},
-                        {"BISECT_BUILD", site.area},
-                        {"BISECT_PREFIX", prefix}});
-    const ProcessResult result = run_process({.argv = {"sh", "-c", command_},
-                                              .folder = site.source,
-                                              .environment = environment,
-                                              .on_tick = [&] { log.show({.what = "building"}); },
-                                              .merge_errors = true,
-                                              .end_strays = false});
+    environment.insert({{"BISECT_SOURCE", site.source}, {"BISECT_BUILD", site.area}});
+    const ProcessResult result = command_.run(site, site.source, environment, log);
+    const fs::path prefix = UserCommand::prefix(site);
     const BuildWork work = ccache.work();
     if (!result.ok()) {
       Unbuildable failure = diagnose_build(result, site.source);
@@ -102,8 +77,7 @@ class ScriptBuilder : public Builder {
 
  private:
   BuilderContext context_;
-  std::string command_;
-  std::string key_;
+  UserCommand command_;
 };
 
 }  // namespace

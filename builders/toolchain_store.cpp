@@ -60,13 +60,12 @@ std::set<std::string> ToolchainStore::trees(const Builder& builder) const {
 }
 
 std::optional<Toolchain> ToolchainStore::find(const Builder& builder, const std::string& tree) const {
-  const std::set<std::string> wanted = builder.features();
   for (const auto& path : list_folder(folder_ / "index" / builder.key() / tree)) {
     if (path.extension() != ".json") continue;
     const auto json = nlohmann::json::parse(read_file(path), nullptr, false);
     if (!json.is_object()) continue;
     const auto entry = json.get<IndexEntry>();
-    if (!std::includes(entry.features.begin(), entry.features.end(), wanted.begin(), wanted.end())) continue;
+    if (!builder.accepts(entry.features)) continue;
     auto lock = lease(entry.fingerprint);
     const fs::path root = folder_ / "files" / entry.fingerprint;
     if (!is_folder(root) || bytes_under(root) != entry.bytes) continue;  // evicted or damaged
@@ -96,7 +95,7 @@ Toolchain ToolchainStore::add(const Builder& builder, const std::string& tree, c
       fs::rename(incoming, root);
     }
   }
-  const IndexEntry entry{fingerprint, builder.features(), built.tools, built.search_path, bytes_under(root)};
+  const IndexEntry entry{fingerprint, built.features, built.tools, built.search_path, bytes_under(root)};
   write_file(folder_ / "index" / builder.key() / tree / (Hasher().add_all(entry.features).hex() + ".json"),
              nlohmann::json(entry).dump());
   trim(capacity_);

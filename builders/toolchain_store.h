@@ -17,7 +17,7 @@ class ToolchainStore {
  public:
   ToolchainStore(fs::path folder, std::uintmax_t capacity) : folder_(std::move(folder)), capacity_(capacity) {}
 
-  // A toolchain of this tree, from this configuration, with at least the builder's features.
+  // A toolchain of this tree, from this configuration, that the builder accepts.
   [[nodiscard]] std::optional<Toolchain> find(const Builder& builder, const std::string& tree) const;
 
   // The trees for which `find` may succeed.

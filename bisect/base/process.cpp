@@ -23,6 +23,8 @@ constexpr size_t kept_bytes = 1 << 20;  // at each end of a stream
 constexpr double tick_seconds = 0.1;
 constexpr double grace_seconds = 0.7;
 
+double seconds_waited = 0;
+
 struct Pipe {
   Pipe() {
     std::array<int, 2> ends{};
@@ -222,6 +224,7 @@ ProcessResult run_process(const Command& command) {
   ProcessResult result;
   result.ending = watch(command, child, output, errors);
   result.seconds = stopwatch.seconds();
+  seconds_waited += result.seconds;
   if (result.ending != Ending::exited || command.end_strays) child.kill_all();
   // Bounded, because a process that left the session may still be writing.
   for (Capture* stream : {&output, &errors}) {
@@ -248,6 +251,8 @@ std::string output_of(const Words& argv, const fs::path& folder) {
   }
   return output;
 }
+
+double children_wall_seconds() { return seconds_waited; }
 
 std::string signal_name(int signal) {
   static const std::map<int, std::string> names = {

@@ -52,6 +52,9 @@ ProcessResult run_process(const Command& command);
 // All of standard output. Throws MachineError unless the program succeeds.
 std::string output_of(const Words& argv, const fs::path& folder = {});
 
+// How long this process has waited for the programs that it ran.
+double children_wall_seconds();
+
 // "SIGSEGV".
 std::string signal_name(int signal);
 

@@ -60,4 +60,18 @@ Entry find_entry(git_repository* repo, const std::string& tree, const std::strin
   return entry;
 }
 
+std::optional<std::string> read_blob(git_repository* repo, const std::string& tree, const std::string& path) {
+  const Entry entry = find_entry(repo, tree, path);
+  if (entry.get() == nullptr || git_tree_entry_type(entry.get()) != GIT_OBJECT_BLOB) return std::nullopt;
+  Blob blob;
+  check(git_blob_lookup(blob.out(), repo, git_tree_entry_id(entry.get())), "read " + path);
+  return std::string(static_cast<const char*>(git_blob_rawcontent(blob.get())), git_blob_rawsize(blob.get()));
+}
+
+git_oid write_blob(git_repository* repo, const std::string& content) {
+  git_oid id;
+  check(git_blob_create_from_buffer(&id, repo, content.data(), content.size()), "write a file to the workspace");
+  return id;
+}
+
 }  // namespace bisect::git

@@ -3,9 +3,10 @@
 
 #include <git2.h>
 
-#include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace bisect::git {
 
@@ -55,5 +56,10 @@ Tree find_tree(git_repository* repo, const git_oid& id);
 
 // Empty if the tree has no such path.
 Entry find_entry(git_repository* repo, const std::string& tree, const std::string& path);
+
+// Nothing if the tree has no such file.
+std::optional<std::string> read_blob(git_repository* repo, const std::string& tree, const std::string& path);
+
+git_oid write_blob(git_repository* repo, const std::string& content);
 
 }  // namespace bisect::git

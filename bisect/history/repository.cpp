@@ -146,11 +146,7 @@ bool Repository::has_path(const std::string& tree, const std::string& path) cons
 }
 
 std::optional<std::string> Repository::read(const std::string& tree, const std::string& path) const {
-  const git::Entry entry = git::find_entry(handle(), tree, path);
-  if (entry.get() == nullptr || git_tree_entry_type(entry.get()) != GIT_OBJECT_BLOB) return std::nullopt;
-  git::Blob blob;
-  git::check(git_blob_lookup(blob.out(), handle(), git_tree_entry_id(entry.get())), "read " + path);
-  return std::string(static_cast<const char*>(git_blob_rawcontent(blob.get())), git_blob_rawsize(blob.get()));
+  return git::read_blob(handle(), tree, path);
 }
 
 Words Repository::list(const std::string& tree, const std::string& folder) const {

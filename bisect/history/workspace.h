@@ -19,6 +19,9 @@ class Workspace {
   [[nodiscard]] const fs::path& folder() const { return folder_; }
   [[nodiscard]] fs::path source() const { return folder_ / "source"; }
 
+  // Objects written here stay out of the user's repository.
+  [[nodiscard]] git_repository* handle() const { return repo_.get(); }
+
   // Writes only the files that differ from the last checkout; the others keep their times.
   void check_out(const Revision& revision);
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "bisect/base/log.h"
+#include "bisect/model/build_graph.h"
 #include "bisect/model/revision.h"
 #include "bisect/model/toolchain.h"
 
@@ -19,6 +20,9 @@ struct BuildSite {
   Revision revision;
   fs::path source;  // the revision is checked out here
   fs::path area;    // the builder's own folder, kept from one revision to the next
+
+  // The tree is the revision's with other commits moved onto it. Errors are expected, and all are wanted.
+  bool is_transplant = false;
 };
 
 struct Built {
@@ -26,6 +30,7 @@ struct Built {
   std::map<std::string, fs::path> tools;  // relative to the root
   std::vector<fs::path> search_path;      // relative to the root, or absolute
   std::set<std::string> missing;
+  std::set<std::string> features;  // for `Builder::accepts`
 
   // What to store, relative to the root. Empty if the toolchain works only where it was built.
   std::vector<fs::path> files;
@@ -39,6 +44,8 @@ struct Unbuildable {
 
   // False when installing something might mend it, so that a later run tries again.
   bool lasting = true;
+
+  std::map<std::string, std::set<size_t>> error_lines;  // by path in the repository
 };
 
 struct BuildWork {
@@ -58,8 +65,11 @@ class Builder {
   // Covers everything but the source and the features that can change the product.
   [[nodiscard]] virtual std::string key() const = 0;
 
-  // What was asked for, such as tools and back ends. A stored toolchain with more of them serves too.
+  // What is asked for, such as tools and back ends.
   [[nodiscard]] virtual std::set<std::string> features() const { return {}; }
+
+  // Whether a stored toolchain that was built for some other recipe serves this one too.
+  [[nodiscard]] virtual bool accepts(const std::set<std::string>& /*built_features*/) const { return true; }
 
   // Such as "fast" or "optimised".
   [[nodiscard]] virtual std::string profile() const = 0;
@@ -70,10 +80,18 @@ class Builder {
   // False when a probe costs no more than a checkout.
   [[nodiscard]] virtual bool compiles() const { return true; }
 
+  [[nodiscard]] virtual bool needs_checkout() const { return true; }
+
   // It runs the user's own commands, which may change the checkout and ask git about it.
   [[nodiscard]] virtual bool runs_user_commands() const { return false; }
 
   virtual BuildResult build(const BuildSite& site, Log& log) = 0;
+
+  // Of the build that has just succeeded at this site.
+  [[nodiscard]] virtual std::optional<BuildGraph> graph(const BuildSite& /*site*/) const { return std::nullopt; }
+
+  // Folders of the repository that hold code for this recipe in particular, such as its back end.
+  [[nodiscard]] virtual std::vector<std::string> favoured_folders() const { return {}; }
 
   // The same build with optimisation, if this one has none by our choice.
   [[nodiscard]] virtual std::unique_ptr<Builder> optimised() const { return nullptr; }

@@ -42,6 +42,8 @@ struct Failure {
   Signature signature;
   std::string command;  // the step that failed
   std::string output;   // what it printed, shortened
+  bool by_status_alone = false;  // a script's: its author has already decided that it is the bug
+  bool only_a_warning = false;   // it spoils the test, but cannot be the bug
 
   // It was stopped at a limit. Which limit comes first depends on the build's speed.
   [[nodiscard]] bool is_runaway() const {

@@ -5,6 +5,7 @@
 #include "bisect/base/hash.h"
 #include "bisect/base/host.h"
 #include "builders/cmake/cmake_tree.h"
+#include "builders/cmake/read_graph.h"
 #include "builders/registry.h"
 #include "builders/toolchain_files.h"
 
@@ -31,14 +32,24 @@ class CMakeBuilder : public Builder {
   }
 
   [[nodiscard]] std::string key() const override {
-    return Hasher().add("cmake").add_all(arguments()).add_all(settings_.identity()).add_all(settings_.options.targets).hex();
+    return Hasher().add("cmake").add(profile()).add_all(settings_.identity()).add_all(settings_.options.targets).hex();
   }
 
-  // Which words are the project's programs is known only after configuring, so these stand for them.
-  [[nodiscard]] std::set<std::string> features() const override {
-    std::set<std::string> programs;
-    for (const auto& command : context_.needs.commands) programs.insert(fs::path(command[0]).filename());
-    return programs;
+  // Which words are the project's programs is known only after configuring.
+  [[nodiscard]] std::set<std::string> features() const override { return words_; }
+
+  // A build lists the project's programs, as "+name" if it made them and "-name" if not, and "all" if it made the default target.
+  [[nodiscard]] bool accepts(const std::set<std::string>& built) const override {
+    const auto any_word_is = [&](const std::string& sign) {
+      return std::any_of(words_.begin(), words_.end(), [&](const std::string& word) {
+        return built.contains(sign + fs::path(word).filename().string()) || built.contains(sign + bare_tool_name(word));
+      });
+    };
+    return !any_word_is("-") && (any_word_is("+") || built.contains("all") || !settings_.options.targets.empty());
+  }
+
+  [[nodiscard]] std::optional<BuildGraph> graph(const BuildSite& site) const override {
+    return read_build_graph(site, targets_, "build.ninja", settings_.jobs);
   }
 
   [[nodiscard]] std::string profile() const override { return user_chose_flags() ? "custom" : profile_; }
@@ -68,14 +79,24 @@ class CMakeBuilder : public Builder {
         throw UsageError("the project has no target '{}'. Check --target.", target);
       }
     }
-    if (targets.empty()) built.tools = executables;  // Ninja then builds the default target
+    if (targets.empty()) {
+      targets = {"all"};
+      built.features = {"all"};
+    }
 
     remove_stale_programs(tree, targets);
     const ProcessResult result = tree.make(targets);
+    if (!result.ok() && contains(result.output, "__cyg_profile_func") && std::exchange(traces_, false)) {
+      return build(site, log);  // the project links without the C library
+    }
     if (!result.ok()) return {tree.diagnose(result), tree.work()};
+    targets_ = targets;
 
     built.root = tree.folder();
-    std::erase_if(built.tools, [&](const auto& tool) { return !is_file(built.root / tool.second); });
+    for (const auto& [name, path] : executables) {
+      if (is_file(built.root / path)) built.tools[name] = path;
+      built.features.insert((is_file(built.root / path) ? "+" : "-") + name);
+    }
     bool outside = false;
     for (const auto& [name, path] : built.tools) {
       if (!has(built.search_path, path.parent_path())) built.search_path.push_back(path.parent_path());
@@ -94,7 +115,7 @@ class CMakeBuilder : public Builder {
     if (user_chose_flags()) return arguments;
     arguments.emplace_back(profile_ == "fast" ? "-DCMAKE_BUILD_TYPE=Debug" : "-DCMAKE_BUILD_TYPE=Release");
     for (const char* language : {"C", "CXX"}) {
-      if (profile_ == "fast") arguments.push_back(fmt::format("-DCMAKE_{}_FLAGS_DEBUG=-O0", language));
+      if (profile_ == "fast") arguments.push_back(fmt::format("-DCMAKE_{}_FLAGS_DEBUG=-O0 {}", language, traces_ ? settings_.compiler.trace_flags() : ""));
       if (profile_ == "optimised") arguments.push_back(fmt::format("-DCMAKE_{}_FLAGS_RELEASE=-O2", language));
     }
     return arguments;
@@ -123,7 +144,7 @@ class CMakeBuilder : public Builder {
 
   // A program or library that an earlier bisection built here must not pass for this revision's.
   static void remove_stale_programs(const CMakeTree& tree, const Words& targets) {
-    const auto needed = tree.manifest().closure(targets.empty() ? Words{"all"} : targets);
+    const auto needed = tree.manifest().closure(targets);
     const std::set<const NinjaEdge*> current(needed.begin(), needed.end());
     for (const auto& edge : tree.manifest().edges()) {
       if (contains(edge.rule, "_LINKER_") && !current.contains(&edge)) fs::remove(tree.folder() / edge.outputs.at(0));
@@ -135,6 +156,8 @@ class CMakeBuilder : public Builder {
   std::string profile_;
   std::set<std::string> words_;
   std::set<std::string> project_programs_;
+  Words targets_;  // as last built
+  bool traces_ = true;
 };
 
 }  // namespace

@@ -129,7 +129,7 @@ std::optional<Unbuildable> CMakeTree::configure(const fs::path& project, Words a
     manifest_.emplace(folder_);
     const std::string before = read_file(stamp_file);
     const Stamp now = stamp(arguments);
-    if (rerun == Rerun::when_ninja_would && before == now.cache + now.all) return std::nullopt;
+    if ((rerun == Rerun::when_ninja_would || site_.is_transplant) && before == now.cache + now.all) return std::nullopt;
     keep_cache = before.starts_with(now.cache);
   }
   fs::remove(stamp_file);
@@ -153,7 +153,7 @@ void CMakeTree::remove_dead_outputs(const std::string& manifest_name) {
 }
 
 ProcessResult CMakeTree::make(const Words& targets, const std::string& manifest_name) {
-  Words argv{"ninja", "-f", manifest_name, "-j", std::to_string(settings_.jobs), "--"};
+  Words argv{"ninja", "-f", manifest_name, "-j", std::to_string(settings_.jobs), "-k", site_.is_transplant ? "0" : "1", "--"};
   append(argv, targets);
   NinjaProgress progress;
   ProcessResult result = run_process({.argv = argv,

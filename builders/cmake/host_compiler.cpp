@@ -18,6 +18,12 @@ std::string HostCompiler::fast_linker() const {
   return "";
 }
 
+std::string HostCompiler::trace_flags() const {
+  if (!host_has_profile_hooks()) return "";
+  if (is_clang) return "-finstrument-functions-after-inlining";
+  return is_gcc ? "-finstrument-functions -finstrument-functions-exclude-file-list=/usr/include,/usr/lib" : "";
+}
+
 HostCompiler find_host_compiler(bool prefer_clang) {
   HostCompiler compiler{.cxx = environment_variable("CXX"), .cc = environment_variable("CC")};
   if (trim(compiler.cxx).empty()) {
@@ -35,6 +41,7 @@ HostCompiler find_host_compiler(bool prefer_clang) {
   argv.emplace_back("--version");
   const std::string version = output_of(argv);
   compiler.is_clang = contains(version, "clang");
+  compiler.is_gcc = contains(version, "Free Software Foundation");
   RE2::PartialMatch(version, R"( (\d{1,3})\.\d+\.\d)", &compiler.major_version);
   compiler.identity = program_identity(*program) + version;
   return compiler;

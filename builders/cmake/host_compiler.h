@@ -11,11 +11,15 @@ struct HostCompiler {
   std::string cxx;  // as CXX would name it, perhaps with arguments
   std::string cc;   // "" to let CMake choose
   bool is_clang = false;
+  bool is_gcc = false;
   int major_version = 0;
   std::string identity;  // for cache keys
 
   // "mold" or "lld" if this compiler can use one, else "".
   [[nodiscard]] std::string fast_linker() const;
+
+  // What makes functions report to a FunctionTrace; "" where that cannot work.
+  [[nodiscard]] std::string trace_flags() const;
 };
 
 // CC and CXX come first. Throws MachineError if there is no compiler.

@@ -1,5 +1,6 @@
 #include "builders/cmake/ninja_manifest.h"
 
+#include <functional>
 #include <unordered_set>
 
 namespace bisect {
@@ -105,7 +106,7 @@ std::string NinjaEdge::text() const {
   return text + "\n" + bindings_text(bindings);
 }
 
-NinjaManifest::NinjaManifest(const fs::path& folder) : text_(read_file(folder / "build.ninja")) {
+NinjaManifest::NinjaManifest(const fs::path& folder, const std::string& name) : text_(read_file(folder / name)) {
   parse(text_, folder, true);
   for (size_t i = 0; i < edges_.size(); ++i) {
     for (const auto& output : edges_[i].outputs) producers_.emplace(output, i);

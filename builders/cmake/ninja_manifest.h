@@ -1,7 +1,6 @@
 // The part of Ninja's language that CMake writes.
 #pragma once
 
-#include <functional>
 #include <map>
 #include <string>
 #include <unordered_map>
@@ -34,8 +33,8 @@ struct NinjaEdge {
 
 class NinjaManifest {
  public:
-  // Reads `folder`/build.ninja, and the rules of the files that it includes.
-  explicit NinjaManifest(const fs::path& folder);
+  // Reads the manifest, and the rules of the files that it includes.
+  explicit NinjaManifest(const fs::path& folder, const std::string& name = "build.ninja");
 
   [[nodiscard]] const std::string& text() const { return text_; }
   [[nodiscard]] const std::vector<NinjaEdge>& edges() const { return edges_; }

@@ -4,6 +4,7 @@
 #include "bisect/base/error.h"
 #include "bisect/base/hash.h"
 #include "bisect/base/host.h"
+#include "builders/cmake/read_graph.h"
 #include "builders/llvm/llvm_needs.h"
 #include "builders/llvm/tuned_build.h"
 #include "builders/registry.h"
@@ -64,6 +65,21 @@ class LlvmBuilder : public Builder {
     return features;
   }
 
+  [[nodiscard]] bool accepts(const std::set<std::string>& built) const override {
+    const std::set<std::string> wanted = features();
+    return std::includes(built.begin(), built.end(), wanted.begin(), wanted.end());
+  }
+
+  [[nodiscard]] std::optional<BuildGraph> graph(const BuildSite& site) const override {
+    return read_build_graph(site, programs_, precompiles() ? TunedManifest::file_name : "build.ninja", settings_.jobs);
+  }
+
+  [[nodiscard]] Words favoured_folders() const override {
+    Words folders;
+    for (const auto& name : needs_.back_ends) folders.push_back("lib/Target/" + name + "/");
+    return folders;
+  }
+
   [[nodiscard]] std::string profile() const override { return profile_; }
 
   [[nodiscard]] std::string description() const override {
@@ -80,7 +96,7 @@ class LlvmBuilder : public Builder {
 
   BuildResult build(const BuildSite& site, Log& log) override {
     const fs::path project = site.source / llvm_folder(context_.repository, site.revision).value_or("llvm");
-    Built built;
+    Built built{.features = features()};
     Words arguments = fixed_arguments();
     append(arguments, back_end_arguments(project, built.missing));
     arguments.push_back("-DLLVM_ENABLE_PROJECTS=" + cmake_list(projects()));
@@ -105,6 +121,10 @@ class LlvmBuilder : public Builder {
     if (!result.ok()) return {tree.diagnose(result), tree.work()};
     built.root = tree.folder();
     list_files(built);
+    programs_.clear();
+    for (const auto& path : built.files) {
+      if (tree.manifest().producer(path) != nullptr && *path.begin() != "lib") programs_.push_back(path);
+    }
     return {built, tree.work()};
   }
 
@@ -165,7 +185,7 @@ class LlvmBuilder : public Builder {
     const bool clang = settings_.compiler.is_clang;
     const bool fast = profile_ == "fast";
     Tuning tuning{.clang = clang, .can_share_code = clang && fast && !linker_.empty() && !needs_.plugins && !links_dynamically()};
-    if (clang && fast && host_has_profile_hooks()) tuning.coverage_flag = "-finstrument-functions-after-inlining";
+    if (fast) tuning.coverage_flag = settings_.compiler.trace_flags();
     return tuning;
   }
 
@@ -191,6 +211,7 @@ class LlvmBuilder : public Builder {
   LlvmNeeds needs_;
   std::string profile_;
   std::string linker_;
+  Words programs_;  // as last built
 };
 
 }  // namespace

@@ -1,0 +1,68 @@
+#include "bisect/history/hunks.h"
+
+#include <re2/re2.h>
+
+#include "bisect/base/text.h"
+#include "bisect/history/libgit2.h"
+
+namespace bisect {
+namespace {
+
+bool is_code(std::string_view line) {
+  line = trim(line);
+  return !line.empty() && !line.starts_with("//") && !line.starts_with("/*") && !line.starts_with("#include");
+}
+
+// "" if the line is not in a function.
+std::string function_around(const std::vector<std::string_view>& lines, size_t index) {
+  static const RE2 definition(R"(^[^(=]*?((?:\w+::)?~?\w+)\s*\()", RE2::Latin1);
+  for (size_t i = index + 1; i-- > 0;) {
+    const std::string_view line = lines[i];
+    if (line.starts_with('}') && i != index) return "";
+    if (line.empty() || (std::isalpha(static_cast<unsigned char>(line[0])) == 0 && line[0] != '_')) continue;
+    if (line.ends_with(':')) continue;  // a label, or `public:`
+    std::string name;
+    const bool is_declaration = line.ends_with(';');
+    if (is_declaration || (line.ends_with('}') && i != index) || !RE2::PartialMatch(line, definition, &name)) return "";
+    return name;
+  }
+  return "";
+}
+
+}  // namespace
+
+std::vector<Hunk> hunks_between(const std::string& before, const std::string& after) {
+  git::start();
+  git_diff_options options{.version = GIT_DIFF_OPTIONS_VERSION, .flags = GIT_DIFF_FORCE_TEXT};
+  std::vector<Hunk> hunks;
+  const auto note = [](const git_diff_delta* /*delta*/, const git_diff_hunk* hunk, void* list) {
+    static_cast<std::vector<Hunk>*>(list)->push_back({size_t(hunk->old_start) + (hunk->old_lines == 0 ? 1 : 0), size_t(hunk->old_lines),
+                                                      size_t(hunk->new_start) + (hunk->new_lines == 0 ? 1 : 0), size_t(hunk->new_lines)});
+    return 0;
+  };
+  git::check(git_diff_buffers(before.data(), before.size(), nullptr, after.data(), after.size(), nullptr, &options, nullptr,
+                              nullptr, note, nullptr, &hunks),
+             "compare two files");
+  return hunks;
+}
+
+EditedFunctions functions_edited(const std::string& before, const std::string& after) {
+  EditedFunctions edited;
+  const auto note = [&](const std::vector<std::string_view>& lines, size_t start, size_t count) {
+    for (size_t i = start - 1; i < start - 1 + count && i < lines.size(); ++i) {
+      if (!is_code(lines[i])) continue;
+      const std::string name = function_around(lines, i);
+      if (!name.empty()) edited.names.insert(name);
+      edited.and_more = edited.and_more || name.empty();
+    }
+  };
+  const auto old_lines = lines_of(before);
+  const auto new_lines = lines_of(after);
+  for (const Hunk& hunk : hunks_between(before, after)) {
+    note(old_lines, hunk.old_start, hunk.old_count);
+    note(new_lines, hunk.new_start, hunk.new_count);
+  }
+  return edited;
+}
+
+}  // namespace bisect

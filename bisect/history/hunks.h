@@ -1,0 +1,28 @@
+// Where a text changed, and which functions that touches.
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+namespace bisect {
+
+// Lines count from 1. An empty side starts at the line before which the other side's lines would stand.
+struct Hunk {
+  size_t old_start = 0;
+  size_t old_count = 0;
+  size_t new_start = 0;
+  size_t new_count = 0;
+};
+
+std::vector<Hunk> hunks_between(const std::string& before, const std::string& after);
+
+struct EditedFunctions {
+  std::set<std::string> names;  // as written: "Class::method" or "function"
+  bool and_more = false;        // some edited code lies outside any function that could be named
+};
+
+// For C and C++ laid out as usual, with definitions starting in the first column.
+EditedFunctions functions_edited(const std::string& before, const std::string& after);
+
+}  // namespace bisect

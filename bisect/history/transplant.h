@@ -1,0 +1,40 @@
+// Trees that no commit has: a revision with other commits' changes undone or applied.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+
+#include "bisect/history/repository.h"
+
+namespace bisect {
+
+// Edits a tree in memory. New objects go to `repo`, which must be the workspace's, never the user's.
+class TreeEditor {
+ public:
+  enum class Merge { clean, in_part, no_effect };
+
+  TreeEditor(git_repository* repo, std::string base_tree) : repo_(repo), base_tree_(std::move(base_tree)) {}
+
+  // Makes the change that the file underwent from one tree to the other, less the hunks that conflict.
+  // A file is never removed, because the build's configuration may still list it.
+  Merge move(const std::string& path, const std::string& from_tree, const std::string& to_tree);
+
+  // Takes back the hunks at these lines of the edited file. False if there are none.
+  bool drop_hunks(const std::string& path, const std::set<size_t>& lines);
+  void restore(const std::string& path) { edited_.erase(path); }
+
+  [[nodiscard]] Words edited_paths() const;
+  [[nodiscard]] std::string write_tree() const;
+
+ private:
+  git_repository* repo_;
+  std::string base_tree_;
+  std::map<std::string, std::string> edited_;
+};
+
+// As `git revert` or `git cherry-pick` would do it: the whole change, or nothing if it conflicts.
+std::optional<std::string> move_whole_change(git_repository* repo, const std::string& base_tree,
+                                             const std::string& from_tree, const std::string& to_tree);
+
+}  // namespace bisect

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace bisect {
+
+// What a build reads, and what it costs to change each file. It only steers the search, so it may be
+// that of a nearby revision.
+struct BuildGraph {
+  struct Unit {
+    std::string output;
+    double seconds = 0;   // of wall time, given the number of jobs
+    bool traced = false;  // its functions report when they run
+  };
+
+  std::vector<Unit> units;                                    // compiles and generator runs
+  std::map<std::string, std::vector<std::uint32_t>> users;  // path in the repository -> the units it dirties
+  std::set<std::string> configuration;                        // the files that CMake reads
+  double link_seconds = 0;
+};
+
+}  // namespace bisect

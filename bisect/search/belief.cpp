@@ -1,0 +1,102 @@
+#include "bisect/search/belief.h"
+
+#include <cmath>
+#include <numeric>
+
+namespace bisect {
+namespace {
+
+constexpr double stray_flip_chance = 0.005;
+constexpr double repeat_flip_chance = 0.97;
+
+// By experiment: the chance that moving this step flipped it, were it the culprit or the mask.
+using Exposure = std::vector<double>;
+
+std::map<size_t, Exposure> exposures_of(const std::vector<Experiment>& experiments) {
+  std::map<size_t, Exposure> exposures;
+  std::set<std::pair<size_t, size_t>> seen_to_flip;  // base and step
+  for (size_t i = 0; i < experiments.size(); ++i) {
+    const Experiment& experiment = experiments[i];
+    if (experiment.result == Experiment::Result::failed) continue;
+    for (const auto& [step, fit] : experiment.steps) {
+      if (fit == Fit::none) continue;
+      Exposure& exposure = exposures.try_emplace(step, experiments.size()).first->second;
+      exposure[i] = seen_to_flip.contains({experiment.base, step}) ? repeat_flip_chance : chance_to_flip(fit);
+      if (experiment.result == Experiment::Result::flipped) seen_to_flip.emplace(experiment.base, step);
+    }
+  }
+  return exposures;
+}
+
+double likelihood(const std::vector<Experiment>& experiments, const Exposure& culprit, const Exposure& mask) {
+  double product = 1;
+  for (size_t i = 0; i < experiments.size(); ++i) {
+    const Experiment& experiment = experiments[i];
+    if (experiment.result == Experiment::Result::failed) continue;
+    const bool undoes = experiment.steps.begin()->first <= experiment.base;
+    const double stays = (1 - culprit[i]) * (1 - (undoes ? mask[i] : 0)) * (1 - stray_flip_chance);
+    product *= experiment.result == Experiment::Result::flipped ? 1 - stays : stays;
+  }
+  return product;
+}
+
+// Steps that took part in the same experiments are alike, and there are few such classes.
+void weigh_experiments(const Problem& problem, const Evidence& evidence, std::vector<double>& belief) {
+  std::vector<Exposure> classes{Exposure(evidence.experiments.size())};
+  std::map<Exposure, size_t> numbers{{classes[0], 0}};
+  std::vector<size_t> class_of(belief.size());
+  for (const auto& [step, exposure] : exposures_of(evidence.experiments)) {
+    const auto [entry, is_new] = numbers.emplace(exposure, classes.size());
+    if (is_new) classes.push_back(exposure);
+    class_of[step] = entry->second;
+  }
+  // table[c][m] is for a culprit of class c and a mask of class m; masked[c] sums it over the steps so far.
+  std::vector<std::vector<double>> table;
+  for (const auto& culprit : classes) {
+    auto& row = table.emplace_back();
+    for (const auto& mask : classes) row.push_back(likelihood(evidence.experiments, culprit, mask));
+  }
+  std::vector<double> masked(classes.size());
+  double earlier = 0;
+  for (size_t step = 0; step < belief.size(); ++step) {
+    const double alone = table[class_of[step]][0];
+    belief[step] *= (1 - mask_chance) * alone + mask_chance * (earlier > 0 ? masked[class_of[step]] / earlier : alone);
+    earlier += problem.prior[step];
+    for (size_t c = 0; c < classes.size(); ++c) masked[c] += problem.prior[step] * table[c][class_of[step]];
+  }
+}
+
+}  // namespace
+
+double chance_to_flip(Fit fit) {
+  if (fit == Fit::none) return 0;
+  return fit == Fit::whole ? 0.92 : 0.7;
+}
+
+double entropy(double chance) {
+  if (chance <= 0 || chance >= 1) return 0;
+  return -chance * std::log2(chance) - (1 - chance) * std::log2(1 - chance);
+}
+
+Bracket bracket_of(const Problem& problem, const Evidence& evidence) {
+  Bracket bracket{.bad = problem.last()};
+  for (auto probe = evidence.probes.rbegin(); probe != evidence.probes.rend() && !bracket.good; ++probe) {
+    if (probe->second.verdict == Verdict::bad) bracket.bad = probe->first;
+    if (probe->second.verdict == Verdict::good) bracket.good = probe->first;
+  }
+  return bracket;
+}
+
+std::vector<double> belief_of(const Problem& problem, const Evidence& evidence) {
+  const Bracket bracket = bracket_of(problem, evidence);
+  std::vector<double> belief(problem.prior.size());
+  for (size_t step = bracket.first_step(); step <= bracket.bad; ++step) belief[step] = problem.prior[step];
+  if (!evidence.experiments.empty()) weigh_experiments(problem, evidence, belief);
+  // No step is ever ruled out by soft evidence, however much of it there is.
+  for (size_t step = bracket.first_step(); step <= bracket.bad; ++step) belief[step] += 1e-250;
+  const double total = std::accumulate(belief.begin(), belief.end(), 0.0);
+  for (double& chance : belief) chance /= total;
+  return belief;
+}
+
+}  // namespace bisect

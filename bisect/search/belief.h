@@ -1,0 +1,27 @@
+// How likely each step is to be the culprit.
+//
+// Verdicts on real revisions are hard evidence and make the bracket. Transplants are soft: undoing the
+// culprit may fail to cure, and undoing an innocent, earlier step that the bug needs (a "mask") cures
+// too, every time that it is tried. So the belief is over pairs of culprit and mask, summed over masks.
+#pragma once
+
+#include "bisect/search/problem.h"
+
+namespace bisect {
+
+// If the verdicts change more than once, this is the change that is in force at the bad end.
+Bracket bracket_of(const Problem& problem, const Evidence& evidence);
+
+// By step; zero outside the bracket, and one in sum.
+std::vector<double> belief_of(const Problem& problem, const Evidence& evidence);
+
+// The chance that moving the culprit, this completely, flips the verdict.
+double chance_to_flip(Fit fit);
+
+// The chance that a bug has a mask.
+inline constexpr double mask_chance = 0.2;
+
+// In bits.
+double entropy(double chance);
+
+}  // namespace bisect

@@ -1,0 +1,130 @@
+#include "bisect/search/planner.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "bisect/search/belief.h"
+#include "bisect/search/transplant_choice.h"
+
+namespace bisect {
+namespace {
+
+// The culprit and its parent must be built in the end, so building a likely one now is mostly no extra cost.
+constexpr double credit_for_verifying = 0.9;
+
+// A run of untested positions, between two tested ones or the start of the route and one.
+struct Gap {
+  size_t first = 0;
+  size_t last = 0;
+  const Sighting* below = nullptr;
+  const Sighting* above = nullptr;
+
+  [[nodiscard]] static bool blocks(const Sighting* side) { return side != nullptr && !is_decisive(side->verdict); }
+  [[nodiscard]] bool is_inside_stretch() const { return blocks(below) && blocks(above) && below->obstacle == above->obstacle; }
+
+  // Broken stretches come in all lengths, so the chance of having left one grows with the log of the distance.
+  [[nodiscard]] double chance_testable(size_t position) const {
+    const auto beyond = [&](size_t distance) { return std::log(2.0 + double(distance)) / std::log(3.0 + double(last - first)); };
+    return (blocks(below) ? beyond(position - first) : 1) * (blocks(above) ? beyond(last - position) : 1);
+  }
+};
+
+std::vector<Gap> gaps_in(const Bracket& bracket, const Evidence& evidence) {
+  static const Sighting bad_end{Verdict::bad};
+  std::vector<Gap> gaps;
+  Gap gap{.first = bracket.first_step()};
+  const auto close_at = [&](size_t position, const Sighting* sighting) {
+    if (position > gap.first) gaps.push_back({gap.first, position - 1, gap.below, sighting});
+    gap = {.first = position + 1, .below = sighting};
+  };
+  for (auto probe = evidence.probes.lower_bound(gap.first); probe != evidence.probes.lower_bound(bracket.bad); ++probe) {
+    close_at(probe->first, &probe->second);
+  }
+  close_at(bracket.bad, &bad_end);
+  return gaps;
+}
+
+// Once both edges of a stretch are known, a few probes go to the middle of its widest gaps.
+std::optional<size_t> look_inside(const Problem& problem, const Bracket& bracket, const Evidence& evidence,
+                                  const std::vector<Gap>& gaps) {
+  if (gaps.empty()) return std::nullopt;
+  size_t untested = 0;
+  for (const auto& gap : gaps) untested += gap.last - gap.first + 1;
+  const Gap& widest = *std::max_element(gaps.begin(), gaps.end(), [](auto& a, auto& b) { return a.last - a.first < b.last - b.first; });
+  const size_t span = bracket.bad - bracket.first_step();
+  const bool is_short = span <= 2 * problem.patience;
+  const bool is_sampled = (widest.last - widest.first + 1) * problem.patience <= span || span - untested >= 8 * problem.patience;
+  for (const size_t position : evidence.ready) {
+    if (position >= bracket.first_step() && position < bracket.bad && !evidence.probes.contains(position)) return position;
+  }
+  return is_short || !is_sampled ? std::optional((widest.first + widest.last) / 2) : std::nullopt;
+}
+
+}  // namespace
+
+Plan plan_next(const Problem& problem, const Evidence& evidence) {
+  const Bracket bracket = bracket_of(problem, evidence);
+  const std::vector<Gap> gaps = gaps_in(bracket, evidence);
+  if (gaps.empty()) return {bracket};
+
+  const std::vector<double> belief = belief_of(problem, evidence);
+  const size_t first = bracket.first_step();
+  const std::vector<double> compiling = problem.costs.compile_seconds(evidence.built, first, bracket.bad);
+  const auto seconds_at = [&](size_t position) {
+    const double building = evidence.ready.contains(position) ? 0 : problem.costs.build_overhead + compiling[position - first];
+    return building + problem.costs.test_seconds + 1e-3;
+  };
+
+  std::optional<Plan> best;
+  double best_rate = -1;
+  double chance_bad = 0;  // that the culprit is at or before `summed - 1`
+  size_t summed = first;
+  for (const Gap& gap : gaps) {
+    if (gap.is_inside_stretch()) continue;
+    for (size_t position = gap.first; position <= gap.last; ++position) {
+      while (summed <= position) chance_bad += belief[summed++];
+      const double verifies = belief[position] + belief[position + 1];
+      const double rate = entropy(chance_bad) * gap.chance_testable(position) /
+                          (seconds_at(position) * (1 - credit_for_verifying * verifies * (compiling[position - first] > 0 ? 1 : 0.01)));
+      // With nothing left to learn, the likeliest step is what remains to be verified.
+      if (rate + 1e-12 * verifies <= best_rate) continue;
+      best_rate = rate + 1e-12 * verifies;
+      best = {Probe{position}, seconds_at(position)};
+    }
+  }
+  if (!best) {
+    const auto position = look_inside(problem, bracket, evidence, gaps);
+    return position ? Plan{Probe{*position}, seconds_at(*position)} : Plan{bracket};
+  }
+  const auto transplant = choose_transplant(problem, evidence, belief);
+  return transplant && transplant->bits / transplant->seconds > best_rate ? Plan{transplant->transplant, transplant->seconds} : *best;
+}
+
+Forecast forecast(const Problem& problem, const Evidence& evidence) {
+  constexpr int samples = 5;
+  const std::vector<double> belief = belief_of(problem, evidence);
+  Forecast mean;
+  size_t culprit = 0;
+  double passed = belief[0];
+  for (int sample = 0; sample < samples; ++sample) {
+    while (passed < (sample + 0.5) / samples && culprit < problem.last()) passed += belief[++culprit];
+    Evidence imagined = evidence;
+    for (Plan plan = plan_next(problem, imagined); !std::holds_alternative<Bracket>(plan.action); plan = plan_next(problem, imagined)) {
+      mean.seconds += plan.seconds / samples;
+      if (const auto* probe = std::get_if<Probe>(&plan.action)) {
+        mean.probes += 1.0 / samples;
+        imagined.probes[probe->position] = {probe->position >= culprit ? Verdict::bad : Verdict::good};
+        imagined.built.insert(probe->position);
+        continue;
+      }
+      mean.transplants += 1.0 / samples;
+      const auto& transplant = std::get<Transplant>(plan.action);
+      Experiment& experiment = imagined.experiments.emplace_back(Experiment{.base = transplant.base});
+      for (const size_t step : transplant.steps) experiment.steps[step] = problem.movable[step].fit;
+      experiment.result = experiment.steps.contains(culprit) ? Experiment::Result::flipped : Experiment::Result::unchanged;
+    }
+  }
+  return mean;
+}
+
+}  // namespace bisect

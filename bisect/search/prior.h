@@ -1,0 +1,40 @@
+// From what is known about each commit to how suspect it is.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace bisect {
+
+enum class Relevance {
+  none,      // it changes nothing that the build reads
+  nearby,    // nothing known, but files beside those that it does
+  possible,  // build configuration, or files that the known graph has no word on
+  certain,
+};
+
+struct Clues {
+  Relevance relevance = Relevance::possible;
+  bool changes_tests = false;
+  bool says_nfc = false;
+  bool undone_on_route = false;  // another step on the route reverts it, or it reverts one
+  bool reverted_later = false;   // beyond the bad end
+  bool in_back_end = false;      // the one that the recipe uses
+  bool against_releases = false;  // an installed release points to another part of the route
+  std::string trace_file;        // one that it changes and that the failure names
+  std::string trace_function;
+  std::string pass;              // the failing pass, if it changes that
+
+  // Of the functions that it edits. Zero and zero when there is no coverage for them.
+  int functions_run = 0;
+  int functions_idle = 0;
+  bool edits_beyond_functions = false;
+};
+
+// By step, given the clues by step; element 0 of both is for the good end. The result sums to one.
+std::vector<double> prior_from(const std::vector<Clues>& clues, double chance_good_end_is_not);
+
+// For the user: why the step is suspect.
+std::vector<std::string> reasons_from(const Clues& clues);
+
+}  // namespace bisect

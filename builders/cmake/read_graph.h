@@ -1,0 +1,15 @@
+// The build graph of a folder that Ninja has just built.
+//
+// No one tool lists it. The manifest has the sources, the generators' declared inputs and CMake's own;
+// Ninja's log of dependencies has the headers; TableGen's includes are only in its depfiles.
+#pragma once
+
+#include "bisect/model/build_graph.h"
+#include "bisect/model/builder.h"
+
+namespace bisect {
+
+// `manifest_name` is the one that the build used. Nothing if the folder has not been built.
+std::optional<BuildGraph> read_build_graph(const BuildSite& site, const Words& targets, const std::string& manifest_name, unsigned jobs);
+
+}  // namespace bisect

@@ -1,0 +1,207 @@
+#include "recipes/judge/classify.h"
+
+#include <re2/re2.h>
+
+#include <csignal>
+
+#include "bisect/base/error.h"
+#include "bisect/model/toolchain.h"
+#include "recipes/judge/failure_forms.h"
+#include "recipes/judge/stack_trace.h"
+#include "recipes/judge/wording.h"
+
+namespace bisect {
+namespace {
+
+// A step's end as the rules see it.
+struct Evidence {
+  explicit Evidence(const ProcessResult& process)
+      : result(process), errors(printable(process.errors)), all(errors + printable(process.output)) {
+    // A shell reports a program's signal as 128 plus its number.
+    const int number = process.ending == Ending::signalled ? process.code : process.code - 128;
+    const bool known = has(std::array{SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGFPE, SIGTRAP, SIGKILL, SIGTERM}, number);
+    if (process.ending == Ending::signalled || (process.ending == Ending::exited && known)) signal = number;
+  }
+
+  // Standard output is the compiler's product and may quote anything, so it speaks only if nothing else does.
+  template <typename Recogniser>
+  [[nodiscard]] std::optional<Failure> find(Recogniser recognise) const {
+    return recognise(trim(errors).empty() ? all : errors);
+  }
+
+  [[nodiscard]] bool crashed() const {
+    static const RE2 marks("(?m)^Stack dump:|frontend command failed|unable to execute command: |^PLEASE submit a bug report", RE2::Latin1);
+    return signal != 0 || RE2::PartialMatch(trim(errors).empty() ? all : errors, marks);
+  }
+
+  const ProcessResult& result;
+  std::string errors;
+  std::string all;
+  int signal = 0;
+};
+
+void throw_if_not_the_toolchain(const Evidence& evidence, const std::string& program) {
+  static const RE2 fault("(.*(?:No space left on device|Disk quota exceeded|Too many open files|Input/output error|"
+                         "error while loading shared libraries|unable to execute command: Killed).*)", RE2::Latin1);
+  static const RE2 missing_tool("(?m)(.*(?:not found|No such file or directory)'?)$", RE2::Latin1);
+  if (has(std::array{SIGKILL, SIGTERM, SIGINT, SIGHUP}, evidence.signal)) {
+    throw MachineError("{} was ended from outside by {}. The machine may have run out of memory.", program, signal_name(evidence.signal));
+  }
+  std::string line;
+  if (RE2::PartialMatch(evidence.errors, fault, &line) ||
+      (evidence.result.code == 127 && RE2::PartialMatch(evidence.all, missing_tool, &line))) {
+    throw MachineError("{} failed because of this machine, not the revision: {}", program, shorten(line, 300));
+  }
+}
+
+std::optional<Failure> runaway(const ProcessResult& result, const std::string& program) {
+  const auto stopped = [&](FailureKind kind, const std::string& what) {
+    return Failure{.kind = kind, .summary = program + " " + what, .signature = {.detail = program}};
+  };
+  switch (result.ending) {
+    case Ending::out_of_time: return stopped(FailureKind::hang, "did not finish in " + format_duration(result.seconds));
+    case Ending::out_of_memory: return stopped(FailureKind::out_of_memory, "passed the memory limit");
+    case Ending::too_much_output: return stopped(FailureKind::too_much_output, "passed the output limit");
+    default: return std::nullopt;
+  }
+}
+
+// The line that most looks like the complaint, or "".
+std::string complaint_in(const Evidence& evidence) {
+  static const RE2 alarming(R"((?i)error|fatal|fail|wrong|mismatch|invalid|illegal|unsupported|cannot|missing|panic)", RE2::Latin1);
+  static const RE2 aside(R"((?i)^\s*$|\b(warning|note|remark):|^Traceback|^\s+(File|raise) |^\+ |^Aborted|^Segmentation)", RE2::Latin1);
+  for (const auto line : lines_of(evidence.all)) {
+    if (RE2::PartialMatch(line, alarming) && !RE2::PartialMatch(line, aside)) return std::string(trim(line));
+  }
+  std::string last;
+  for (const auto line : lines_of(evidence.errors)) {
+    if (!RE2::PartialMatch(line, aside)) last = trim(line);
+  }
+  return last;
+}
+
+Failure crash(const Evidence& evidence) {
+  static const RE2 heap(R"((?m)^(.*(?:corrupted|double free|(?:malloc|free|realloc|munmap_chunk)\(\): |pointer being freed).*))", RE2::Latin1);
+  static const RE2 exception(R"((terminat(?:e called|ing) .*(?:\n\s*what\(\):.*)?))", RE2::Latin1);
+  const int signal = evidence.signal == SIGBUS ? SIGSEGV : evidence.signal;
+  Failure failure{.kind = FailureKind::crash, .summary = signal == 0 ? "crash" : signal_name(evidence.signal)};
+  if (signal != 0) failure.signature.detail = signal_name(signal);
+  std::string message;
+  if (RE2::PartialMatch(evidence.all, heap, &message)) {
+    failure.signature.detail = "heap damage";
+  } else if (RE2::PartialMatch(evidence.all, exception, &message) || (signal == SIGABRT && frames_in(evidence.all).empty() &&
+                                                                      !contains(evidence.all, "Stack dump:"))) {
+    if (message.empty()) message = complaint_in(evidence);
+    failure.signature.message = stable_text(message);
+  }
+  if (!message.empty()) failure.summary += ": " + replace_all(message, "\n", " ");
+  return failure;
+}
+
+Failure plain_failure(const Evidence& evidence, const std::string& program) {
+  const std::string line = complaint_in(evidence);
+  const std::string status = fmt::format("{} exited with {}", program, evidence.result.code);
+  const bool is_wrong = RE2::PartialMatch(line, "(?i)wrong|mismatch|miscompil|incorrect");
+  return {.kind = is_wrong ? FailureKind::wrong_output : FailureKind::error,
+          .summary = line.empty() ? status : line,
+          .signature = {.message = stable_text(line), .detail = line.empty() ? status : program}};
+}
+
+Failure compiler_failure(const Evidence& evidence, const std::string& program) {
+  if (auto failure = evidence.find(recognise_bug)) return *failure;
+  if (evidence.crashed()) return crash(evidence);
+  if (auto failure = evidence.find(recognise_checker)) return *failure;  // from a pipeline inside a shell
+  if (auto failure = evidence.find(recognise_rejected_input)) return *failure;
+  return plain_failure(evidence, program);
+}
+
+Failure validator_failure(const Evidence& evidence, const std::string& program) {
+  if (auto failure = evidence.find(recognise_checker)) return *failure;
+  if (program == "FileCheck" && !contains(evidence.all, "is empty")) {
+    if (auto failure = evidence.find(recognise_rejected_input)) return *failure;
+  }
+  // What these print is the wrong output itself, which need not be the same at every revision.
+  const bool prints_data = has(Words{"diff", "cmp", "grep"}, program);
+  const std::string line = prints_data || evidence.signal != 0 ? "" : complaint_in(evidence);
+  const std::string ending = evidence.signal != 0 ? "was ended by " + signal_name(evidence.signal)
+                                                  : fmt::format("exited with {}", evidence.result.code);
+  const bool rejects = RE2::PartialMatch(line, "(?i)error|invalid|illegal|reject") && !RE2::PartialMatch(line, "(?i)wrong|mismatch|expected \\d");
+  return {.kind = rejects ? FailureKind::rejected_output : FailureKind::wrong_output,
+          .summary = line.empty() ? fmt::format("the validator {} {}", program, ending) : line,
+          .signature = {.message = stable_text(line), .detail = evidence.signal != 0 ? program + " crashes" : program}};
+}
+
+std::optional<Failure> failure_of(const Step& step, const Evidence& evidence, const std::string& program) {
+  const bool ok = evidence.result.ok();
+  if (!ok) throw_if_not_the_toolchain(evidence, program);
+  // Whatever follows this warning is about some other processor.
+  if (auto failure = recognise_unknown_processor(ok ? evidence.errors : evidence.all); failure && !step.validator) {
+    failure->only_a_warning = ok;
+    return failure;
+  }
+  if (auto failure = runaway(evidence.result, program)) return failure;
+  if (step.expect != Expect::success) {
+    const bool crashed = !ok && evidence.crashed();
+    if (!ok && crashed == (step.expect == Expect::crash)) return std::nullopt;
+    if (ok) return wrong_output(fmt::format("{} succeeded, and was expected to {}", program, step.expect == Expect::crash ? "crash" : "fail"));
+  }
+  if (ok) return recognise_sanitizer(evidence.errors);
+  return step.validator ? validator_failure(evidence, program) : compiler_failure(evidence, program);
+}
+
+void add_context(Failure& failure, const Evidence& evidence) {
+  Signature& signature = failure.signature;
+  signature.pass = pass_in(evidence.all);
+  signature.frames = frames_in(evidence.all);
+  if (failure.kind == FailureKind::crash) {
+    if (!signature.frames.empty() && !signature.frames[0].empty()) failure.summary += " in " + signature.frames[0];
+    if (!signature.pass.empty()) failure.summary += fmt::format(" while running '{}'", signature.pass);
+  }
+  failure.summary = shorten(failure.summary, 300);
+  failure.output = shorten(trim(trim(evidence.errors).empty() ? evidence.all : evidence.errors), 8000);
+}
+
+Words significant_lines(const std::string& text) {
+  Words lines;
+  for (const auto line : lines_of(text)) lines.emplace_back(line.substr(0, line.find_last_not_of(" \t") + 1));
+  while (!lines.empty() && lines.back().empty()) lines.pop_back();
+  return lines;
+}
+
+}  // namespace
+
+Failure wrong_output(const std::string& summary) {
+  return {.kind = FailureKind::wrong_output, .summary = summary, .signature = {.detail = summary}};
+}
+
+std::optional<Failure> classify_step(const Step& step, const ProcessResult& result) {
+  const Evidence evidence(result);
+  auto failure = failure_of(step, evidence, bare_tool_name(step.argv[0]));
+  if (failure) add_context(*failure, evidence);
+  return failure;
+}
+
+Failure classify_script(const ProcessResult& result) {
+  const Evidence evidence(result);
+  if (contains(evidence.errors, "No space left on device")) throw_if_not_the_toolchain(evidence, "the script");
+  const auto stopped = runaway(result, "the script");
+  Failure failure = stopped ? *stopped : compiler_failure(evidence, "the script");
+  add_context(failure, evidence);
+  failure.by_status_alone = !stopped;
+  return failure;
+}
+
+std::optional<Failure> compare_output(const std::string& expected, const std::string& actual) {
+  const Words wanted = significant_lines(expected);
+  const Words got = significant_lines(actual);
+  if (wanted == got) return std::nullopt;
+  const auto [want, have] = std::mismatch(wanted.begin(), wanted.end(), got.begin(), got.end());
+  const auto shown = [](auto line, auto end) { return line == end ? "the end" : "'" + shorten(printable(*line), 100) + "'"; };
+  return Failure{.kind = FailureKind::wrong_output,
+                 .summary = fmt::format("line {} of the output is {}, not {}", want - wanted.begin() + 1, shown(have, got.end()),
+                                        shown(want, wanted.end())),
+                 .signature = {.detail = fmt::format("line {}", want - wanted.begin() + 1)},
+                 .output = shorten(printable(actual), 8000)};
+}
+
+}  // namespace bisect

@@ -1,0 +1,22 @@
+// From how a program ended, and what it printed, to a failure with a signature.
+#pragma once
+
+#include <optional>
+
+#include "bisect/model/outcome.h"
+#include "recipes/spec.h"
+
+namespace bisect {
+
+// Nothing if the step did what was expected of it. Throws MachineError if the machine made it fail.
+std::optional<Failure> classify_step(const Step& step, const ProcessResult& result);
+
+// A script's exit status is its verdict, so all its failures but a runaway are the same failure.
+Failure classify_script(const ProcessResult& result);
+
+// Ignores line ends, blanks at the ends of lines, and empty lines at the end.
+std::optional<Failure> compare_output(const std::string& expected, const std::string& actual);
+
+Failure wrong_output(const std::string& summary);
+
+}  // namespace bisect

@@ -1,0 +1,39 @@
+// From an outcome to a verdict. Only the failure seen at the bad end is "bad".
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "bisect/model/outcome.h"
+#include "bisect/model/verdict.h"
+
+namespace bisect {
+
+bool same_failure(const Failure& a, const Failure& b);
+
+// The failure being looked for, by matrix cell. Cells that do not fail at the bad end have no say.
+using Reference = std::map<std::string, Failure>;
+
+struct Criteria {
+  Reference reference;
+
+  // Either of these takes the place of the reference's signatures.
+  std::string pattern;  // a regular expression for the failure's output
+  bool any_failure = false;
+};
+
+// Empty if the outcome shows no failure that could be the bug.
+Reference reference_from(const Outcome& bad_end, const Criteria& criteria = {});
+
+struct Judgement {
+  Verdict verdict = Verdict::good;
+  std::string detail;  // the failure's summary, or why it cannot be tested
+};
+
+// With an empty reference, any failure is another failure.
+Judgement judge(const Outcome& outcome, const Criteria& criteria);
+
+// The same for one cell.
+Judgement judge(const Cell& cell, const Criteria& criteria);
+
+}  // namespace bisect

@@ -1,0 +1,223 @@
+#include "recipes/load/inputs.h"
+
+#include <re2/re2.h>
+
+#include "bisect/base/error.h"
+#include "recipes/load/shell_line.h"
+
+namespace bisect {
+namespace {
+
+constexpr std::uintmax_t largest_input = std::uintmax_t{256} << 20;
+constexpr std::uintmax_t largest_script = 1 << 20;
+constexpr size_t most_files_in_folder = 2000;
+
+bool is_compiler_input(const std::string& name) {
+  static const RE2 suffix(R"(\.(ll|mir|bc|mlir|c|cc|cpp|cxx|i|ii|m|mm|cu|cl|hip|hlsl|s|S)(\.txt)?$)");
+  return RE2::PartialMatch(name, suffix);
+}
+
+// LLVM's parsers reject a BOM and non-breaking spaces. Other compilers' inputs stay byte for byte.
+bool is_ir_text(const std::string& name) {
+  static const RE2 suffix(R"(\.(ll|mir|mlir)(\.txt)?$)");
+  return RE2::PartialMatch(name, suffix);
+}
+
+// "" unless it is a shell script.
+std::string shell_script_text(const fs::path& path) {
+  if (!is_file(path) || fs::file_size(path) > largest_script) return "";
+  const std::string text = read_file(path);
+  return path.extension() == ".sh" || RE2::PartialMatch(text, R"(^#![^\n]*sh\b)") ? as_typed(text) : "";
+}
+
+// Nothing if there are too many.
+std::optional<std::vector<fs::path>> files_in(const fs::path& folder) {
+  std::vector<fs::path> files;
+  for (const auto& entry : fs::recursive_directory_iterator(folder, fs::directory_options::skip_permission_denied)) {
+    if (is_file(entry.path())) files.push_back(entry.path());
+    if (files.size() > most_files_in_folder) return std::nullopt;
+  }
+  return files;
+}
+
+class InputGatherer {
+ public:
+  InputGatherer(RecipeSpec& spec, const fs::path& base, const InCheckout& in_checkout)
+      : spec_(spec), base_(fs::weakly_canonical(fs::absolute(base))), in_checkout_(in_checkout) {}
+
+  void read_declared(const std::string& name) {
+    const fs::path path = (base_ / name).lexically_normal();
+    if (!is_within(path, base_)) throw UsageError("the input '{}' lies outside {}. Move it there.", name, base_.string());
+    if (is_file(path)) return copy(path, path.lexically_relative(base_));
+    if (!is_folder(path)) throw UsageError("the input '{}' is not in {}.", name, base_.string());
+    if (!copy_folder(path)) throw UsageError("the input folder '{}' has more than {} files.", name, most_files_in_folder);
+  }
+
+  void read_step(Step& step, bool is_first) {
+    if (const std::string* text = shell_text_of(step)) read_shell_text(*text);
+    missing_.clear();
+    read_words(step.argv);
+    if (!step.input.empty()) read_path(step.input);
+    for (const auto& file : {step.output, step.errors}) note_output(file);
+    // A later step may read what an earlier one wrote, and a tool may name its output without -o.
+    if (is_first && !in_checkout_ && !missing_.empty() && spec_.inputs.empty()) {
+      Words present;
+      for (const auto& path : list_folder((base_ / missing_).parent_path())) present.push_back(path.filename());
+      throw UsageError("the input '{}' does not exist.{}", missing_, suggestion(fs::path(missing_).filename().string(), present));
+    }
+  }
+
+ private:
+  void note_output(const std::string& name) {
+    if (!name.empty()) spec_.outputs.insert(fs::path(name).lexically_normal());
+  }
+
+  void read_shell_text(const std::string& text) {
+    for (Words command : commands_in(text)) {
+      spec_.inner_commands.push_back(command);
+      const bool could_rewrite = std::exchange(can_rewrite_, false);
+      read_words(command);
+      can_rewrite_ = could_rewrite;
+    }
+  }
+
+  void read_words(Words& words) {
+    static const RE2 names_output(R"(--?(o|output|out|MF)|[12&]?>>?)");
+    static const RE2 attached(R"((-I|@|--?[\w-]+=)(.+))");
+    for (size_t i = 0; i < words.size(); ++i) {
+      std::string prefix;
+      std::string value = words[i];
+      RE2::FullMatch(words[i], attached, &prefix, &value);
+      const std::string flag = !prefix.empty() ? replace_all(prefix, "=", "") : i > 0 ? words[i - 1] : "";
+      if (RE2::FullMatch(flag, names_output) && fs::path(words[0]).filename() != "grep") {
+        note_output(value);
+      } else if (i == 0) {
+        read_program(words[0]);
+      } else if (flag == "-I" || flag == "-isystem" || flag == "-iquote") {
+        read_include_folder(value);
+      } else if (!value.starts_with('-')) {
+        read_path(value);
+      }
+      if (i > 0) words[i] = prefix + value;
+    }
+  }
+
+  [[nodiscard]] bool is_provided(const std::string& word) const {
+    const std::string name = fs::path(word).lexically_normal();
+    return spec_.outputs.contains(name) || (in_checkout_ && fs::path(name).is_relative() && in_checkout_(name));
+  }
+
+  // A program stays where it is, because it may look for its helpers beside itself.
+  void read_program(std::string& word) {
+    const fs::path path = (base_ / word).lexically_normal();
+    if (!contains(word, "/") || is_provided(word) || !is_file(path)) return;
+    const std::string script = shell_script_text(path);
+    const bool is_new = spec_.outside_files.insert(path).second;
+    if (!script.empty() && is_new) read_shell_text(script);
+    if (!can_rewrite_ && fs::path(word).is_relative() && is_within(path, base_) && !script.empty()) {
+      copy(path, path.lexically_relative(base_));
+    }
+    // In a checkout, a relative path may be something that the build makes.
+    if (!in_checkout_ || !script.empty()) word = path;
+  }
+
+  void read_include_folder(std::string& word) {
+    const fs::path folder = (base_ / replace_all(word, scratch_mark, ".")).lexically_normal();
+    if (!is_folder(folder) || is_provided(word)) return;
+    for (const auto& file : files_in(folder).value_or(std::vector<fs::path>{})) {
+      if (contains(".h .hpp .hh .cuh .inc .def", file.extension().string()) && file.has_extension()) spec_.outside_files.insert(file);
+    }
+    word = folder;
+  }
+
+  void read_path(std::string& word) {
+    if (word.empty() || is_provided(word)) return;
+    const fs::path given = replace_all(word, scratch_mark, ".");
+    fs::path path = (base_ / given).lexically_normal();
+    // A pasted command has its author's paths, and the file has been saved here.
+    if (given.is_absolute() && !is_file(path) && is_compiler_input(word) && is_file(base_ / given.filename())) {
+      path = base_ / given.filename();
+    }
+    const bool is_local = given.is_relative() && *given.lexically_normal().begin() != "..";
+    if (is_folder(path)) {
+      if (is_local && given.lexically_normal() != "." && !in_checkout_ && !copy_folder(path) && contains(word, "/")) word = path;
+    } else if (!is_file(path)) {
+      if (is_compiler_input(word) && !contains(word, scratch_mark) && !contains(word, " ") && can_rewrite_) missing_ = word;
+    } else if (is_local) {
+      copy(path, given.lexically_normal());
+    } else if (is_compiler_input(word) && can_rewrite_) {
+      word = copy_from_outside(path);
+    } else {
+      const std::string script = shell_script_text(path);
+      if (spec_.outside_files.insert(path).second && !script.empty()) read_shell_text(script);
+      word = path;
+    }
+  }
+
+  // The copy keeps a tool that writes beside its input out of the user's folders.
+  std::string copy_from_outside(const fs::path& path) {
+    fs::path name = path.filename();
+    for (int n = 2; origins_.contains(name) && origins_.at(name) != path; ++n) name = std::to_string(n) / path.filename();
+    copy(path, name);
+    return name;
+  }
+
+  bool copy_folder(const fs::path& folder) {
+    const auto files = files_in(folder);
+    for (const auto& file : files.value_or(std::vector<fs::path>{})) copy(file, file.lexically_relative(base_));
+    return files.has_value();
+  }
+
+  void copy(const fs::path& path, const fs::path& name) {
+    if (!origins_.emplace(name, path).second) return;
+    if (fs::file_size(path) > largest_input) throw UsageError("the input {} is larger than {}.", path.string(), format_size(largest_input));
+    const std::string& content = spec_.inputs[name] = is_ir_text(name) ? read_as_typed(path) : read_file(path);
+    if (is_executable(path)) spec_.executable_inputs.insert(name);
+    if (const std::string script = shell_script_text(path); !script.empty()) read_shell_text(script);
+
+    static const RE2 include(R"re((?m)^\s*#\s*include\s*"([^"]+)")re", RE2::Latin1);
+    re2::StringPiece rest(content);
+    for (std::string header; RE2::FindAndConsume(&rest, include, &header);) {
+      const fs::path inner = (name.parent_path() / header).lexically_normal();
+      if (is_file(path.parent_path() / header) && inner.is_relative() && *inner.begin() != "..") copy(path.parent_path() / header, inner);
+    }
+  }
+
+  RecipeSpec& spec_;
+  fs::path base_;
+  const InCheckout& in_checkout_;
+  std::map<fs::path, fs::path> origins_;
+  std::string missing_;
+  bool can_rewrite_ = true;  // false inside shell text
+};
+
+}  // namespace
+
+std::string read_as_typed(const fs::path& path) {
+  std::string text = read_file(path);
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) throw UsageError("{} is UTF-16. Save it as UTF-8.", path.string());
+  return text.starts_with("BC\xC0\xDE") ? text : as_typed(std::move(text));
+}
+
+void gather_inputs(RecipeSpec& spec, const fs::path& base, const Words& declared, const InCheckout& in_checkout) {
+  InputGatherer gatherer(spec, base, in_checkout);
+  for (const auto& name : declared) gatherer.read_declared(name);
+  for (auto& cell : spec.cells) {
+    for (auto& step : cell.steps) gatherer.read_step(step, &step == cell.steps.data());
+  }
+}
+
+void inspect_script(RecipeSpec& spec) {
+  const fs::path folder = fs::path(spec.script).parent_path();
+  spec.inner_commands = commands_in(shell_script_text(spec.script));
+  for (const auto& command : spec.inner_commands) {
+    for (const auto& word : command) {
+      // `$(dirname $0)/input.ll` and "$HERE/input.ll" most likely mean a file beside the script.
+      const bool is_computed = contains(word, "/") && (contains(word, "$") || (word.starts_with('/') && !is_file(word)));
+      const fs::path path = is_computed ? folder / word.substr(word.find('/', word.rfind('$') + 1) + 1) : fs::path(word);
+      if (path.is_absolute() && is_file(path)) spec.outside_files.insert(path.lexically_normal());
+    }
+  }
+}
+
+}  // namespace bisect

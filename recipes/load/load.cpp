@@ -1,0 +1,97 @@
+#include "recipes/load/load.h"
+
+#include <re2/re2.h>
+
+#include "bisect/base/error.h"
+#include "recipes/load/recipe_file.h"
+#include "recipes/load/run_lines.h"
+#include "recipes/load/shell_line.h"
+
+namespace bisect {
+namespace {
+
+RecipeFile from_command(Words command) {
+  // The line may have been pasted from a stack dump.
+  static const RE2 dump_prefix(R"(^\s*(0\.\s+)?Program arguments:\s*)");
+  if (command.size() == 1) {
+    command[0] = as_typed(command[0]);
+    RE2::Replace(command.data(), dump_prefix, "");
+  }
+  if (const auto at = std::find(command.begin(), command.end(), "arguments:"); at - command.begin() <= 2 && at != command.end()) {
+    command.erase(command.begin(), at + 1);
+  }
+  if (command.empty() || command[0].empty()) throw UsageError("the command after -- is empty.");
+  const std::vector<Step> steps = parse_words(command);
+  return {{.name = shorten(steps_text(steps), 100), .cells = {{.steps = steps}}}, {}};
+}
+
+RecipeFile from_test(const fs::path& path) {
+  const std::string name = path.filename();
+  return {{.name = name, .cells = {{.steps = parse_run_lines(read_as_typed(path), name)}}}, {name}};
+}
+
+RecipeSpec from_script(const std::string& script) {
+  if (!is_file(script)) throw UsageError("--script {}: there is no such file.", script);
+  if (!is_executable(script)) throw UsageError("--script {0}: it is not executable. Run: chmod +x {0}", shell_quote(script));
+  const std::string text = read_file(script);
+  if (text.starts_with("\xEF\xBB\xBF#!") || (text.starts_with("#!") && text.substr(0, text.find('\n')).ends_with('\r'))) {
+    throw UsageError("--script {0}: it has Windows line ends or a byte-order mark, so it cannot run. Run: dos2unix {0}",
+                     shell_quote(script));
+  }
+  RecipeSpec spec{.name = fs::path(script).filename(), .script = fs::absolute(script).lexically_normal()};
+  inspect_script(spec);
+  return spec;
+}
+
+RecipeSpec finish(RecipeFile file, const fs::path& base, const RecipeSource& source, const InCheckout& in_checkout) {
+  for (auto& cell : file.spec.cells) {
+    if (source.validate.empty()) break;
+    for (auto& step : parse_shell_line(as_typed(source.validate))) cell.steps.emplace_back(std::move(step)).validator = true;
+  }
+  gather_inputs(file.spec, base, file.inputs, in_checkout);
+  return std::move(file.spec);
+}
+
+RecipeSpec from_library(const RecipeSource& source) {
+  const ScratchFolder unpacked(fs::temp_directory_path());
+  for (const auto& [name, content] : library_files()) {
+    if (name.starts_with(source.recipe + "/")) write_file(unpacked.path() / name, content);
+  }
+  const fs::path folder = unpacked.path() / source.recipe;
+  return finish(read_recipe_file(folder / "recipe.toml"), folder, source, nullptr);
+}
+
+}  // namespace
+
+Words library_names() {
+  Words names;
+  for (const auto& [name, content] : library_files()) {
+    if (name.ends_with("/recipe.toml")) names.push_back(fs::path(name).parent_path());
+  }
+  return names;
+}
+
+RecipeSpec load_recipe(const RecipeSource& source, const InCheckout& in_checkout) {
+  const std::array given{!source.recipe.empty(), !source.command.empty(), !source.script.empty()};
+  if (const auto count = std::count(given.begin(), given.end(), true); count != 1) {
+    throw UsageError("{} Give one of: a recipe or test file, -- COMMAND, or --script FILE.",
+                     count == 0 ? "there is nothing to run." : "there is more than one thing to run.");
+  }
+  if (!source.script.empty()) {
+    if (!source.validate.empty()) throw UsageError("--validate does not go with --script. Put the check into the script.");
+    return from_script(source.script);
+  }
+  if (!source.command.empty()) return finish(from_command(source.command), fs::current_path(), source, in_checkout);
+
+  const fs::path path = is_folder(source.recipe) ? fs::path(source.recipe) / "recipe.toml" : fs::path(source.recipe);
+  if (is_file(path)) {
+    return finish(path.extension() == ".toml" ? read_recipe_file(path) : from_test(path), fs::absolute(path).parent_path(),
+                  source, in_checkout);
+  }
+  if (has(library_names(), source.recipe)) return from_library(source);
+  if (is_folder(source.recipe)) throw UsageError("the folder {} has no recipe.toml.", source.recipe);
+  throw UsageError("'{}' is neither a file nor a shipped recipe.{} A command goes after --; `bisect recipe list` shows the recipes.",
+                   source.recipe, suggestion(source.recipe, library_names()));
+}
+
+}  // namespace bisect

@@ -1,0 +1,24 @@
+// From what the user typed to a recipe.
+#pragma once
+
+#include "recipes/load/inputs.h"
+
+namespace bisect {
+
+// Exactly one of the first three is given.
+struct RecipeSource {
+  std::string recipe;  // a shipped recipe's name, a folder, a .toml file, or a test with RUN: lines
+  Words command;
+  std::string script;
+  std::string validate;
+};
+
+// Throws UsageError.
+RecipeSpec load_recipe(const RecipeSource& source, const InCheckout& in_checkout = nullptr);
+
+Words library_names();
+
+// The shipped recipes: "NAME/FILE" -> content.
+const std::map<std::string, std::string>& library_files();
+
+}  // namespace bisect

@@ -1,0 +1,189 @@
+#include "recipes/load/shell_line.h"
+
+#include <re2/re2.h>
+
+#include "bisect/base/error.h"
+#include "bisect/base/host.h"
+
+namespace bisect {
+namespace {
+
+struct Token {
+  std::string text;
+  bool is_operator = false;
+  bool expands = false;  // a shell would do something with it
+};
+
+constexpr const char* operator_pattern = R"(2>&1|1?>&2|&>>?|[12]?>>?|<<?|\|[|&]?|&&?|;|\n|[()])";
+
+std::vector<Token> tokens_of(const std::string& text) {
+  static const RE2 blank(R"((?:[ \t\r]|\\\n|#[^\n]*)+)", RE2::Latin1);
+  static const RE2 operation(fmt::format("({})", operator_pattern), RE2::Latin1);
+  static const RE2 word(R"re(((?s:'[^']*'|"(?:[^"\\]|\\.)*"|\\.|[^\s'"\\|&;<>()])+))re", RE2::Latin1);
+  static const RE2 quoted(R"re((?s)\\.|'[^']*'|"(?:[^"\\$`]|\\.)*")re", RE2::Latin1);
+  std::vector<Token> tokens;
+  re2::StringPiece rest(text);
+  for (std::string found; !rest.empty();) {
+    if (RE2::Consume(&rest, blank)) continue;
+    if (RE2::Consume(&rest, operation, &found)) {
+      tokens.push_back({found, true});
+    } else if (RE2::Consume(&rest, word, &found)) {
+      const std::string value = shell_split(replace_all(found, "\\\n", "")).at(0);
+      RE2::GlobalReplace(&found, quoted, "");
+      tokens.push_back({value, false, found.find_first_of("$`*?") != std::string::npos || found.starts_with('~')});
+    } else {
+      tokens.push_back({std::string(1, rest[0]), true});  // a quote that is never closed
+      rest.remove_prefix(1);
+    }
+  }
+  return tokens;
+}
+
+bool is_assignment(const std::string& word) {
+  static const RE2 assignment(R"(^[A-Za-z_]\w*=)");
+  return RE2::PartialMatch(word, assignment);
+}
+
+bool is_shell_word(const std::string& word) {
+  static const Words words{"if",  "then", "else", "elif",   "fi",    "for",    "while", "until", "do",   "done", "case", "esac",
+                           "!",   "{",    "}",    "cd",     "export", "set",   "unset", "exit",  "exec", ".",    ":",    "source",
+                           "[[",  "time", "trap", "ulimit", "umask", "command"};
+  return has(words, word);
+}
+
+// Moves `NAME=value`, `env` and `not` from the front of the words into the step.
+void absorb_prefixes(Step& step) {
+  Words& argv = step.argv;
+  while (argv.size() > 1) {
+    const std::string first = argv[0];
+    if (is_assignment(first)) {
+      step.environment[first.substr(0, first.find('='))] = first.substr(first.find('=') + 1);
+    } else if (fs::path(first).filename() == "not") {
+      step.expect = step.expect == Expect::success ? Expect::failure : Expect::success;
+      if (argv[1] == "--crash" && argv.size() > 2) {
+        step.expect = Expect::crash;
+        argv.erase(argv.begin());
+      }
+    } else if (first != "env" || argv[1].starts_with('-')) {
+      break;
+    }
+    argv.erase(argv.begin());
+  }
+}
+
+bool checks_output(const std::string& program) {
+  static const Words checkers{"FileCheck", "count", "grep", "diff", "cmp", "test", "ptxas", "spirv-val", "lli"};
+  return has(checkers, fs::path(program).filename().string()) || program.starts_with("FileCheck-");
+}
+
+// False if the redirection is not one that a step can hold.
+bool redirect(Step& step, const std::string& how, const std::string& file) {
+  if (how == "<") {
+    step.input = file;
+  } else if (how == "2>") {
+    step.errors = file;
+  } else if (!step.merge_errors && has(Words{">", ">>", "1>", "1>>", "&>", "&>>"}, how)) {
+    step.output = file;
+    step.append = how.ends_with(">>");
+    step.merge_errors = how.starts_with('&');
+  } else {
+    return false;
+  }
+  return true;
+}
+
+// Nothing if the tokens need a real shell.
+std::optional<std::vector<Step>> steps_of(const std::vector<Token>& tokens) {
+  std::vector<Step> steps(1);
+  for (size_t i = 0; i < tokens.size(); ++i) {
+    const Token& token = tokens[i];
+    if (token.expands) return std::nullopt;
+    if (!token.is_operator) {
+      steps.back().argv.push_back(token.text);
+    } else if (token.text == "2>&1") {
+      steps.back().merge_errors = true;
+    } else if (has(Words{"|", "|&", "&&", ";", "\n"}, token.text)) {
+      steps.back().merge_errors |= token.text == "|&";
+      if (!steps.back().argv.empty()) steps.push_back({.piped = token.text.starts_with('|')});
+    } else if (++i == tokens.size() || tokens[i].is_operator || tokens[i].expands ||
+               !redirect(steps.back(), token.text, tokens[i].text)) {
+      return std::nullopt;
+    }
+  }
+  if (steps.back().argv.empty() && !steps.back().piped) steps.pop_back();
+  for (auto& step : steps) {
+    absorb_prefixes(step);
+    if (step.argv.empty() || is_shell_word(step.argv[0]) || is_assignment(step.argv[0])) return std::nullopt;
+    step.validator = &step != steps.data() && checks_output(step.argv[0]);
+  }
+  return steps;
+}
+
+}  // namespace
+
+std::vector<Step> parse_shell_line(const std::string& line) {
+  const std::vector<Token> tokens = tokens_of(line);
+  if (tokens.empty()) throw UsageError("a command is empty.");
+  for (const auto& token : tokens) {
+    if (token.is_operator && contains("'\"", token.text)) throw UsageError("a quote ({}) is not closed in: {}", token.text, line);
+  }
+  if (tokens.back().is_operator && contains("|&& < >> 2>", tokens.back().text)) {
+    throw UsageError("nothing follows '{}' in: {}", tokens.back().text, line);
+  }
+  if (auto steps = steps_of(tokens); steps && !steps->empty()) return *steps;
+  return {{.argv = find_program("bash") ? Words{"bash", "-o", "pipefail", "-c", line} : Words{"sh", "-c", line}}};
+}
+
+std::vector<Step> parse_words(const Words& words) {
+  static const Words operators{"|", "&&", "<", ">", "2>", "2>&1"};
+  if (words.size() == 1 && contains(words[0], " ") && !is_file(words[0])) return parse_shell_line(words[0]);
+  std::vector<Token> tokens;
+  for (const auto& word : words) tokens.push_back({word, has(operators, word)});
+  if (auto steps = steps_of(tokens); steps && !steps->empty()) return *steps;
+  return {{.argv = words}};
+}
+
+std::vector<Words> commands_in(const std::string& script) {
+  std::vector<Words> commands(1);
+  for (const auto& token : tokens_of(script)) {
+    Words& command = commands.back();
+    if (token.is_operator && !contains(token.text, "<") && !contains(token.text, ">")) {
+      if (!command.empty()) commands.emplace_back();
+    } else if (command.empty() && is_assignment(token.text)) {
+      command.push_back(token.text.substr(token.text.find('=') + 1));  // LLC=bin/llc, INPUT=/tmp/x.ll
+      commands.emplace_back();
+    } else if (!command.empty() || !is_shell_word(token.text)) {
+      command.push_back(token.text);
+    }
+  }
+  if (commands.back().empty()) commands.pop_back();
+  return commands;
+}
+
+std::string* shell_text_of(Step& step) {
+  if (!has(Words{"sh", "bash", "dash", "zsh"}, fs::path(step.argv[0]).filename().string())) return nullptr;
+  for (size_t i = 1; i + 1 < step.argv.size(); ++i) {
+    if (RE2::FullMatch(step.argv[i], "-[a-z]*c")) return &step.argv[i + 1];
+  }
+  return nullptr;
+}
+
+std::string steps_text(const std::vector<Step>& steps) {
+  std::string text;
+  for (const auto& step : steps) {
+    if (!text.empty()) text += step.piped ? " | " : " && ";
+    for (const auto& [name, value] : step.environment) text += fmt::format("{}={} ", name, shell_quote(value));
+    if (step.expect != Expect::success) text += step.expect == Expect::crash ? "not --crash " : "not ";
+    Words argv = step.argv;
+    for (auto& word : argv) word = replace_all(word, scratch_mark, ".");
+    text += shell_join(argv);
+    const auto file = [](const std::string& name) { return shell_quote(replace_all(name, scratch_mark, ".")); };
+    if (!step.input.empty()) text += " < " + file(step.input);
+    if (!step.output.empty()) text += (step.append ? " >> " : " > ") + file(step.output);
+    if (!step.errors.empty()) text += " 2> " + file(step.errors);
+    if (step.merge_errors) text += " 2>&1";
+  }
+  return text;
+}
+
+}  // namespace bisect

@@ -1,0 +1,21 @@
+// Shell text, as far as RUN: lines and pasted commands use it.
+#pragma once
+
+#include "recipes/spec.h"
+
+namespace bisect {
+
+// Understands quotes, `|`, `&&`, `;`, redirections, `NAME=value`, `env` and lit's `not`. A line that needs
+// more than that becomes one step that runs a real shell. Throws UsageError.
+std::vector<Step> parse_shell_line(const std::string& line);
+
+// A command that a shell has already split. Quoted operators such as '|' still make a pipeline.
+std::vector<Step> parse_words(const Words& words);
+
+// Each simple command of a script, on a best-effort basis; to see which tools and files it names.
+std::vector<Words> commands_in(const std::string& script);
+
+// The text that a step such as `sh -c TEXT` runs, or null.
+std::string* shell_text_of(Step& step);
+
+}  // namespace bisect

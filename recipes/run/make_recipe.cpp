@@ -1,0 +1,114 @@
+#include "recipes/run/make_recipe.h"
+
+#include <re2/re2.h>
+
+#include "bisect/base/error.h"
+#include "bisect/base/hash.h"
+#include "bisect/base/host.h"
+#include "recipes/run/runner.h"
+
+namespace bisect {
+namespace {
+
+// A script may build the project itself, so its run time says nothing about hangs.
+constexpr double script_time_limit = 12 * 3600;
+
+// Raise when the same output would be classified differently, so that stored outcomes are not reused.
+constexpr const char* classifier_version = "1";
+
+// The variables that the recipe's text mentions, and those known to steer compilers.
+Words relevant_variables(const std::string& text) {
+  static const RE2 mention(R"(\$\{?([A-Za-z_]\w*))", RE2::Latin1);
+  std::set<std::string> names{"LD_LIBRARY_PATH", "LD_PRELOAD", "ASAN_OPTIONS", "UBSAN_OPTIONS", "CPATH",
+                              "CCC_OVERRIDE_OPTIONS", "FILECHECK_OPTS", "MALLOC_PERTURB_"};
+  re2::StringPiece rest(text);
+  for (std::string name; RE2::FindAndConsume(&rest, mention, &name);) names.insert(name);
+  Words settings;
+  for (const auto& name : names) {
+    if (!has(Words{"PWD", "OLDPWD", "PATH", "_"}, name)) settings.push_back(name + "=" + environment_variable(name));
+  }
+  return settings;
+}
+
+class SpecRecipe : public Recipe {
+ public:
+  explicit SpecRecipe(RecipeSpec spec) : spec_(std::move(spec)) {
+    Hasher hasher;
+    std::string text;
+    if (!spec_.script.empty()) {
+      if (!is_executable(spec_.script)) throw UsageError("the script {} is gone. Put it back to go on.", spec_.script);
+      text = spec_.script + read_file(spec_.script);
+    }
+    for (const auto& cell : spec_.cells) {
+      text += steps_text(cell.steps) + "\n";
+      hasher.add(cell.name).add(cell.checks_output ? "=" + cell.expected_output : "");
+      for (const auto& step : cell.steps) {
+        const auto program = find_program(step.argv[0]);
+        hasher.add(step.validator ? "validator" : "step").add(program ? program_identity(*program) : "");
+      }
+    }
+    for (const auto& command : spec_.inner_commands) text += shell_join(command);
+    for (const auto& [name, content] : spec_.inputs) hasher.add(name).add(content);
+    hasher.add(classifier_version).add(text).add_all(relevant_variables(text));
+    key_ = hasher.add(fmt::format("{} {}", spec_.memory_limit, spec_.output_limit)).hex();
+  }
+
+  [[nodiscard]] std::string name() const override { return spec_.name; }
+  [[nodiscard]] std::string key() const override { return key_; }
+
+  [[nodiscard]] Needs needs() const override {
+    Needs needs{.commands = spec_.inner_commands, .checkout = !spec_.script.empty()};
+    for (const auto& cell : spec_.cells) {
+      for (const auto& step : cell.steps) {
+        needs.commands.push_back(step.argv);
+        needs.programs.insert(step.argv[0]);
+        if (!step.validator) needs.subjects.insert(step.argv[0]);
+      }
+    }
+    for (const auto& [name, content] : spec_.inputs) needs.inputs.push_back(content);
+    for (const auto& path : spec_.outside_files) {
+      if (path.ends_with(".ll") && is_file(path)) needs.inputs.push_back(read_file(path));
+    }
+    return needs;
+  }
+
+  [[nodiscard]] std::optional<double> time_limit() const override {
+    if (spec_.timeout > 0) return spec_.timeout;
+    return spec_.script.empty() ? std::nullopt : std::optional(script_time_limit);
+  }
+
+  [[nodiscard]] Outcome run(const Toolchain& toolchain, const RunConditions& conditions) const override {
+    return run_recipe(spec_, toolchain, conditions);
+  }
+
+  [[nodiscard]] std::string reproducer(const std::string& cell) const override {
+    for (const auto& candidate : spec_.cells) {
+      if (candidate.name == cell) return steps_text(candidate.steps);
+    }
+    return spec_.cells.empty() ? shell_quote(spec_.script) : steps_text(spec_.cells[0].steps);
+  }
+
+  [[nodiscard]] std::unique_ptr<Recipe> with_crashes_unexpected() const override {
+    RecipeSpec changed = spec_;
+    bool any = false;
+    for (auto& cell : changed.cells) {
+      auto& steps = cell.steps;
+      const auto crash = std::find_if(steps.begin(), steps.end(), [](const Step& step) { return step.expect == Expect::crash; });
+      if (crash == steps.end()) continue;
+      crash->expect = Expect::success;
+      steps.erase(crash + 1, steps.end());  // they check the crash's message
+      any = true;
+    }
+    return any ? make_recipe(std::move(changed)) : nullptr;
+  }
+
+ private:
+  RecipeSpec spec_;
+  std::string key_;
+};
+
+}  // namespace
+
+std::unique_ptr<Recipe> make_recipe(RecipeSpec spec) { return std::make_unique<SpecRecipe>(std::move(spec)); }
+
+}  // namespace bisect

@@ -1,0 +1,65 @@
+// A recipe as plain data, whichever way the user gave it. It holds copies of its inputs, so a run can
+// be resumed after the originals have changed or gone.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "bisect/base/process.h"
+
+namespace bisect {
+
+enum class Expect { success, failure, crash };
+
+constexpr auto names_of(Expect /*tag*/) { return std::array{"success", "failure", "crash"}; }
+
+// One program. The stages of a pipeline are steps of their own, so that a failure has one owner.
+struct Step {
+  Words argv;
+  Environment environment;
+  std::string input;   // < FILE
+  std::string output;  // > FILE
+  std::string errors;  // 2> FILE
+  bool append = false;        // >>
+  bool merge_errors = false;  // 2>&1
+  bool piped = false;         // reads what the step before it printed
+  bool validator = false;     // judges an earlier step's output
+  Expect expect = Expect::success;
+};
+
+// One cell of the matrix, with its parameters filled in.
+struct CellSpec {
+  std::string name;
+  std::vector<Step> steps;
+  bool checks_output = false;
+  std::string expected_output;  // of the last step that is not a validator
+};
+
+struct RecipeSpec {
+  std::string name;
+  std::string description;
+  std::vector<CellSpec> cells;
+  std::string script;  // a `git bisect run` script, in place of cells
+
+  std::map<std::string, std::string> inputs;  // path in the scratch folder -> content
+  std::set<std::string> executable_inputs;
+  std::set<std::string> outputs;        // files that the steps are known to write
+  std::set<std::string> outside_files;  // absolute paths that the steps name
+  std::vector<Words> inner_commands;    // found inside shell text and scripts
+
+  double timeout = 0;  // zero, here and below, for the default
+  std::uintmax_t memory_limit = 0;
+  std::uintmax_t output_limit = 0;
+};
+
+// Stands for the scratch folder in a step's words.
+inline constexpr std::string_view scratch_mark = "{scratch}";
+
+// As one would type them in a shell.
+std::string steps_text(const std::vector<Step>& steps);
+
+}  // namespace bisect

@@ -1,0 +1,24 @@
+// The command line. Each function adds its commands; a command's callback sets the exit status.
+#pragma once
+
+#include <CLI/App.hpp>
+
+#include "bisect/base/text.h"
+
+namespace bisect {
+
+enum ExitStatus : int { exit_ok = 0, exit_machine = 1, exit_usage = 2, exit_ambiguous = 3, exit_ends = 4, exit_signal = 128 };
+
+struct Program {
+  Words command;  // what follows `--`
+  int status = exit_ok;
+};
+
+void add_run_commands(CLI::App& app, Program& program);
+void add_result_commands(CLI::App& app);
+void add_upkeep_commands(CLI::App& app);
+
+// Tells the user about the exception that is being handled, and gives its exit status.
+int explain_exception();
+
+}  // namespace bisect

@@ -1,0 +1,50 @@
+#include "src/cli/console.h"
+
+#include <fmt/format.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <iostream>
+
+#include "bisect/base/host.h"
+#include "bisect/base/text.h"
+
+namespace bisect {
+namespace {
+
+// Often enough for a bot's watchdog, and rarely enough for a log.
+constexpr double seconds_between_lines = 30;
+
+size_t terminal_width() {
+  winsize size{};
+  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+}  // namespace
+
+Console::Console() : is_terminal_(isatty(STDERR_FILENO) == 1 && environment_variable("TERM") != "dumb") {}
+
+void Console::clear() {
+  if (std::exchange(status_is_shown_, false)) std::cerr << "\r\x1b[K";
+}
+
+void Console::say(const std::string& line) {
+  clear();
+  std::cerr << printable(line) + "\n";
+  since_output_ = {};
+}
+
+void Console::show(const Activity& activity) {
+  std::string line = activity.what;
+  if (activity.total > 0) line += fmt::format(" {}/{}", activity.done, activity.total);
+  if (activity.seconds_left) line += fmt::format(", about {} left", format_duration(*activity.seconds_left));
+  if (!is_terminal_) {
+    if (since_output_.seconds() >= seconds_between_lines) say("  " + line);
+    return;
+  }
+  const size_t room = std::max<size_t>(terminal_width(), 20) - 1;
+  std::cerr << "\r" + (line.size() <= room ? line : shorten(line, room - 7)) + "\x1b[K";
+  status_is_shown_ = true;
+}
+
+}  // namespace bisect

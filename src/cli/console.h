@@ -1,0 +1,26 @@
+// Progress on standard error: a status line that is redrawn on a terminal, plain lines in a pipe.
+#pragma once
+
+#include "bisect/base/clock.h"
+#include "bisect/base/log.h"
+
+namespace bisect {
+
+class Console : public Log {
+ public:
+  Console();
+  Console(const Console&) = delete;
+  Console& operator=(const Console&) = delete;
+  ~Console() override { clear(); }
+
+  void say(const std::string& line) override;
+  void show(const Activity& activity) override;
+  void clear();
+
+ private:
+  bool is_terminal_;
+  bool status_is_shown_ = false;
+  Stopwatch since_output_;
+};
+
+}  // namespace bisect

@@ -1,0 +1,42 @@
+#include "src/cli/output.h"
+
+#include <unistd.h>
+
+#include <fstream>
+#include <iostream>
+
+#include "bisect/base/error.h"
+
+namespace bisect {
+
+ReportOutput::ReportOutput(const std::string& json) : json_(json.empty() || json == "-" ? fs::path(json) : fs::absolute(json)) {
+  if (!json_.is_absolute()) return;
+  const fs::path target = access(json_.c_str(), F_OK) == 0 ? json_ : json_.parent_path();
+  if (is_folder(json_) || access(target.c_str(), W_OK) != 0) {
+    throw UsageError("--json {}: cannot write there. Give a file in a folder that exists.", json);
+  }
+}
+
+void ReportOutput::write(const Report& report, bool with_summary) const {
+  if (with_summary) (json_ == "-" ? std::cerr : std::cout) << report_text(report) << std::flush;
+  if (json_.empty()) return;
+  std::ofstream file;
+  if (json_ != "-") file.open(json_);
+  std::ostream& stream = json_ == "-" ? std::cout : file;
+  if (!(stream << report_json(report) << std::flush)) {
+    throw MachineError("cannot write the report to {}. It is kept; see `bisect report`.", json_.string());
+  }
+}
+
+RunRecord stored_run(const Store& store, std::optional<std::int64_t> id) {
+  if (!id) {
+    const auto runs = store.runs();
+    if (runs.empty()) throw UsageError("there are no runs yet. Start one with `bisect run`.");
+    id = runs[0].id;
+  }
+  const auto run = store.run(*id);
+  if (!run) throw UsageError("there is no run {}. `bisect list` shows the runs.", *id);
+  return *run;
+}
+
+}  // namespace bisect

@@ -1,0 +1,73 @@
+#include "src/cli/program.h"
+
+#include <CLI/CLI.hpp>
+#include <iostream>
+
+#include "bisect/base/error.h"
+#include "bisect/base/interrupt.h"
+#include "src/cli/commands.h"
+
+namespace bisect {
+namespace {
+
+void refuse_unknown_words(const CLI::App& app) {
+  const auto commands = app.get_subcommands();
+  const CLI::App& scope = commands.empty() ? app : *commands[0];
+  const Words unknown = app.remaining(true);
+  if (unknown.empty()) return;
+  Words known;
+  for (const auto* option : scope.get_options()) known.push_back(option->get_name());
+  for (const auto* command : scope.get_subcommands({})) known.push_back(command->get_name());
+  const std::string word = unknown[0].substr(0, unknown[0].find('='));
+  const std::string hint = suggestion(word, known);
+  throw UsageError("'{}' is not understood.{}{} See: bisect {}--help", word, hint,
+                   hint.empty() && scope.get_option_no_throw("--script") != nullptr ? " The command to test goes after --." : "",
+                   commands.empty() ? "" : scope.get_name() + " ");
+}
+
+}  // namespace
+
+int explain_exception() {
+  try {
+    throw;
+  } catch (const Interrupted& interrupted) {
+    return exit_signal + interrupted.signal();
+  } catch (const std::exception& error) {
+    std::cerr << "bisect: " << printable(error.what()) << "\n";
+    return dynamic_cast<const UsageError*>(&error) != nullptr ? exit_usage : exit_machine;
+  }
+}
+
+int run_program(Words arguments) {
+  catch_interrupts();
+  Program program;
+  if (const auto dashes = std::find(arguments.begin(), arguments.end(), "--"); dashes != arguments.end()) {
+    program.command.assign(dashes + 1, arguments.end());
+    arguments.erase(dashes, arguments.end());
+  }
+  CLI::App app("Finds the commit that introduced or fixed a compiler failure.", "bisect");
+  app.footer("Example:\n  bisect run --repo ~/llvm-project --good 15 --bad main -- llc -mtriple=amdgcn crash.ll");
+  app.set_version_flag("--version", "bisect " BISECT_VERSION);
+  app.require_subcommand(0, 1);
+  add_run_commands(app, program);
+  add_result_commands(app);
+  add_upkeep_commands(app);
+  try {
+    try {
+      std::reverse(arguments.begin(), arguments.end());
+      app.parse(arguments);
+    } catch (const CLI::Success& request) {
+      return app.exit(request);
+    } catch (const CLI::ParseError& error) {
+      refuse_unknown_words(app);
+      throw UsageError("{}", error.what());
+    }
+    if (!app.get_subcommands().empty()) return program.status;
+    std::cerr << app.help();
+    return exit_usage;
+  } catch (const std::exception&) {
+    return explain_exception();
+  }
+}
+
+}  // namespace bisect

@@ -1,0 +1,33 @@
+// The source files and functions that a failure points to.
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+
+#include "bisect/base/text.h"
+#include "bisect/model/outcome.h"
+
+namespace bisect {
+
+class FailureHints {
+ public:
+  explicit FailureHints(const std::optional<Failure>& failure);
+
+  // The output names the file, or one of the innermost frames is a method of the class that it is named after.
+  [[nodiscard]] bool points_to_file(const std::string& path) const;
+
+  // `name` is "Class::method" or "function".
+  [[nodiscard]] bool points_to_function(const std::string& name) const;
+  [[nodiscard]] bool names_functions() const { return !functions_.empty(); }
+
+  [[nodiscard]] bool is_failing_pass(const std::string& path) const;
+
+ private:
+  std::set<std::string> paths_;  // as printed: whole, or just the end
+  std::set<std::string> classes_;
+  Words functions_;
+  Words pass_words_;
+};
+
+}  // namespace bisect

@@ -1,0 +1,229 @@
+#include "src/driver/investigation.h"
+
+#include <fmt/format.h>
+
+#include "bisect/history/reverts.h"
+#include "bisect/model/names.h"
+
+namespace bisect {
+namespace {
+
+constexpr size_t without_limit = std::numeric_limits<size_t>::max();
+
+std::string why_ambiguous(Prober& prober, const Route& route, const Bracket& bracket) {
+  std::map<std::string, std::string> obstacles;
+  for (size_t position = bracket.first_step(); position < bracket.bad; ++position) {
+    if (const Observation* seen = prober.recall(route.revisions[position])) {
+      const Judgement judgement = prober.judgement_of(*seen);
+      obstacles.emplace(name_of(judgement.verdict), judgement.detail);
+    }
+  }
+  Words parts;
+  for (const auto& [verdict, detail] : obstacles) parts.push_back(fmt::format("{} ({})", verdict, detail));
+  return fmt::format("The revisions between them are {}. The nearest one that shows the failure is {}.", fmt::join(parts, " or "),
+                     short_id(route.revisions[bracket.bad].id));
+}
+
+Finding finding_in(const Route& route, const Bracket& bracket) {
+  Finding finding{.kind = route.kind_of(bracket.bad)};
+  for (size_t step = bracket.first_step(); step <= bracket.bad; ++step) finding.candidates.push_back(route.commit_of(step).id);
+  if (finding.kind == FindingKind::fix) std::reverse(finding.candidates.begin(), finding.candidates.end());
+  finding.previous = route.revisions[finding.kind == FindingKind::cause ? bracket.good.value() : bracket.bad].id;
+  finding.verified = finding.candidates.size() == 1;
+  finding.confidence = 1.0 / static_cast<double>(finding.candidates.size());
+  if (finding.verified) finding.revision = finding.candidates[0];
+  return finding;
+}
+
+}  // namespace
+
+bool Investigation::has_found(FindingKind kind) const {
+  const auto& findings = bench_.record.findings;
+  return std::any_of(findings.begin(), findings.end(), [&](const FindingRecord& found) { return found.finding.kind == kind; });
+}
+
+void Investigation::announce(const Route& route) {
+  const std::string good = short_id(route.revisions.front().id);
+  const std::string bad = short_id(route.revisions.back().id);
+  if (route.diverges()) {
+    bench_.journal.summary().merge_base = route.revisions[route.base].id;
+    bench_.journal.note(fmt::format("{} and {} are on different branches, so the search goes through their merge base, {}.", good, bad,
+                                    short_id(route.revisions[route.base].id)));
+  }
+  const char* sought = route.diverges() ? "change" : route.base == 0 ? "cause" : "fix";
+  bench_.journal.say(fmt::format("Looking for the {} among {}, between good {} and bad {}.", sought,
+                                 counted(route.last(), bench_.workshop == nullptr ? "release" : "commit"), good, bad));
+}
+
+Investigation::Result Investigation::search(Route route) {
+  announce(route);
+  const Bracket bracket = RouteSearch(bench_, route).run();
+  if (bracket.bad <= route.base && bracket.good) oldest_bad_ = route.revisions[route.base];
+  return {std::move(route), bracket};
+}
+
+// A merge is the finding only if all its parents have the old behaviour. Otherwise the search goes on in
+// the branch that it merged, with the merge as that route's end.
+std::optional<Investigation::Result> Investigation::descend(const Result& result, Finding& finding) {
+  const Revision& merge = result.route.commit_of(result.bracket.bad);
+  const Repository& repository = bench_.workshop->repository();
+  const bool is_cause = finding.kind == FindingKind::cause;
+  const Verdict old_behaviour = is_cause ? Verdict::good : Verdict::bad;
+  parents_searched_.emplace(merge.id, finding.previous);
+  for (const auto& parent : merge.parents) {
+    if (!parents_searched_.emplace(merge.id, parent).second) continue;
+    if (bench_.prober.probe(repository.commit(parent)) == old_behaviour) continue;
+    bench_.journal.note(fmt::format("The change came in with the merge {}, so the search goes on in the merged branch.", short_id(merge.id)));
+    const auto fork = repository.merge_base(finding.previous, parent);
+    const auto older = fork ? std::vector<Revision>{} : repository.ancestors(parent, without_limit);
+    Route branch{.revisions = repository.line_between(fork.value_or(older.empty() ? parent : older.back().id), parent)};
+    branch.revisions.push_back(merge);
+    const Verdict at_fork = bench_.prober.probe(branch.revisions[0]);
+    if (is_decisive(at_fork) && at_fork != old_behaviour) {
+      finding.explanation = "The merged branch has behaved this way since its start, and the merge brought that in.";
+      continue;
+    }
+    if (!is_cause) {
+      std::reverse(branch.revisions.begin(), branch.revisions.end());
+      branch.base = branch.last();
+    }
+    if (is_cause || at_fork == old_behaviour) {
+      if (Result inner = search(branch); inner.bracket.good) return inner;
+    }
+    // Nothing on the branch shows the old behaviour, so any of its commits may be the one.
+    if (!is_cause) std::reverse(branch.revisions.begin(), branch.revisions.end());
+    finding = {.kind = finding.kind, .previous = finding.previous,
+               .explanation = fmt::format("The merge {} changes the behaviour, but the branch that it merges cannot be tested.", short_id(merge.id))};
+    for (size_t i = fork ? 1 : 0; i < branch.revisions.size(); ++i) finding.candidates.push_back(branch.revisions[i].id);
+    finding.confidence = 1.0 / static_cast<double>(finding.candidates.size());
+    return std::nullopt;
+  }
+  if (finding.explanation.empty()) finding.explanation = "Every parent of this merge has the old behaviour; only the merge has the new.";
+  return std::nullopt;
+}
+
+// False if the route has no good revision.
+bool Investigation::conclude(const Result& result) {
+  if (!result.bracket.good) return false;
+  FindingRecord record{.finding = finding_in(result.route, result.bracket)};
+  const Revision& commit = result.route.commit_of(result.bracket.bad);
+  if (!record.finding.verified) record.finding.explanation = why_ambiguous(bench_.prober, result.route, result.bracket);
+  if (record.finding.verified && commit.parents.size() > 1) {
+    if (const auto inner = descend(result, record.finding)) return conclude(*inner);
+  }
+  const auto& findings = bench_.record.findings;
+  if (std::any_of(findings.begin(), findings.end(), [&](auto& other) { return other.finding.candidates == record.finding.candidates; })) {
+    return true;
+  }
+  if (record.finding.verified && commit.is_commit()) {
+    record.commit = commit;
+    bench_.journal.say(fmt::format("Verified: {} is the {}.", short_id(commit.id), name_of(record.finding.kind)));
+    if (bench_.strategy == Strategy::plan) {
+      bench_.journal.set_heading("trying it at the bad end");
+      Transplanter(*bench_.workshop, bench_.prober)
+          .try_at_bad_end(bad_, result.route.revisions[result.bracket.bad], result.route.revisions[result.bracket.bad - 1], record);
+    }
+  }
+  bench_.record.findings.push_back(std::move(record));
+  bench_.journal.save();
+  return true;
+}
+
+void Investigation::look_outward(FindingKind kind, const std::optional<Revision>& hinted) {
+  const bool backward = kind == FindingKind::cause;
+  if (backward && hinted && conclude(search(bench_.timeline.route(*hinted, bad_))) && has_found(kind)) return;
+  const bool from_base = backward && oldest_bad_ && bench_.prober.probe(*oldest_bad_) == Verdict::bad;
+  Revision nearest_bad = from_base ? *oldest_bad_ : bad_;
+  const Revision start = nearest_bad;
+  bench_.journal.say(fmt::format("Looking {} from {} for a good revision.", backward ? "back" : "forward", short_id(start.id)));
+  bench_.journal.set_heading("looking outward");
+  // A far build costs little more than a near one, so costly probes take longer strides.
+  const size_t growth = bench_.timeline.is_costly() ? 8 : 2;
+  const auto line_of = [&](size_t count) { return backward ? bench_.timeline.before(start, count) : bench_.timeline.after(start, count); };
+  std::optional<Revision> farthest;
+  for (size_t distance = bench_.timeline.is_costly() ? growth : 1;; distance = bench_.workshop == nullptr ? distance + 1 : distance * growth) {
+    const std::vector<Revision> line = line_of(distance);
+    if (line.empty()) break;
+    farthest = line.back();
+    const Verdict verdict = bench_.prober.probe(*farthest);
+    if (verdict == Verdict::bad) nearest_bad = *farthest;
+    if (verdict == Verdict::good || line.size() < distance) break;
+  }
+  // Even if the farthest cannot be tested, a good revision may lie between it and the last bad one.
+  if (farthest && farthest->id != nearest_bad.id) {
+    const Result result = search(bench_.timeline.route(*farthest, nearest_bad));
+    if (conclude(result)) return;
+    nearest_bad = result.route.revisions[result.bracket.bad];
+  }
+  bench_.record.message += bench_.record.message.empty() ? "" : " ";
+  const std::string text = backward ? "No cause was found: the failure is as old as the history that can be tested, back to {}."
+                                    : "No fix was found: the failure is still there at {}, the newest revision that can be tested.";
+  bench_.record.message += fmt::format(fmt::runtime(text), short_id(nearest_bad.id));
+}
+
+void Investigation::explain_no_good(const Result& result) {
+  const Revision& good = result.route.revisions[0];
+  const Judgement judgement = bench_.prober.judgement_of(bench_.prober.observe(good));
+  if (judgement.verdict == Verdict::bad) {
+    bench_.record.message = fmt::format("The good end, {}, fails in the same way as the bad end: {}. {}", short_id(good.id), judgement.detail,
+                                        bench_.prober.seeks_hang() ? "If it is only slow, give a longer --timeout."
+                                                                   : "Give another --good, or leave it out to look for one.");
+  } else {
+    bench_.record.message = fmt::format(
+        "The good end, {}, is not good but {} ({}), and no good revision was found. The nearest to it that shows the failure is {}. "
+        "Give another --good, or leave it out to look for one.",
+        short_id(good.id), name_of(judgement.verdict), judgement.detail, short_id(result.route.revisions[result.bracket.bad].id));
+  }
+}
+
+// Tests round the commits that revert or reland a finding, then searches between all neighbours that differ.
+void Investigation::look_for_more_changes() {
+  std::vector<Revision> line = bench_.timeline.before(bad_, without_limit);
+  std::reverse(line.begin(), line.end());
+  line.push_back(bad_);
+  for (auto& later : bench_.timeline.after(bad_, without_limit)) line.push_back(std::move(later));
+  bench_.prober.probe(line.back());
+  for (size_t known = without_limit; std::exchange(known, bench_.record.findings.size()) != bench_.record.findings.size();) {
+    for (size_t i = 1; i < line.size(); ++i) {
+      const auto& findings = bench_.record.findings;
+      const auto is_linked = [&](const FindingRecord& found) { return found.commit && reverts_or_relands(line[i], *found.commit); };
+      if (std::none_of(findings.begin(), findings.end(), is_linked)) continue;
+      bench_.prober.probe(line[i - 1]);
+      bench_.prober.probe(line[i]);
+    }
+    std::optional<std::pair<Revision, Verdict>> last;
+    for (const auto& revision : line) {
+      const Observation* seen = bench_.prober.recall(revision);
+      const Verdict verdict = seen == nullptr ? Verdict::untestable : bench_.prober.judgement_of(*seen).verdict;
+      if (!is_decisive(verdict)) continue;
+      if (last && last->second != verdict) {
+        conclude(search(verdict == Verdict::bad ? bench_.timeline.route(last->first, revision) : bench_.timeline.route(revision, last->first)));
+      }
+      last = {revision, verdict};
+    }
+  }
+}
+
+void Investigation::run(const std::optional<Revision>& good, const std::optional<Revision>& hinted, Find find) {
+  RecipeRecord& record = bench_.record;
+  if (good) {
+    const Result result = search(bench_.timeline.route(*good, bad_));
+    if (!conclude(result)) {
+      explain_no_good(result);
+      record.outcome = RunOutcome::not_reproduced;
+      return;
+    }
+  }
+  const bool wants_cause = find == Find::implied ? !good : find != Find::fix;
+  if (wants_cause && !has_found(FindingKind::cause)) look_outward(FindingKind::cause, hinted);
+  if (find != Find::implied && find != Find::cause && !has_found(FindingKind::fix)) look_outward(FindingKind::fix, std::nullopt);
+  if (find == Find::all) look_for_more_changes();
+  if (find == Find::cause || find == Find::fix) {
+    std::erase_if(record.findings, [&](const FindingRecord& found) { return (found.finding.kind == FindingKind::cause) != (find == Find::cause); });
+  }
+
+  const bool all_verified = std::all_of(record.findings.begin(), record.findings.end(), [](auto& found) { return found.finding.verified; });
+  record.outcome = record.findings.empty() ? RunOutcome::not_reproduced : all_verified ? RunOutcome::found : RunOutcome::ambiguous;
+}
+
+}  // namespace bisect

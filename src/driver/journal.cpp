@@ -1,0 +1,55 @@
+#include "src/driver/journal.h"
+
+#include "bisect/base/host.h"
+#include "bisect/base/process.h"
+
+namespace bisect {
+
+Journal::Journal(Store& store, std::int64_t run, Log& console) : store_(store), run_(run), console_(console) {
+  const RunSummary before = store.run(run).value().summary;
+  summary_.earlier_cost = before.earlier_cost + before.cost;
+  store.forget_probes(run);
+}
+
+void Journal::show(const Activity& activity) {
+  Activity headed = activity;
+  if (!heading_.empty()) headed.what = heading_ + ": " + activity.what;
+  console_.show(headed);
+}
+
+void Journal::note(const std::string& text) {
+  if (has(summary_.notes, text)) return;
+  summary_.notes.push_back(text);
+  say(text);
+}
+
+void Journal::record(const ProbeRecord& probe) {
+  store_.save_probe(run_, probe);
+  save();
+}
+
+void Journal::save() {
+  summary_.cost.seconds = watch_.seconds();
+  summary_.cost.cpu_seconds = children_cpu_seconds();
+  summary_.overhead.peak_memory = own_peak_memory();
+  store_.save_summary(run_, summary_);
+}
+
+double Journal::own_seconds() const { return watch_.seconds() - children_wall_seconds() - one_time_; }
+
+void Journal::once(double& field, const std::function<void()>& work) {
+  const Stopwatch watch;
+  const double own_before = own_seconds();
+  work();
+  field += watch.seconds();
+  one_time_ += own_seconds() - own_before;
+}
+
+void Journal::close_gap() {
+  const double own = own_seconds();
+  double& longest = summary_.overhead.longest_gap_seconds;
+  if (own_seconds_at_last_test_) longest = std::max(longest, own - *own_seconds_at_last_test_);
+  own_seconds_at_last_test_ = own;
+}
+
+}  // namespace bisect

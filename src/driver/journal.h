@@ -1,0 +1,51 @@
+// One invocation's account of a run: it tells the user and the store about everything as it happens.
+#pragma once
+
+#include <functional>
+
+#include "bisect/base/clock.h"
+#include "bisect/base/log.h"
+#include "src/store/store.h"
+
+namespace bisect {
+
+class Journal : public Log {
+ public:
+  // Starts the run's account again; what it had learnt is still in the store's builds and outcomes.
+  Journal(Store& store, std::int64_t run, Log& console);
+
+  [[nodiscard]] Store& store() const { return store_; }
+  [[nodiscard]] RunSummary& summary() { return summary_; }
+
+  void say(const std::string& line) override { console_.say(line); }
+  void show(const Activity& activity) override;
+
+  // Stands before each activity: how much of the range is left.
+  void set_heading(std::string heading) { heading_ = std::move(heading); }
+
+  // Says it, and keeps it for the report. A note is made only once.
+  void note(const std::string& text);
+
+  void record(const ProbeRecord& probe);
+  void save();
+
+  // Call after each test, to measure bisect's own work since the last.
+  void close_gap();
+
+  // Work that is done once in a run. Its time goes to `field`, and not into a gap.
+  void once(double& field, const std::function<void()>& work);
+
+ private:
+  [[nodiscard]] double own_seconds() const;
+
+  Store& store_;
+  std::int64_t run_;
+  Log& console_;
+  RunSummary summary_;
+  Stopwatch watch_;
+  std::string heading_;
+  double one_time_ = 0;
+  std::optional<double> own_seconds_at_last_test_;
+};
+
+}  // namespace bisect

@@ -1,0 +1,82 @@
+// Revision in, verdict out, for one recipe on one timeline.
+//
+// It keeps outcomes, not verdicts, and judges them on demand. So when the failure that is sought or the
+// time limit changes, everything already seen is judged afresh.
+#pragma once
+
+#include <unordered_map>
+
+#include "bisect/model/recipe.h"
+#include "recipes/judge/judge.h"
+#include "src/driver/journal.h"
+#include "src/driver/time_limits.h"
+#include "src/driver/timeline.h"
+
+namespace bisect {
+
+struct Observation {
+  Revision revision;
+  std::optional<Outcome> outcome;
+  std::optional<Unbuildable> unbuildable;
+  std::string origin;
+};
+
+struct ProberSettings {
+  size_t index = 0;  // of the recipe in the run
+  fs::path scratch;
+  std::optional<double> time_limit;
+  Criteria criteria;
+};
+
+class Prober {
+ public:
+  Prober(std::shared_ptr<const Recipe> recipe, Timeline& timeline, Journal& journal, ProberSettings settings);
+
+  [[nodiscard]] const Recipe& recipe() const { return *recipe_; }
+  [[nodiscard]] const fs::path& scratch() const { return settings_.scratch; }
+  [[nodiscard]] TimeLimits& limits() { return limits_; }
+  [[nodiscard]] const Criteria& criteria() const { return settings_.criteria; }
+  [[nodiscard]] const Reference& reference() const { return settings_.criteria.reference; }
+  [[nodiscard]] bool seeks_hang() const;
+  [[nodiscard]] double typical_test_seconds() const;
+
+  // Each toolchain that this prober has built is also handed to these.
+  void share_builds_with(std::vector<Prober*> others) { others_ = std::move(others); }
+
+  // Tests the revision, unless that has been done. Call `announce` once its verdict can be given.
+  const Observation& observe(const Revision& revision, Patience patience = Patience::normal);
+  Verdict probe(const Revision& revision, Patience patience = Patience::normal);
+  void announce(const Observation& observation);
+
+  // What this run or an earlier one has seen, without building or testing anything.
+  const Observation* recall(const Revision& revision);
+
+  void set_reference(Reference reference);
+  [[nodiscard]] Judgement judgement_of(const Observation& observation) const;
+
+  // For toolchains that are no revision's: the outcome is stored, but is not one of the run's probes.
+  Outcome test(const Toolchain& toolchain, Patience patience = Patience::normal);
+  [[nodiscard]] std::optional<Outcome> stored_outcome(const std::string& fingerprint, const std::string& revision, Patience patience) const;
+
+  // Runs the recipe once more for its side effects.
+  void run_unrecorded(const Toolchain& toolchain, const Environment& environment, double time_limit);
+
+ private:
+  [[nodiscard]] std::string toolchain_key(const std::string& fingerprint, const std::string& revision) const;
+  [[nodiscard]] ProbeRecord record_of(const Observation& observation) const;
+  [[nodiscard]] bool holds(const Observation& observation, Patience patience) const;
+  std::optional<Observation> from_store(const Revision& revision, Patience patience);
+  Outcome run(const Toolchain& toolchain, const Environment& environment, double time_limit);
+
+  std::shared_ptr<const Recipe> recipe_;
+  Timeline& timeline_;
+  Journal& journal_;
+  ProberSettings settings_;
+  bool needs_checkout_;
+  TimeLimits limits_;
+  std::vector<Prober*> others_;
+  std::unordered_map<std::string, Observation> seen_;
+  std::map<std::string, Verdict> announced_;
+};
+
+}  // namespace bisect

@@ -1,0 +1,51 @@
+// Everything that defines a run. It is stored, so that `bisect resume` needs nothing else.
+#pragma once
+
+#include <array>
+
+#include "builders/options.h"
+#include "recipes/load/load.h"
+
+namespace bisect {
+
+enum class Find { implied, cause, fix, both, all };
+constexpr auto names_of(Find /*tag*/) { return std::array{"implied", "cause", "fix", "both", "all"}; }
+
+enum class Strategy { plan, halve };
+constexpr auto names_of(Strategy /*tag*/) { return std::array{"plan", "halve"}; }
+
+struct Request {
+  bool check_only = false;
+  std::string repository;  // "" when only releases are used
+  std::string good;        // in a repository, these three are full hashes
+  std::string bad;
+  std::string tip;  // how far forward a search may look
+  Find find = Find::implied;
+  Strategy strategy = Strategy::plan;
+  bool releases = false;
+  Words toolchains;
+  BuildOptions build;
+  std::vector<RecipeSpec> recipes;
+  double timeout = 0;
+  std::string match;
+  bool any_failure = false;
+
+  std::string folder;       // where it was started
+  Environment environment;  // the variables that steer the build
+
+  [[nodiscard]] bool uses_releases() const { return releases || !toolchains.empty(); }
+
+  // Equal for the same command typed again.
+  [[nodiscard]] std::string key() const;
+
+  [[nodiscard]] std::string to_bytes() const;
+  static Request from_bytes(const std::string& bytes);
+};
+
+// Checks what the user typed, resolves revisions and loads recipes. Throws UsageError.
+Request complete_request(Request typed, const std::vector<RecipeSource>& sources);
+
+// Returns to the folder and the build variables that the request was made with.
+void restore_surroundings(const Request& request);
+
+}  // namespace bisect

@@ -1,0 +1,29 @@
+#include "src/driver/time_limits.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace bisect {
+namespace {
+
+constexpr double shortest_limit = 5;
+constexpr double times_slowest_run = 10;
+constexpr double times_for_patience = 4;
+
+}  // namespace
+
+bool TimeLimits::stretch() { return !chosen_ && slowest_ == 0 && !std::exchange(stretched_, true); }
+
+double TimeLimits::limit(Patience patience) const {
+  if (chosen_) return *chosen_;
+  if (slowest_ == 0) return std::max(shortest_limit * times_for_patience, blind_wait_) * (stretched_ ? times_for_patience : 1);
+  return std::max(shortest_limit, times_slowest_run * slowest_) * (patience == Patience::high ? times_for_patience : 1);
+}
+
+bool TimeLimits::still_holds(const Outcome& outcome, Patience patience) const {
+  if (!outcome.timed_out()) return !chosen_ || outcome.slowest_finished_cell() <= *chosen_;
+  // Run times wobble, and a limit that has grown a little is no reason to wait again.
+  return outcome.time_limit >= limit(patience) * (chosen_ ? 1 : 0.5);
+}
+
+}  // namespace bisect

@@ -1,0 +1,120 @@
+#include "src/driver/transplanter.h"
+
+#include "bisect/history/transplant.h"
+#include "bisect/history/tree_diff.h"
+
+namespace bisect {
+namespace {
+
+constexpr int repairs_tried = 3;
+
+// The answer is already verified by then, so checking the cure must not add much to the wait.
+constexpr double share_spent_on_cure = 0.05;
+constexpr size_t units_spent_on_cure = 8;
+
+bool share_a_unit(const BuildGraph& graph, const std::string& a, const std::string& b) {
+  if (!graph.users.contains(a) || !graph.users.contains(b)) return false;
+  const Numbers& first = graph.users.at(a);
+  const Numbers& second = graph.users.at(b);
+  return std::find_first_of(first.begin(), first.end(), second.begin(), second.end()) != first.end();
+}
+
+// Takes back what the errors point to. Returns the files that it changed.
+std::set<std::string> repair(TreeEditor& editor, const Unbuildable& failure, const BuildGraph& graph) {
+  std::set<std::string> repaired;
+  for (const auto& [path, lines] : failure.error_lines) {
+    if (editor.drop_hunks(path, lines)) {
+      repaired.insert(path);
+      continue;
+    }
+    // The error is in code that was not moved, so it comes from a declaration that was.
+    for (const auto& edited : editor.edited_paths()) {
+      if (!share_a_unit(graph, edited, path)) continue;
+      editor.restore(edited);
+      repaired.insert(edited);
+    }
+  }
+  return repaired;
+}
+
+bool is_cheap(const BuildGraph& graph, const Words& paths) {
+  std::set<std::uint32_t> units;
+  for (const auto& path : paths) {
+    if (graph.users.contains(path)) units.insert(graph.users.at(path).begin(), graph.users.at(path).end());
+  }
+  double all = 0;
+  double dirty = 0;
+  for (std::uint32_t unit = 0; unit < graph.units.size(); ++unit) {
+    all += graph.units[unit].seconds;
+    dirty += units.contains(unit) ? graph.units[unit].seconds : 0;
+  }
+  return units.size() <= units_spent_on_cure || dirty <= share_spent_on_cure * all;
+}
+
+}  // namespace
+
+std::variant<Outcome, Unbuildable> Transplanter::test_tree(Revision base, const std::string& tree) {
+  base.tree = tree;
+  if (const auto known = workshop_.recall(base); known && !known->failure) {
+    if (auto outcome = prober_.stored_outcome(known->fingerprint, base.id, Patience::normal)) return *outcome;
+  }
+  const Supply supply = workshop_.supply_transplant(base);
+  if (const auto* toolchain = std::get_if<Toolchain>(&supply.product)) return prober_.test(*toolchain);
+  return std::get<Unbuildable>(supply.product);
+}
+
+Experiment Transplanter::run(const Route& route, const Survey& survey, const Transplant& transplant) {
+  const Revision& base = route.revisions[transplant.base];
+  const bool undoes = transplant.steps.at(0) <= transplant.base;
+  TreeEditor editor(workshop_.workspace().handle(), base.tree);
+  Experiment experiment{.base = transplant.base};
+  std::map<size_t, Words> moved;
+  for (const size_t step : transplant.steps) {
+    Fit& fit = experiment.steps[step] = survey.movable[step].fit;
+    for (const auto file : survey.movable[step].files) {
+      const auto merge = editor.move(survey.files[file], route.revisions[undoes ? step : step - 1].tree,
+                                     route.revisions[undoes ? step - 1 : step].tree);
+      if (merge != TreeEditor::Merge::clean) fit = Fit::partial;
+      if (merge != TreeEditor::Merge::no_effect) moved[step].push_back(survey.files[file]);
+    }
+  }
+
+  std::set<std::string> repaired;
+  for (int attempt = 0; attempt <= repairs_tried && !editor.edited_paths().empty(); ++attempt) {
+    const auto result = test_tree(base, editor.write_tree());
+    if (const auto* outcome = std::get_if<Outcome>(&result)) {
+      const Verdict verdict = judge(*outcome, prober_.criteria()).verdict;
+      if (is_decisive(verdict)) {
+        experiment.result = (verdict == Verdict::good) == undoes ? Experiment::Result::flipped : Experiment::Result::unchanged;
+      }
+      break;
+    }
+    const auto changed = repair(editor, std::get<Unbuildable>(result), *workshop_.graph());
+    if (changed.empty()) break;
+    repaired.insert(changed.begin(), changed.end());
+  }
+
+  const Words edited = editor.edited_paths();
+  if (edited.empty()) experiment.result = Experiment::Result::unchanged;
+  for (auto& [step, fit] : experiment.steps) {
+    const Words& paths = moved[step];
+    if (std::find_first_of(paths.begin(), paths.end(), repaired.begin(), repaired.end()) != paths.end()) fit = Fit::partial;
+    if (std::find_first_of(paths.begin(), paths.end(), edited.begin(), edited.end()) == paths.end()) fit = Fit::none;
+  }
+  return experiment;
+}
+
+void Transplanter::try_at_bad_end(const Revision& bad_end, const Revision& bad, const Revision& good, FindingRecord& finding) {
+  git_repository* repo = workshop_.workspace().handle();
+  const auto tree = move_whole_change(repo, bad_end.tree, bad.tree, good.tree);
+  finding.moves_cleanly = tree.has_value();
+  if (tree == good.tree) finding.cures = true;
+  const BuildGraph* graph = workshop_.graph();
+  if (!tree || finding.cures || graph == nullptr || prober_.recipe().needs().checkout) return;
+  if (!is_cheap(*graph, changed_paths(repo, bad_end.tree, *tree))) return;
+  const auto result = test_tree(bad_end, *tree);
+  const auto* outcome = std::get_if<Outcome>(&result);
+  finding.cures = outcome != nullptr && judge(*outcome, prober_.criteria()).verdict == Verdict::good;
+}
+
+}  // namespace bisect

@@ -1,0 +1,180 @@
+#include "src/driver/workshop.h"
+
+#include <fmt/format.h>
+
+#include "bisect/base/hash.h"
+
+namespace bisect {
+namespace {
+
+// An LLVM build folder takes gigabytes, and ccache can refill one.
+constexpr size_t build_folders_kept = 4;
+
+void drop_old_build_folders(const fs::path& parent) {
+  std::multimap<fs::file_time_type, fs::path, std::greater<>> newest_first;
+  for (const auto& folder : list_folder(parent)) newest_first.emplace(fs::last_write_time(folder), folder);
+  size_t kept = 0;
+  for (const auto& [time, folder] : newest_first) {
+    if (++kept > build_folders_kept) fs::remove_all(folder);
+  }
+}
+
+}  // namespace
+
+Workshop::Workshop(Repository repository, std::string tip, std::unique_ptr<Builder> builder, Home home, Journal& journal)
+    : repository_(std::move(repository)),
+      tip_(std::move(tip)),
+      home_(std::move(home)),
+      journal_(journal),
+      toolchains_(home_.toolchains(), home_.store_capacity) {
+  use(std::move(builder));
+}
+
+void Workshop::use(std::unique_ptr<Builder> builder) {
+  builder_ = std::move(builder);
+  configuration_ = Hasher().add(builder_->key()).add_all(builder_->features()).add(repository_.common_folder().string()).hex();
+  builds_ = journal_.store().builds(configuration_);
+  stored_trees_ = toolchains_.trees(*builder_);
+  graph_ = journal_.store().graph(configuration_);
+  // Another recipe's graph is better than none; the first build replaces it.
+  if (!graph_) graph_ = journal_.store().graph(builder_->key() + repository_.common_folder().string());
+  graph_is_current_ = false;
+  journal_.summary().profile = builder_->profile();
+}
+
+void Workshop::forget_builds() {
+  journal_.store().forget_builds(configuration_);
+  builds_.clear();
+}
+
+Workspace& Workshop::workspace() {
+  if (!workspace_) workspace_.emplace(repository_, home_.workspaces());
+  return *workspace_;
+}
+
+Route Workshop::route(const Revision& good, const Revision& bad) const { return route_between(repository_, good.id, bad.id); }
+
+std::vector<Revision> Workshop::before(const Revision& revision, size_t count) const {
+  return repository_.ancestors(revision.id, count);
+}
+
+std::vector<Revision> Workshop::after(const Revision& revision, size_t count) const {
+  // From a release branch, later revisions are those on the main line after the branch point.
+  const auto base = repository_.merge_base(revision.id, tip_);
+  if (!base) return {};
+  std::vector<Revision> line = repository_.line_between(*base, tip_);
+  line.erase(line.begin());
+  line.resize(std::min(count, line.size()));
+  return line;
+}
+
+bool Workshop::is_older(const std::string& a, const std::string& b) const {
+  const auto base = repository_.merge_base(a, b);
+  if (base == a || base == b) return base != b;
+  return repository_.commit(a).time < repository_.commit(b).time;
+}
+
+// The user's commands can see the commit; our own builds see only the tree.
+std::string Workshop::source_of(const Revision& revision) const {
+  return builder_->runs_user_commands() || !builder_->compiles() ? revision.id : revision.tree;
+}
+
+std::optional<BuildRecord> Workshop::recall(const Revision& revision) const {
+  const auto found = builds_.find(source_of(revision));
+  return found == builds_.end() ? std::nullopt : std::optional(found->second);
+}
+
+void Workshop::remember(const Revision& revision, const BuildRecord& record) {
+  builds_[source_of(revision)] = record;
+  if (!record.failure || record.failure->lasting) journal_.store().save_build(configuration_, source_of(revision), record);
+}
+
+void Workshop::check_out(const Revision& revision) {
+  journal_.show({.what = "checking out"});
+  if (std::exchange(has_checked_out_, true)) return workspace().check_out(revision);
+  journal_.once(journal_.summary().overhead.first_checkout_seconds, [&] {
+    workspace().check_out(revision);
+    drop_old_build_folders(workspace().folder() / "builds");
+  });
+}
+
+BuildSite Workshop::site_for(const Revision& revision, bool is_transplant) {
+  const BuildSite site{revision, workspace().source(), workspace().folder() / "builds" / builder_->key().substr(0, 12), is_transplant};
+  fs::create_directories(site.area);
+  fs::last_write_time(site.area, fs::file_time_type::clock::now());
+  if (builder_->needs_checkout()) check_out(revision);
+  if (builder_->runs_user_commands()) workspace().expect_edits();
+  return site;
+}
+
+void Workshop::learn_graph(const BuildSite& site) {
+  journal_.once(journal_.summary().overhead.survey_seconds, [&] {
+    auto graph = builder_->graph(site);
+    if (!graph) return;
+    // A unit that came from ccache this time took longer when it was really compiled.
+    std::map<std::string, double> earlier;
+    for (const auto& unit : graph_.value_or(BuildGraph{}).units) earlier[unit.output] = unit.seconds;
+    for (auto& unit : graph->units) unit.seconds = std::max(unit.seconds, earlier[unit.output]);
+    graph_ = std::move(graph);
+    journal_.store().save_graph(configuration_, *graph_);
+    journal_.store().save_graph(builder_->key() + repository_.common_folder().string(), *graph_);
+  });
+  graph_is_current_ = true;
+}
+
+Supply Workshop::build(const Revision& revision, bool is_transplant) {
+  const BuildSite site = site_for(revision, is_transplant);
+  const Stopwatch watch;
+  const BuildResult result = builder_->build(site, journal_);
+  Cost& cost = journal_.summary().cost;
+  if (builder_->compiles()) ++(is_transplant ? cost.transplants : cost.builds);
+  cost.compiled += result.work.compiled;
+  cost.cached += result.work.cached;
+  cost.build_seconds += watch.seconds();
+  if (const auto* failure = std::get_if<Unbuildable>(&result.product)) {
+    remember(revision, {.failure = *failure});
+    return {*failure, "built"};
+  }
+
+  const auto& built = std::get<Built>(result.product);
+  Toolchain toolchain;
+  if (built.files.empty() || !built.missing.empty()) {
+    toolchain = toolchain_at(built.root, built, Hasher().add(configuration_).add(source_of(revision)).hex());
+  } else if (is_transplant) {
+    toolchain = toolchain_at(built.root, built, fingerprint_of(built));
+  } else {
+    toolchain = toolchains_.add(*builder_, revision.tree, built);
+    stored_trees_.insert(revision.tree);
+  }
+  if (!graph_is_current_ && !is_transplant && built.missing.empty()) learn_graph(site);
+  // Without a tool the recipe cannot run, and the tool may yet be installed.
+  if (built.missing.empty()) remember(revision, {.fingerprint = toolchain.fingerprint});
+  if (builder_->needs_checkout()) toolchain.checkout = site.source;
+  return {toolchain, builder_->compiles() ? "built" : builder_->needs_checkout() ? "checked-out" : "prebuilt"};
+}
+
+Supply Workshop::supply(const Revision& revision, bool with_checkout) {
+  if (const auto known = recall(revision); known && known->failure) return {*known->failure, "remembered"};
+  auto stored = toolchains_.find(*builder_, revision.tree);
+  if (stored) remember(revision, {.fingerprint = stored->fingerprint});
+  if (!stored) stored_trees_.erase(revision.tree);
+  Supply supply = stored ? Supply{std::move(*stored), "stored"} : build(revision, false);
+  if (auto* toolchain = std::get_if<Toolchain>(&supply.product)) {
+    toolchain->revision = revision.id;
+    if (with_checkout && toolchain->checkout.empty()) {
+      check_out(revision);
+      toolchain->checkout = workspace().source();
+    }
+    if (with_checkout || toolchain->runs_in_checkout) workspace().expect_edits();
+  }
+  return supply;
+}
+
+Supply Workshop::supply_transplant(const Revision& altered) {
+  if (const auto known = recall(altered); known && known->failure) return {*known->failure, "remembered"};
+  Supply supply = build(altered, true);
+  if (auto* toolchain = std::get_if<Toolchain>(&supply.product)) toolchain->revision = altered.id;
+  return supply;
+}
+
+}  // namespace bisect

@@ -1,0 +1,67 @@
+// Commits as a timeline. It checks them out, builds them and stores the result, each at most once.
+#pragma once
+
+#include "bisect/history/workspace.h"
+#include "builders/toolchain_store.h"
+#include "src/driver/home.h"
+#include "src/driver/journal.h"
+#include "src/driver/timeline.h"
+
+namespace bisect {
+
+class Workshop : public Timeline {
+ public:
+  // `tip` bounds `after`.
+  Workshop(Repository repository, std::string tip, std::unique_ptr<Builder> builder, Home home, Journal& journal);
+
+  [[nodiscard]] const Repository& repository() const { return repository_; }
+  [[nodiscard]] const Builder& builder() const { return *builder_; }
+  void use(std::unique_ptr<Builder> builder);
+
+  // Forgets what earlier runs made of any revision; stored toolchains and ccache stay.
+  void forget_builds();
+
+  // Null until something has been built with this configuration.
+  [[nodiscard]] const BuildGraph* graph() const { return graph_ ? &*graph_ : nullptr; }
+
+  // Made on first use, so that a run which builds nothing checks nothing out.
+  Workspace& workspace();
+
+  // For `base` with its tree replaced. Such toolchains are not stored.
+  Supply supply_transplant(const Revision& altered);
+
+  [[nodiscard]] Route route(const Revision& good, const Revision& bad) const override;
+  [[nodiscard]] std::vector<Revision> before(const Revision& revision, size_t count) const override;
+  [[nodiscard]] std::vector<Revision> after(const Revision& revision, size_t count) const override;
+  [[nodiscard]] bool is_older(const std::string& a, const std::string& b) const override;
+  [[nodiscard]] std::optional<BuildRecord> recall(const Revision& revision) const override;
+  [[nodiscard]] bool is_ready(const Revision& revision) const override { return stored_trees_.contains(revision.tree); }
+  Supply supply(const Revision& revision, bool with_checkout) override;
+  [[nodiscard]] std::string profile() const override { return builder_->profile(); }
+  [[nodiscard]] bool is_costly() const override { return builder_->compiles(); }
+
+ private:
+  [[nodiscard]] std::string source_of(const Revision& revision) const;
+  BuildSite site_for(const Revision& revision, bool is_transplant);
+  void check_out(const Revision& revision);
+  Supply build(const Revision& revision, bool is_transplant);
+  void learn_graph(const BuildSite& site);
+  void remember(const Revision& revision, const BuildRecord& record);
+
+  Repository repository_;
+  std::string tip_;
+  Home home_;
+  Journal& journal_;
+  ToolchainStore toolchains_;
+  std::optional<Workspace> workspace_;
+  bool has_checked_out_ = false;
+
+  std::unique_ptr<Builder> builder_;
+  std::string configuration_;
+  std::map<std::string, BuildRecord> builds_;
+  std::set<std::string> stored_trees_;
+  std::optional<BuildGraph> graph_;
+  bool graph_is_current_ = false;
+};
+
+}  // namespace bisect

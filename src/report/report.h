@@ -1,0 +1,24 @@
+// The JSON report, whose fields are a public contract, and its text form.
+#pragma once
+
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "src/store/records.h"
+
+namespace bisect {
+
+using Report = nlohmann::ordered_json;
+
+Report make_report(const RunRecord& run);
+
+// Bytes that are not UTF-8 become U+FFFD.
+std::string report_json(const Report& report);
+
+// For a terminal. It uses nothing but the report.
+std::string report_text(const Report& report);
+
+// "report.schema.json" -> the JSON Schema.
+const std::map<std::string, std::string>& schema_files();
+
+}  // namespace bisect

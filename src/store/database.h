@@ -1,0 +1,27 @@
+// A thin, owning wrapper round SQLite.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "bisect/base/files.h"
+#include "bisect/base/text.h"
+
+struct sqlite3;
+
+namespace bisect {
+
+class Database {
+ public:
+  explicit Database(fs::path file);
+
+  // One statement. Parameters and columns are bytes; SQLite turns them into numbers where a column is one.
+  std::vector<Words> query(const std::string& sql, const Words& parameters = {}) const;
+
+ private:
+  fs::path file_;
+  std::shared_ptr<sqlite3> connection_;
+};
+
+}  // namespace bisect

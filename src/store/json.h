@@ -1,0 +1,72 @@
+// How the model and the records are written into the store.
+//
+// A field that is absent reads as its default, so adding one needs no migration. Renaming one does.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "bisect/base/error.h"
+#include "bisect/model/names.h"
+#include "src/store/records.h"
+
+namespace nlohmann {
+
+template <typename T>
+struct adl_serializer<std::optional<T>> {
+  static void to_json(json& out, const std::optional<T>& value) { out = value ? json(*value) : json(); }
+  static void from_json(const json& in, std::optional<T>& value) { value = in.is_null() ? std::nullopt : std::optional(in.get<T>()); }
+};
+
+template <bisect::Named Enum>
+struct adl_serializer<Enum> {
+  static void to_json(json& out, Enum value) { out = bisect::name_of(value); }
+  static void from_json(const json& in, Enum& value) {
+    const auto parsed = bisect::parse_name<Enum>(in.get<std::string>());
+    if (!parsed) throw bisect::MachineError("the store holds the unknown word {}; a newer bisect wrote it.", in.dump());
+    value = *parsed;
+  }
+};
+
+}  // namespace nlohmann
+
+#define BISECT_STORED NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT
+
+namespace bisect {
+
+using Json = nlohmann::json;
+
+BISECT_STORED(Revision, id, tree, parents, subject, message, author, email, time)
+BISECT_STORED(Signature, message, detail, condition, file, function, pass, frames)
+BISECT_STORED(Failure, kind, summary, signature, command, output, by_status_alone, only_a_warning)
+BISECT_STORED(Cell, name, status, failure, reason, seconds)
+BISECT_STORED(Outcome, cells, time_limit, files_read)
+BISECT_STORED(Unbuildable, first_error, log, lasting, error_lines)
+BISECT_STORED(Finding, kind, revision, previous, candidates, verified, confidence, explanation)
+BISECT_STORED(BuildGraph::Unit, output, seconds, traced)
+BISECT_STORED(BuildGraph, units, users, configuration, link_seconds)
+BISECT_STORED(BuildRecord, fingerprint, failure)
+BISECT_STORED(CellRecord, name, verdict, detail)
+BISECT_STORED(ProbeRecord, recipe, revision, subject, verdict, detail, origin, profile, seconds, cells)
+BISECT_STORED(TransplantRecord, base, undoes, commits, result)
+BISECT_STORED(FindingRecord, finding, commit, moves_cleanly, cures, age_rank)
+BISECT_STORED(SuspectRecord, revision, subject, chance, reasons)
+BISECT_STORED(PlanRecord, commits, next, probes, transplants, seconds, suspects)
+BISECT_STORED(RecipeRecord, name, reproducer, outcome, message, failure, findings, transplants, plan)
+BISECT_STORED(Cost, builds, transplants, compiled, cached, tests, seconds, build_seconds, test_seconds, cpu_seconds)
+BISECT_STORED(Overhead, first_checkout_seconds, survey_seconds, longest_plan_seconds, longest_gap_seconds, peak_memory)
+BISECT_STORED(RunSummary, outcome, message, repository, good, bad, merge_base, builder, profile, notes, recipes, cost,
+              earlier_cost, overhead)
+
+// CBOR, because compiler output, commit messages and inputs need not be UTF-8.
+inline std::string to_blob(const Json& value) {
+  std::string blob;
+  Json::to_cbor(value, blob);
+  return blob;
+}
+
+template <typename T>
+T from_blob(const std::string& blob) {
+  return Json::from_cbor(blob).get<T>();
+}
+
+}  // namespace bisect

@@ -1,0 +1,139 @@
+// What is kept about a run. A report is made from this and nothing else.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bisect/model/builder.h"
+#include "bisect/model/outcome.h"
+#include "bisect/model/verdict.h"
+
+namespace bisect {
+
+enum class RunOutcome { found, ambiguous, not_reproduced, checked, interrupted, error };
+
+constexpr auto names_of(RunOutcome /*tag*/) {
+  return std::array{"found", "ambiguous", "not-reproduced", "checked", "interrupted", "error"};
+}
+
+// What building a source tree gave: a toolchain's fingerprint, or an error.
+struct BuildRecord {
+  std::string fingerprint;
+  std::optional<Unbuildable> failure;
+};
+
+struct CellRecord {
+  std::string name;
+  Verdict verdict = Verdict::good;
+  std::string detail;
+};
+
+struct ProbeRecord {
+  size_t recipe = 0;
+  std::string revision;
+  std::string subject;
+  Verdict verdict = Verdict::good;
+  std::string detail;
+  std::string origin;  // "built", "stored", "installed", "checked-out" or "remembered"
+  std::string profile;
+  double seconds = 0;             // of the test
+  std::vector<CellRecord> cells;  // of a matrix
+};
+
+// Commits that were moved onto a built revision, and what came of it.
+struct TransplantRecord {
+  std::string base;
+  bool undoes = true;
+  std::vector<std::string> commits;
+  std::string result;  // "flipped", "unchanged" or "failed"
+};
+
+struct FindingRecord {
+  Finding finding;
+  std::optional<Revision> commit;
+
+  // Of undoing a cause, or applying a fix, at the bad end. Nothing where it was not tried.
+  std::optional<bool> moves_cleanly;
+  std::optional<bool> cures;
+
+  std::int64_t age_rank = 0;  // among the findings of all the run's recipes; the oldest is lowest
+};
+
+struct SuspectRecord {
+  std::string revision;
+  std::string subject;
+  double chance = 0;
+  std::vector<std::string> reasons;
+};
+
+// What --dry-run expects.
+struct PlanRecord {
+  size_t commits = 0;
+  std::string next;
+  double probes = 0;
+  double transplants = 0;
+  std::optional<double> seconds;
+  std::vector<SuspectRecord> suspects;
+};
+
+struct RecipeRecord {
+  std::string name;
+  std::string reproducer;
+  RunOutcome outcome = RunOutcome::interrupted;
+  std::string message;  // why nothing was found
+  std::optional<Failure> failure;
+  std::vector<FindingRecord> findings;
+  std::vector<TransplantRecord> transplants;
+  std::optional<PlanRecord> plan;
+};
+
+struct Cost {
+  size_t builds = 0;
+  size_t transplants = 0;
+  size_t compiled = 0;
+  size_t cached = 0;
+  size_t tests = 0;
+  double seconds = 0;
+  double build_seconds = 0;
+  double test_seconds = 0;
+  double cpu_seconds = 0;  // of compilers, tests and other programs
+};
+
+Cost operator+(const Cost& a, const Cost& b);
+
+// bisect's own share of the last invocation.
+struct Overhead {
+  double first_checkout_seconds = 0;
+  double survey_seconds = 0;        // reading the history and the build graph, once
+  double longest_plan_seconds = 0;  // choosing one probe
+  double longest_gap_seconds = 0;   // all own work from one test to the next, the two above aside
+  std::uintmax_t peak_memory = 0;
+};
+
+struct RunSummary {
+  RunOutcome outcome = RunOutcome::interrupted;  // until it has ended, which a killed run never does
+  std::string message;
+  std::string repository;
+  std::string good;
+  std::string bad;
+  std::string merge_base;
+  std::string builder;
+  std::string profile;
+  std::vector<std::string> notes;
+  std::vector<RecipeRecord> recipes;
+  Cost cost;          // of the last invocation
+  Cost earlier_cost;  // of all before it
+  Overhead overhead;
+};
+
+struct RunRecord {
+  std::int64_t id = 0;
+  std::int64_t started = 0;
+  std::int64_t updated = 0;
+  RunSummary summary;
+  std::vector<ProbeRecord> probes;  // in the order made
+};
+
+}  // namespace bisect

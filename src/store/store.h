@@ -1,0 +1,50 @@
+// Runs, and the builds and outcomes that runs share. Every call is committed before it returns.
+#pragma once
+
+#include <map>
+
+#include "src/store/database.h"
+#include "src/store/records.h"
+
+namespace bisect {
+
+class Store {
+ public:
+  // Throws MachineError for a store in a newer format.
+  explicit Store(const fs::path& file);
+
+  // The run with this key, new or old. `request` is what resuming it takes.
+  std::int64_t open_run(const std::string& key, const std::string& request);
+  [[nodiscard]] std::string request_of(std::int64_t run) const;
+  void save_summary(std::int64_t run, const RunSummary& summary);
+
+  // Replaces the run's earlier probe of that revision for that recipe.
+  void save_probe(std::int64_t run, const ProbeRecord& probe);
+
+  void forget_probes(std::int64_t run);
+  void drop_run_without_probes(std::int64_t run);
+
+  [[nodiscard]] std::optional<RunRecord> run(std::int64_t id) const;
+
+  // Most recently active first, without their probes.
+  [[nodiscard]] std::vector<RunRecord> runs() const;
+
+  // By source, which is a tree or a commit.
+  [[nodiscard]] std::map<std::string, BuildRecord> builds(const std::string& configuration) const;
+  void save_build(const std::string& configuration, const std::string& source, const BuildRecord& build);
+
+  [[nodiscard]] std::optional<Outcome> outcome(const std::string& recipe, const std::string& toolchain) const;
+  void save_outcome(const std::string& recipe, const std::string& toolchain, const Outcome& outcome);
+
+  [[nodiscard]] std::optional<BuildGraph> graph(const std::string& configuration) const;
+  void save_graph(const std::string& configuration, const BuildGraph& graph);
+
+  // For --fresh.
+  void forget_outcomes(const std::string& recipe);
+  void forget_builds(const std::string& configuration);
+
+ private:
+  Database database_;
+};
+
+}  // namespace bisect
