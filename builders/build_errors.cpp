@@ -36,7 +36,8 @@ void throw_if_machine_fault(const LogLines& lines, const LogLines& messages) {
       "is not able to compile a simple test program|^ccache: error");
   for (const auto line : messages) {
     if (RE2::PartialMatch(line, fault)) {
-      throw MachineError("the build failed because of this machine, not the revision: {}", shorten(trim(line), 300));
+      throw MachineError("the build failed because of this machine, not the revision: {}",
+                         shorten(trim(line), 300));
     }
   }
   // A compiler or linker that rejects its input says why. One that was killed leaves nothing.
@@ -44,18 +45,21 @@ void throw_if_machine_fault(const LogLines& lines, const LogLines& messages) {
   for (size_t i = 1; i + 2 < lines.size(); ++i) {
     if (lines[i].starts_with("FAILED: ") && RE2::PartialMatch(lines[i - 1], compiler_step) &&
         (lines[i + 2].starts_with("ninja: ") || lines[i + 2].starts_with("["))) {
-      throw MachineError("the compiler stopped without a message while making {}; it was probably killed. Try fewer --jobs.",
-                         trim(lines[i].substr(8)));
+      throw MachineError(
+          "the compiler stopped without a message while making {}; it was probably killed. Try fewer --jobs.",
+          trim(lines[i].substr(8)));
     }
   }
 }
 
 std::string first_error_of(const LogLines& messages) {
-  static const RE2 error(R"((?i)\berror\b ?(:|\[|at |in )|undefined (reference|symbol)|multiple definition|\*\*\* )");
+  static const RE2 error(
+      R"((?i)\berror\b ?(:|\[|at |in )|undefined (reference|symbol)|multiple definition|\*\*\* )");
   for (size_t i = 0; i < messages.size(); ++i) {
     if (!RE2::PartialMatch(messages[i], error)) continue;
     // CMake puts the reason on the next line.
-    const bool continues = messages[i].starts_with("CMake Error") && messages[i].ends_with(":") && i + 1 < messages.size();
+    const bool continues =
+        messages[i].starts_with("CMake Error") && messages[i].ends_with(":") && i + 1 < messages.size();
     return std::string(trim(messages[i])) + (continues ? " " + std::string(trim(messages[i + 1])) : "");
   }
   return messages.empty() ? "" : std::string(trim(messages.back()));
@@ -67,7 +71,8 @@ std::map<std::string, std::set<size_t>> error_lines_of(const LogLines& messages)
   for (const auto message : messages) {
     std::string path;
     size_t line = 0;
-    if (RE2::PartialMatch(message, located, &path, &line)) lines[fs::path(path).lexically_normal()].insert(line);
+    if (RE2::PartialMatch(message, located, &path, &line))
+      lines[fs::path(path).lexically_normal()].insert(line);
   }
   return lines;
 }
@@ -75,7 +80,8 @@ std::map<std::string, std::set<size_t>> error_lines_of(const LogLines& messages)
 }  // namespace
 
 Unbuildable diagnose_build(const ProcessResult& result, const fs::path& source) {
-  if (result.ending == Ending::signalled) throw MachineError("the build was ended by {}.", signal_name(result.code));
+  if (result.ending == Ending::signalled)
+    throw MachineError("the build was ended by {}.", signal_name(result.code));
   std::string log = replace_all(printable(result.output + result.errors), source.string() + "/", "");
   RE2::GlobalReplace(&log, R"((\.\./)+)" + RE2::QuoteMeta(source.filename().string()) + "/", "");
   const LogLines lines = lines_of(log);
@@ -87,7 +93,8 @@ Unbuildable diagnose_build(const ProcessResult& result, const fs::path& source) 
       "internal compiler error|PLEASE submit a bug report|Permission denied");
   const std::string error = first_error_of(messages);
   const size_t failed = log.find("FAILED: ");
-  return {.first_error = error.empty() ? fmt::format("the build exited with status {}", result.code) : shorten(error, 400),
+  return {.first_error = error.empty() ? fmt::format("the build exited with status {}", result.code)
+                                       : shorten(error, 400),
           .log = shorten(failed == std::string::npos ? log : log.substr(failed), 6000),
           .lasting = contains(lower_case(error), "error") && !RE2::PartialMatch(log, may_be_mended),
           .error_lines = error_lines_of(messages)};

@@ -4,7 +4,8 @@
 
 namespace bisect {
 
-Ccache::Ccache(const fs::path& default_folder, const BuildSite& site) : stats_log_(site.area / "ccache-stats.log") {
+Ccache::Ccache(const fs::path& default_folder, const BuildSite& site)
+    : stats_log_(site.area / "ccache-stats.log") {
   fs::create_directories(site.area);
   fs::remove(stats_log_);
   environment_ = {
@@ -37,9 +38,9 @@ BuildWork Ccache::work() const {
 
 Words compiler_variables() {
   Words variables;
-  for (const std::string name : {"CC", "CXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "CPATH", "CPLUS_INCLUDE_PATH",
-                                 "LIBRARY_PATH", "CMAKE_PREFIX_PATH", "CMAKE_TOOLCHAIN_FILE", "PKG_CONFIG_PATH",
-                                 "LLVM_DIR", "SDKROOT"}) {
+  for (const std::string name : {"CC", "CXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "CPATH",
+                                 "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "CMAKE_PREFIX_PATH",
+                                 "CMAKE_TOOLCHAIN_FILE", "PKG_CONFIG_PATH", "LLVM_DIR", "SDKROOT"}) {
     variables.push_back(name + "=" + environment_variable(name));
   }
   return variables;

@@ -19,10 +19,14 @@ class PrebuiltBuilder : public Builder {
     }
   }
 
-  [[nodiscard]] std::string key() const override { return Hasher().add("prebuilt").add(command_.key()).add(folder_.string()).hex(); }
+  [[nodiscard]] std::string key() const override {
+    return Hasher().add("prebuilt").add(command_.key()).add(folder_.string()).hex();
+  }
   [[nodiscard]] std::set<std::string> features() const override { return context_.needs.subjects; }
   [[nodiscard]] std::string profile() const override { return "prebuilt"; }
-  [[nodiscard]] std::string description() const override { return "nothing; binaries come from " + context_.options.command; }
+  [[nodiscard]] std::string description() const override {
+    return "nothing; binaries come from " + context_.options.command;
+  }
   [[nodiscard]] bool compiles() const override { return false; }
   [[nodiscard]] bool needs_checkout() const override { return false; }
 
@@ -35,14 +39,19 @@ class PrebuiltBuilder : public Builder {
     const std::string said = shorten(trim(printable(result.output)), 2000);
     // An archive may gain the revision later, so its absence is not remembered.
     if (result.ending == Ending::exited && result.code == not_available_status) {
-      return {Unbuildable{.first_error = "there are no prebuilt binaries for it", .log = said, .lasting = false}, {}};
+      return {
+          Unbuildable{.first_error = "there are no prebuilt binaries for it", .log = said, .lasting = false},
+          {}};
     }
     if (!result.ok()) {
-      throw MachineError("the command for prebuilt binaries failed on {}. For a revision that it lacks it should exit with 125. {}",
-                         short_id(site.revision.id), said);
+      throw MachineError(
+          "the command for prebuilt binaries failed on {}. For a revision that it lacks it should exit with "
+          "125. {}",
+          short_id(site.revision.id), said);
     }
     Built built = prefix_as_toolchain(UserCommand::prefix(site));
-    if (built.tools.empty()) throw UsageError("the command for prebuilt binaries left no programs in $BISECT_PREFIX/bin.");
+    if (built.tools.empty())
+      throw UsageError("the command for prebuilt binaries left no programs in $BISECT_PREFIX/bin.");
     for (const auto& [name, path] : built.tools) built.features.insert(name);
     for (const auto& program : context_.needs.subjects) {
       if (const auto name = match_tool(program, built.features)) under_test_.insert(*name);

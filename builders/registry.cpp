@@ -28,8 +28,8 @@ const BuilderKind& builder_kind(const std::string& name) {
   for (const auto& kind : builder_kinds) {
     if (name == kind.name) return kind;
   }
-  throw UsageError("there is no builder '{}'.{} The builders are: {}.", name, suggestion(name, builder_names()),
-                   fmt::join(builder_names(), ", "));
+  throw UsageError("there is no builder '{}'.{} The builders are: {}.", name,
+                   suggestion(name, builder_names()), fmt::join(builder_names(), ", "));
 }
 
 }  // namespace
@@ -48,7 +48,8 @@ std::string choose_builder(const BuildOptions& options, const Repository& reposi
   if (repository.has_path(bad_end.tree, "CMakeLists.txt")) return "cmake";
   if (recipe_is_script) return "none";
   throw UsageError(
-      "cannot tell how to build {}: it is not LLVM and has no CMakeLists.txt at its top. Give --build-command "
+      "cannot tell how to build {}: it is not LLVM and has no CMakeLists.txt at its top. Give "
+      "--build-command "
       "'COMMAND', or --builder none if there is nothing to build.",
       repository.root().string());
 }
@@ -59,13 +60,16 @@ std::unique_ptr<Builder> make_builder(const BuilderContext& context) {
   const BuildOptions& options = context.options;
   const BuilderKind& kind = builder_kind(options.builder);
   if (kind.uses_command == options.command.empty()) {
-    throw UsageError("the {} builder {} --build-command.", kind.name, kind.uses_command ? "needs" : "does not take");
+    throw UsageError("the {} builder {} --build-command.", kind.name,
+                     kind.uses_command ? "needs" : "does not take");
   }
-  const bool cmake_only = !options.cmake_options.empty() || !options.targets.empty() || !options.profile.empty() ||
-                          !options.launcher.empty();
+  const bool cmake_only = !options.cmake_options.empty() || !options.targets.empty() ||
+                          !options.profile.empty() || !options.launcher.empty();
   if (cmake_only && !kind.uses_cmake) {
-    throw UsageError("the {} builder does not run CMake. Leave out -D, --cmake-option, --target, --profile and --launcher.",
-                     kind.name);
+    throw UsageError(
+        "the {} builder does not run CMake. Leave out -D, --cmake-option, --target, --profile and "
+        "--launcher.",
+        kind.name);
   }
   return kind.make(context);
 }

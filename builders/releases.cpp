@@ -15,8 +15,8 @@ std::set<fs::path> installed_prefixes() {
   std::set<fs::path> prefixes;
   // Debian, Fedora, Gentoo, MacPorts, and Homebrew on Arm, Intel and Linux.
   static const RE2 versioned_folder(R"(llvm([-@]?\d[\d.]*)?)");
-  for (const char* parent : {"/usr/lib", "/usr/lib64", "/opt/local/libexec", "/opt/homebrew/opt", "/usr/local/opt",
-                             "/home/linuxbrew/.linuxbrew/opt"}) {
+  for (const char* parent : {"/usr/lib", "/usr/lib64", "/opt/local/libexec", "/opt/homebrew/opt",
+                             "/usr/local/opt", "/home/linuxbrew/.linuxbrew/opt"}) {
     for (const auto& folder : list_folder(parent)) {
       if (RE2::FullMatch(folder.filename().string(), versioned_folder) && is_folder(folder / "bin")) {
         prefixes.insert(fs::canonical(folder));
@@ -42,7 +42,8 @@ std::vector<int> version_of(const Toolchain& toolchain, const Needs& needs) {
   for (const auto& program : needs.subjects) tools.push_back(bare_tool_name(program));
   for (const auto& tool : tools) {
     if (!toolchain.tools.contains(tool)) continue;
-    const ProcessResult result = run_process({.argv = {toolchain.tools.at(tool), "--version"}, .limits = {.seconds = 30}});
+    const ProcessResult result =
+        run_process({.argv = {toolchain.tools.at(tool), "--version"}, .limits = {.seconds = 30}});
     std::vector<int> version(3);
     if (RE2::PartialMatch(result.output, dotted, version.data(), &version[1], &version[2])) return version;
   }
@@ -65,7 +66,8 @@ Release describe(const fs::path& prefix, const Needs& needs) {
   // These only look at output, so any release's will do. Debian packs them apart from the rest.
   for (const auto& [name, tool] : work_out_llvm_needs(needs, well_known_llvm_tools()).tools) {
     if (toolchain.tools.contains(name)) continue;
-    const auto helper = has(Words{"FileCheck", "count", "not", "split-file"}, name) ? find_any_version(name) : std::nullopt;
+    const auto helper =
+        has(Words{"FileCheck", "count", "not", "split-file"}, name) ? find_any_version(name) : std::nullopt;
     if (helper) {
       toolchain.tools[name] = *helper;
     } else {
@@ -74,7 +76,8 @@ Release describe(const fs::path& prefix, const Needs& needs) {
   }
   toolchain.fingerprint = fingerprint.add_all(toolchain.missing).hex();
   release.version = version_of(toolchain, needs);
-  toolchain.revision = release.version.empty() ? prefix.string() : fmt::format("{}", fmt::join(release.version, "."));
+  toolchain.revision =
+      release.version.empty() ? prefix.string() : fmt::format("{}", fmt::join(release.version, "."));
   return release;
 }
 
@@ -94,13 +97,16 @@ std::vector<Release> find_releases(bool installed, const Words& prefixes, const 
   for (const auto& prefix : prefixes) {
     if (!is_folder(prefix)) throw UsageError("--toolchain {}: there is no such folder.", prefix);
     Release release = describe(fs::canonical(prefix), needs);
-    if (release.toolchain.tools.empty()) throw UsageError("--toolchain {}: there are no programs in it or in its bin folder.", prefix);
+    if (release.toolchain.tools.empty())
+      throw UsageError("--toolchain {}: there are no programs in it or in its bin folder.", prefix);
     add(std::move(release), true);
   }
   for (const auto& prefix : installed ? installed_prefixes() : std::set<fs::path>{}) {
     if (Release release = describe(prefix, needs); !release.version.empty()) add(std::move(release), false);
   }
-  if (releases.empty()) throw UsageError("no LLVM release is installed. Install some (apt install llvm-16), or give --toolchain PREFIX.");
+  if (releases.empty())
+    throw UsageError(
+        "no LLVM release is installed. Install some (apt install llvm-16), or give --toolchain PREFIX.");
   // One without a version stays after the others, in the order given.
   std::stable_sort(releases.begin(), releases.end(), [](const Release& a, const Release& b) {
     return std::pair(a.version.empty(), a.version) < std::pair(b.version.empty(), b.version);
@@ -117,12 +123,16 @@ size_t pick_release(const std::vector<Release>& releases, const std::string& typ
     const Release& release = releases[i];
     if (release.toolchain.revision == text) return i;
     if (!version && is_folder(text) && fs::canonical(text) == release.prefix) return i;
-    if (version && !release.version.empty() && std::equal(version->begin(), version->end(), release.version.begin())) found = i;
+    if (version && !release.version.empty() &&
+        std::equal(version->begin(), version->end(), release.version.begin()))
+      found = i;
     names.push_back(release.toolchain.revision);
   }
   if (found) return *found;
-  throw UsageError("'{}' is not an installed release. These are: {}. Add one with --toolchain PREFIX, or bisect source with --repo.",
-                   text, fmt::join(names, ", "));
+  throw UsageError(
+      "'{}' is not an installed release. These are: {}. Add one with --toolchain PREFIX, or bisect source "
+      "with --repo.",
+      text, fmt::join(names, ", "));
 }
 
 }  // namespace bisect

@@ -15,8 +15,8 @@ namespace {
 // The programs that the recipe names, wherever such a build usually leaves them.
 Built checkout_as_toolchain(const BuildSite& site, const BuilderContext& context) {
   Built built{.root = site.source, .runs_in_checkout = true};
-  for (const fs::path& folder : {site.area / "bin", site.area, site.source / "build/bin", site.source / "build",
-                                 site.source / "bin", site.source}) {
+  for (const fs::path& folder : {site.area / "bin", site.area, site.source / "build/bin",
+                                 site.source / "build", site.source / "bin", site.source}) {
     for (const auto& command : context.needs.commands) {
       if (!contains(command[0], "/") && is_executable(folder / command[0])) {
         built.tools.emplace(command[0], folder / command[0]);
@@ -40,9 +40,13 @@ class NoneBuilder : public Builder {
 
   [[nodiscard]] std::string key() const override { return "none"; }
   [[nodiscard]] std::string profile() const override { return "none"; }
-  [[nodiscard]] std::string description() const override { return "nothing; each checkout is tested as it is"; }
+  [[nodiscard]] std::string description() const override {
+    return "nothing; each checkout is tested as it is";
+  }
   [[nodiscard]] bool compiles() const override { return false; }
-  BuildResult build(const BuildSite& site, Log& /*log*/) override { return {checkout_as_toolchain(site, context_), {}}; }
+  BuildResult build(const BuildSite& site, Log& /*log*/) override {
+    return {checkout_as_toolchain(site, context_), {}};
+  }
 
  private:
   BuilderContext context_;
@@ -52,7 +56,9 @@ class ScriptBuilder : public Builder {
  public:
   explicit ScriptBuilder(BuilderContext context) : context_(std::move(context)), command_(context_, true) {}
 
-  [[nodiscard]] std::string key() const override { return Hasher().add("script").add(command_.key()).add_all(compiler_variables()).hex(); }
+  [[nodiscard]] std::string key() const override {
+    return Hasher().add("script").add(command_.key()).add_all(compiler_variables()).hex();
+  }
   [[nodiscard]] std::string profile() const override { return "script"; }
   [[nodiscard]] std::string description() const override { return "with " + context_.options.command; }
   [[nodiscard]] bool runs_user_commands() const override { return true; }
@@ -66,7 +72,8 @@ class ScriptBuilder : public Builder {
     const BuildWork work = ccache.work();
     if (!result.ok()) {
       Unbuildable failure = diagnose_build(result, site.source);
-      if (result.code == 128 + SIGKILL) throw MachineError("the build command was killed: {}", failure.first_error);
+      if (result.code == 128 + SIGKILL)
+        throw MachineError("the build command was killed: {}", failure.first_error);
       return {failure, work};
     }
     if (fs::is_empty(prefix)) return {checkout_as_toolchain(site, context_), work};

@@ -19,7 +19,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(IndexEntry, fingerprint, features, tools, sea
 
 std::uintmax_t bytes_under(const fs::path& folder) {
   std::uintmax_t bytes = 0;
-  for (const auto& name : files_under(folder, "")) bytes += fs::is_symlink(folder / name) ? 0 : fs::file_size(folder / name);
+  for (const auto& name : files_under(folder, ""))
+    bytes += fs::is_symlink(folder / name) ? 0 : fs::file_size(folder / name);
   return bytes;
 }
 
@@ -40,7 +41,8 @@ std::string fingerprint_of(const Built& built) {
 }
 
 Toolchain toolchain_at(const fs::path& root, const Built& built, const std::string& fingerprint) {
-  Toolchain toolchain{.fingerprint = fingerprint, .missing = built.missing, .runs_in_checkout = built.runs_in_checkout};
+  Toolchain toolchain{
+      .fingerprint = fingerprint, .missing = built.missing, .runs_in_checkout = built.runs_in_checkout};
   for (const auto& [name, path] : built.tools) toolchain.tools[name] = root / path;
   for (const auto& path : built.search_path) toolchain.search_path.push_back(root / path);
   return toolchain;
@@ -69,7 +71,8 @@ std::optional<Toolchain> ToolchainStore::find(const Builder& builder, const std:
     auto lock = lease(entry.fingerprint);
     const fs::path root = folder_ / "files" / entry.fingerprint;
     if (!is_folder(root) || bytes_under(root) != entry.bytes) continue;  // evicted or damaged
-    Toolchain toolchain = toolchain_at(root, {.tools = entry.tools, .search_path = entry.search_path}, entry.fingerprint);
+    Toolchain toolchain =
+        toolchain_at(root, {.tools = entry.tools, .search_path = entry.search_path}, entry.fingerprint);
     toolchain.lease = std::move(lock);
     return toolchain;
   }

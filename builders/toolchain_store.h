@@ -15,7 +15,8 @@ namespace bisect {
 
 class ToolchainStore {
  public:
-  ToolchainStore(fs::path folder, std::uintmax_t capacity) : folder_(std::move(folder)), capacity_(capacity) {}
+  ToolchainStore(fs::path folder, std::uintmax_t capacity)
+      : folder_(std::move(folder)), capacity_(capacity) {}
 
   // A toolchain of this tree, from this configuration, that the builder accepts.
   [[nodiscard]] std::optional<Toolchain> find(const Builder& builder, const std::string& tree) const;

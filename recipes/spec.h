@@ -21,9 +21,9 @@ constexpr auto names_of(Expect /*tag*/) { return std::array{"success", "failure"
 struct Step {
   Words argv;
   Environment environment;
-  std::string input;   // < FILE
-  std::string output;  // > FILE
-  std::string errors;  // 2> FILE
+  std::string input;          // < FILE
+  std::string output;         // > FILE
+  std::string errors;         // 2> FILE
   bool append = false;        // >>
   bool merge_errors = false;  // 2>&1
   bool piped = false;         // reads what the step before it printed

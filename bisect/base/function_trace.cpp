@@ -57,7 +57,8 @@ FunctionTrace::FunctionTrace(fs::path folder) : folder_(std::move(folder)) {
   const auto compiler = find_program("c++") ? find_program("c++") : find_any_version("clang++");
   if (!host_has_profile_hooks() || !compiler || !find_program("nm")) return;
   write_file(folder_ / "hook.cpp", hook_source);
-  const Words compile{*compiler, "-O1", "-shared", "-fPIC", "-fno-threadsafe-statics", "-fno-exceptions", "hook.cpp", "-o", "hook.so"};
+  const Words compile{*compiler,         "-O1",      "-shared", "-fPIC",  "-fno-threadsafe-statics",
+                      "-fno-exceptions", "hook.cpp", "-o",      "hook.so"};
   if (!run_process({.argv = compile, .folder = folder_}).ok()) return;
   // LD_PRELOAD cannot hold a path with a blank, which the search path can.
   const std::string libraries = environment_variable("LD_LIBRARY_PATH");

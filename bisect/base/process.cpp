@@ -201,7 +201,8 @@ Ending watch(const Command& command, const Child& child, Capture& output, Captur
     if (limits.output_bytes > 0 && output.total() + errors.total() > limits.output_bytes) {
       return Ending::too_much_output;
     }
-    if (limits.seconds > 0 && watch.seconds() > limits.seconds && !child.finished()) return Ending::out_of_time;
+    if (limits.seconds > 0 && watch.seconds() > limits.seconds && !child.finished())
+      return Ending::out_of_time;
     if (watch.seconds() < next_tick) continue;
     next_tick = watch.seconds() + tick_seconds;
     if (command.on_tick) command.on_tick();
@@ -244,8 +245,10 @@ ProcessResult run_process(const Command& command) {
 
 std::string output_of(const Words& argv, const fs::path& folder) {
   std::string output;
-  const ProcessResult result = run_process(
-      {.argv = argv, .folder = folder, .on_line = [&](std::string_view line) { output.append(line) += '\n'; }});
+  const ProcessResult result =
+      run_process({.argv = argv, .folder = folder, .on_line = [&](std::string_view line) {
+                     output.append(line) += '\n';
+                   }});
   if (!result.ok()) {
     throw MachineError("{} failed: {}", shorten(shell_join(argv), 200), shorten(trim(result.errors), 2000));
   }

@@ -38,7 +38,7 @@ enum class Ending { exited, signalled, out_of_time, out_of_memory, too_much_outp
 
 struct ProcessResult {
   Ending ending = Ending::exited;
-  int code = 0;  // the exit status or the signal
+  int code = 0;        // the exit status or the signal
   std::string output;  // of a long stream, only both ends are kept
   std::string errors;
   double seconds = 0;

@@ -170,7 +170,8 @@ std::uintmax_t parse_size(std::string_view text) {
   double number = 0;
   std::string unit;
   if (RE2::FullMatch(lower_case(text), size, &number, &unit)) {
-    const double bytes = std::ldexp(number, unit.empty() ? 0 : 10 * int(std::string_view(" kmgt").find(unit)));
+    const double bytes =
+        std::ldexp(number, unit.empty() ? 0 : 10 * int(std::string_view(" kmgt").find(unit)));
     if (bytes >= 1 && bytes < 1e18) return static_cast<std::uintmax_t>(bytes);
   }
   throw UsageError("'{}' is not a size. Write one such as 512M or 20G.", text);

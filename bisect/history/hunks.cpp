@@ -23,7 +23,8 @@ std::string function_around(const std::vector<std::string_view>& lines, size_t i
     if (line.ends_with(':')) continue;  // a label, or `public:`
     std::string name;
     const bool is_declaration = line.ends_with(';');
-    if (is_declaration || (line.ends_with('}') && i != index) || !RE2::PartialMatch(line, definition, &name)) return "";
+    if (is_declaration || (line.ends_with('}') && i != index) || !RE2::PartialMatch(line, definition, &name))
+      return "";
     return name;
   }
   return "";
@@ -36,12 +37,13 @@ std::vector<Hunk> hunks_between(const std::string& before, const std::string& af
   git_diff_options options{.version = GIT_DIFF_OPTIONS_VERSION, .flags = GIT_DIFF_FORCE_TEXT};
   std::vector<Hunk> hunks;
   const auto note = [](const git_diff_delta* /*delta*/, const git_diff_hunk* hunk, void* list) {
-    static_cast<std::vector<Hunk>*>(list)->push_back({size_t(hunk->old_start) + (hunk->old_lines == 0 ? 1 : 0), size_t(hunk->old_lines),
-                                                      size_t(hunk->new_start) + (hunk->new_lines == 0 ? 1 : 0), size_t(hunk->new_lines)});
+    static_cast<std::vector<Hunk>*>(list)->push_back(
+        {size_t(hunk->old_start) + (hunk->old_lines == 0 ? 1 : 0), size_t(hunk->old_lines),
+         size_t(hunk->new_start) + (hunk->new_lines == 0 ? 1 : 0), size_t(hunk->new_lines)});
     return 0;
   };
-  git::check(git_diff_buffers(before.data(), before.size(), nullptr, after.data(), after.size(), nullptr, &options, nullptr,
-                              nullptr, note, nullptr, &hunks),
+  git::check(git_diff_buffers(before.data(), before.size(), nullptr, after.data(), after.size(), nullptr,
+                              &options, nullptr, nullptr, note, nullptr, &hunks),
              "compare two files");
   return hunks;
 }

@@ -70,7 +70,8 @@ std::optional<std::string> read_blob(git_repository* repo, const std::string& tr
 
 git_oid write_blob(git_repository* repo, const std::string& content) {
   git_oid id;
-  check(git_blob_create_from_buffer(&id, repo, content.data(), content.size()), "write a file to the workspace");
+  check(git_blob_create_from_buffer(&id, repo, content.data(), content.size()),
+        "write a file to the workspace");
   return id;
 }
 

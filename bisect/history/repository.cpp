@@ -14,8 +14,9 @@ bool is_missing_history(int status, git_repository* repo) {
 }
 
 [[noreturn]] void refuse_shallow(const fs::path& root) {
-  throw UsageError("this is a shallow clone, and the range reaches its boundary. Run: git -C {} fetch --unshallow",
-                   shell_quote(root.string()));
+  throw UsageError(
+      "this is a shallow clone, and the range reaches its boundary. Run: git -C {} fetch --unshallow",
+      shell_quote(root.string()));
 }
 
 }  // namespace
@@ -23,12 +24,15 @@ bool is_missing_history(int status, git_repository* repo) {
 Repository::Repository(const fs::path& folder) {
   git::start();
   git_repository* repo = nullptr;
-  if (!is_folder(folder)) throw UsageError("there is no folder {}. Name the repository with --repo.", folder.string());
+  if (!is_folder(folder))
+    throw UsageError("there is no folder {}. Name the repository with --repo.", folder.string());
   const int status = git_repository_open_ext(&repo, folder.c_str(), 0, nullptr);
   if (status == GIT_ENOTFOUND) {
-    throw UsageError("{} is not in a git repository. Name one with --repo, or use --releases.", folder.string());
+    throw UsageError("{} is not in a git repository. Name one with --repo, or use --releases.",
+                     folder.string());
   }
-  if (status < 0) throw UsageError("cannot open the repository at {}: {}", folder.string(), git::last_error());
+  if (status < 0)
+    throw UsageError("cannot open the repository at {}: {}", folder.string(), git::last_error());
   repo_.reset(repo, git_repository_free);
 }
 
@@ -97,7 +101,8 @@ std::optional<std::string> Repository::merge_base(const std::string& a, const st
   return git::hex_of(&base);
 }
 
-std::vector<Revision> Repository::line_between(const std::string& ancestor, const std::string& descendant) const {
+std::vector<Revision> Repository::line_between(const std::string& ancestor,
+                                               const std::string& descendant) const {
   const git_oid low = git::oid_of(ancestor);
   const git_oid high = git::oid_of(descendant);
   git::Walk walk;
@@ -134,7 +139,8 @@ std::vector<Revision> Repository::line_between(const std::string& ancestor, cons
 std::vector<Revision> Repository::ancestors(const std::string& id, size_t count) const {
   std::vector<Revision> found;
   // In a shallow clone the oldest commit names a parent that is not there.
-  for (Words parents = commit(id).parents; found.size() < count && !parents.empty() && rev_parse(parents[0]);) {
+  for (Words parents = commit(id).parents;
+       found.size() < count && !parents.empty() && rev_parse(parents[0]);) {
     throw_if_interrupted();
     parents = found.emplace_back(commit(parents[0])).parents;
   }

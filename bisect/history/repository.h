@@ -40,7 +40,8 @@ class Repository {
   [[nodiscard]] std::optional<std::string> merge_base(const std::string& a, const std::string& b) const;
 
   // From an ancestor to its descendant, both included, along first parents wherever they lead there.
-  [[nodiscard]] std::vector<Revision> line_between(const std::string& ancestor, const std::string& descendant) const;
+  [[nodiscard]] std::vector<Revision> line_between(const std::string& ancestor,
+                                                   const std::string& descendant) const;
 
   // The first-parent ancestors of a commit, nearest first.
   [[nodiscard]] std::vector<Revision> ancestors(const std::string& id, size_t count) const;

@@ -43,15 +43,16 @@ std::string unwrap(const std::string& text) {
 
 // A day alone means its end. Without an offset the time is UTC, so that it means the same everywhere.
 std::optional<std::int64_t> parse_date(const std::string& text) {
-  static const RE2 date(R"((\d{4})[-/](\d\d?)[-/](\d\d?)(?:[T ](\d\d):(\d\d)(?::(\d\d))?)? ?(?:Z|UTC|([-+]\d\d):?(\d\d))?)");
+  static const RE2 date(
+      R"((\d{4})[-/](\d\d?)[-/](\d\d?)(?:[T ](\d\d):(\d\d)(?::(\d\d))?)? ?(?:Z|UTC|([-+]\d\d):?(\d\d))?)");
   std::tm time{};
   std::string hour;
   std::string minute;
   std::string second;
   std::string zone_hours;
   std::string zone_minutes;
-  if (!RE2::FullMatch(text, date, &time.tm_year, &time.tm_mon, &time.tm_mday, &hour, &minute, &second, &zone_hours,
-                      &zone_minutes)) {
+  if (!RE2::FullMatch(text, date, &time.tm_year, &time.tm_mon, &time.tm_mday, &hour, &minute, &second,
+                      &zone_hours, &zone_minutes)) {
     return std::nullopt;
   }
   const auto number = [](const std::string& digits, int otherwise) {
@@ -64,7 +65,8 @@ std::optional<std::int64_t> parse_date(const std::string& text) {
   time.tm_sec = number(second, 59);
   const std::int64_t local = timegm(&time);
   if (time.tm_mon != month) throw UsageError("'{}' is not a date. Write it as YYYY-MM-DD.", text);
-  const int offset = number(zone_hours, 0) * 60 + (zone_hours.starts_with('-') ? -1 : 1) * number(zone_minutes, 0);
+  const int offset =
+      number(zone_hours, 0) * 60 + (zone_hours.starts_with('-') ? -1 : 1) * number(zone_minutes, 0);
   return local - std::int64_t{offset} * 60;
 }
 
@@ -73,7 +75,8 @@ std::string commit_at(const Repository& repository, std::int64_t time, const std
   while (revision.time > time) {
     auto parent = repository.ancestors(revision.id, 1);
     if (parent.empty()) {
-      throw UsageError("the history starts at {}, after '{}'. Give a later date.", format_time(revision.time), typed);
+      throw UsageError("the history starts at {}, after '{}'. Give a later date.", format_time(revision.time),
+                       typed);
     }
     revision = std::move(parent[0]);
   }
@@ -85,13 +88,15 @@ std::string commit_at(const Repository& repository, std::int64_t time, const std
   static const RE2 development_version(R"(\d+\.\d+\.\d+(git|svn))");
   static const RE2 local_date(R"(\d\d?[/.]\d\d?[/.]\d{4})");
   if (RE2::PartialMatch(text, development_version)) {
-    throw UsageError("'{}' is a development version, which many commits share. Give its hash or a date.", text);
+    throw UsageError("'{}' is a development version, which many commits share. Give its hash or a date.",
+                     text);
   }
-  if (RE2::FullMatch(text, local_date)) throw UsageError("the date '{}' is ambiguous. Write it as YYYY-MM-DD.", text);
+  if (RE2::FullMatch(text, local_date))
+    throw UsageError("the date '{}' is ambiguous. Write it as YYYY-MM-DD.", text);
   Words names = repository.references();
   for (auto& name : names) RE2::Replace(&name, prefix, "");
-  throw UsageError("there is no revision '{}' in {}.{} If it is newer than this clone, run: git fetch --tags", text,
-                   repository.root().string(), suggestion(text, names));
+  throw UsageError("there is no revision '{}' in {}.{} If it is newer than this clone, run: git fetch --tags",
+                   text, repository.root().string(), suggestion(text, names));
 }
 
 }  // namespace
@@ -105,10 +110,12 @@ std::string main_line(const Repository& repository) {
 }
 
 std::optional<std::vector<int>> parse_version(const std::string& typed) {
-  static const RE2 bare(R"((?i)\s*(?:llvmorg-|(?:llvm|clang)[- ]?|v|release/)?(\d{1,3}(?:\.\d{1,4}){0,2})(?:\.x)?\s*)");
+  static const RE2 bare(
+      R"((?i)\s*(?:llvmorg-|(?:llvm|clang)[- ]?|v|release/)?(\d{1,3}(?:\.\d{1,4}){0,2})(?:\.x)?\s*)");
   static const RE2 line(R"((?:clang|LLVM|LLD) (?:version )?(\d{1,3}\.\d{1,4}\.\d{1,4})(?:$|\s|-\d))");
   std::string dotted;
-  if (RE2::FullMatch(typed, bare, &dotted) || RE2::PartialMatch(typed, line, &dotted)) return numbers_of(dotted);
+  if (RE2::FullMatch(typed, bare, &dotted) || RE2::PartialMatch(typed, line, &dotted))
+    return numbers_of(dotted);
   return std::nullopt;
 }
 
@@ -131,7 +138,8 @@ std::optional<std::string> find_release(const Repository& repository, const std:
 
 std::string resolve_revision(const Repository& repository, const std::string& typed) {
   const std::string text = unwrap(std::string(trim(as_typed(typed))));
-  if (text.empty()) throw UsageError("a revision is empty. Give a hash, a tag, a branch, a version or a date.");
+  if (text.empty())
+    throw UsageError("a revision is empty. Give a hash, a tag, a branch, a version or a date.");
   if (auto id = find_branch(repository, text)) return *id;
   if (has(Words{"trunk", "main", "master", "tip", "tot"}, lower_case(text))) return main_line(repository);
   if (const auto time = parse_date(text)) return commit_at(repository, *time, text);

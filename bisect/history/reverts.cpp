@@ -11,7 +11,8 @@ bool refers_to(const Revision& later, const Revision& earlier) {
   static const RE2 verb(R"(^(?i:revert|re-?land|re-?apply|re-?commit))", RE2::Latin1);
   const std::string hash = reverted_by(later);
   return (!hash.empty() && earlier.id.starts_with(hash)) ||
-         (!earlier.subject.empty() && RE2::PartialMatch(later.subject, verb) && contains(later.subject, earlier.subject));
+         (!earlier.subject.empty() && RE2::PartialMatch(later.subject, verb) &&
+          contains(later.subject, earlier.subject));
 }
 
 }  // namespace
@@ -23,6 +24,8 @@ std::string reverted_by(const Revision& commit) {
   return hash;
 }
 
-bool reverts_or_relands(const Revision& a, const Revision& b) { return a.id != b.id && (refers_to(a, b) || refers_to(b, a)); }
+bool reverts_or_relands(const Revision& a, const Revision& b) {
+  return a.id != b.id && (refers_to(a, b) || refers_to(b, a));
+}
 
 }  // namespace bisect

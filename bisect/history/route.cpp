@@ -7,8 +7,9 @@ namespace bisect {
 Route route_between(const Repository& repository, const std::string& good, const std::string& bad) {
   const auto base = repository.merge_base(good, bad);
   if (!base) {
-    throw UsageError("{} and {} share no history, so no commits lie between them. Choose ends with a common ancestor.",
-                     short_id(good), short_id(bad));
+    throw UsageError(
+        "{} and {} share no history, so no commits lie between them. Choose ends with a common ancestor.",
+        short_id(good), short_id(bad));
   }
   Route route{.revisions = repository.line_between(*base, good)};
   std::reverse(route.revisions.begin(), route.revisions.end());

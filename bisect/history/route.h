@@ -21,9 +21,15 @@ struct Route {
   [[nodiscard]] bool diverges() const { return base > 0 && base < last(); }
 
   // Step i leads from position i - 1 to position i.
-  [[nodiscard]] FindingKind kind_of(size_t step) const { return step > base ? FindingKind::cause : FindingKind::fix; }
-  [[nodiscard]] const Revision& commit_of(size_t step) const { return revisions[step > base ? step : step - 1]; }
-  [[nodiscard]] const Revision& parent_of(size_t step) const { return revisions[step > base ? step - 1 : step]; }
+  [[nodiscard]] FindingKind kind_of(size_t step) const {
+    return step > base ? FindingKind::cause : FindingKind::fix;
+  }
+  [[nodiscard]] const Revision& commit_of(size_t step) const {
+    return revisions[step > base ? step : step - 1];
+  }
+  [[nodiscard]] const Revision& parent_of(size_t step) const {
+    return revisions[step > base ? step - 1 : step];
+  }
 };
 
 // Throws UsageError if the two share no history.

@@ -14,9 +14,11 @@ struct MergedText {
   bool clean = false;
 };
 
-MergedText merge_text(const std::string& ancestor, const std::string& ours, const std::string& theirs, git_merge_file_favor_t favour) {
+MergedText merge_text(const std::string& ancestor, const std::string& ours, const std::string& theirs,
+                      git_merge_file_favor_t favour) {
   const auto input = [](const std::string& text) {
-    return git_merge_file_input{.version = GIT_MERGE_FILE_INPUT_VERSION, .ptr = text.data(), .size = text.size()};
+    return git_merge_file_input{
+        .version = GIT_MERGE_FILE_INPUT_VERSION, .ptr = text.data(), .size = text.size()};
   };
   const git_merge_file_input before = input(ancestor);
   const git_merge_file_input mine = input(ours);
@@ -24,7 +26,8 @@ MergedText merge_text(const std::string& ancestor, const std::string& ours, cons
   const git_merge_file_options options{.version = GIT_MERGE_FILE_OPTIONS_VERSION, .favor = favour};
   git_merge_file_result result{};
   git::check(git_merge_file(&result, &before, &mine, &other, &options), "merge a file");
-  MergedText merged{result.ptr == nullptr ? ours : std::string(result.ptr, result.len), result.automergeable != 0};
+  MergedText merged{result.ptr == nullptr ? ours : std::string(result.ptr, result.len),
+                    result.automergeable != 0};
   git_merge_file_result_free(&result);
   return merged;
 }
@@ -36,13 +39,15 @@ size_t distance_from(const Hunk& hunk, size_t line) {
 
 }  // namespace
 
-TreeEditor::Merge TreeEditor::move(const std::string& path, const std::string& from_tree, const std::string& to_tree) {
+TreeEditor::Merge TreeEditor::move(const std::string& path, const std::string& from_tree,
+                                   const std::string& to_tree) {
   const auto from = git::read_blob(repo_, from_tree, path);
   const auto to = git::read_blob(repo_, to_tree, path);
   const auto current = edited_.contains(path) ? edited_.at(path) : git::read_blob(repo_, base_tree_, path);
   if (!to || (from && !current)) return Merge::no_effect;
   MergedText merged = merge_text(from.value_or(""), current.value_or(""), *to, GIT_MERGE_FILE_FAVOR_NORMAL);
-  if (!merged.clean) merged.text = merge_text(from.value_or(""), current.value_or(""), *to, GIT_MERGE_FILE_FAVOR_OURS).text;
+  if (!merged.clean)
+    merged.text = merge_text(from.value_or(""), current.value_or(""), *to, GIT_MERGE_FILE_FAVOR_OURS).text;
   if (merged.text == current) return Merge::no_effect;
   edited_[path] = std::move(merged.text);
   return merged.clean ? Merge::clean : Merge::in_part;
@@ -55,9 +60,11 @@ bool TreeEditor::drop_hunks(const std::string& path, const std::set<size_t>& lin
   const std::vector<Hunk> hunks = hunks_between(original, edited);
   std::set<const Hunk*> dropped;
   for (const size_t line : lines) {
-    const auto nearest = std::min_element(hunks.begin(), hunks.end(),
-                                          [&](auto& a, auto& b) { return distance_from(a, line) < distance_from(b, line); });
-    if (nearest != hunks.end() && distance_from(*nearest, line) <= lines_from_error) dropped.insert(&*nearest);
+    const auto nearest = std::min_element(hunks.begin(), hunks.end(), [&](auto& a, auto& b) {
+      return distance_from(a, line) < distance_from(b, line);
+    });
+    if (nearest != hunks.end() && distance_from(*nearest, line) <= lines_from_error)
+      dropped.insert(&*nearest);
   }
 
   const auto old_lines = lines_of(original);
@@ -85,13 +92,15 @@ std::string TreeEditor::write_tree() const {
   std::vector<git_tree_update> updates;
   for (const auto& [path, text] : edited_) {
     const git::Entry entry = git::find_entry(repo_, base_tree_, path);
-    git_tree_update& update = updates.emplace_back(git_tree_update{.action = GIT_TREE_UPDATE_UPSERT, .path = path.c_str()});
+    git_tree_update& update =
+        updates.emplace_back(git_tree_update{.action = GIT_TREE_UPDATE_UPSERT, .path = path.c_str()});
     update.filemode = entry.get() == nullptr ? GIT_FILEMODE_BLOB : git_tree_entry_filemode(entry.get());
     update.id = git::write_blob(repo_, text);
   }
   git_oid tree;
   const git::Tree base = git::find_tree(repo_, git::oid_of(base_tree_));
-  git::check(git_tree_create_updated(&tree, repo_, base.get(), updates.size(), updates.data()), "write a tree");
+  git::check(git_tree_create_updated(&tree, repo_, base.get(), updates.size(), updates.data()),
+             "write a tree");
   return git::hex_of(&tree);
 }
 
@@ -99,7 +108,9 @@ std::optional<std::string> move_whole_change(git_repository* repo, const std::st
                                              const std::string& from_tree, const std::string& to_tree) {
   const auto tree = [&](const std::string& id) { return git::find_tree(repo, git::oid_of(id)); };
   git::Handle<git_index, git_index_free> index;
-  git::check(git_merge_trees(index.out(), repo, tree(from_tree).get(), tree(base_tree).get(), tree(to_tree).get(), nullptr), "merge");
+  git::check(git_merge_trees(index.out(), repo, tree(from_tree).get(), tree(base_tree).get(),
+                             tree(to_tree).get(), nullptr),
+             "merge");
   if (git_index_has_conflicts(index.get()) != 0) return std::nullopt;
   git_oid merged;
   git::check(git_index_write_tree_to(&merged, index.get(), repo), "write a tree");

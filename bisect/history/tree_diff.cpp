@@ -7,7 +7,8 @@ namespace {
 
 class TreeDiff {
  public:
-  TreeDiff(git_repository* repo, const std::function<bool(const std::string&)>& enter) : repo_(repo), enter_(enter) {}
+  TreeDiff(git_repository* repo, const std::function<bool(const std::string&)>& enter)
+      : repo_(repo), enter_(enter) {}
 
   // Either id may be null, for a folder that only one side has.
   void compare(const git_oid* old_id, const git_oid* new_id, const std::string& prefix) {

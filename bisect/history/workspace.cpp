@@ -13,8 +13,9 @@ namespace {
 // the files. It is absent during a checkout, so one that was killed is noticed.
 constexpr std::string_view edited_mark = " edited";
 
-int stop_if_interrupted(git_checkout_notify_t /*why*/, const char* /*path*/, const git_diff_file* /*baseline*/,
-                        const git_diff_file* /*target*/, const git_diff_file* /*workdir*/, void* /*payload*/) {
+int stop_if_interrupted(git_checkout_notify_t /*why*/, const char* /*path*/,
+                        const git_diff_file* /*baseline*/, const git_diff_file* /*target*/,
+                        const git_diff_file* /*workdir*/, void* /*payload*/) {
   return pending_interrupt();
 }
 
@@ -30,7 +31,8 @@ Workspace::Workspace(const Repository& origin, const fs::path& parent) {
   git::Repo created;
   git::check(git_repository_init(created.out(), source().c_str(), 0), "create the workspace");
   git::Config config;
-  git::check(git_config_open_ondisk(config.out(), (source() / ".git/config").c_str()), "configure the workspace");
+  git::check(git_config_open_ondisk(config.out(), (source() / ".git/config").c_str()),
+             "configure the workspace");
   git::check(git_config_set_bool(config.get(), "core.autocrlf", 0), "configure the workspace");
   git::check(git_config_set_int32(config.get(), "gc.auto", 0), "configure the workspace");
   link_to(origin);
@@ -80,7 +82,8 @@ void Workspace::check_out(const Revision& revision) {
     fs::remove(state_file());
     fs::remove(source() / ".git/index.lock");  // left by a script that was stopped
     const git::Tree target = git::find_tree(repo_.get(), git::oid_of(revision.tree));
-    const int status = git_checkout_tree(repo_.get(), reinterpret_cast<const git_object*>(target.get()), &options);
+    const int status =
+        git_checkout_tree(repo_.get(), reinterpret_cast<const git_object*>(target.get()), &options);
     throw_if_interrupted();
     git::check(status, "check out " + short_id(revision.id));
   }

@@ -17,9 +17,9 @@ struct BuildGraph {
     bool traced = false;  // its functions report when they run
   };
 
-  std::vector<Unit> units;                                    // compiles and generator runs
+  std::vector<Unit> units;                                  // compiles and generator runs
   std::map<std::string, std::vector<std::uint32_t>> users;  // path in the repository -> the units it dirties
-  std::set<std::string> configuration;                        // the files that CMake reads
+  std::set<std::string> configuration;                      // the files that CMake reads
   double link_seconds = 0;
 };
 

@@ -88,7 +88,9 @@ class Builder {
   virtual BuildResult build(const BuildSite& site, Log& log) = 0;
 
   // Of the build that has just succeeded at this site.
-  [[nodiscard]] virtual std::optional<BuildGraph> graph(const BuildSite& /*site*/) const { return std::nullopt; }
+  [[nodiscard]] virtual std::optional<BuildGraph> graph(const BuildSite& /*site*/) const {
+    return std::nullopt;
+  }
 
   // Folders of the repository that hold code for this recipe in particular, such as its back end.
   [[nodiscard]] virtual std::vector<std::string> favoured_folders() const { return {}; }

@@ -18,12 +18,15 @@ constexpr auto names_of(Verdict /*tag*/) {
 constexpr auto names_of(FindingKind /*tag*/) { return std::array{"cause", "fix"}; }
 constexpr auto names_of(CellStatus /*tag*/) { return std::array{"passed", "failed", "skipped"}; }
 constexpr auto names_of(FailureKind /*tag*/) {
-  return std::array{"crash", "assertion",     "fatal-error",     "verifier",        "sanitizer",    "error",
-                    "hang",  "out-of-memory", "too-much-output", "rejected-output", "wrong-output", "rejected-input"};
+  return std::array{"crash",           "assertion",       "fatal-error",  "verifier",
+                    "sanitizer",       "error",           "hang",         "out-of-memory",
+                    "too-much-output", "rejected-output", "wrong-output", "rejected-input"};
 }
 
 template <typename Enum>
-concept Named = requires(Enum value) { names_of(value); };
+concept Named = requires(Enum value) {
+  names_of(value);
+};
 
 template <Named Enum>
 std::string name_of(Enum value) {

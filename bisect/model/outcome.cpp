@@ -5,15 +5,17 @@
 namespace bisect {
 
 bool Outcome::timed_out() const {
-  return std::any_of(cells.begin(), cells.end(),
-                     [](const Cell& cell) { return cell.failure && cell.failure->kind == FailureKind::hang; });
+  return std::any_of(cells.begin(), cells.end(), [](const Cell& cell) {
+    return cell.failure && cell.failure->kind == FailureKind::hang;
+  });
 }
 
 double Outcome::slowest_finished_cell() const {
   double slowest = 0;
   for (const Cell& cell : cells) {
-    const bool finished = cell.failure ? !cell.failure->is_runaway() && cell.failure->kind != FailureKind::rejected_input
-                                       : cell.status == CellStatus::passed;
+    const bool finished =
+        cell.failure ? !cell.failure->is_runaway() && cell.failure->kind != FailureKind::rejected_input
+                     : cell.status == CellStatus::passed;
     if (finished) slowest = std::max(slowest, cell.seconds);
   }
   return slowest;

@@ -25,8 +25,8 @@ enum class FailureKind {
 
 // The parts of a failure that stay the same from revision to revision.
 struct Signature {
-  std::string message;  // without addresses, line numbers and value names
-  std::string detail;   // must be equal: the opcode that cannot be selected, the FileCheck line
+  std::string message;    // without addresses, line numbers and value names
+  std::string detail;     // must be equal: the opcode that cannot be selected, the FileCheck line
   std::string condition;  // an assertion's
   std::string file;
   std::string function;
@@ -40,14 +40,15 @@ struct Failure {
   FailureKind kind = FailureKind::error;
   std::string summary;
   Signature signature;
-  std::string command;  // the step that failed
-  std::string output;   // what it printed, shortened
+  std::string command;           // the step that failed
+  std::string output;            // what it printed, shortened
   bool by_status_alone = false;  // a script's: its author has already decided that it is the bug
   bool only_a_warning = false;   // it spoils the test, but cannot be the bug
 
   // It was stopped at a limit. Which limit comes first depends on the build's speed.
   [[nodiscard]] bool is_runaway() const {
-    return kind == FailureKind::hang || kind == FailureKind::out_of_memory || kind == FailureKind::too_much_output;
+    return kind == FailureKind::hang || kind == FailureKind::out_of_memory ||
+           kind == FailureKind::too_much_output;
   }
 };
 

@@ -22,7 +22,8 @@ struct Revision {
 
 // Abbreviates a commit's hash; a release's name stays whole.
 inline std::string short_id(const std::string& id) {
-  return id.size() == 40 && id.find_first_not_of("0123456789abcdef") == std::string::npos ? id.substr(0, 12) : id;
+  return id.size() == 40 && id.find_first_not_of("0123456789abcdef") == std::string::npos ? id.substr(0, 12)
+                                                                                          : id;
 }
 
 }  // namespace bisect

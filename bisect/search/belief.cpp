@@ -60,7 +60,8 @@ void weigh_experiments(const Problem& problem, const Evidence& evidence, std::ve
   double earlier = 0;
   for (size_t step = 0; step < belief.size(); ++step) {
     const double alone = table[class_of[step]][0];
-    belief[step] *= (1 - mask_chance) * alone + mask_chance * (earlier > 0 ? masked[class_of[step]] / earlier : alone);
+    belief[step] *=
+        (1 - mask_chance) * alone + mask_chance * (earlier > 0 ? masked[class_of[step]] / earlier : alone);
     earlier += problem.prior[step];
     for (size_t c = 0; c < classes.size(); ++c) masked[c] += problem.prior[step] * table[c][class_of[step]];
   }

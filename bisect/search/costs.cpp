@@ -23,7 +23,9 @@ Numbers CostTally::add(const Numbers& files) {
   return fresh;
 }
 
-double CostModel::full_build() const { return std::accumulate(unit_seconds.begin(), unit_seconds.end(), 0.0); }
+double CostModel::full_build() const {
+  return std::accumulate(unit_seconds.begin(), unit_seconds.end(), 0.0);
+}
 
 double CostModel::seconds_for(const Numbers& files) const {
   CostTally tally(*this);
@@ -31,7 +33,8 @@ double CostModel::seconds_for(const Numbers& files) const {
   return tally.seconds();
 }
 
-std::vector<double> CostModel::compile_seconds(const std::set<size_t>& built, size_t first, size_t last) const {
+std::vector<double> CostModel::compile_seconds(const std::set<size_t>& built, size_t first,
+                                               size_t last) const {
   std::vector<double> seconds(last - first + 1);
   if (unit_seconds.empty()) return seconds;
   const size_t end = step_files.size();
@@ -64,7 +67,8 @@ std::vector<double> CostModel::compile_seconds(const std::set<size_t>& built, si
       change[std::clamp(dirty_from[unit], start, stop) - start] += unit_seconds[unit];
       change[std::clamp(dirty_until[unit], start, stop) - start] -= unit_seconds[unit];
     }
-    std::partial_sum(change.begin(), change.end() - 1, seconds.begin() + static_cast<std::ptrdiff_t>(start - first));
+    std::partial_sum(change.begin(), change.end() - 1,
+                     seconds.begin() + static_cast<std::ptrdiff_t>(start - first));
     start = stop;
   }
   return seconds;

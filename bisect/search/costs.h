@@ -26,7 +26,8 @@ struct CostModel {
   [[nodiscard]] double seconds_for(const Numbers& files) const;
 
   // For each position from `first` to `last`: the seconds to compile it, without the overhead.
-  [[nodiscard]] std::vector<double> compile_seconds(const std::set<size_t>& built, size_t first, size_t last) const;
+  [[nodiscard]] std::vector<double> compile_seconds(const std::set<size_t>& built, size_t first,
+                                                    size_t last) const;
 };
 
 // Adds up the cost of files, counting each unit once.

@@ -19,12 +19,19 @@ struct Gap {
   const Sighting* below = nullptr;
   const Sighting* above = nullptr;
 
-  [[nodiscard]] static bool blocks(const Sighting* side) { return side != nullptr && !is_decisive(side->verdict); }
-  [[nodiscard]] bool is_inside_stretch() const { return blocks(below) && blocks(above) && below->obstacle == above->obstacle; }
+  [[nodiscard]] static bool blocks(const Sighting* side) {
+    return side != nullptr && !is_decisive(side->verdict);
+  }
+  [[nodiscard]] bool is_inside_stretch() const {
+    return blocks(below) && blocks(above) && below->obstacle == above->obstacle;
+  }
 
-  // Broken stretches come in all lengths, so the chance of having left one grows with the log of the distance.
+  // Broken stretches come in all lengths, so the chance of having left one grows with the log of the
+  // distance.
   [[nodiscard]] double chance_testable(size_t position) const {
-    const auto beyond = [&](size_t distance) { return std::log(2.0 + double(distance)) / std::log(3.0 + double(last - first)); };
+    const auto beyond = [&](size_t distance) {
+      return std::log(2.0 + double(distance)) / std::log(3.0 + double(last - first));
+    };
     return (blocks(below) ? beyond(position - first) : 1) * (blocks(above) ? beyond(last - position) : 1);
   }
 };
@@ -37,7 +44,8 @@ std::vector<Gap> gaps_in(const Bracket& bracket, const Evidence& evidence) {
     if (position > gap.first) gaps.push_back({gap.first, position - 1, gap.below, sighting});
     gap = {.first = position + 1, .below = sighting};
   };
-  for (auto probe = evidence.probes.lower_bound(gap.first); probe != evidence.probes.lower_bound(bracket.bad); ++probe) {
+  for (auto probe = evidence.probes.lower_bound(gap.first); probe != evidence.probes.lower_bound(bracket.bad);
+       ++probe) {
     close_at(probe->first, &probe->second);
   }
   close_at(bracket.bad, &bad_end);
@@ -50,12 +58,15 @@ std::optional<size_t> look_inside(const Problem& problem, const Bracket& bracket
   if (gaps.empty()) return std::nullopt;
   size_t untested = 0;
   for (const auto& gap : gaps) untested += gap.last - gap.first + 1;
-  const Gap& widest = *std::max_element(gaps.begin(), gaps.end(), [](auto& a, auto& b) { return a.last - a.first < b.last - b.first; });
+  const Gap& widest = *std::max_element(gaps.begin(), gaps.end(),
+                                        [](auto& a, auto& b) { return a.last - a.first < b.last - b.first; });
   const size_t span = bracket.bad - bracket.first_step();
   const bool is_short = span <= 2 * problem.patience;
-  const bool is_sampled = (widest.last - widest.first + 1) * problem.patience <= span || span - untested >= 8 * problem.patience;
+  const bool is_sampled =
+      (widest.last - widest.first + 1) * problem.patience <= span || span - untested >= 8 * problem.patience;
   for (const size_t position : evidence.ready) {
-    if (position >= bracket.first_step() && position < bracket.bad && !evidence.probes.contains(position)) return position;
+    if (position >= bracket.first_step() && position < bracket.bad && !evidence.probes.contains(position))
+      return position;
   }
   return is_short || !is_sampled ? std::optional((widest.first + widest.last) / 2) : std::nullopt;
 }
@@ -71,7 +82,8 @@ Plan plan_next(const Problem& problem, const Evidence& evidence) {
   const size_t first = bracket.first_step();
   const std::vector<double> compiling = problem.costs.compile_seconds(evidence.built, first, bracket.bad);
   const auto seconds_at = [&](size_t position) {
-    const double building = evidence.ready.contains(position) ? 0 : problem.costs.build_overhead + compiling[position - first];
+    const double building =
+        evidence.ready.contains(position) ? 0 : problem.costs.build_overhead + compiling[position - first];
     return building + problem.costs.test_seconds + 1e-3;
   };
 
@@ -85,7 +97,8 @@ Plan plan_next(const Problem& problem, const Evidence& evidence) {
       while (summed <= position) chance_bad += belief[summed++];
       const double verifies = belief[position] + belief[position + 1];
       const double rate = entropy(chance_bad) * gap.chance_testable(position) /
-                          (seconds_at(position) * (1 - credit_for_verifying * verifies * (compiling[position - first] > 0 ? 1 : 0.01)));
+                          (seconds_at(position) * (1 - credit_for_verifying * verifies *
+                                                           (compiling[position - first] > 0 ? 1 : 0.01)));
       // With nothing left to learn, the likeliest step is what remains to be verified.
       if (rate + 1e-12 * verifies <= best_rate) continue;
       best_rate = rate + 1e-12 * verifies;
@@ -97,7 +110,9 @@ Plan plan_next(const Problem& problem, const Evidence& evidence) {
     return position ? Plan{Probe{*position}, seconds_at(*position)} : Plan{bracket};
   }
   const auto transplant = choose_transplant(problem, evidence, belief);
-  return transplant && transplant->bits / transplant->seconds > best_rate ? Plan{transplant->transplant, transplant->seconds} : *best;
+  return transplant && transplant->bits / transplant->seconds > best_rate
+             ? Plan{transplant->transplant, transplant->seconds}
+             : *best;
 }
 
 Forecast forecast(const Problem& problem, const Evidence& evidence) {
@@ -109,7 +124,8 @@ Forecast forecast(const Problem& problem, const Evidence& evidence) {
   for (int sample = 0; sample < samples; ++sample) {
     while (passed < (sample + 0.5) / samples && culprit < problem.last()) passed += belief[++culprit];
     Evidence imagined = evidence;
-    for (Plan plan = plan_next(problem, imagined); !std::holds_alternative<Bracket>(plan.action); plan = plan_next(problem, imagined)) {
+    for (Plan plan = plan_next(problem, imagined); !std::holds_alternative<Bracket>(plan.action);
+         plan = plan_next(problem, imagined)) {
       mean.seconds += plan.seconds / samples;
       if (const auto* probe = std::get_if<Probe>(&plan.action)) {
         mean.probes += 1.0 / samples;
@@ -121,7 +137,8 @@ Forecast forecast(const Problem& problem, const Evidence& evidence) {
       const auto& transplant = std::get<Transplant>(plan.action);
       Experiment& experiment = imagined.experiments.emplace_back(Experiment{.base = transplant.base});
       for (const size_t step : transplant.steps) experiment.steps[step] = problem.movable[step].fit;
-      experiment.result = experiment.steps.contains(culprit) ? Experiment::Result::flipped : Experiment::Result::unchanged;
+      experiment.result =
+          experiment.steps.contains(culprit) ? Experiment::Result::flipped : Experiment::Result::unchanged;
     }
   }
   return mean;

@@ -26,17 +26,20 @@ double relevance_weight(const Clues& clues) {
   }
 }
 
-// Code that never ran can only matter indirectly. The more of an edit ran, the nearer it is to the failing path.
+// Code that never ran can only matter indirectly. The more of an edit ran, the nearer it is to the failing
+// path.
 double coverage_weight(const Clues& clues) {
   const double known = clues.functions_run + clues.functions_idle;
   if (known == 0) return 0.3;
   const double share = clues.functions_run / known;
-  return (clues.edits_beyond_functions ? 0.08 : 0.02) + share * share * std::sqrt(std::min(clues.functions_run, 9));
+  return (clues.edits_beyond_functions ? 0.08 : 0.02) +
+         share * share * std::sqrt(std::min(clues.functions_run, 9));
 }
 
 double clue_weight(const Clues& clues) {
-  return relevance_weight(clues) * coverage_weight(clues) * (clues.changes_tests ? 3 : 1) * (clues.says_nfc ? 0.3 : 1) *
-         (clues.undone_on_route ? 0.2 : 1) * (clues.reverted_later ? 8 : 1) * (clues.in_back_end ? 2 : 1);
+  return relevance_weight(clues) * coverage_weight(clues) * (clues.changes_tests ? 3 : 1) *
+         (clues.says_nfc ? 0.3 : 1) * (clues.undone_on_route ? 0.2 : 1) * (clues.reverted_later ? 8 : 1) *
+         (clues.in_back_end ? 2 : 1);
 }
 
 }  // namespace
@@ -47,12 +50,15 @@ std::vector<double> prior_from(const std::vector<Clues>& clues, double chance_go
   const auto spread = [&](double share, const std::function<double(const Clues&)>& weight) {
     double total = 0;
     for (size_t step = 1; step < clues.size(); ++step) total += weight(clues[step]);
-    for (size_t step = 1; step < clues.size() && total > 0; ++step) prior[step] += share * weight(clues[step]) / total;
+    for (size_t step = 1; step < clues.size() && total > 0; ++step)
+      prior[step] += share * weight(clues[step]) / total;
     return total > 0 ? share : 0;
   };
   double left = 1 - spread(share_without_clues, relevance_weight);
-  left -= spread(share_for_trace_file, [](const Clues& c) { return c.trace_file.empty() ? 0 : clue_weight(c); });
-  left -= spread(share_for_trace_function, [](const Clues& c) { return c.trace_function.empty() ? 0 : clue_weight(c); });
+  left -=
+      spread(share_for_trace_file, [](const Clues& c) { return c.trace_file.empty() ? 0 : clue_weight(c); });
+  left -= spread(share_for_trace_function,
+                 [](const Clues& c) { return c.trace_function.empty() ? 0 : clue_weight(c); });
   left -= spread(share_for_pass, [](const Clues& c) { return c.pass.empty() ? 0 : clue_weight(c); });
   spread(left, clue_weight);
 
@@ -65,17 +71,20 @@ std::vector<double> prior_from(const std::vector<Clues>& clues, double chance_go
 
 std::vector<std::string> reasons_from(const Clues& clues) {
   std::vector<std::string> reasons;
-  if (!clues.trace_function.empty()) reasons.push_back(fmt::format("edits {}, which the failure names", clues.trace_function));
-  if (!clues.trace_file.empty()) reasons.push_back(fmt::format("changes {}, which the failure points to", clues.trace_file));
+  if (!clues.trace_function.empty())
+    reasons.push_back(fmt::format("edits {}, which the failure names", clues.trace_function));
+  if (!clues.trace_file.empty())
+    reasons.push_back(fmt::format("changes {}, which the failure points to", clues.trace_file));
   if (!clues.pass.empty()) reasons.push_back(fmt::format("changes the failing pass, {}", clues.pass));
   if (clues.functions_run > 0) {
-    reasons.push_back(fmt::format("the reproducer runs {} of the {} functions that it edits", clues.functions_run,
-                                  clues.functions_run + clues.functions_idle));
+    reasons.push_back(fmt::format("the reproducer runs {} of the {} functions that it edits",
+                                  clues.functions_run, clues.functions_run + clues.functions_idle));
   }
   if (clues.in_back_end) reasons.emplace_back("changes the back end in use");
   if (clues.reverted_later) reasons.emplace_back("was reverted later");
   if (clues.changes_tests) reasons.emplace_back("changes tests");
-  if (reasons.empty()) reasons.emplace_back(clues.relevance == Relevance::certain ? "changes an input of the tools" : "no clue");
+  if (reasons.empty())
+    reasons.emplace_back(clues.relevance == Relevance::certain ? "changes an input of the tools" : "no clue");
   return reasons;
 }
 

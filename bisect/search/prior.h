@@ -17,13 +17,13 @@ struct Clues {
   Relevance relevance = Relevance::possible;
   bool changes_tests = false;
   bool says_nfc = false;
-  bool undone_on_route = false;  // another step on the route reverts it, or it reverts one
-  bool reverted_later = false;   // beyond the bad end
-  bool in_back_end = false;      // the one that the recipe uses
+  bool undone_on_route = false;   // another step on the route reverts it, or it reverts one
+  bool reverted_later = false;    // beyond the bad end
+  bool in_back_end = false;       // the one that the recipe uses
   bool against_releases = false;  // an installed release points to another part of the route
-  std::string trace_file;        // one that it changes and that the failure names
+  std::string trace_file;         // one that it changes and that the failure names
   std::string trace_function;
-  std::string pass;              // the failing pass, if it changes that
+  std::string pass;  // the failing pass, if it changes that
 
   // Of the functions that it edits. Zero and zero when there is no coverage for them.
   int functions_run = 0;

@@ -51,8 +51,8 @@ class Precedents {
 };
 
 // Likeliest for their cost first.
-std::vector<size_t> candidates_for(const Problem& problem, const Bracket& bracket, const Precedents& precedents,
-                                   const std::vector<double>& belief) {
+std::vector<size_t> candidates_for(const Problem& problem, const Bracket& bracket,
+                                   const Precedents& precedents, const std::vector<double>& belief) {
   std::vector<double> file_seconds;
   for (const auto& users : problem.costs.file_users) {
     double& seconds = file_seconds.emplace_back();
@@ -69,7 +69,8 @@ std::vector<size_t> candidates_for(const Problem& problem, const Bracket& bracke
   const auto cut = ranked.begin() + static_cast<std::ptrdiff_t>(std::min(ranked.size(), largest_group));
   std::partial_sort(ranked.begin(), cut, ranked.end());
   std::vector<size_t> steps;
-  std::transform(ranked.begin(), cut, std::back_inserter(steps), [](const auto& entry) { return entry.second; });
+  std::transform(ranked.begin(), cut, std::back_inserter(steps),
+                 [](const auto& entry) { return entry.second; });
   return steps;
 }
 
@@ -92,13 +93,16 @@ std::optional<TransplantChoice> best_on(size_t base, const Problem& problem, con
     if (group.size() >= limit) break;
     group.push_back(step);
     tally.add(problem.movable[step].files);
-    const double chance = precedents.group_limit(step) < largest_group ? 0.97 : chance_to_flip(problem.movable[step].fit);
+    const double chance =
+        precedents.group_limit(step) < largest_group ? 0.97 : chance_to_flip(problem.movable[step].fit);
     held += belief[step];
     flips += belief[step] * chance;
     noise += belief[step] * entropy(chance);
     if (undoes) masks += mask_chance * problem.prior[step] / all_priors;
-    const double bits = (entropy(flips + (1 - held) * masks) - noise - (1 - held) * entropy(masks)) * precedents.chance_of_answer();
-    const double seconds = allowance_for_repairs * tally.seconds() + problem.costs.build_overhead + problem.costs.test_seconds + 1e-3;
+    const double bits = (entropy(flips + (1 - held) * masks) - noise - (1 - held) * entropy(masks)) *
+                        precedents.chance_of_answer();
+    const double seconds = allowance_for_repairs * tally.seconds() + problem.costs.build_overhead +
+                           problem.costs.test_seconds + 1e-3;
     if (!best || bits / seconds > best->bits / best->seconds) best = {{base, group}, bits, seconds};
   }
   if (best) {
@@ -118,7 +122,8 @@ std::optional<TransplantChoice> choose_transplant(const Problem& problem, const 
   for (const auto base : {std::optional(bracket.bad), bracket.good}) {
     if (!base || !evidence.built.contains(*base)) continue;
     auto choice = best_on(*base, problem, evidence, belief);
-    if (choice && (!best || choice->bits / choice->seconds > best->bits / best->seconds)) best = std::move(choice);
+    if (choice && (!best || choice->bits / choice->seconds > best->bits / best->seconds))
+      best = std::move(choice);
   }
   return best;
 }

@@ -32,20 +32,28 @@ class CMakeBuilder : public Builder {
   }
 
   [[nodiscard]] std::string key() const override {
-    return Hasher().add("cmake").add(profile()).add_all(settings_.identity()).add_all(settings_.options.targets).hex();
+    return Hasher()
+        .add("cmake")
+        .add(profile())
+        .add_all(settings_.identity())
+        .add_all(settings_.options.targets)
+        .hex();
   }
 
   // Which words are the project's programs is known only after configuring.
   [[nodiscard]] std::set<std::string> features() const override { return words_; }
 
-  // A build lists the project's programs, as "+name" if it made them and "-name" if not, and "all" if it made the default target.
+  // A build lists the project's programs, as "+name" if it made them and "-name" if not, and "all" if it made
+  // the default target.
   [[nodiscard]] bool accepts(const std::set<std::string>& built) const override {
     const auto any_word_is = [&](const std::string& sign) {
       return std::any_of(words_.begin(), words_.end(), [&](const std::string& word) {
-        return built.contains(sign + fs::path(word).filename().string()) || built.contains(sign + bare_tool_name(word));
+        return built.contains(sign + fs::path(word).filename().string()) ||
+               built.contains(sign + bare_tool_name(word));
       });
     };
-    return !any_word_is("-") && (any_word_is("+") || built.contains("all") || !settings_.options.targets.empty());
+    return !any_word_is("-") &&
+           (any_word_is("+") || built.contains("all") || !settings_.options.targets.empty());
   }
 
   [[nodiscard]] std::optional<BuildGraph> graph(const BuildSite& site) const override {
@@ -66,7 +74,8 @@ class CMakeBuilder : public Builder {
   BuildResult build(const BuildSite& site, Log& log) override {
     CMakeTree tree(settings_, site, log);
     // Ninja does not know about globs or file(READ), so CMake runs for every revision.
-    if (auto failure = tree.configure(site.source, arguments(), CMakeTree::Rerun::always)) return {*failure, {}};
+    if (auto failure = tree.configure(site.source, arguments(), CMakeTree::Rerun::always))
+      return {*failure, {}};
     tree.remove_dead_outputs();
 
     const auto executables = tree.manifest().executables();
@@ -115,7 +124,9 @@ class CMakeBuilder : public Builder {
     if (user_chose_flags()) return arguments;
     arguments.emplace_back(profile_ == "fast" ? "-DCMAKE_BUILD_TYPE=Debug" : "-DCMAKE_BUILD_TYPE=Release");
     for (const char* language : {"C", "CXX"}) {
-      if (profile_ == "fast") arguments.push_back(fmt::format("-DCMAKE_{}_FLAGS_DEBUG=-O0 {}", language, traces_ ? settings_.compiler.trace_flags() : ""));
+      if (profile_ == "fast")
+        arguments.push_back(fmt::format("-DCMAKE_{}_FLAGS_DEBUG=-O0 {}", language,
+                                        traces_ ? settings_.compiler.trace_flags() : ""));
       if (profile_ == "optimised") arguments.push_back(fmt::format("-DCMAKE_{}_FLAGS_RELEASE=-O2", language));
     }
     return arguments;
@@ -134,8 +145,9 @@ class CMakeBuilder : public Builder {
       if (name ? built.tools.contains(*name) : find_program(program) || contains(program, "/")) continue;
       if (!name && site.revision.id == context_.bad_end.id) {
         const Words names(project_programs_.begin(), project_programs_.end());
-        throw UsageError("'{}' is neither a program of this project nor on PATH.{} The project builds: {}.", program,
-                         suggestion(program, names), shorten(fmt::format("{}", fmt::join(names, ", ")), 300));
+        throw UsageError("'{}' is neither a program of this project nor on PATH.{} The project builds: {}.",
+                         program, suggestion(program, names),
+                         shorten(fmt::format("{}", fmt::join(names, ", ")), 300));
       }
       built.missing.insert(name.value_or(program));
     }
@@ -147,7 +159,8 @@ class CMakeBuilder : public Builder {
     const auto needed = tree.manifest().closure(targets);
     const std::set<const NinjaEdge*> current(needed.begin(), needed.end());
     for (const auto& edge : tree.manifest().edges()) {
-      if (contains(edge.rule, "_LINKER_") && !current.contains(&edge)) fs::remove(tree.folder() / edge.outputs.at(0));
+      if (contains(edge.rule, "_LINKER_") && !current.contains(&edge))
+        fs::remove(tree.folder() / edge.outputs.at(0));
     }
   }
 
@@ -167,7 +180,8 @@ std::unique_ptr<Builder> make_cmake_builder(const BuilderContext& context) {
     throw UsageError("{} has no CMakeLists.txt at its top. Use --build-command to build it another way.",
                      short_id(context.bad_end.id));
   }
-  return std::make_unique<CMakeBuilder>(context, context.options.profile.empty() ? "fast" : context.options.profile);
+  return std::make_unique<CMakeBuilder>(context,
+                                        context.options.profile.empty() ? "fast" : context.options.profile);
 }
 
 }  // namespace bisect

@@ -90,9 +90,10 @@ CMakeTree::CMakeTree(const CMakeSettings& settings, BuildSite site, Log& log)
   environment_["NINJA_STATUS"] = "[%f/%t] ";
   environment_["LC_ALL"] = "C";  // errors are read in English
   environment_["CXX"] = shell_split(settings.compiler.cxx).size() == 1 ? shell_split(settings.compiler.cxx)[0]
-                                                                        : settings.compiler.cxx;
+                                                                       : settings.compiler.cxx;
   if (!settings.compiler.cc.empty()) environment_["CC"] = settings.compiler.cc;
-  if (settings.has_ccache && !settings.options.launcher.empty()) environment_["CCACHE_PREFIX"] = settings.options.launcher;
+  if (settings.has_ccache && !settings.options.launcher.empty())
+    environment_["CCACHE_PREFIX"] = settings.options.launcher;
 }
 
 CMakeTree::Stamp CMakeTree::stamp(const Words& arguments) const {
@@ -116,10 +117,11 @@ CMakeTree::Stamp CMakeTree::stamp(const Words& arguments) const {
 
 std::optional<Unbuildable> CMakeTree::configure(const fs::path& project, Words arguments, Rerun rerun) {
   const Words launcher = settings_.has_ccache ? Words{"ccache"} : shell_split(settings_.options.launcher);
-  arguments.insert(arguments.begin(), {"cmake", "-G", "Ninja", "-S", project, "-B", folder_, "-Wno-dev",
-                                       "--no-warn-unused-cli", "-DCMAKE_POLICY_VERSION_MINIMUM=3.5",
-                                       fmt::format("-DCMAKE_C_COMPILER_LAUNCHER={}", fmt::join(launcher, ";")),
-                                       fmt::format("-DCMAKE_CXX_COMPILER_LAUNCHER={}", fmt::join(launcher, ";"))});
+  arguments.insert(arguments.begin(),
+                   {"cmake", "-G", "Ninja", "-S", project, "-B", folder_, "-Wno-dev", "--no-warn-unused-cli",
+                    "-DCMAKE_POLICY_VERSION_MINIMUM=3.5",
+                    fmt::format("-DCMAKE_C_COMPILER_LAUNCHER={}", fmt::join(launcher, ";")),
+                    fmt::format("-DCMAKE_CXX_COMPILER_LAUNCHER={}", fmt::join(launcher, ";"))});
   append(arguments, settings_.options.cmake_options);
 
   // The stamp is absent while CMake runs, so a run that failed or was killed is never built upon.
@@ -129,7 +131,8 @@ std::optional<Unbuildable> CMakeTree::configure(const fs::path& project, Words a
     manifest_.emplace(folder_);
     const std::string before = read_file(stamp_file);
     const Stamp now = stamp(arguments);
-    if ((rerun == Rerun::when_ninja_would || site_.is_transplant) && before == now.cache + now.all) return std::nullopt;
+    if ((rerun == Rerun::when_ninja_would || site_.is_transplant) && before == now.cache + now.all)
+      return std::nullopt;
     keep_cache = before.starts_with(now.cache);
   }
   fs::remove(stamp_file);
@@ -149,25 +152,36 @@ std::optional<Unbuildable> CMakeTree::configure(const fs::path& project, Words a
 }
 
 void CMakeTree::remove_dead_outputs(const std::string& manifest_name) {
-  if (std::exchange(regenerated_, false)) run_process({.argv = {"ninja", "-f", manifest_name, "-t", "cleandead"}, .folder = folder_});
+  if (std::exchange(regenerated_, false))
+    run_process({.argv = {"ninja", "-f", manifest_name, "-t", "cleandead"}, .folder = folder_});
 }
 
 ProcessResult CMakeTree::make(const Words& targets, const std::string& manifest_name) {
-  Words argv{"ninja", "-f", manifest_name, "-j", std::to_string(settings_.jobs), "-k", site_.is_transplant ? "0" : "1", "--"};
+  Words argv{"ninja",
+             "-f",
+             manifest_name,
+             "-j",
+             std::to_string(settings_.jobs),
+             "-k",
+             site_.is_transplant ? "0" : "1",
+             "--"};
   append(argv, targets);
   NinjaProgress progress;
-  ProcessResult result = run_process({.argv = argv,
-                                      .folder = folder_,
-                                      .environment = environment_,
-                                      .on_line = [&](std::string_view line) { compile_steps_ += progress.read(line) ? 1 : 0; },
-                                      .on_tick = [&] { log_.show(progress.activity()); },
-                                      .merge_errors = true,
-                                      .end_strays = false});
+  ProcessResult result =
+      run_process({.argv = argv,
+                   .folder = folder_,
+                   .environment = environment_,
+                   .on_line = [&](std::string_view line) { compile_steps_ += progress.read(line) ? 1 : 0; },
+                   .on_tick = [&] { log_.show(progress.activity()); },
+                   .merge_errors = true,
+                   .end_strays = false});
   write_file(site_.area / "last-build.log", result.output);
   return result;
 }
 
-Unbuildable CMakeTree::diagnose(const ProcessResult& result) const { return diagnose_build(result, site_.source); }
+Unbuildable CMakeTree::diagnose(const ProcessResult& result) const {
+  return diagnose_build(result, site_.source);
+}
 
 BuildWork CMakeTree::work() const {
   const size_t cached = std::min(ccache_.work().cached, compile_steps_);

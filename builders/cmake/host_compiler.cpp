@@ -21,7 +21,8 @@ std::string HostCompiler::fast_linker() const {
 std::string HostCompiler::trace_flags() const {
   if (!host_has_profile_hooks()) return "";
   if (is_clang) return "-finstrument-functions-after-inlining";
-  return is_gcc ? "-finstrument-functions -finstrument-functions-exclude-file-list=/usr/include,/usr/lib" : "";
+  return is_gcc ? "-finstrument-functions -finstrument-functions-exclude-file-list=/usr/include,/usr/lib"
+                : "";
 }
 
 HostCompiler find_host_compiler(bool prefer_clang) {
@@ -37,7 +38,8 @@ HostCompiler find_host_compiler(bool prefer_clang) {
   if (is_file(compiler.cxx)) compiler.cxx = shell_quote(compiler.cxx);
   Words argv = shell_split(compiler.cxx);
   const auto program = find_program(argv.at(0));
-  if (!program) throw MachineError("CXX names '{}', which is not a program. Correct it or unset it.", argv[0]);
+  if (!program)
+    throw MachineError("CXX names '{}', which is not a program. Correct it or unset it.", argv[0]);
   argv.emplace_back("--version");
   const std::string version = output_of(argv);
   compiler.is_clang = contains(version, "clang");

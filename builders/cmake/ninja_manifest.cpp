@@ -16,7 +16,8 @@ size_t expand_dollar(std::string_view text, size_t at, const NinjaBindings& vari
   const bool braced = text[at + 1] == '{';
   const size_t start = at + (braced ? 2 : 1);
   size_t end = start;
-  while (end < text.size() && (std::isalnum(static_cast<unsigned char>(text[end])) != 0 || text[end] == '_')) ++end;
+  while (end < text.size() && (std::isalnum(static_cast<unsigned char>(text[end])) != 0 || text[end] == '_'))
+    ++end;
   const auto found = variables.find(std::string(text.substr(start, end - start)));
   if (found != variables.end()) out += ninja_unescape(found->second);
   return braced ? end : end - 1;
@@ -63,7 +64,8 @@ void append_paths(std::string& text, std::string_view mark, const Words& paths) 
 
 std::string bindings_text(const NinjaBindings& bindings) {
   std::string text;
-  for (const auto& [name, value] : bindings) text.append("  ").append(name).append(" = ").append(value) += '\n';
+  for (const auto& [name, value] : bindings)
+    text.append("  ").append(name).append(" = ").append(value) += '\n';
   return text;
 }
 
@@ -106,7 +108,8 @@ std::string NinjaEdge::text() const {
   return text + "\n" + bindings_text(bindings);
 }
 
-NinjaManifest::NinjaManifest(const fs::path& folder, const std::string& name) : text_(read_file(folder / name)) {
+NinjaManifest::NinjaManifest(const fs::path& folder, const std::string& name)
+    : text_(read_file(folder / name)) {
   parse(text_, folder, true);
   for (size_t i = 0; i < edges_.size(); ++i) {
     for (const auto& output : edges_[i].outputs) producers_.emplace(output, i);
@@ -165,7 +168,8 @@ std::vector<const NinjaEdge*> NinjaManifest::closure(const Words& targets, bool 
 std::map<std::string, fs::path> NinjaManifest::executables() const {
   std::map<std::string, fs::path> found;
   for (const auto& edge : edges_) {
-    if ((edge.links_executable() || edge.rule.starts_with("CMAKE_SYMLINK_EXECUTABLE")) && !edge.outputs.empty()) {
+    if ((edge.links_executable() || edge.rule.starts_with("CMAKE_SYMLINK_EXECUTABLE")) &&
+        !edge.outputs.empty()) {
       found.emplace(fs::path(edge.outputs[0]).filename(), edge.outputs[0]);
     }
   }

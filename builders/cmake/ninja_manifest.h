@@ -44,7 +44,8 @@ class NinjaManifest {
   [[nodiscard]] const NinjaEdge* producer(const std::string& path) const;
 
   // Every edge that building these takes, each after those that it depends on.
-  [[nodiscard]] std::vector<const NinjaEdge*> closure(const Words& targets, bool with_order_only = true) const;
+  [[nodiscard]] std::vector<const NinjaEdge*> closure(const Words& targets,
+                                                      bool with_order_only = true) const;
 
   // File name -> path, relative to the build folder.
   [[nodiscard]] std::map<std::string, fs::path> executables() const;

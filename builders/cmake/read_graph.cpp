@@ -13,7 +13,8 @@ std::map<std::string, double> logged_seconds(const fs::path& log) {
   for (const auto line : lines_of(text)) {
     const Words fields = split(line, '\t');  // start, end, time, output, hash
     if (fields.size() < 4) continue;
-    const double taken = (std::strtod(fields[1].c_str(), nullptr) - std::strtod(fields[0].c_str(), nullptr)) / 1000;
+    const double taken =
+        (std::strtod(fields[1].c_str(), nullptr) - std::strtod(fields[0].c_str(), nullptr)) / 1000;
     seconds[fields[3]] = std::max(seconds[fields[3]], taken);
   }
   return seconds;
@@ -22,7 +23,10 @@ std::map<std::string, double> logged_seconds(const fs::path& log) {
 class GraphReader {
  public:
   GraphReader(const BuildSite& site, const std::string& manifest_name)
-      : source_(site.source), folder_(site.area / "build"), manifest_name_(manifest_name), manifest_(folder_, manifest_name) {}
+      : source_(site.source),
+        folder_(site.area / "build"),
+        manifest_name_(manifest_name),
+        manifest_(folder_, manifest_name) {}
 
   BuildGraph read(const Words& targets, unsigned jobs) {
     const auto edges = manifest_.closure(targets);
@@ -37,13 +41,15 @@ class GraphReader {
       }
       const auto unit = static_cast<std::uint32_t>(graph_.units.size());
       units_[output] = unit;
-      graph_.units.push_back({output, std::max(seconds[output], 1e-3) / jobs, contains(edge->binding("FLAGS"), "-finstrument-functions")});
+      graph_.units.push_back({output, std::max(seconds[output], 1e-3) / jobs,
+                              contains(edge->binding("FLAGS"), "-finstrument-functions")});
       for (const auto& input : inputs_of(*edge)) users_of(input).push_back(unit);
     }
     read_headers();
     // Whoever uses a generated file also depends on what it is generated from.
     for (auto edge = edges.rbegin(); edge != edges.rend(); ++edge) {
-      if ((*edge)->rule == "CUSTOM_COMMAND" || (*edge)->rule.starts_with("PRECOMPILE")) pass_users_upstream(**edge);
+      if ((*edge)->rule == "CUSTOM_COMMAND" || (*edge)->rule.starts_with("PRECOMPILE"))
+        pass_users_upstream(**edge);
     }
     return finish();
   }
@@ -58,7 +64,8 @@ class GraphReader {
   [[nodiscard]] Words inputs_of(const NinjaEdge& edge) const {
     Words inputs = edge.inputs;
     append(inputs, edge.implicit);
-    const fs::path depfile = folder_ / ninja_unescape(edge.binding(edge.rule.starts_with("PRECOMPILE") ? "DEP_FILE" : "depfile"));
+    const fs::path depfile =
+        folder_ / ninja_unescape(edge.binding(edge.rule.starts_with("PRECOMPILE") ? "DEP_FILE" : "depfile"));
     if (!is_file(depfile)) return inputs;
     const std::string text = replace_all(replace_all(read_file(depfile), "\\\n", " "), "'", "\\'");
     append(inputs, shell_split(text.substr(text.find(':') + 1)));
@@ -67,9 +74,12 @@ class GraphReader {
 
   void read_headers() {
     std::optional<std::uint32_t> unit;
-    run_process({.argv = {"ninja", "-f", manifest_name_, "-t", "deps"}, .folder = folder_, .on_line = [&](std::string_view line) {
+    run_process({.argv = {"ninja", "-f", manifest_name_, "-t", "deps"},
+                 .folder = folder_,
+                 .on_line = [&](std::string_view line) {
                    if (line.starts_with("    ")) {
-                     if (unit && !line.starts_with("    /usr/")) users_of(std::string(line.substr(4))).push_back(*unit);
+                     if (unit && !line.starts_with("    /usr/"))
+                       users_of(std::string(line.substr(4))).push_back(*unit);
                      return;
                    }
                    const auto found = units_.find(std::string(line.substr(0, line.find(": #deps"))));
@@ -79,9 +89,11 @@ class GraphReader {
 
   void pass_users_upstream(const NinjaEdge& edge) {
     std::set<std::uint32_t> downstream;
-    for (const auto& output : edge.outputs) downstream.insert(users_of(output).begin(), users_of(output).end());
+    for (const auto& output : edge.outputs)
+      downstream.insert(users_of(output).begin(), users_of(output).end());
     for (const auto& input : inputs_of(edge)) {
-      if (!input.starts_with("/usr/")) users_of(input).insert(users_of(input).end(), downstream.begin(), downstream.end());
+      if (!input.starts_with("/usr/"))
+        users_of(input).insert(users_of(input).end(), downstream.begin(), downstream.end());
     }
   }
 
@@ -89,7 +101,8 @@ class GraphReader {
     for (auto& [path, users] : users_) {
       if (!is_within(path, source_)) continue;
       std::sort(users.begin(), users.end());
-      graph_.users[path.lexically_relative(source_)].assign(users.begin(), std::unique(users.begin(), users.end()));
+      graph_.users[path.lexically_relative(source_)].assign(users.begin(),
+                                                            std::unique(users.begin(), users.end()));
     }
     const NinjaEdge* regenerate = manifest_.producer("build.ninja");
     for (const auto& input : regenerate == nullptr ? Words{} : regenerate->implicit) {
@@ -111,7 +124,8 @@ class GraphReader {
 
 }  // namespace
 
-std::optional<BuildGraph> read_build_graph(const BuildSite& site, const Words& targets, const std::string& manifest_name, unsigned jobs) {
+std::optional<BuildGraph> read_build_graph(const BuildSite& site, const Words& targets,
+                                           const std::string& manifest_name, unsigned jobs) {
   if (targets.empty() || !is_file(site.area / "build" / manifest_name)) return std::nullopt;
   return GraphReader(site, manifest_name).read(targets, jobs);
 }

@@ -10,6 +10,7 @@
 namespace bisect {
 
 // `manifest_name` is the one that the build used. Nothing if the folder has not been built.
-std::optional<BuildGraph> read_build_graph(const BuildSite& site, const Words& targets, const std::string& manifest_name, unsigned jobs);
+std::optional<BuildGraph> read_build_graph(const BuildSite& site, const Words& targets,
+                                           const std::string& manifest_name, unsigned jobs);
 
 }  // namespace bisect

@@ -44,13 +44,15 @@ void merge_while_it_pays(const IncludeScanner& scanner, std::vector<Cluster>& cl
   const auto weigh_pairs_with = [&](size_t i, size_t limit) {
     for (size_t j = 0; j < limit; ++j) {
       if (j == i || clusters[j].folders.empty() || clusters[j].flavour != clusters[i].flavour) continue;
-      gains[std::minmax(i, j)] = saving_together(scanner, clusters[i], &clusters[j]) - clusters[i].saving - clusters[j].saving;
+      gains[std::minmax(i, j)] =
+          saving_together(scanner, clusters[i], &clusters[j]) - clusters[i].saving - clusters[j].saving;
     }
   };
   for (auto& cluster : clusters) cluster.saving = saving_together(scanner, cluster, nullptr);
   for (size_t i = 0; i < clusters.size(); ++i) weigh_pairs_with(i, i);
   while (!gains.empty()) {
-    const auto best = std::max_element(gains.begin(), gains.end(), [](auto& a, auto& b) { return a.second < b.second; });
+    const auto best =
+        std::max_element(gains.begin(), gains.end(), [](auto& a, auto& b) { return a.second < b.second; });
     if (best->second <= 0) break;
     const size_t kept = best->first.first;
     const size_t dropped = best->first.second;
@@ -60,7 +62,8 @@ void merge_while_it_pays(const IncludeScanner& scanner, std::vector<Cluster>& cl
     into.sources.insert(into.sources.end(), from.sources.begin(), from.sources.end());
     for (size_t header = 0; header < into.uses.size(); ++header) into.uses[header] += from.uses[header];
     into.saving = saving_together(scanner, into, nullptr);
-    std::erase_if(gains, [&](const auto& pair) { return pair.first.first == dropped || pair.first.second == dropped; });
+    std::erase_if(
+        gains, [&](const auto& pair) { return pair.first.first == dropped || pair.first.second == dropped; });
     weigh_pairs_with(kept, clusters.size());
   }
   std::erase_if(clusters, [](const Cluster& cluster) { return cluster.folders.empty(); });
@@ -115,12 +118,14 @@ void HeaderPlan::cover(const std::vector<SourceUnit>& units) {
     cluster.folders = {folder};
     cluster.uses.resize(scanner.size());
     for (const size_t source : cluster.sources) {
-      for (const size_t header : scanner.closure(source)) cluster.uses[header] += scanner.file(header).macro_sensitive ? 0 : 1;
+      for (const size_t header : scanner.closure(source))
+        cluster.uses[header] += scanner.file(header).macro_sensitive ? 0 : 1;
     }
     clusters.push_back(std::move(cluster));
   }
   merge_while_it_pays(scanner, clusters);
-  for (const auto& cluster : clusters) groups.push_back({cluster.folders, headers_worth_it(scanner, cluster)});
+  for (const auto& cluster : clusters)
+    groups.push_back({cluster.folders, headers_worth_it(scanner, cluster)});
 }
 
 }  // namespace bisect

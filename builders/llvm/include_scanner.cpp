@@ -32,7 +32,8 @@ Directives read_directives(const std::string& text, bool is_header) {
     std::string name;
     std::string argument;
     if (!line.starts_with('#') || !RE2::PartialMatch(line, directive, &name, &argument)) {
-      found.uses_debug_type |= !line.ends_with('\\') && (contains(line, "DEBUG(") || contains(line, "STATISTIC("));
+      found.uses_debug_type |=
+          !line.ends_with('\\') && (contains(line, "DEBUG(") || contains(line, "STATISTIC("));
     } else if (name.starts_with("if")) {
       found.guarded |= is_header && name == "ifndef" && depth == 0 && found.includes.empty();
       ++depth;
@@ -55,7 +56,8 @@ Directives read_directives(const std::string& text, bool is_header) {
 std::string locate(const std::string& include, const fs::path& includer, const Words& folders) {
   const std::string name = include.substr(1);
   if (include.starts_with('<')) return contains(name, ".") ? "" : include + ">";
-  if (const fs::path beside = includer.parent_path() / name; is_file(beside)) return beside.lexically_normal();
+  if (const fs::path beside = includer.parent_path() / name; is_file(beside))
+    return beside.lexically_normal();
   for (const fs::path folder : folders) {
     if (is_file(folder / name)) return (folder / name).lexically_normal();
   }

@@ -16,7 +16,7 @@ namespace bisect {
 class IncludeScanner {
  public:
   struct File {
-    std::string path;  // absolute, or "<vector>" for a standard header
+    std::string path;   // absolute, or "<vector>" for a standard header
     double weight = 0;  // bytes of code
     std::vector<size_t> includes;
 

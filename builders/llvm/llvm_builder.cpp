@@ -13,35 +13,43 @@
 namespace bisect {
 namespace {
 
-std::string cmake_list(const std::set<std::string>& items) { return fmt::format("{}", fmt::join(items, ";")); }
+std::string cmake_list(const std::set<std::string>& items) {
+  return fmt::format("{}", fmt::join(items, ";"));
+}
 
 LlvmNeeds checked_needs(const BuilderContext& context, const CMakeSettings& settings) {
   const auto folder = llvm_folder(context.repository, context.bad_end);
   if (!folder) {
-    throw UsageError("{} is not LLVM: it has no llvm/CMakeLists.txt. Try --builder cmake.", context.repository.root().string());
+    throw UsageError("{} is not LLVM: it has no llvm/CMakeLists.txt. Try --builder cmake.",
+                     context.repository.root().string());
   }
   const LlvmTools known = llvm_tools_at(context.repository, context.bad_end);
   std::set<std::string> names;
   for (const auto& [name, tool] : known) names.insert(name);
   for (const auto& program : context.needs.programs) {
-    if (match_tool(program, names) || find_program(program) || contains(program, "/") || has(context.options.targets, program)) continue;
-    throw UsageError("'{}' is neither an LLVM tool nor on PATH.{}", program, suggestion(program, {names.begin(), names.end()}));
+    if (match_tool(program, names) || find_program(program) || contains(program, "/") ||
+        has(context.options.targets, program))
+      continue;
+    throw UsageError("'{}' is neither an LLVM tool nor on PATH.{}", program,
+                     suggestion(program, {names.begin(), names.end()}));
   }
 
-  LlvmNeeds result = work_out_llvm_needs(context.needs, known,
-                                         context.repository.list(context.bad_end.tree, *folder + "lib/Target"));
+  LlvmNeeds result = work_out_llvm_needs(
+      context.needs, known, context.repository.list(context.bad_end.tree, *folder + "lib/Target"));
   if (settings.user_sets("LLVM_(EXPERIMENTAL_)?TARGETS_TO_BUILD")) {
     result.back_ends.clear();
   } else if (!result.unknown_triple.empty()) {
-    throw UsageError("LLVM has no back end for '{}'. Check its spelling, or name one with -DLLVM_TARGETS_TO_BUILD=NAME.",
-                     result.unknown_triple);
+    throw UsageError(
+        "LLVM has no back end for '{}'. Check its spelling, or name one with -DLLVM_TARGETS_TO_BUILD=NAME.",
+        result.unknown_triple);
   }
   for (const auto& target : context.options.targets) {
     result.tools[target] = known.contains(target) ? known.at(target) : LlvmTool{"llvm", target};
   }
   if (result.tools.empty()) {
-    throw UsageError("the recipe runs no LLVM tool, so there is nothing to build. Name the tools with --target, or use "
-                     "--builder none if it builds LLVM itself.");
+    throw UsageError(
+        "the recipe runs no LLVM tool, so there is nothing to build. Name the tools with --target, or use "
+        "--builder none if it builds LLVM itself.");
   }
   return result;
 }
@@ -53,7 +61,8 @@ class LlvmBuilder : public Builder {
         settings_(context, true),
         needs_(checked_needs(context, settings_)),
         profile_(settings_.user_sets("CMAKE_BUILD_TYPE") ? "custom" : std::move(profile)),
-        linker_(settings_.user_sets("LLVM_USE_LINKER|LLVM_ENABLE_LLD") ? "" : settings_.compiler.fast_linker()) {}
+        linker_(settings_.user_sets("LLVM_USE_LINKER|LLVM_ENABLE_LLD") ? ""
+                                                                       : settings_.compiler.fast_linker()) {}
 
   [[nodiscard]] std::string key() const override {
     return Hasher().add("llvm").add_all(fixed_arguments()).add_all(settings_.identity()).hex();
@@ -71,7 +80,8 @@ class LlvmBuilder : public Builder {
   }
 
   [[nodiscard]] std::optional<BuildGraph> graph(const BuildSite& site) const override {
-    return read_build_graph(site, programs_, precompiles() ? TunedManifest::file_name : "build.ninja", settings_.jobs);
+    return read_build_graph(site, programs_, precompiles() ? TunedManifest::file_name : "build.ninja",
+                            settings_.jobs);
   }
 
   [[nodiscard]] Words favoured_folders() const override {
@@ -105,7 +115,8 @@ class LlvmBuilder : public Builder {
     CMakeTree tree(settings_, site, log);
     tree.set_variable("CCACHE_PCH_EXTSUM", "1");
     for (const auto& [name, value] : fast_allocator_environment()) tree.set_variable(name, value);
-    if (auto failure = tree.configure(project, arguments, CMakeTree::Rerun::when_ninja_would)) return {*failure, {}};
+    if (auto failure = tree.configure(project, arguments, CMakeTree::Rerun::when_ninja_would))
+      return {*failure, {}};
 
     Words targets;
     const auto executables = tree.manifest().executables();
@@ -116,8 +127,9 @@ class LlvmBuilder : public Builder {
     }
     if (!built.missing.empty()) return {built, {}};
 
-    const ProcessResult result = precompiles() ? make_tuned(tree, targets, built.tools.begin()->second, tuning(), log)
-                                               : tree.make(targets);
+    const ProcessResult result = precompiles()
+                                     ? make_tuned(tree, targets, built.tools.begin()->second, tuning(), log)
+                                     : tree.make(targets);
     if (!result.ok()) return {tree.diagnose(result), tree.work()};
     built.root = tree.folder();
     list_files(built);
@@ -130,19 +142,23 @@ class LlvmBuilder : public Builder {
 
  private:
   [[nodiscard]] Words fixed_arguments() const {
-    Words arguments{"-DCMAKE_BUILD_TYPE=Release", "-DLLVM_USE_LINKER=" + linker_, "-DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON",
+    Words arguments{"-DCMAKE_BUILD_TYPE=Release",
+                    "-DLLVM_USE_LINKER=" + linker_,
+                    "-DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON",
                     fmt::format("-DLLVM_ENABLE_ASSERTIONS={}", profile_ == "release" ? "OFF" : "ON"),
                     fmt::format("-DLLVM_ENABLE_PLUGINS={}", needs_.plugins ? "ON" : "OFF"),
                     fmt::format("-DCLANG_PLUGIN_SUPPORT={}", needs_.plugins ? "ON" : "OFF")};
     // The hash in the version string would make every revision's binaries differ.
-    for (const char* name : {"LLVM_APPEND_VC_REV", "LLVM_INCLUDE_TESTS", "LLVM_INCLUDE_EXAMPLES", "LLVM_INCLUDE_BENCHMARKS",
-                             "LLVM_INCLUDE_DOCS", "LLVM_INCLUDE_RUNTIMES", "LLVM_ENABLE_BINDINGS", "LLVM_ENABLE_WARNINGS",
-                             "LLVM_ENABLE_TERMINFO", "LLVM_ENABLE_LIBEDIT", "LLVM_ENABLE_LIBXML2", "LLVM_ENABLE_LIBPFM"}) {
+    for (const char* name :
+         {"LLVM_APPEND_VC_REV", "LLVM_INCLUDE_TESTS", "LLVM_INCLUDE_EXAMPLES", "LLVM_INCLUDE_BENCHMARKS",
+          "LLVM_INCLUDE_DOCS", "LLVM_INCLUDE_RUNTIMES", "LLVM_ENABLE_BINDINGS", "LLVM_ENABLE_WARNINGS",
+          "LLVM_ENABLE_TERMINFO", "LLVM_ENABLE_LIBEDIT", "LLVM_ENABLE_LIBXML2", "LLVM_ENABLE_LIBPFM"}) {
       arguments.push_back(fmt::format("-D{}=OFF", name));
     }
     if (profile_ == "fast" || profile_ == "optimised") {
       for (const char* language : {"C", "CXX"}) {
-        arguments.push_back(fmt::format("-DCMAKE_{}_FLAGS_RELEASE={} -w", language, profile_ == "fast" ? "-O0" : "-O2"));
+        arguments.push_back(
+            fmt::format("-DCMAKE_{}_FLAGS_RELEASE={} -w", language, profile_ == "fast" ? "-O0" : "-O2"));
       }
     }
     return arguments;
@@ -152,7 +168,9 @@ class LlvmBuilder : public Builder {
   [[nodiscard]] Words back_end_arguments(const fs::path& project, std::set<std::string>& missing) const {
     std::string official;
     const fs::path top = project / "CMakeLists.txt";
-    const bool listed = is_file(top) && RE2::PartialMatch(read_file(top), R"(set\(\s*LLVM_ALL_TARGETS\s([^)]*)\))", &official);
+    const bool listed =
+        is_file(top) &&
+        RE2::PartialMatch(read_file(top), R"(set\(\s*LLVM_ALL_TARGETS\s([^)]*)\))", &official);
     std::set<std::string> regular;
     std::set<std::string> experimental;
     for (const auto& name : needs_.back_ends) {
@@ -160,7 +178,8 @@ class LlvmBuilder : public Builder {
       (is_regular ? regular : experimental).insert(name);
       if (!is_regular && !is_folder(project / "lib/Target" / name)) missing.insert(name + " back end");
     }
-    return {"-DLLVM_TARGETS_TO_BUILD=" + cmake_list(regular), "-DLLVM_EXPERIMENTAL_TARGETS_TO_BUILD=" + cmake_list(experimental)};
+    return {"-DLLVM_TARGETS_TO_BUILD=" + cmake_list(regular),
+            "-DLLVM_EXPERIMENTAL_TARGETS_TO_BUILD=" + cmake_list(experimental)};
   }
 
   [[nodiscard]] std::set<std::string> projects() const {
@@ -179,12 +198,16 @@ class LlvmBuilder : public Builder {
            (!compiler.is_clang || compiler.major_version >= 11);
   }
 
-  [[nodiscard]] bool links_dynamically() const { return settings_.user_sets("BUILD_SHARED_LIBS|LLVM_LINK_LLVM_DYLIB"); }
+  [[nodiscard]] bool links_dynamically() const {
+    return settings_.user_sets("BUILD_SHARED_LIBS|LLVM_LINK_LLVM_DYLIB");
+  }
 
   [[nodiscard]] Tuning tuning() const {
     const bool clang = settings_.compiler.is_clang;
     const bool fast = profile_ == "fast";
-    Tuning tuning{.clang = clang, .can_share_code = clang && fast && !linker_.empty() && !needs_.plugins && !links_dynamically()};
+    Tuning tuning{
+        .clang = clang,
+        .can_share_code = clang && fast && !linker_.empty() && !needs_.plugins && !links_dynamically()};
     if (fast) tuning.coverage_flag = settings_.compiler.trace_flags();
     return tuning;
   }
@@ -200,7 +223,8 @@ class LlvmBuilder : public Builder {
     }
     const auto is_needed = [&](const fs::path& path) {
       if (is_within(path, "lib/clang")) return projects().contains("clang");
-      return links_dynamically() && (contains(path.filename().string(), ".so") || path.extension() == ".dylib");
+      return links_dynamically() &&
+             (contains(path.filename().string(), ".so") || path.extension() == ".dylib");
     };
     for (const auto& path : files_under(built.root, "lib", is_needed)) files.insert(path);
     built.files.assign(files.begin(), files.end());
@@ -217,7 +241,8 @@ class LlvmBuilder : public Builder {
 }  // namespace
 
 std::unique_ptr<Builder> make_llvm_builder(const BuilderContext& context) {
-  return std::make_unique<LlvmBuilder>(context, context.options.profile.empty() ? "fast" : context.options.profile);
+  return std::make_unique<LlvmBuilder>(context,
+                                       context.options.profile.empty() ? "fast" : context.options.profile);
 }
 
 }  // namespace bisect

@@ -11,15 +11,15 @@ namespace {
 // The start of an architecture's name, and its back end. The first match wins.
 const std::vector<std::pair<std::string, std::string>>& architectures() {
   static const std::vector<std::pair<std::string, std::string>> table{
-      {"aarch64", "AArch64"}, {"arm64", "AArch64"},   {"arm", "ARM"},         {"thumb", "ARM"},
-      {"amdgcn", "AMDGPU"},   {"amdgpu", "AMDGPU"},   {"r600", "AMDGPU"},     {"amd64", "X86"},
-      {"x86", "X86"},         {"i386", "X86"},        {"i486", "X86"},        {"i586", "X86"},
-      {"i686", "X86"},        {"nvptx", "NVPTX"},     {"spirv", "SPIRV"},     {"dxil", "DirectX"},
-      {"riscv", "RISCV"},     {"powerpc", "PowerPC"}, {"ppc", "PowerPC"},     {"mips", "Mips"},
-      {"s390x", "SystemZ"},   {"systemz", "SystemZ"}, {"sparc", "Sparc"},     {"wasm", "WebAssembly"},
-      {"hexagon", "Hexagon"}, {"bpf", "BPF"},         {"avr", "AVR"},         {"lanai", "Lanai"},
-      {"msp430", "MSP430"},   {"xcore", "XCore"},     {"xtensa", "Xtensa"},   {"loongarch", "LoongArch"},
-      {"m68k", "M68k"},       {"csky", "CSKY"},       {"arc", "ARC"},         {"ve", "VE"}};
+      {"aarch64", "AArch64"}, {"arm64", "AArch64"},   {"arm", "ARM"},       {"thumb", "ARM"},
+      {"amdgcn", "AMDGPU"},   {"amdgpu", "AMDGPU"},   {"r600", "AMDGPU"},   {"amd64", "X86"},
+      {"x86", "X86"},         {"i386", "X86"},        {"i486", "X86"},      {"i586", "X86"},
+      {"i686", "X86"},        {"nvptx", "NVPTX"},     {"spirv", "SPIRV"},   {"dxil", "DirectX"},
+      {"riscv", "RISCV"},     {"powerpc", "PowerPC"}, {"ppc", "PowerPC"},   {"mips", "Mips"},
+      {"s390x", "SystemZ"},   {"systemz", "SystemZ"}, {"sparc", "Sparc"},   {"wasm", "WebAssembly"},
+      {"hexagon", "Hexagon"}, {"bpf", "BPF"},         {"avr", "AVR"},       {"lanai", "Lanai"},
+      {"msp430", "MSP430"},   {"xcore", "XCore"},     {"xtensa", "Xtensa"}, {"loongarch", "LoongArch"},
+      {"m68k", "M68k"},       {"csky", "CSKY"},       {"arc", "ARC"},       {"ve", "VE"}};
   return table;
 }
 
@@ -83,7 +83,8 @@ class NeedsReader {
       triples = module_triples_;
     }
     const bool device_only = contains(line, "-device-only ");
-    if (name == "lli" || (generates_code && triples.empty() && !device_only)) add_back_end(host_architecture(), true);
+    if (name == "lli" || (generates_code && triples.empty() && !device_only))
+      add_back_end(host_architecture(), true);
   }
 
   void read_driver_flags(const std::string& line) {
@@ -120,7 +121,8 @@ class NeedsReader {
 
 std::optional<std::string> llvm_folder(const Repository& repository, const Revision& revision) {
   if (repository.has_path(revision.tree, "llvm/CMakeLists.txt") &&
-      (repository.has_path(revision.tree, "llvm/lib") || !repository.has_path(revision.tree, "CMakeLists.txt"))) {
+      (repository.has_path(revision.tree, "llvm/lib") ||
+       !repository.has_path(revision.tree, "CMakeLists.txt"))) {
     return "llvm/";
   }
   if (repository.has_path(revision.tree, "cmake/modules/AddLLVM.cmake")) return "";
@@ -129,9 +131,11 @@ std::optional<std::string> llvm_folder(const Repository& repository, const Revis
 
 LlvmTools well_known_llvm_tools() {
   LlvmTools tools;
-  for (const char* name : {"llc", "opt", "lli", "FileCheck", "split-file", "count", "not", "llvm-as", "llvm-dis", "llvm-link",
-                           "llvm-mc", "llvm-mca", "llvm-objdump", "llvm-readobj", "llvm-readelf", "llvm-nm", "llvm-ar",
-                           "llvm-ranlib", "llvm-objcopy", "llvm-strip", "llvm-size", "llvm-extract", "llvm-dwarfdump"}) {
+  for (const char* name :
+       {"llc",          "opt",          "lli",          "FileCheck",    "split-file",    "count",
+        "not",          "llvm-as",      "llvm-dis",     "llvm-link",    "llvm-mc",       "llvm-mca",
+        "llvm-objdump", "llvm-readobj", "llvm-readelf", "llvm-nm",      "llvm-ar",       "llvm-ranlib",
+        "llvm-objcopy", "llvm-strip",   "llvm-size",    "llvm-extract", "llvm-dwarfdump"}) {
     tools[name] = {"llvm", name};
   }
   for (const char* name : {"clang", "clang++", "clang-cl", "clang-cpp"}) tools[name] = {"clang", "clang"};
@@ -141,14 +145,16 @@ LlvmTools well_known_llvm_tools() {
 
 LlvmTools llvm_tools_at(const Repository& repository, const Revision& revision) {
   LlvmTools tools = well_known_llvm_tools();
-  const std::map<std::string, std::string> folders{{"llvm", llvm_folder(repository, revision).value_or("") + "tools"},
-                                                   {"clang", "clang/tools"},
-                                                   {"mlir", "mlir/tools"},
-                                                   {"clang-tools-extra", "clang-tools-extra"}};
+  const std::map<std::string, std::string> folders{
+      {"llvm", llvm_folder(repository, revision).value_or("") + "tools"},
+      {"clang", "clang/tools"},
+      {"mlir", "mlir/tools"},
+      {"clang-tools-extra", "clang-tools-extra"}};
   for (const auto& [project, folder] : folders) {
     for (const auto& name : repository.list(revision.tree, folder)) {
       // Folders such as "driver" and "test" are not named after a tool.
-      const bool named_after_tool = contains(name, "-") || contains(name, "yaml") || name == "dsymutil" || name == "clangd";
+      const bool named_after_tool =
+          contains(name, "-") || contains(name, "yaml") || name == "dsymutil" || name == "clangd";
       if (named_after_tool && !contains(name, ".")) tools.insert({name, {project, name}});
     }
   }

@@ -29,21 +29,26 @@ std::optional<ProcessResult> precompile(CMakeTree& tree, TunedManifest& tuned, H
       if (!result.ok()) return result;
       listed = kept;
     }
-    if (std::erase(listed, bad->header) == 0 || ++dropped[bad->group] > headers_dropped_per_group) listed.clear();
+    if (std::erase(listed, bad->header) == 0 || ++dropped[bad->group] > headers_dropped_per_group)
+      listed.clear();
   }
 }
 
-bool shared_code_is_suspect(const CMakeTree& tree, const ProcessResult& result, const fs::path& program, bool proven) {
+bool shared_code_is_suspect(const CMakeTree& tree, const ProcessResult& result, const fs::path& program,
+                            bool proven) {
   static const RE2 shared_code_failed(R"(FAILED: (\[code=\d+\] )?pch/)");
   static const RE2 link_failed(R"(\] Linking .*\nFAILED: )");
-  if (result.ok()) return !proven && run_process({.argv = {tree.folder() / program, "--version"}}).ending != Ending::exited;
+  if (result.ok())
+    return !proven && run_process({.argv = {tree.folder() / program, "--version"}}).ending != Ending::exited;
   static_cast<void>(tree.diagnose(result));
-  return RE2::PartialMatch(result.output, shared_code_failed) || (!proven && RE2::PartialMatch(result.output, link_failed));
+  return RE2::PartialMatch(result.output, shared_code_failed) ||
+         (!proven && RE2::PartialMatch(result.output, link_failed));
 }
 
 }  // namespace
 
-ProcessResult make_tuned(CMakeTree& tree, const Words& targets, const fs::path& program, const Tuning& tuning, Log& log) {
+ProcessResult make_tuned(CMakeTree& tree, const Words& targets, const fs::path& program, const Tuning& tuning,
+                         Log& log) {
   const fs::path plan_file = tree.folder() / "pch/plan.json";
   TunedManifest tuned(tree.manifest(), tree.folder(), targets, tuning);
   HeaderPlan plan = HeaderPlan::load(plan_file);
@@ -55,7 +60,8 @@ ProcessResult make_tuned(CMakeTree& tree, const Words& targets, const fs::path& 
   while (true) {
     if (auto failure = precompile(tree, tuned, plan)) return *failure;
     ProcessResult result = tree.make(targets, TunedManifest::file_name);
-    if (tuning.can_share_code && plan.shared_code && shared_code_is_suspect(tree, result, program, plan.proven)) {
+    if (tuning.can_share_code && plan.shared_code &&
+        shared_code_is_suspect(tree, result, program, plan.proven)) {
       log.say("The tools do not work with precompiled inline functions; building them without.");
       plan.shared_code = false;
       continue;

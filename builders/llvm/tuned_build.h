@@ -8,6 +8,7 @@
 namespace bisect {
 
 // `program` is one of the tools, relative to the build folder; a new plan is checked by starting it.
-ProcessResult make_tuned(CMakeTree& tree, const Words& targets, const fs::path& program, const Tuning& tuning, Log& log);
+ProcessResult make_tuned(CMakeTree& tree, const Words& targets, const fs::path& program, const Tuning& tuning,
+                         Log& log);
 
 }  // namespace bisect

@@ -11,7 +11,9 @@ namespace {
 // Compiling a group's inline functions takes about as long as it then saves over this many files.
 constexpr size_t members_to_share_code = 50;
 
-std::string group_file(size_t group, std::string_view suffix) { return fmt::format("pch/{}{}", group, suffix); }
+std::string group_file(size_t group, std::string_view suffix) {
+  return fmt::format("pch/{}{}", group, suffix);
+}
 
 Words include_folders_of(const NinjaEdge& edge, const fs::path& build_folder) {
   Words folders;
@@ -27,8 +29,12 @@ NinjaEdge& rewrite_of(std::map<const NinjaEdge*, NinjaEdge>& rewrites, const Nin
 
 }  // namespace
 
-TunedManifest::TunedManifest(const NinjaManifest& manifest, fs::path folder, const Words& targets, Tuning tuning)
-    : manifest_(manifest), folder_(std::move(folder)), tuning_(std::move(tuning)), needed_(manifest.closure(targets)) {
+TunedManifest::TunedManifest(const NinjaManifest& manifest, fs::path folder, const Words& targets,
+                             Tuning tuning)
+    : manifest_(manifest),
+      folder_(std::move(folder)),
+      tuning_(std::move(tuning)),
+      needed_(manifest.closure(targets)) {
   // An edge's stage is the number of compiles that must follow one another to reach it. A header shared
   // across stages would wait for a TableGen that waits for it.
   std::map<const NinjaEdge*, int> stages;
@@ -39,16 +45,19 @@ TunedManifest::TunedManifest(const NinjaManifest& manifest, fs::path folder, con
       for (const auto& input : *inputs) stage = std::max(stage, stages[manifest.producer(input)]);
     }
     stages[edge] = stage + (edge->compiles() ? 1 : 0);
-    if (edge->links_executable() && contains(edge->outputs[0], "tblgen")) generators.push_back(edge->outputs[0]);
+    if (edge->links_executable() && contains(edge->outputs[0], "tblgen"))
+      generators.push_back(edge->outputs[0]);
   }
   const auto generator_edges = manifest.closure(generators, false);
   const std::set<const NinjaEdge*> in_generator(generator_edges.begin(), generator_edges.end());
   for (const NinjaEdge* edge : needed_) {
     if (!edge->rule.starts_with("CXX_COMPILER_")) continue;
-    const std::string flavour = fmt::format("{} {} {}", stages[edge], edge->binding("DEFINES"), edge->binding("FLAGS"));
-    units_.push_back({edge,
-                      {(folder_ / edge->inputs.at(0)).lexically_normal(), include_folders_of(*edge, folder_), flavour},
-                      in_generator.contains(edge)});
+    const std::string flavour =
+        fmt::format("{} {} {}", stages[edge], edge->binding("DEFINES"), edge->binding("FLAGS"));
+    units_.push_back(
+        {edge,
+         {(folder_ / edge->inputs.at(0)).lexically_normal(), include_folders_of(*edge, folder_), flavour},
+         in_generator.contains(edge)});
   }
   std::sort(units_.begin(), units_.end(), [](const Unit& a, const Unit& b) { return a.edge < b.edge; });
 }
@@ -59,7 +68,8 @@ std::vector<SourceUnit> TunedManifest::units() const {
   return sources;
 }
 
-std::vector<const TunedManifest::Unit*> TunedManifest::members_of(const HeaderGroup& group, const HeaderPlan& plan) const {
+std::vector<const TunedManifest::Unit*> TunedManifest::members_of(const HeaderGroup& group,
+                                                                  const HeaderPlan& plan) const {
   const std::set<std::string> folders(group.folders.begin(), group.folders.end());
   std::map<std::string, std::vector<const Unit*>> by_flavour;
   for (const auto& unit : units_) {
@@ -79,8 +89,9 @@ std::string TunedManifest::group_text(size_t number, bool share_code, Rewrites& 
   const NinjaEdge& model = *members[0]->edge;
   const std::string header = group_file(number, ".h");
   const std::string compiled = header + (tuning_.clang ? ".pch" : ".gch");
-  const std::string use = tuning_.clang ? "-Xclang -fno-pch-timestamp -Xclang -include-pch -Xclang " + compiled
-                                        : "-fpch-preprocess -fpch-deps -include " + header;
+  const std::string use = tuning_.clang
+                              ? "-Xclang -fno-pch-timestamp -Xclang -include-pch -Xclang " + compiled
+                              : "-fpch-preprocess -fpch-deps -include " + header;
 
   const auto rule = [&](std::string_view role, const std::string& command, const std::string& description) {
     NinjaBindings bindings = manifest_.rule(model.rule);
@@ -92,16 +103,23 @@ std::string TunedManifest::group_text(size_t number, bool share_code, Rewrites& 
     return ninja_rule_text(fmt::format("{}_{}", role, number), bindings);
   };
   const std::string command = manifest_.rule(model.rule).at("command");
-  const auto with = [&](const std::string& flags) { return replace_all(command, "$FLAGS", "$FLAGS " + flags); };
+  const auto with = [&](const std::string& flags) {
+    return replace_all(command, "$FLAGS", "$FLAGS " + flags);
+  };
   std::string precompile = "-x c++-header";
   if (tuning_.clang) precompile += " -Xclang -fno-pch-timestamp -fpch-instantiate-templates";
   if (share_code) precompile += " -fpch-codegen";
   // ccache reads the checksum file in place of hashing the header again for every member.
-  std::string text = rule("PRECOMPILE", with(precompile) + " && cmake -E md5sum $out > $out.sum", "Precompiling $in");
-  text += rule("MEMBER", with(use) + " >/dev/null 2>&1 || { echo $out >> pch/fallbacks; " + command + "; }", "");
+  std::string text =
+      rule("PRECOMPILE", with(precompile) + " && cmake -E md5sum $out > $out.sum", "Precompiling $in");
+  text +=
+      rule("MEMBER", with(use) + " >/dev/null 2>&1 || { echo $out >> pch/fallbacks; " + command + "; }", "");
 
-  NinjaEdge edge{.outputs = {compiled}, .rule = fmt::format("PRECOMPILE_{}", number), .inputs = {header},
-                 .bindings = model.bindings, .explicit_outputs = 1};
+  NinjaEdge edge{.outputs = {compiled},
+                 .rule = fmt::format("PRECOMPILE_{}", number),
+                 .inputs = {header},
+                 .bindings = model.bindings,
+                 .explicit_outputs = 1};
   Words include_flags;
   for (const Unit* member : members) {
     for (const auto& flag : shell_split(ninja_unescape(member->edge->binding("INCLUDES")))) {
@@ -121,7 +139,9 @@ std::string TunedManifest::group_text(size_t number, bool share_code, Rewrites& 
 
   write_if_changed(folder_ / "pch/empty.cpp", "");
   const std::string archive = group_file(number, ".a");
-  text += rule("SHARE", with(use + " -Xclang -building-pch-with-obj") + fmt::format(" && rm -f {0} && ar qcS {0} $out", archive),
+  text += rule("SHARE",
+               with(use + " -Xclang -building-pch-with-obj") +
+                   fmt::format(" && rm -f {0} && ar qcS {0} $out", archive),
                "Precompiling the code of " + header);
   edge.outputs = {group_file(number, ".o"), archive};
   edge.rule = fmt::format("SHARE_{}", number);
@@ -131,7 +151,8 @@ std::string TunedManifest::group_text(size_t number, bool share_code, Rewrites& 
   return text + edge.text();
 }
 
-void TunedManifest::link_shared_code(const std::map<const NinjaEdge*, size_t>& sharing, Rewrites& rewrites) const {
+void TunedManifest::link_shared_code(const std::map<const NinjaEdge*, size_t>& sharing,
+                                     Rewrites& rewrites) const {
   for (const NinjaEdge* program : needed_) {
     if (!program->links_executable()) continue;
     std::set<size_t> groups;
@@ -143,8 +164,9 @@ void TunedManifest::link_shared_code(const std::map<const NinjaEdge*, size_t>& s
       // being exported, which takes an archive, it is dropped before the linker minds.
       NinjaEdge& link = rewrite_of(rewrites, program);
       link.implicit.push_back(group_file(group, ".a"));
-      link.bindings["LINK_FLAGS"] += fmt::format(
-          " -Wl,--gc-sections,--exclude-libs={}.a,--whole-archive {} -Wl,--no-whole-archive", group, link.implicit.back());
+      link.bindings["LINK_FLAGS"] +=
+          fmt::format(" -Wl,--gc-sections,--exclude-libs={}.a,--whole-archive {} -Wl,--no-whole-archive",
+                      group, link.implicit.back());
     }
   }
 }
@@ -166,7 +188,8 @@ Words TunedManifest::write(const HeaderPlan& plan) {
     // A precompiled header holds the paths of its files, so ccache must not offer it to another workspace.
     write_if_changed(folder_ / group_file(number, ".h"), includes + "// " + folder_.string() + "\n");
     members_[number] = members;
-    const bool share_code = tuning_.can_share_code && plan.shared_code && members.size() >= members_to_share_code;
+    const bool share_code =
+        tuning_.can_share_code && plan.shared_code && members.size() >= members_to_share_code;
     groups_text += group_text(number, share_code, rewrites);
     precompiled.push_back(group_file(number, tuning_.clang ? ".h.pch" : ".h.gch"));
     for (const Unit* member : members) {
@@ -198,7 +221,8 @@ std::optional<TunedManifest::BadHeader> TunedManifest::find_bad_header(const std
   const std::string list = read_file(folder_ / group_file(bad.group, ".h"));
   const auto lines = lines_of(list);
   size_t line = 0;
-  if (RE2::PartialMatch(text, fmt::format(R"(pch/{}\.h:(\d+))", bad.group), &line) && line - 1 < lines.size()) {
+  if (RE2::PartialMatch(text, fmt::format(R"(pch/{}\.h:(\d+))", bad.group), &line) &&
+      line - 1 < lines.size()) {
     RE2::PartialMatch(lines[line - 1], R"re(^#include "?([^"]+))re", &bad.header);
   }
   return bad;
@@ -207,7 +231,8 @@ std::optional<TunedManifest::BadHeader> TunedManifest::find_bad_header(const std
 std::optional<std::string> TunedManifest::object_using(const BadHeader& bad) const {
   IncludeScanner scanner;
   for (const Unit* member : members_.at(bad.group)) {
-    for (const size_t header : scanner.closure(scanner.scan(member->source.path, member->source.include_folders))) {
+    for (const size_t header :
+         scanner.closure(scanner.scan(member->source.path, member->source.include_folders))) {
       if (scanner.file(header).path == bad.header) return member->edge->outputs.at(0);
     }
   }

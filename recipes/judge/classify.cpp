@@ -19,7 +19,8 @@ struct Evidence {
       : result(process), errors(printable(process.errors)), all(errors + printable(process.output)) {
     // A shell reports a program's signal as 128 plus its number.
     const int number = process.ending == Ending::signalled ? process.code : process.code - 128;
-    const bool known = has(std::array{SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGFPE, SIGTRAP, SIGKILL, SIGTERM}, number);
+    const bool known =
+        has(std::array{SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGFPE, SIGTRAP, SIGKILL, SIGTERM}, number);
     if (process.ending == Ending::signalled || (process.ending == Ending::exited && known)) signal = number;
   }
 
@@ -30,7 +31,9 @@ struct Evidence {
   }
 
   [[nodiscard]] bool crashed() const {
-    static const RE2 marks("(?m)^Stack dump:|frontend command failed|unable to execute command: |^PLEASE submit a bug report", RE2::Latin1);
+    static const RE2 marks(
+        "(?m)^Stack dump:|frontend command failed|unable to execute command: |^PLEASE submit a bug report",
+        RE2::Latin1);
     return signal != 0 || RE2::PartialMatch(trim(errors).empty() ? all : errors, marks);
   }
 
@@ -41,16 +44,20 @@ struct Evidence {
 };
 
 void throw_if_not_the_toolchain(const Evidence& evidence, const std::string& program) {
-  static const RE2 fault("(.*(?:No space left on device|Disk quota exceeded|Too many open files|Input/output error|"
-                         "error while loading shared libraries|unable to execute command: Killed).*)", RE2::Latin1);
+  static const RE2 fault(
+      "(.*(?:No space left on device|Disk quota exceeded|Too many open files|Input/output error|"
+      "error while loading shared libraries|unable to execute command: Killed).*)",
+      RE2::Latin1);
   static const RE2 missing_tool("(?m)(.*(?:not found|No such file or directory)'?)$", RE2::Latin1);
   if (has(std::array{SIGKILL, SIGTERM, SIGINT, SIGHUP}, evidence.signal)) {
-    throw MachineError("{} was ended from outside by {}. The machine may have run out of memory.", program, signal_name(evidence.signal));
+    throw MachineError("{} was ended from outside by {}. The machine may have run out of memory.", program,
+                       signal_name(evidence.signal));
   }
   std::string line;
   if (RE2::PartialMatch(evidence.errors, fault, &line) ||
       (evidence.result.code == 127 && RE2::PartialMatch(evidence.all, missing_tool, &line))) {
-    throw MachineError("{} failed because of this machine, not the revision: {}", program, shorten(line, 300));
+    throw MachineError("{} failed because of this machine, not the revision: {}", program,
+                       shorten(line, 300));
   }
 }
 
@@ -59,7 +66,8 @@ std::optional<Failure> runaway(const ProcessResult& result, const std::string& p
     return Failure{.kind = kind, .summary = program + " " + what, .signature = {.detail = program}};
   };
   switch (result.ending) {
-    case Ending::out_of_time: return stopped(FailureKind::hang, "did not finish in " + format_duration(result.seconds));
+    case Ending::out_of_time:
+      return stopped(FailureKind::hang, "did not finish in " + format_duration(result.seconds));
     case Ending::out_of_memory: return stopped(FailureKind::out_of_memory, "passed the memory limit");
     case Ending::too_much_output: return stopped(FailureKind::too_much_output, "passed the output limit");
     default: return std::nullopt;
@@ -68,8 +76,11 @@ std::optional<Failure> runaway(const ProcessResult& result, const std::string& p
 
 // The line that most looks like the complaint, or "".
 std::string complaint_in(const Evidence& evidence) {
-  static const RE2 alarming(R"((?i)error|fatal|fail|wrong|mismatch|invalid|illegal|unsupported|cannot|missing|panic)", RE2::Latin1);
-  static const RE2 aside(R"((?i)^\s*$|\b(warning|note|remark):|^Traceback|^\s+(File|raise) |^\+ |^Aborted|^Segmentation)", RE2::Latin1);
+  static const RE2 alarming(
+      R"((?i)error|fatal|fail|wrong|mismatch|invalid|illegal|unsupported|cannot|missing|panic)", RE2::Latin1);
+  static const RE2 aside(
+      R"((?i)^\s*$|\b(warning|note|remark):|^Traceback|^\s+(File|raise) |^\+ |^Aborted|^Segmentation)",
+      RE2::Latin1);
   for (const auto line : lines_of(evidence.all)) {
     if (RE2::PartialMatch(line, alarming) && !RE2::PartialMatch(line, aside)) return std::string(trim(line));
   }
@@ -81,16 +92,20 @@ std::string complaint_in(const Evidence& evidence) {
 }
 
 Failure crash(const Evidence& evidence) {
-  static const RE2 heap(R"((?m)^(.*(?:corrupted|double free|(?:malloc|free|realloc|munmap_chunk)\(\): |pointer being freed).*))", RE2::Latin1);
+  static const RE2 heap(
+      R"((?m)^(.*(?:corrupted|double free|(?:malloc|free|realloc|munmap_chunk)\(\): |pointer being freed).*))",
+      RE2::Latin1);
   static const RE2 exception(R"((terminat(?:e called|ing) .*(?:\n\s*what\(\):.*)?))", RE2::Latin1);
   const int signal = evidence.signal == SIGBUS ? SIGSEGV : evidence.signal;
-  Failure failure{.kind = FailureKind::crash, .summary = signal == 0 ? "crash" : signal_name(evidence.signal)};
+  Failure failure{.kind = FailureKind::crash,
+                  .summary = signal == 0 ? "crash" : signal_name(evidence.signal)};
   if (signal != 0) failure.signature.detail = signal_name(signal);
   std::string message;
   if (RE2::PartialMatch(evidence.all, heap, &message)) {
     failure.signature.detail = "heap damage";
-  } else if (RE2::PartialMatch(evidence.all, exception, &message) || (signal == SIGABRT && frames_in(evidence.all).empty() &&
-                                                                      !contains(evidence.all, "Stack dump:"))) {
+  } else if (RE2::PartialMatch(evidence.all, exception, &message) ||
+             (signal == SIGABRT && frames_in(evidence.all).empty() &&
+              !contains(evidence.all, "Stack dump:"))) {
     if (message.empty()) message = complaint_in(evidence);
     failure.signature.message = stable_text(message);
   }
@@ -125,17 +140,20 @@ Failure validator_failure(const Evidence& evidence, const std::string& program) 
   const std::string line = prints_data || evidence.signal != 0 ? "" : complaint_in(evidence);
   const std::string ending = evidence.signal != 0 ? "was ended by " + signal_name(evidence.signal)
                                                   : fmt::format("exited with {}", evidence.result.code);
-  const bool rejects = RE2::PartialMatch(line, "(?i)error|invalid|illegal|reject") && !RE2::PartialMatch(line, "(?i)wrong|mismatch|expected \\d");
+  const bool rejects = RE2::PartialMatch(line, "(?i)error|invalid|illegal|reject") &&
+                       !RE2::PartialMatch(line, "(?i)wrong|mismatch|expected \\d");
   return {.kind = rejects ? FailureKind::rejected_output : FailureKind::wrong_output,
           .summary = line.empty() ? fmt::format("the validator {} {}", program, ending) : line,
-          .signature = {.message = stable_text(line), .detail = evidence.signal != 0 ? program + " crashes" : program}};
+          .signature = {.message = stable_text(line),
+                        .detail = evidence.signal != 0 ? program + " crashes" : program}};
 }
 
 std::optional<Failure> failure_of(const Step& step, const Evidence& evidence, const std::string& program) {
   const bool ok = evidence.result.ok();
   if (!ok) throw_if_not_the_toolchain(evidence, program);
   // Whatever follows this warning is about some other processor.
-  if (auto failure = recognise_unknown_processor(ok ? evidence.errors : evidence.all); failure && !step.validator) {
+  if (auto failure = recognise_unknown_processor(ok ? evidence.errors : evidence.all);
+      failure && !step.validator) {
     failure->only_a_warning = ok;
     return failure;
   }
@@ -143,7 +161,9 @@ std::optional<Failure> failure_of(const Step& step, const Evidence& evidence, co
   if (step.expect != Expect::success) {
     const bool crashed = !ok && evidence.crashed();
     if (!ok && crashed == (step.expect == Expect::crash)) return std::nullopt;
-    if (ok) return wrong_output(fmt::format("{} succeeded, and was expected to {}", program, step.expect == Expect::crash ? "crash" : "fail"));
+    if (ok)
+      return wrong_output(fmt::format("{} succeeded, and was expected to {}", program,
+                                      step.expect == Expect::crash ? "crash" : "fail"));
   }
   if (ok) return recognise_sanitizer(evidence.errors);
   return step.validator ? validator_failure(evidence, program) : compiler_failure(evidence, program);
@@ -154,7 +174,8 @@ void add_context(Failure& failure, const Evidence& evidence) {
   signature.pass = pass_in(evidence.all);
   signature.frames = frames_in(evidence.all);
   if (failure.kind == FailureKind::crash) {
-    if (!signature.frames.empty() && !signature.frames[0].empty()) failure.summary += " in " + signature.frames[0];
+    if (!signature.frames.empty() && !signature.frames[0].empty())
+      failure.summary += " in " + signature.frames[0];
     if (!signature.pass.empty()) failure.summary += fmt::format(" while running '{}'", signature.pass);
   }
   failure.summary = shorten(failure.summary, 300);
@@ -183,7 +204,8 @@ std::optional<Failure> classify_step(const Step& step, const ProcessResult& resu
 
 Failure classify_script(const ProcessResult& result) {
   const Evidence evidence(result);
-  if (contains(evidence.errors, "No space left on device")) throw_if_not_the_toolchain(evidence, "the script");
+  if (contains(evidence.errors, "No space left on device"))
+    throw_if_not_the_toolchain(evidence, "the script");
   const auto stopped = runaway(result, "the script");
   Failure failure = stopped ? *stopped : compiler_failure(evidence, "the script");
   add_context(failure, evidence);
@@ -196,10 +218,12 @@ std::optional<Failure> compare_output(const std::string& expected, const std::st
   const Words got = significant_lines(actual);
   if (wanted == got) return std::nullopt;
   const auto [want, have] = std::mismatch(wanted.begin(), wanted.end(), got.begin(), got.end());
-  const auto shown = [](auto line, auto end) { return line == end ? "the end" : "'" + shorten(printable(*line), 100) + "'"; };
+  const auto shown = [](auto line, auto end) {
+    return line == end ? "the end" : "'" + shorten(printable(*line), 100) + "'";
+  };
   return Failure{.kind = FailureKind::wrong_output,
-                 .summary = fmt::format("line {} of the output is {}, not {}", want - wanted.begin() + 1, shown(have, got.end()),
-                                        shown(want, wanted.end())),
+                 .summary = fmt::format("line {} of the output is {}, not {}", want - wanted.begin() + 1,
+                                        shown(have, got.end()), shown(want, wanted.end())),
                  .signature = {.detail = fmt::format("line {}", want - wanted.begin() + 1)},
                  .output = shorten(printable(actual), 8000)};
 }

@@ -21,7 +21,8 @@ class Pattern : public RE2 {
 };
 
 Failure with_message(FailureKind kind, const std::string& summary, const std::string& message) {
-  return {.kind = kind, .summary = std::string(trim(summary)), .signature = {.message = stable_text(message)}};
+  return {
+      .kind = kind, .summary = std::string(trim(summary)), .signature = {.message = stable_text(message)}};
 }
 
 Failure failed_assertion(std::string expression, const std::string& file, const std::string& function) {
@@ -46,12 +47,15 @@ Recognised assertion(const std::string& text) {
   std::string file;
   std::string function;
   std::string expression;
-  if (RE2::PartialMatch(text, glibc, &file, &function, &expression) || RE2::PartialMatch(text, macos, &expression, &function, &file) ||
-      RE2::PartialMatch(text, musl, &expression, &file, &function) || RE2::PartialMatch(text, libcxx, &file, &expression)) {
+  if (RE2::PartialMatch(text, glibc, &file, &function, &expression) ||
+      RE2::PartialMatch(text, macos, &expression, &function, &file) ||
+      RE2::PartialMatch(text, musl, &expression, &file, &function) ||
+      RE2::PartialMatch(text, libcxx, &file, &expression)) {
     return failed_assertion(expression, file, function);
   }
   std::string unquoted;
-  if (RE2::PartialMatch(text, bare, &expression, &unquoted)) return failed_assertion(expression + unquoted, "", "");
+  if (RE2::PartialMatch(text, bare, &expression, &unquoted))
+    return failed_assertion(expression + unquoted, "", "");
   return std::nullopt;
 }
 
@@ -66,8 +70,10 @@ Recognised unreachable(const std::string& text) {
 }
 
 Recognised halide_error(const std::string& text) {
-  static const Pattern internal(R"(Internal [Ee]rror at (\S+):\d+.*(?:\n(?:Condition failed: |Error: ?)?(.*))?)");
-  static const Pattern user(R"(^(?:Unhandled exception: (?:Error:)?|Error:|User error triggered at .*)\s*(.*))");
+  static const Pattern internal(
+      R"(Internal [Ee]rror at (\S+):\d+.*(?:\n(?:Condition failed: |Error: ?)?(.*))?)");
+  static const Pattern user(
+      R"(^(?:Unhandled exception: (?:Error:)?|Error:|User error triggered at .*)\s*(.*))");
   std::string file;
   std::string message;
   if (RE2::PartialMatch(text, internal, &file, &message)) {
@@ -75,7 +81,8 @@ Recognised halide_error(const std::string& text) {
     failure.signature.file = fs::path(file).filename();
     return failure;
   }
-  if (RE2::PartialMatch(text, user, &message)) return with_message(FailureKind::fatal_error, "Error: " + message, message);
+  if (RE2::PartialMatch(text, user, &message))
+    return with_message(FailureKind::fatal_error, "Error: " + message, message);
   return std::nullopt;
 }
 
@@ -89,11 +96,13 @@ Recognised machine_verifier(const std::string& text) {
 // The closing line is the same for every fault. The first line of prose before it is the reason.
 Recognised ir_verifier(const std::string& text) {
   static const Pattern closing(R"(Broken (module|function) found)");
-  static const Pattern not_a_reason(R"(^(\s|$|[;!%@}]|ptr |label |i\d+\W|void |define |in function |\*\*\*|\S+:$)|warning:|remark:)");
+  static const Pattern not_a_reason(
+      R"(^(\s|$|[;!%@}]|ptr |label |i\d+\W|void |define |in function |\*\*\*|\S+:$)|warning:|remark:)");
   if (!RE2::PartialMatch(text, closing)) return std::nullopt;
   for (const auto line : lines_of(text)) {
     if (RE2::PartialMatch(line, not_a_reason)) continue;
-    return with_message(FailureKind::verifier, std::string(line), RE2::PartialMatch(line, closing) ? "" : std::string(line));
+    return with_message(FailureKind::verifier, std::string(line),
+                        RE2::PartialMatch(line, closing) ? "" : std::string(line));
   }
   return std::nullopt;
 }
@@ -103,7 +112,8 @@ Recognised selection_failure(const std::string& text) {
   static const Pattern global(
       R"(((?:cannot select|unable to (?:legalize|map|translate|lower)[ \w]*|instruction is not legal): )(.*?)(?: \(in function|$))");
   static const Pattern dag(R"(Cannot (?:yet )?select: (.*))");
-  static const Pattern generic_instruction(R"((?:\(([^()]+)\).* = )?[a-z ]*\b(G_\w+(?: intrinsic\(@[\w.]+\))?))");
+  static const Pattern generic_instruction(
+      R"((?:\(([^()]+)\).* = )?[a-z ]*\b(G_\w+(?: intrinsic\(@[\w.]+\))?))");
   static const Pattern node(R"(^(?:\w+: )?([\w.]+)[\w,]* = (?:<<)?([A-Za-z_][\w:]*))");
   std::string verb;
   std::string subject;
@@ -117,7 +127,9 @@ Recognised selection_failure(const std::string& text) {
   } else {
     return std::nullopt;
   }
-  const std::string what = operation.empty() ? stable_text(replace_all(subject, "%llvm.", "llvm.")) : type.empty() ? operation : type + " = " + operation;
+  const std::string what = operation.empty() ? stable_text(replace_all(subject, "%llvm.", "llvm."))
+                           : type.empty()    ? operation
+                                             : type + " = " + operation;
   Failure failure = with_message(FailureKind::fatal_error, verb + what, verb.substr(0, verb.size() - 2));
   failure.signature.detail = what;
   return failure;
@@ -127,26 +139,29 @@ Recognised fatal_error(const std::string& text) {
   static const Pattern form(R"((?:LLVM ERROR|fatal error: error in backend): (.*))");
   std::string message;
   if (!RE2::PartialMatch(text, form, &message)) return std::nullopt;
-  if (message.starts_with("out of memory")) return with_message(FailureKind::out_of_memory, "LLVM ERROR: " + message, "");
+  if (message.starts_with("out of memory"))
+    return with_message(FailureKind::out_of_memory, "LLVM ERROR: " + message, "");
   return with_message(FailureKind::fatal_error, "LLVM ERROR: " + message, message);
 }
 
 Recognised back_end_diagnostic(const std::string& text) {
   static const Pattern in_function(R"(\bin function \S+ .*?\): (.*))");
-  static const Pattern without_source(R"((?:error: <unknown>:0(?::0)?:|<(?:unknown|inline asm)>:\d+(?::\d+)?: error:) (.*))");
+  static const Pattern without_source(
+      R"((?:error: <unknown>:0(?::0)?:|<(?:unknown|inline asm)>:\d+(?::\d+)?: error:) (.*))");
   static const Pattern error_line(R"(^(.*\berror: .*))");
   std::string line;
   std::string message;
-  if (!RE2::PartialMatch(text, error_line, &line) ||
-      (!RE2::PartialMatch(line, in_function, &message) && !RE2::PartialMatch(line, without_source, &message))) {
+  if (!RE2::PartialMatch(text, error_line, &line) || (!RE2::PartialMatch(line, in_function, &message) &&
+                                                      !RE2::PartialMatch(line, without_source, &message))) {
     return std::nullopt;
   }
   return with_message(FailureKind::error, "error: " + message, message);
 }
 
 // The first that matches decides, so the specific forms stand before those that they also print.
-constexpr std::array bug_forms{recognise_sanitizer, assertion,         unreachable, machine_verifier,   ir_verifier,
-                               selection_failure,   fatal_error,       halide_error, back_end_diagnostic};
+constexpr std::array bug_forms{recognise_sanitizer, assertion,    unreachable,
+                               machine_verifier,    ir_verifier,  selection_failure,
+                               fatal_error,         halide_error, back_end_diagnostic};
 
 }  // namespace
 
@@ -158,11 +173,13 @@ std::optional<Failure> recognise_bug(const std::string& text) {
 }
 
 std::optional<Failure> recognise_sanitizer(const std::string& text) {
-  static const Pattern report(R"((?:==\d+==\s*(?:ERROR|WARNING)|^WARNING): (\w+Sanitizer: .*?)(?: on | \(|: |$))");
+  static const Pattern report(
+      R"((?:==\d+==\s*(?:ERROR|WARNING)|^WARNING): (\w+Sanitizer: .*?)(?: on | \(|: |$))");
   static const Pattern undefined(R"(([^\s:]+):\d+(?::\d+)?: runtime error: (.*))");
   std::string file;
   std::string message;
-  if (RE2::PartialMatch(text, report, &message)) return with_message(FailureKind::sanitizer, message, message);
+  if (RE2::PartialMatch(text, report, &message))
+    return with_message(FailureKind::sanitizer, message, message);
   if (!RE2::PartialMatch(text, undefined, &file, &message)) return std::nullopt;
   Failure failure = with_message(FailureKind::sanitizer, "runtime error: " + message, message);
   failure.signature.detail = fs::path(file).filename();
@@ -178,7 +195,8 @@ std::optional<Failure> recognise_unknown_processor(const std::string& text) {
 
 std::optional<Failure> recognise_rejected_input(const std::string& text) {
   static const Pattern parse_error(R"([^\s:]+:\d+(?::\d+)?: (?:fatal )?error: (.*))");
-  static const Pattern invalid_module(R"(input module (cannot be verified|is broken)|does not verify as correct)");
+  static const Pattern invalid_module(
+      R"(input module (cannot be verified|is broken)|does not verify as correct)");
   static const Pattern refusal(
       R"(((?i:unable to get target for|invalid target|no available targets are compatible|unknown (?:target|command line argument|)"
       R"(argument|option|(?:\w+ )?pass|attribute kind)|(?:unrecognized|unsupported|invalid) (?:command.line )?option|)"
@@ -191,7 +209,8 @@ std::optional<Failure> recognise_rejected_input(const std::string& text) {
     message = lines_of(text).at(0);
     return with_message(FailureKind::rejected_input, "the input cannot be verified: " + message, message);
   }
-  if (!RE2::PartialMatch(text, refusal, &message) && !RE2::PartialMatch(text, parse_error, &message)) return std::nullopt;
+  if (!RE2::PartialMatch(text, refusal, &message) && !RE2::PartialMatch(text, parse_error, &message))
+    return std::nullopt;
   // What follows only tells the user what to try.
   static const Pattern advice(R"((\.\s+Try: |, see --version|, please use ).*)");
   RE2::Replace(&message, advice, "");
@@ -199,16 +218,21 @@ std::optional<Failure> recognise_rejected_input(const std::string& text) {
 }
 
 std::optional<Failure> recognise_checker(const std::string& text) {
-  static const Pattern file_check(R"(:\d+:\d+: error: (?:[\w-]+: )?(?:(?:expected|excluded) string|is (?:not )?on the|no match|match ).*\n(.*))");
+  static const Pattern file_check(
+      R"(:\d+:\d+: error: (?:[\w-]+: )?(?:(?:expected|excluded) string|is (?:not )?on the|no match|match ).*\n(.*))");
   static const Pattern ptxas(R"(^ptxas .*?(?:error|fatal)\s*: (.*))");
   static const Pattern spirv_val(R"(^error: (?:line )?\d+: (.*))");
   static const Pattern spirv_id(R"('?\d+\[%[\w.]+\]'?)");
   std::string message;
   if (RE2::PartialMatch(text, file_check, &message)) {
-    const std::string directive(trim(message.substr(std::min(message.find_first_not_of(";/# \t"), message.size()))));
-    return Failure{.kind = FailureKind::wrong_output, .summary = "FileCheck fails at " + directive, .signature = {.detail = directive}};
+    const std::string directive(
+        trim(message.substr(std::min(message.find_first_not_of(";/# \t"), message.size()))));
+    return Failure{.kind = FailureKind::wrong_output,
+                   .summary = "FileCheck fails at " + directive,
+                   .signature = {.detail = directive}};
   }
-  if (!RE2::PartialMatch(text, ptxas, &message) && !RE2::PartialMatch(text, spirv_val, &message)) return std::nullopt;
+  if (!RE2::PartialMatch(text, ptxas, &message) && !RE2::PartialMatch(text, spirv_val, &message))
+    return std::nullopt;
   std::string without_ids = message;
   RE2::GlobalReplace(&without_ids, spirv_id, "");
   return with_message(FailureKind::rejected_output, message, without_ids);

@@ -25,8 +25,10 @@ Words named_frames(const Signature& signature) {
 }
 
 bool same_pass(const Signature& a, const Signature& b) {
-  // The legacy pass manager prints a title ("Combine redundant instructions"), the new one a name ("instcombine").
-  const bool comparable = !a.pass.empty() && !b.pass.empty() && contains(a.pass, " ") == contains(b.pass, " ");
+  // The legacy pass manager prints a title ("Combine redundant instructions"), the new one a name
+  // ("instcombine").
+  const bool comparable =
+      !a.pass.empty() && !b.pass.empty() && contains(a.pass, " ") == contains(b.pass, " ");
   return !comparable || same_wording(a.pass, b.pass);
 }
 
@@ -36,12 +38,14 @@ bool same_site(const Signature& a, const Signature& b) {
   const Words first = named_frames(a);
   const Words second = named_frames(b);
   if (first.empty() || second.empty()) return true;
-  // Inlining and a new helper add or drop a frame. Stripped builds name only some frames, so their first may be far out.
+  // Inlining and a new helper add or drop a frame. Stripped builds name only some frames, so their first may
+  // be far out.
   const auto is_near_top = [](const std::string& frame, const Words& frames, bool anywhere) {
     const auto at = std::find(frames.begin(), frames.end(), frame);
     return at != frames.end() && (anywhere || at - frames.begin() < 2);
   };
-  return is_near_top(first[0], second, a.frames[0].empty()) || is_near_top(second[0], first, b.frames[0].empty());
+  return is_near_top(first[0], second, a.frames[0].empty()) ||
+         is_near_top(second[0], first, b.frames[0].empty());
 }
 
 bool same_assertion(const Signature& a, const Signature& b) {
@@ -68,13 +72,15 @@ bool same_crash(const Signature& a, const Signature& b) {
 }
 
 bool fits_pattern(const Failure& failure, const Criteria& criteria) {
-  return RE2::PartialMatch(failure.output + "\n" + failure.summary, RE2("(?m)" + criteria.pattern, RE2::Latin1));
+  return RE2::PartialMatch(failure.output + "\n" + failure.summary,
+                           RE2("(?m)" + criteria.pattern, RE2::Latin1));
 }
 
 bool is_sought(const Failure& failure, const Failure& sought, const Criteria& criteria) {
   if (!criteria.pattern.empty()) return fits_pattern(failure, criteria);
   if (failure.only_a_warning) return false;
-  return (criteria.any_failure && failure.kind != FailureKind::rejected_input) || same_failure(sought, failure);
+  return (criteria.any_failure && failure.kind != FailureKind::rejected_input) ||
+         same_failure(sought, failure);
 }
 
 // Which verdict speaks for a matrix when its cells disagree.
@@ -105,7 +111,9 @@ Reference reference_from(const Outcome& bad_end, const Criteria& criteria) {
   Reference bugs;
   Reference rejections;
   for (const auto& cell : bad_end.cells) {
-    if (!cell.failure || (criteria.pattern.empty() ? cell.failure->only_a_warning : !fits_pattern(*cell.failure, criteria))) continue;
+    if (!cell.failure ||
+        (criteria.pattern.empty() ? cell.failure->only_a_warning : !fits_pattern(*cell.failure, criteria)))
+      continue;
     (cell.failure->kind == FailureKind::rejected_input ? rejections : bugs).emplace(cell.name, *cell.failure);
   }
   return bugs.empty() ? rejections : bugs;

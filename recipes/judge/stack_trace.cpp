@@ -21,7 +21,8 @@ std::optional<Frame> parse_frame(std::string_view line) {
   static const RE2 numbered(R"(^\s*#\d+\s+(?:0x[0-9a-fA-F]+\s*)?(?:in )?(.*))");
   static const RE2 without_symboliser(R"(^\d+\s+\S+\s+0x[0-9a-fA-F]+\s*(.*))");
   static const RE2 location(R"((^| )(\(\S+\+0x[0-9a-f]+\)|\+ \d+|at \S+:\d+|from /|\S+:\d+(:\d+)?$).*)");
-  static const RE2 system_library(R"(\blib(c|pthread|system_\w+)(-[\d.]+)?\.(so|dylib)|\./(nptl|signal|stdlib|assert|malloc)/|sysdeps/)");
+  static const RE2 system_library(
+      R"(\blib(c|pthread|system_\w+)(-[\d.]+)?\.(so|dylib)|\./(nptl|signal|stdlib|assert|malloc)/|sysdeps/)");
   static const RE2 machinery(
       R"(PrintStackTrace|SignalHandler|CleanupOnSignal|CrashRecoveryContext\w*::Handle|^_*(GI_+)?(restore_rt|sigtramp|)"
       R"(sigaction|pthread_kill\w*|raise|gsignal|abort|assert_\w+|libc_message\w*|malloc_printerr|sanitizer.*|[a-z]+san_.*|)"
@@ -34,7 +35,8 @@ std::optional<Frame> parse_frame(std::string_view line) {
   RE2::Replace(&rest, location, "");
   Frame frame{plain_function_name(rest)};
   if (frame.function == "??") frame.function.clear();
-  frame.is_machinery = RE2::PartialMatch(line, system_library) || RE2::PartialMatch(frame.function, machinery);
+  frame.is_machinery =
+      RE2::PartialMatch(line, system_library) || RE2::PartialMatch(frame.function, machinery);
   return frame;
 }
 
@@ -82,7 +84,8 @@ Words frames_in(const std::string& text) {
 
 std::string pass_in(const std::string& text) {
   static const RE2 running(R"re(Running pass ['"]([^\n]+?)['"](?: on |\n|$))re");
-  static const RE2 manager(R"(Pass ?Manager|Adaptor|^(module|cgscc|function|loop|loop-mssa|machine-function|devirt)[(<])");
+  static const RE2 manager(
+      R"(Pass ?Manager|Adaptor|^(module|cgscc|function|loop|loop-mssa|machine-function|devirt)[(<])");
   static const RE2 parameters("<.*>$");
   std::string innermost;
   re2::StringPiece rest(text);

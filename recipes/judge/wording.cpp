@@ -13,12 +13,13 @@ namespace {
 using Vocabulary = std::map<std::string, bool>;
 
 std::string canonical(std::string word) {
-  static const std::vector<Words> synonyms{
-      {"not", "no", "cannot", "can't", "couldn't", "don't", "doesn't", "isn't", "unable", "failed", "fails", "fail"},
-      {"bad", "invalid", "illegal", "unsupported", "unexpected", "unhandled", "unknown", "unimplemented", "wrong", "incorrect"},
-      {"must", "should", "expected", "needs", "requires", "required"},
-      {"large", "big", "wide", "long"},
-      {"small", "narrow", "short"}};
+  static const std::vector<Words> synonyms{{"not", "no", "cannot", "can't", "couldn't", "don't", "doesn't",
+                                            "isn't", "unable", "failed", "fails", "fail"},
+                                           {"bad", "invalid", "illegal", "unsupported", "unexpected",
+                                            "unhandled", "unknown", "unimplemented", "wrong", "incorrect"},
+                                           {"must", "should", "expected", "needs", "requires", "required"},
+                                           {"large", "big", "wide", "long"},
+                                           {"small", "narrow", "short"}};
   for (const auto& group : synonyms) {
     if (has(group, word)) return group[0];
   }
@@ -31,15 +32,21 @@ Vocabulary vocabulary_of(std::string message) {
   static const RE2 negation(R"((?i)\bnot (yet )?(supported|implemented|handled|valid|legal|allowed))");
   static const RE2 token(R"((['"`]?)([A-Za-z_]\w*(?:(?:\.|::)\w+)*(?:'t)?))");
   static const RE2 identifier(R"(.*[\d_.:].*|.+[A-Z].*)");
-  static const Words filler = split("a an the is are was were be been to of for in on at by with this that it its and as has "
-                                    "have can could do does yet here while when during error fatal", ' ');
-  static const Words operations = split("add sub mul div rem shl shr xor min max load store read write call return branch select "
-                                        "phi signed unsigned integer float scalar vector source destination left right input "
-                                        "output overflow underflow many few", ' ');
+  static const Words filler = split(
+      "a an the is are was were be been to of for in on at by with this that it its and as has "
+      "have can could do does yet here while when during error fatal",
+      ' ');
+  static const Words operations = split(
+      "add sub mul div rem shl shr xor min max load store read write call return branch select "
+      "phi signed unsigned integer float scalar vector source destination left right input "
+      "output overflow underflow many few",
+      ' ');
   RE2::GlobalReplace(&message, negation, "unsupported");
   // In "unsupported operation: fence" the last word is the subject.
   const size_t colon = message.rfind(": ");
-  const size_t subject = colon != std::string::npos && split(message.substr(colon + 2), ' ').size() <= 2 ? colon : message.size();
+  const size_t subject = colon != std::string::npos && split(message.substr(colon + 2), ' ').size() <= 2
+                             ? colon
+                             : message.size();
   Vocabulary words;
   re2::StringPiece rest(message);
   for (std::string quote, word; RE2::FindAndConsume(&rest, token, &quote, &word);) {

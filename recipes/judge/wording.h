@@ -1,7 +1,8 @@
 // Whether two messages say the same thing.
 //
 // Taking another bug for ours names a wrong culprit; taking ours for another only widens the answer. So
-// words may be added, dropped, reordered or swapped for a synonym, but names (opcodes, types, symbols) must agree.
+// words may be added, dropped, reordered or swapped for a synonym, but names (opcodes, types, symbols) must
+// agree.
 #pragma once
 
 #include <string>

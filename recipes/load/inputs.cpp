@@ -33,7 +33,8 @@ std::string shell_script_text(const fs::path& path) {
 // Nothing if there are too many.
 std::optional<std::vector<fs::path>> files_in(const fs::path& folder) {
   std::vector<fs::path> files;
-  for (const auto& entry : fs::recursive_directory_iterator(folder, fs::directory_options::skip_permission_denied)) {
+  for (const auto& entry :
+       fs::recursive_directory_iterator(folder, fs::directory_options::skip_permission_denied)) {
     if (is_file(entry.path())) files.push_back(entry.path());
     if (files.size() > most_files_in_folder) return std::nullopt;
   }
@@ -47,10 +48,12 @@ class InputGatherer {
 
   void read_declared(const std::string& name) {
     const fs::path path = (base_ / name).lexically_normal();
-    if (!is_within(path, base_)) throw UsageError("the input '{}' lies outside {}. Move it there.", name, base_.string());
+    if (!is_within(path, base_))
+      throw UsageError("the input '{}' lies outside {}. Move it there.", name, base_.string());
     if (is_file(path)) return copy(path, path.lexically_relative(base_));
     if (!is_folder(path)) throw UsageError("the input '{}' is not in {}.", name, base_.string());
-    if (!copy_folder(path)) throw UsageError("the input folder '{}' has more than {} files.", name, most_files_in_folder);
+    if (!copy_folder(path))
+      throw UsageError("the input folder '{}' has more than {} files.", name, most_files_in_folder);
   }
 
   void read_step(Step& step, bool is_first) {
@@ -62,8 +65,10 @@ class InputGatherer {
     // A later step may read what an earlier one wrote, and a tool may name its output without -o.
     if (is_first && !in_checkout_ && !missing_.empty() && spec_.inputs.empty()) {
       Words present;
-      for (const auto& path : list_folder((base_ / missing_).parent_path())) present.push_back(path.filename());
-      throw UsageError("the input '{}' does not exist.{}", missing_, suggestion(fs::path(missing_).filename().string(), present));
+      for (const auto& path : list_folder((base_ / missing_).parent_path()))
+        present.push_back(path.filename());
+      throw UsageError("the input '{}' does not exist.{}", missing_,
+                       suggestion(fs::path(missing_).filename().string(), present));
     }
   }
 
@@ -104,7 +109,8 @@ class InputGatherer {
 
   [[nodiscard]] bool is_provided(const std::string& word) const {
     const std::string name = fs::path(word).lexically_normal();
-    return spec_.outputs.contains(name) || (in_checkout_ && fs::path(name).is_relative() && in_checkout_(name));
+    return spec_.outputs.contains(name) ||
+           (in_checkout_ && fs::path(name).is_relative() && in_checkout_(name));
   }
 
   // A program stays where it is, because it may look for its helpers beside itself.
@@ -125,7 +131,8 @@ class InputGatherer {
     const fs::path folder = (base_ / replace_all(word, scratch_mark, ".")).lexically_normal();
     if (!is_folder(folder) || is_provided(word)) return;
     for (const auto& file : files_in(folder).value_or(std::vector<fs::path>{})) {
-      if (contains(".h .hpp .hh .cuh .inc .def", file.extension().string()) && file.has_extension()) spec_.outside_files.insert(file);
+      if (contains(".h .hpp .hh .cuh .inc .def", file.extension().string()) && file.has_extension())
+        spec_.outside_files.insert(file);
     }
     word = folder;
   }
@@ -135,14 +142,18 @@ class InputGatherer {
     const fs::path given = replace_all(word, scratch_mark, ".");
     fs::path path = (base_ / given).lexically_normal();
     // A pasted command has its author's paths, and the file has been saved here.
-    if (given.is_absolute() && !is_file(path) && is_compiler_input(word) && is_file(base_ / given.filename())) {
+    if (given.is_absolute() && !is_file(path) && is_compiler_input(word) &&
+        is_file(base_ / given.filename())) {
       path = base_ / given.filename();
     }
     const bool is_local = given.is_relative() && *given.lexically_normal().begin() != "..";
     if (is_folder(path)) {
-      if (is_local && given.lexically_normal() != "." && !in_checkout_ && !copy_folder(path) && contains(word, "/")) word = path;
+      if (is_local && given.lexically_normal() != "." && !in_checkout_ && !copy_folder(path) &&
+          contains(word, "/"))
+        word = path;
     } else if (!is_file(path)) {
-      if (is_compiler_input(word) && !contains(word, scratch_mark) && !contains(word, " ") && can_rewrite_) missing_ = word;
+      if (is_compiler_input(word) && !contains(word, scratch_mark) && !contains(word, " ") && can_rewrite_)
+        missing_ = word;
     } else if (is_local) {
       copy(path, given.lexically_normal());
     } else if (is_compiler_input(word) && can_rewrite_) {
@@ -157,21 +168,25 @@ class InputGatherer {
   // The copy keeps a tool that writes beside its input out of the user's folders.
   std::string copy_from_outside(const fs::path& path) {
     fs::path name = path.filename();
-    for (int n = 2; origins_.contains(name) && origins_.at(name) != path; ++n) name = std::to_string(n) / path.filename();
+    for (int n = 2; origins_.contains(name) && origins_.at(name) != path; ++n)
+      name = std::to_string(n) / path.filename();
     copy(path, name);
     return name;
   }
 
   bool copy_folder(const fs::path& folder) {
     const auto files = files_in(folder);
-    for (const auto& file : files.value_or(std::vector<fs::path>{})) copy(file, file.lexically_relative(base_));
+    for (const auto& file : files.value_or(std::vector<fs::path>{}))
+      copy(file, file.lexically_relative(base_));
     return files.has_value();
   }
 
   void copy(const fs::path& path, const fs::path& name) {
     if (!origins_.emplace(name, path).second) return;
-    if (fs::file_size(path) > largest_input) throw UsageError("the input {} is larger than {}.", path.string(), format_size(largest_input));
-    const std::string& content = spec_.inputs[name] = is_ir_text(name) ? read_as_typed(path) : read_file(path);
+    if (fs::file_size(path) > largest_input)
+      throw UsageError("the input {} is larger than {}.", path.string(), format_size(largest_input));
+    const std::string& content = spec_.inputs[name] =
+        is_ir_text(name) ? read_as_typed(path) : read_file(path);
     if (is_executable(path)) spec_.executable_inputs.insert(name);
     if (const std::string script = shell_script_text(path); !script.empty()) read_shell_text(script);
 
@@ -179,7 +194,8 @@ class InputGatherer {
     re2::StringPiece rest(content);
     for (std::string header; RE2::FindAndConsume(&rest, include, &header);) {
       const fs::path inner = (name.parent_path() / header).lexically_normal();
-      if (is_file(path.parent_path() / header) && inner.is_relative() && *inner.begin() != "..") copy(path.parent_path() / header, inner);
+      if (is_file(path.parent_path() / header) && inner.is_relative() && *inner.begin() != "..")
+        copy(path.parent_path() / header, inner);
     }
   }
 
@@ -195,11 +211,13 @@ class InputGatherer {
 
 std::string read_as_typed(const fs::path& path) {
   std::string text = read_file(path);
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) throw UsageError("{} is UTF-16. Save it as UTF-8.", path.string());
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
+    throw UsageError("{} is UTF-16. Save it as UTF-8.", path.string());
   return text.starts_with("BC\xC0\xDE") ? text : as_typed(std::move(text));
 }
 
-void gather_inputs(RecipeSpec& spec, const fs::path& base, const Words& declared, const InCheckout& in_checkout) {
+void gather_inputs(RecipeSpec& spec, const fs::path& base, const Words& declared,
+                   const InCheckout& in_checkout) {
   InputGatherer gatherer(spec, base, in_checkout);
   for (const auto& name : declared) gatherer.read_declared(name);
   for (auto& cell : spec.cells) {
@@ -213,8 +231,10 @@ void inspect_script(RecipeSpec& spec) {
   for (const auto& command : spec.inner_commands) {
     for (const auto& word : command) {
       // `$(dirname $0)/input.ll` and "$HERE/input.ll" most likely mean a file beside the script.
-      const bool is_computed = contains(word, "/") && (contains(word, "$") || (word.starts_with('/') && !is_file(word)));
-      const fs::path path = is_computed ? folder / word.substr(word.find('/', word.rfind('$') + 1) + 1) : fs::path(word);
+      const bool is_computed =
+          contains(word, "/") && (contains(word, "$") || (word.starts_with('/') && !is_file(word)));
+      const fs::path path =
+          is_computed ? folder / word.substr(word.find('/', word.rfind('$') + 1) + 1) : fs::path(word);
       if (path.is_absolute() && is_file(path)) spec.outside_files.insert(path.lexically_normal());
     }
   }

@@ -12,7 +12,8 @@ using InCheckout = std::function<bool(const std::string&)>;
 
 // Relative paths start at `base`. Words that would not work from the scratch folder are rewritten.
 // Throws UsageError for an input that is missing.
-void gather_inputs(RecipeSpec& spec, const fs::path& base, const Words& declared, const InCheckout& in_checkout);
+void gather_inputs(RecipeSpec& spec, const fs::path& base, const Words& declared,
+                   const InCheckout& in_checkout);
 
 // For a `git bisect run` script: notes the commands and files that its text names.
 void inspect_script(RecipeSpec& spec);

@@ -17,7 +17,8 @@ RecipeFile from_command(Words command) {
     command[0] = as_typed(command[0]);
     RE2::Replace(command.data(), dump_prefix, "");
   }
-  if (const auto at = std::find(command.begin(), command.end(), "arguments:"); at - command.begin() <= 2 && at != command.end()) {
+  if (const auto at = std::find(command.begin(), command.end(), "arguments:");
+      at - command.begin() <= 2 && at != command.end()) {
     command.erase(command.begin(), at + 1);
   }
   if (command.empty() || command[0].empty()) throw UsageError("the command after -- is empty.");
@@ -32,21 +33,26 @@ RecipeFile from_test(const fs::path& path) {
 
 RecipeSpec from_script(const std::string& script) {
   if (!is_file(script)) throw UsageError("--script {}: there is no such file.", script);
-  if (!is_executable(script)) throw UsageError("--script {0}: it is not executable. Run: chmod +x {0}", shell_quote(script));
+  if (!is_executable(script))
+    throw UsageError("--script {0}: it is not executable. Run: chmod +x {0}", shell_quote(script));
   const std::string text = read_file(script);
-  if (text.starts_with("\xEF\xBB\xBF#!") || (text.starts_with("#!") && text.substr(0, text.find('\n')).ends_with('\r'))) {
-    throw UsageError("--script {0}: it has Windows line ends or a byte-order mark, so it cannot run. Run: dos2unix {0}",
-                     shell_quote(script));
+  if (text.starts_with("\xEF\xBB\xBF#!") ||
+      (text.starts_with("#!") && text.substr(0, text.find('\n')).ends_with('\r'))) {
+    throw UsageError(
+        "--script {0}: it has Windows line ends or a byte-order mark, so it cannot run. Run: dos2unix {0}",
+        shell_quote(script));
   }
   RecipeSpec spec{.name = fs::path(script).filename(), .script = fs::absolute(script).lexically_normal()};
   inspect_script(spec);
   return spec;
 }
 
-RecipeSpec finish(RecipeFile file, const fs::path& base, const RecipeSource& source, const InCheckout& in_checkout) {
+RecipeSpec finish(RecipeFile file, const fs::path& base, const RecipeSource& source,
+                  const InCheckout& in_checkout) {
   for (auto& cell : file.spec.cells) {
     if (source.validate.empty()) break;
-    for (auto& step : parse_shell_line(as_typed(source.validate))) cell.steps.emplace_back(std::move(step)).validator = true;
+    for (auto& step : parse_shell_line(as_typed(source.validate)))
+      cell.steps.emplace_back(std::move(step)).validator = true;
   }
   gather_inputs(file.spec, base, file.inputs, in_checkout);
   return std::move(file.spec);
@@ -78,20 +84,25 @@ RecipeSpec load_recipe(const RecipeSource& source, const InCheckout& in_checkout
                      count == 0 ? "there is nothing to run." : "there is more than one thing to run.");
   }
   if (!source.script.empty()) {
-    if (!source.validate.empty()) throw UsageError("--validate does not go with --script. Put the check into the script.");
+    if (!source.validate.empty())
+      throw UsageError("--validate does not go with --script. Put the check into the script.");
     return from_script(source.script);
   }
-  if (!source.command.empty()) return finish(from_command(source.command), fs::current_path(), source, in_checkout);
+  if (!source.command.empty())
+    return finish(from_command(source.command), fs::current_path(), source, in_checkout);
 
-  const fs::path path = is_folder(source.recipe) ? fs::path(source.recipe) / "recipe.toml" : fs::path(source.recipe);
+  const fs::path path =
+      is_folder(source.recipe) ? fs::path(source.recipe) / "recipe.toml" : fs::path(source.recipe);
   if (is_file(path)) {
-    return finish(path.extension() == ".toml" ? read_recipe_file(path) : from_test(path), fs::absolute(path).parent_path(),
-                  source, in_checkout);
+    return finish(path.extension() == ".toml" ? read_recipe_file(path) : from_test(path),
+                  fs::absolute(path).parent_path(), source, in_checkout);
   }
   if (has(library_names(), source.recipe)) return from_library(source);
   if (is_folder(source.recipe)) throw UsageError("the folder {} has no recipe.toml.", source.recipe);
-  throw UsageError("'{}' is neither a file nor a shipped recipe.{} A command goes after --; `bisect recipe list` shows the recipes.",
-                   source.recipe, suggestion(source.recipe, library_names()));
+  throw UsageError(
+      "'{}' is neither a file nor a shipped recipe.{} A command goes after --; `bisect recipe list` shows "
+      "the recipes.",
+      source.recipe, suggestion(source.recipe, library_names()));
 }
 
 }  // namespace bisect

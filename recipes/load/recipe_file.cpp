@@ -29,7 +29,8 @@ class RecipeReader {
                       "expected_output_file", "env", "limits", "matrix"});
     RecipeFile file;
     RecipeSpec& spec = file.spec;
-    const std::string own_name = path_.filename() == "recipe.toml" ? fs::absolute(path_).parent_path().filename() : path_.stem();
+    const std::string own_name =
+        path_.filename() == "recipe.toml" ? fs::absolute(path_).parent_path().filename() : path_.stem();
     spec.name = root_.contains("name") ? text(*root_.get("name")) : own_name;
     if (const auto* node = root_.get("description")) spec.description = text(*node);
     if (const auto* node = root_.get("inputs")) file.inputs = words(*node);
@@ -56,8 +57,8 @@ class RecipeReader {
   void only_keys(const toml::table& table, const Words& known) const {
     for (const auto& [key, node] : table) {
       if (has(known, key.str())) continue;
-      refuse(node, fmt::format("unknown key '{}'.{} The keys here are: {}.", key.str(), suggestion(key.str(), known),
-                               fmt::join(known, ", ")));
+      refuse(node, fmt::format("unknown key '{}'.{} The keys here are: {}.", key.str(),
+                               suggestion(key.str(), known), fmt::join(known, ", ")));
     }
   }
 
@@ -84,9 +85,11 @@ class RecipeReader {
     only_keys(limits, {"timeout", "memory", "output"});
     if (const auto* node = limits.get("timeout")) {
       spec.timeout = node->is_number() ? node->value_or(0.0) : 0;
-      if (!(spec.timeout > 0 && spec.timeout < 1e9)) refuse(*node, "the timeout must be a number of seconds above zero, without quotes.");
+      if (!(spec.timeout > 0 && spec.timeout < 1e9))
+        refuse(*node, "the timeout must be a number of seconds above zero, without quotes.");
     }
-    for (const auto& [key, limit] : {std::pair{"memory", &spec.memory_limit}, {"output", &spec.output_limit}}) {
+    for (const auto& [key, limit] :
+         {std::pair{"memory", &spec.memory_limit}, {"output", &spec.output_limit}}) {
       const auto* node = limits.get(key);
       if (node == nullptr) continue;
       if (!node->is_string()) refuse(*node, R"(a size needs a unit and quotes, such as "512M".)");
@@ -100,7 +103,8 @@ class RecipeReader {
     for (const auto& [key, node] : table(*root_.get("matrix"))) {
       const Words values = words(node);
       if (values.empty()) refuse(node, fmt::format("the parameter '{}' has no values.", key.str()));
-      if (all.size() * values.size() > most_cells) refuse(node, fmt::format("the matrix has more than {} cells.", most_cells));
+      if (all.size() * values.size() > most_cells)
+        refuse(node, fmt::format("the matrix has more than {} cells.", most_cells));
       std::vector<Parameters> longer;
       for (const auto& parameters : all) {
         for (const auto& value : values) longer.emplace_back(parameters).emplace_back(key.str(), value);
@@ -111,8 +115,8 @@ class RecipeReader {
   }
 
   // `{name}` is a parameter. In a recipe without a matrix, and after `$`, braces are just text.
-  [[nodiscard]] std::string fill(const toml::node& node, const std::string& word, const Parameters& parameters,
-                                 bool for_shell = false) const {
+  [[nodiscard]] std::string fill(const toml::node& node, const std::string& word,
+                                 const Parameters& parameters, bool for_shell = false) const {
     static const RE2 piece(R"((?s)(\$\{|\{([A-Za-z_][\w-]*)\}|.))", RE2::Latin1);
     Words names;
     for (const auto& [name, value] : parameters) names.push_back(name);
@@ -133,14 +137,16 @@ class RecipeReader {
   [[nodiscard]] std::vector<Step> command(const toml::node& node, const Parameters& parameters) const {
     const Words given = words(node);
     if (given.empty() || given[0].empty()) refuse(node, "the command is empty.");
-    auto steps = at_line(node, [&] { return node.is_array() ? parse_words(given) : parse_shell_line(given[0]); });
+    auto steps =
+        at_line(node, [&] { return node.is_array() ? parse_words(given) : parse_shell_line(given[0]); });
     for (auto& step : steps) {
       const std::string* shell_text = shell_text_of(step);
       for (auto& word : step.argv) word = fill(node, word, parameters, &word == shell_text);
       for (auto* file : {&step.input, &step.output, &step.errors}) *file = fill(node, *file, parameters);
       for (auto& [name, value] : step.environment) value = fill(node, value, parameters);
       if (const auto* shared = root_.get("env")) {
-        for (const auto& [name, value] : table(*shared)) step.environment.emplace(name.str(), fill(value, text(value), parameters));
+        for (const auto& [name, value] : table(*shared))
+          step.environment.emplace(name.str(), fill(value, text(value), parameters));
       }
     }
     return steps;
@@ -165,7 +171,8 @@ class RecipeReader {
   void read_expected_output(CellSpec& cell, const Parameters& parameters) const {
     const auto* literal = root_.get("expected_output");
     const auto* file = root_.get("expected_output_file");
-    if (literal != nullptr && file != nullptr) refuse(*file, "give expected_output or expected_output_file, not both.");
+    if (literal != nullptr && file != nullptr)
+      refuse(*file, "give expected_output or expected_output_file, not both.");
     cell.checks_output = literal != nullptr || file != nullptr;
     if (literal != nullptr) cell.expected_output = fill(*literal, text(*literal), parameters);
     if (file == nullptr) return;
@@ -176,11 +183,13 @@ class RecipeReader {
 
   [[nodiscard]] CellSpec cell(const Parameters& parameters) const {
     CellSpec cell;
-    for (const auto& [name, value] : parameters) cell.name += fmt::format("{}{}={}", cell.name.empty() ? "" : " ", name, value);
+    for (const auto& [name, value] : parameters)
+      cell.name += fmt::format("{}{}={}", cell.name.empty() ? "" : " ", name, value);
     const auto* single = root_.get("command");
     const auto* list = root_.get("step");
     if ((single == nullptr) == (list == nullptr)) {
-      refuse(list == nullptr ? root_ : *list, R"(a recipe needs either command = ["llc", ...] or [[step]] tables, and not both.)");
+      refuse(list == nullptr ? root_ : *list,
+             R"(a recipe needs either command = ["llc", ...] or [[step]] tables, and not both.)");
     }
     if (single != nullptr) {
       cell.steps = command(*single, parameters);

@@ -16,10 +16,24 @@ constexpr std::string_view name_mark = "{test-file}";
 
 Substitutions lit_substitutions() {
   const std::string scratch(scratch_mark);
-  return {{"%s", std::string(name_mark)}, {"%S", scratch}, {"%p", scratch}, {"%t", scratch + "/tmp"}, {"%T", scratch},
-          {"%/s", std::string(name_mark)}, {"%/S", scratch}, {"%/t", scratch + "/tmp"}, {"%basename_t", "tmp"},
-          {"%{pathsep}", ":"}, {"%%", "%"}, {"%clang_cc1", "clang -cc1"}, {"%clangxx", "clang++"}, {"%clang", "clang"},
-          {"%lli", "lli"}, {"%llc_dwarf", "llc"}, {"%python", "python3"}, {"%ptxas", "ptxas"},
+  return {{"%s", std::string(name_mark)},
+          {"%S", scratch},
+          {"%p", scratch},
+          {"%t", scratch + "/tmp"},
+          {"%T", scratch},
+          {"%/s", std::string(name_mark)},
+          {"%/S", scratch},
+          {"%/t", scratch + "/tmp"},
+          {"%basename_t", "tmp"},
+          {"%{pathsep}", ":"},
+          {"%%", "%"},
+          {"%clang_cc1", "clang -cc1"},
+          {"%clangxx", "clang++"},
+          {"%clang", "clang"},
+          {"%lli", "lli"},
+          {"%llc_dwarf", "llc"},
+          {"%python", "python3"},
+          {"%ptxas", "ptxas"},
           {"%ptxas-verify", "ptxas -c -o /dev/null -"}};
 }
 
@@ -64,7 +78,8 @@ void fill_in_name(Step& step, const std::string& name) {
   for (auto* file : {&step.input, &step.output, &step.errors}) *file = replace_all(*file, name_mark, word);
 }
 
-void read_directive(const std::string& keyword, const std::string& body, Substitutions& known, std::vector<Step>& steps) {
+void read_directive(const std::string& keyword, const std::string& body, Substitutions& known,
+                    std::vector<Step>& steps) {
   static const RE2 definition(R"((%\{[\w-]+\})\s*=\s*(.*))");
   if (keyword != "RUN") {
     std::string name;
@@ -114,9 +129,11 @@ std::vector<Step> parse_run_lines(const std::string& text, const std::string& na
       throw UsageError("{}:{}: {}", name, number, error.what());
     }
   }
-  if (!pending.empty()) throw UsageError("{}: the last RUN: line ends with a backslash, but none follows it.", name);
+  if (!pending.empty())
+    throw UsageError("{}: the last RUN: line ends with a backslash, but none follows it.", name);
   if (steps.empty()) {
-    throw UsageError("{} has no RUN: lines. Add one, or give the command after --, as in: -- llc {}", name, shell_quote(name));
+    throw UsageError("{} has no RUN: lines. Add one, or give the command after --, as in: -- llc {}", name,
+                     shell_quote(name));
   }
   for (auto& step : steps) fill_in_name(step, name);
   return steps;

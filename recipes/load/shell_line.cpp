@@ -30,7 +30,8 @@ std::vector<Token> tokens_of(const std::string& text) {
     } else if (RE2::Consume(&rest, word, &found)) {
       const std::string value = shell_split(replace_all(found, "\\\n", "")).at(0);
       RE2::GlobalReplace(&found, quoted, "");
-      tokens.push_back({value, false, found.find_first_of("$`*?") != std::string::npos || found.starts_with('~')});
+      tokens.push_back(
+          {value, false, found.find_first_of("$`*?") != std::string::npos || found.starts_with('~')});
     } else {
       tokens.push_back({std::string(1, rest[0]), true});  // a quote that is never closed
       rest.remove_prefix(1);
@@ -45,9 +46,10 @@ bool is_assignment(const std::string& word) {
 }
 
 bool is_shell_word(const std::string& word) {
-  static const Words words{"if",  "then", "else", "elif",   "fi",    "for",    "while", "until", "do",   "done", "case", "esac",
-                           "!",   "{",    "}",    "cd",     "export", "set",   "unset", "exit",  "exec", ".",    ":",    "source",
-                           "[[",  "time", "trap", "ulimit", "umask", "command"};
+  static const Words words{"if",     "then", "else",  "elif",   "fi",    "for",    "while", "until",
+                           "do",     "done", "case",  "esac",   "!",     "{",      "}",     "cd",
+                           "export", "set",  "unset", "exit",   "exec",  ".",      ":",     "source",
+                           "[[",     "time", "trap",  "ulimit", "umask", "command"};
   return has(words, word);
 }
 
@@ -72,7 +74,8 @@ void absorb_prefixes(Step& step) {
 }
 
 bool checks_output(const std::string& program) {
-  static const Words checkers{"FileCheck", "count", "grep", "diff", "cmp", "test", "ptxas", "spirv-val", "lli"};
+  static const Words checkers{"FileCheck", "count", "grep",      "diff", "cmp",
+                              "test",      "ptxas", "spirv-val", "lli"};
   return has(checkers, fs::path(program).filename().string()) || program.starts_with("FileCheck-");
 }
 
@@ -125,13 +128,15 @@ std::vector<Step> parse_shell_line(const std::string& line) {
   const std::vector<Token> tokens = tokens_of(line);
   if (tokens.empty()) throw UsageError("a command is empty.");
   for (const auto& token : tokens) {
-    if (token.is_operator && contains("'\"", token.text)) throw UsageError("a quote ({}) is not closed in: {}", token.text, line);
+    if (token.is_operator && contains("'\"", token.text))
+      throw UsageError("a quote ({}) is not closed in: {}", token.text, line);
   }
   if (tokens.back().is_operator && contains("|&& < >> 2>", tokens.back().text)) {
     throw UsageError("nothing follows '{}' in: {}", tokens.back().text, line);
   }
   if (auto steps = steps_of(tokens); steps && !steps->empty()) return *steps;
-  return {{.argv = find_program("bash") ? Words{"bash", "-o", "pipefail", "-c", line} : Words{"sh", "-c", line}}};
+  return {
+      {.argv = find_program("bash") ? Words{"bash", "-o", "pipefail", "-c", line} : Words{"sh", "-c", line}}};
 }
 
 std::vector<Step> parse_words(const Words& words) {
@@ -172,12 +177,15 @@ std::string steps_text(const std::vector<Step>& steps) {
   std::string text;
   for (const auto& step : steps) {
     if (!text.empty()) text += step.piped ? " | " : " && ";
-    for (const auto& [name, value] : step.environment) text += fmt::format("{}={} ", name, shell_quote(value));
+    for (const auto& [name, value] : step.environment)
+      text += fmt::format("{}={} ", name, shell_quote(value));
     if (step.expect != Expect::success) text += step.expect == Expect::crash ? "not --crash " : "not ";
     Words argv = step.argv;
     for (auto& word : argv) word = replace_all(word, scratch_mark, ".");
     text += shell_join(argv);
-    const auto file = [](const std::string& name) { return shell_quote(replace_all(name, scratch_mark, ".")); };
+    const auto file = [](const std::string& name) {
+      return shell_quote(replace_all(name, scratch_mark, "."));
+    };
     if (!step.input.empty()) text += " < " + file(step.input);
     if (!step.output.empty()) text += (step.append ? " >> " : " > ") + file(step.output);
     if (!step.errors.empty()) text += " 2> " + file(step.errors);

@@ -19,13 +19,14 @@ constexpr const char* classifier_version = "1";
 // The variables that the recipe's text mentions, and those known to steer compilers.
 Words relevant_variables(const std::string& text) {
   static const RE2 mention(R"(\$\{?([A-Za-z_]\w*))", RE2::Latin1);
-  std::set<std::string> names{"LD_LIBRARY_PATH", "LD_PRELOAD", "ASAN_OPTIONS", "UBSAN_OPTIONS", "CPATH",
-                              "CCC_OVERRIDE_OPTIONS", "FILECHECK_OPTS", "MALLOC_PERTURB_"};
+  std::set<std::string> names{"LD_LIBRARY_PATH", "LD_PRELOAD",           "ASAN_OPTIONS",   "UBSAN_OPTIONS",
+                              "CPATH",           "CCC_OVERRIDE_OPTIONS", "FILECHECK_OPTS", "MALLOC_PERTURB_"};
   re2::StringPiece rest(text);
   for (std::string name; RE2::FindAndConsume(&rest, mention, &name);) names.insert(name);
   Words settings;
   for (const auto& name : names) {
-    if (!has(Words{"PWD", "OLDPWD", "PATH", "_"}, name)) settings.push_back(name + "=" + environment_variable(name));
+    if (!has(Words{"PWD", "OLDPWD", "PATH", "_"}, name))
+      settings.push_back(name + "=" + environment_variable(name));
   }
   return settings;
 }
@@ -36,7 +37,8 @@ class SpecRecipe : public Recipe {
     Hasher hasher;
     std::string text;
     if (!spec_.script.empty()) {
-      if (!is_executable(spec_.script)) throw UsageError("the script {} is gone. Put it back to go on.", spec_.script);
+      if (!is_executable(spec_.script))
+        throw UsageError("the script {} is gone. Put it back to go on.", spec_.script);
       text = spec_.script + read_file(spec_.script);
     }
     for (const auto& cell : spec_.cells) {
@@ -93,7 +95,8 @@ class SpecRecipe : public Recipe {
     bool any = false;
     for (auto& cell : changed.cells) {
       auto& steps = cell.steps;
-      const auto crash = std::find_if(steps.begin(), steps.end(), [](const Step& step) { return step.expect == Expect::crash; });
+      const auto crash = std::find_if(steps.begin(), steps.end(),
+                                      [](const Step& step) { return step.expect == Expect::crash; });
       if (crash == steps.end()) continue;
       crash->expect = Expect::success;
       steps.erase(crash + 1, steps.end());  // they check the crash's message

@@ -20,11 +20,13 @@ std::string state_of(const fs::path& file) {
 class Stage {
  public:
   Stage(const RecipeSpec& spec, const Toolchain& toolchain, const fs::path& scratch)
-      : scratch_(scratch), folder_(toolchain.runs_in_checkout || !spec.script.empty() ? toolchain.checkout : scratch) {
+      : scratch_(scratch),
+        folder_(toolchain.runs_in_checkout || !spec.script.empty() ? toolchain.checkout : scratch) {
     fs::create_directories(scratch);
     for (const auto& [name, content] : spec.inputs) {
       write_file(scratch / name, content);
-      if (spec.executable_inputs.contains(name)) fs::permissions(scratch / name, fs::perms::owner_exec, fs::perm_options::add);
+      if (spec.executable_inputs.contains(name))
+        fs::permissions(scratch / name, fs::perms::owner_exec, fs::perm_options::add);
       if (folder_ == scratch || is_file(folder_ / name)) continue;
       // If bisect is killed, a link is left dangling, where a copy would pass for the next run's input.
       fs::create_directories((folder_ / name).parent_path());
@@ -33,7 +35,9 @@ class Stage {
       leftovers_.push_back(folder_ / name);
     }
     for (const fs::path name : spec.outputs) {
-      if (name.is_absolute() || *name.begin() == ".." || contains(name.string(), "$") || name.string().starts_with('{')) continue;
+      if (name.is_absolute() || *name.begin() == ".." || contains(name.string(), "$") ||
+          name.string().starts_with('{'))
+        continue;
       std::error_code ignored;
       fs::create_directories((folder_ / name).parent_path(), ignored);
       leftovers_.push_back(folder_ / name);
@@ -48,7 +52,9 @@ class Stage {
   }
 
   [[nodiscard]] const fs::path& folder() const { return folder_; }
-  [[nodiscard]] std::string fill(const std::string& word) const { return replace_all(word, scratch_mark, scratch_.string()); }
+  [[nodiscard]] std::string fill(const std::string& word) const {
+    return replace_all(word, scratch_mark, scratch_.string());
+  }
 
  private:
   fs::path scratch_;
@@ -59,7 +65,9 @@ class Stage {
 class CellRunner {
  public:
   CellRunner(const RecipeSpec& spec, const Toolchain& toolchain, const RunConditions& conditions)
-      : toolchain_(toolchain), private_(conditions.scratch), stage_(spec, toolchain, conditions.scratch / "work") {
+      : toolchain_(toolchain),
+        private_(conditions.scratch),
+        stage_(spec, toolchain, conditions.scratch / "work") {
     for (const auto& [name, path] : toolchain.tools) tool_names_.insert(name);
     fs::create_directories(private_ / "tmp");
     common_ = {.folder = stage_.folder(), .environment = conditions.environment};
@@ -69,9 +77,11 @@ class CellRunner {
     common_.environment["BISECT_SCRATCH"] = stage_.fill(std::string(scratch_mark));
     // Without a symboliser a stack trace has no names, and crashes cannot be told apart.
     static const auto symboliser = find_any_version("llvm-symbolizer");
-    if (symboliser && environment_variable("LLVM_SYMBOLIZER_PATH").empty()) common_.environment["LLVM_SYMBOLIZER_PATH"] = *symboliser;
+    if (symboliser && environment_variable("LLVM_SYMBOLIZER_PATH").empty())
+      common_.environment["LLVM_SYMBOLIZER_PATH"] = *symboliser;
     common_.environment["DEBUGINFOD_URLS"] = "";  // or a crash would wait for the network
-    common_.limits = {conditions.time_limit, spec.memory_limit > 0 ? spec.memory_limit : physical_memory() / 4 * 3,
+    common_.limits = {conditions.time_limit,
+                      spec.memory_limit > 0 ? spec.memory_limit : physical_memory() / 4 * 3,
                       spec.output_limit > 0 ? spec.output_limit : default_output_limit};
   }
 
@@ -81,11 +91,14 @@ class CellRunner {
     const ProcessResult result = run_process(command);
     Cell cell{.seconds = result.seconds};
     if (result.ok()) return cell;
-    if (result.ending == Ending::exited && result.code == cannot_test_status) return skipped(cell, "the script exited with 125");
+    if (result.ending == Ending::exited && result.code == cannot_test_status)
+      return skipped(cell, "the script exited with 125");
     if (result.ending == Ending::signalled || result.code >= 128) {
-      throw MachineError("the script {}, which by git's rules stops the bisection. Make it exit with 1 when the compiler crashes.",
-                         result.ending == Ending::signalled ? "was ended by " + signal_name(result.code)
-                                                            : fmt::format("exited with {}", result.code));
+      throw MachineError(
+          "the script {}, which by git's rules stops the bisection. Make it exit with 1 when the compiler "
+          "crashes.",
+          result.ending == Ending::signalled ? "was ended by " + signal_name(result.code)
+                                             : fmt::format("exited with {}", result.code));
     }
     return failed(cell, classify_script(result), shell_quote(script));
   }
@@ -102,8 +115,10 @@ class CellRunner {
       }
       const ProcessResult result = run_process(*command);
       cell.seconds += result.seconds;
-      if (result.ending == Ending::exited && result.code == cannot_test_status) return skipped(cell, step.argv[0] + " exited with 125");
-      if (auto failure = classify_step(step, result)) return failed(cell, std::move(*failure), steps_text({step}));
+      if (result.ending == Ending::exited && result.code == cannot_test_status)
+        return skipped(cell, step.argv[0] + " exited with 125");
+      if (auto failure = classify_step(step, result))
+        return failed(cell, std::move(*failure), steps_text({step}));
       if (!step.validator) product = command->output_file;
     }
     if (!spec.checks_output) return cell;
@@ -120,7 +135,8 @@ class CellRunner {
  private:
   [[nodiscard]] Cell failed(Cell cell, Failure failure, std::string command) const {
     failure.command = std::move(command);
-    for (auto* text : {&failure.summary, &failure.output}) *text = replace_all(*text, stage_.folder().string() + "/", "");
+    for (auto* text : {&failure.summary, &failure.output})
+      *text = replace_all(*text, stage_.folder().string() + "/", "");
     cell.status = CellStatus::failed;
     cell.failure = std::move(failure);
     return cell;
@@ -132,7 +148,9 @@ class CellRunner {
     fs::create_directories(aliases);
     for (const auto& command : spec.inner_commands) {
       const auto name = contains(command[0], "/") ? std::nullopt : match_tool(command[0], tool_names_);
-      if (!name || (*name == command[0] && has(toolchain_.search_path, toolchain_.tools.at(*name).parent_path()))) continue;
+      if (!name ||
+          (*name == command[0] && has(toolchain_.search_path, toolchain_.tools.at(*name).parent_path())))
+        continue;
       std::error_code already_there;
       fs::create_symlink(toolchain_.tools.at(*name), aliases / command[0], already_there);
     }
@@ -154,7 +172,8 @@ class CellRunner {
                      suggestion(word, {tool_names_.begin(), tool_names_.end()}));
   }
 
-  [[nodiscard]] std::optional<Command> command_for(const Step& step, size_t index, double seconds_used) const {
+  [[nodiscard]] std::optional<Command> command_for(const Step& step, size_t index,
+                                                   double seconds_used) const {
     const auto program = program_for(step);
     if (!program) return std::nullopt;
     Command command = common_;
@@ -183,10 +202,12 @@ class CellRunner {
   Command common_;
 };
 
-Cell run_cell(const RecipeSpec& spec, const CellSpec* cell, const Toolchain& toolchain, const RunConditions& conditions) {
+Cell run_cell(const RecipeSpec& spec, const CellSpec* cell, const Toolchain& toolchain,
+              const RunConditions& conditions) {
   if (!toolchain.missing.empty()) {
-    return CellRunner::skipped({.name = cell == nullptr ? "" : cell->name},
-                               fmt::format("this revision has no {}", fmt::join(toolchain.missing, " and no ")));
+    return CellRunner::skipped(
+        {.name = cell == nullptr ? "" : cell->name},
+        fmt::format("this revision has no {}", fmt::join(toolchain.missing, " and no ")));
   }
   CellRunner runner(spec, toolchain, conditions);
   return cell == nullptr ? runner.run_script(spec.script) : runner.run_steps(*cell);
@@ -202,13 +223,15 @@ Outcome run_recipe(const RecipeSpec& spec, const Toolchain& toolchain, const Run
   if (!spec.script.empty()) outcome.cells.push_back(run_cell(spec, nullptr, toolchain, conditions));
   for (const auto& cell : spec.cells) outcome.cells.push_back(run_cell(spec, &cell, toolchain, conditions));
   // What the run itself changed, such as its log, is not one of its inputs.
-  std::erase_if(outcome.files_read, [](const auto& file) { return !is_file(file.first) || state_of(file.first) != file.second; });
+  std::erase_if(outcome.files_read,
+                [](const auto& file) { return !is_file(file.first) || state_of(file.first) != file.second; });
   return outcome;
 }
 
 bool files_unchanged(const Outcome& outcome) {
-  return std::all_of(outcome.files_read.begin(), outcome.files_read.end(),
-                     [](const auto& file) { return !is_file(file.first) || state_of(file.first) == file.second; });
+  return std::all_of(outcome.files_read.begin(), outcome.files_read.end(), [](const auto& file) {
+    return !is_file(file.first) || state_of(file.first) == file.second;
+  });
 }
 
 }  // namespace bisect

@@ -7,7 +7,14 @@
 
 namespace bisect {
 
-enum ExitStatus : int { exit_ok = 0, exit_machine = 1, exit_usage = 2, exit_ambiguous = 3, exit_ends = 4, exit_signal = 128 };
+enum ExitStatus : int {
+  exit_ok = 0,
+  exit_machine = 1,
+  exit_usage = 2,
+  exit_ambiguous = 3,
+  exit_ends = 4,
+  exit_signal = 128
+};
 
 struct Program {
   Words command;  // what follows `--`

@@ -9,7 +9,8 @@
 
 namespace bisect {
 
-ReportOutput::ReportOutput(const std::string& json) : json_(json.empty() || json == "-" ? fs::path(json) : fs::absolute(json)) {
+ReportOutput::ReportOutput(const std::string& json)
+    : json_(json.empty() || json == "-" ? fs::path(json) : fs::absolute(json)) {
   if (!json_.is_absolute()) return;
   const fs::path target = access(json_.c_str(), F_OK) == 0 ? json_ : json_.parent_path();
   if (is_folder(json_) || access(target.c_str(), W_OK) != 0) {

@@ -21,7 +21,9 @@ void refuse_unknown_words(const CLI::App& app) {
   const std::string word = unknown[0].substr(0, unknown[0].find('='));
   const std::string hint = suggestion(word, known);
   throw UsageError("'{}' is not understood.{}{} See: bisect {}--help", word, hint,
-                   hint.empty() && scope.get_option_no_throw("--script") != nullptr ? " The command to test goes after --." : "",
+                   hint.empty() && scope.get_option_no_throw("--script") != nullptr
+                       ? " The command to test goes after --."
+                       : "",
                    commands.empty() ? "" : scope.get_name() + " ");
 }
 
@@ -46,7 +48,8 @@ int run_program(Words arguments) {
     arguments.erase(dashes, arguments.end());
   }
   CLI::App app("Finds the commit that introduced or fixed a compiler failure.", "bisect");
-  app.footer("Example:\n  bisect run --repo ~/llvm-project --good 15 --bad main -- llc -mtriple=amdgcn crash.ll");
+  app.footer(
+      "Example:\n  bisect run --repo ~/llvm-project --good 15 --bad main -- llc -mtriple=amdgcn crash.ll");
   app.set_version_flag("--version", "bisect " BISECT_VERSION);
   app.require_subcommand(0, 1);
   add_run_commands(app, program);

@@ -19,11 +19,14 @@ std::string list_line(const RunRecord& run, const Home& home) {
     names.push_back(recipe.name);
     for (const auto& record : recipe.findings) {
       const Finding& finding = record.finding;
-      results.push_back(name_of(finding.kind) + " " + (finding.verified ? short_id(finding.revision) : counted(finding.candidates.size(), "candidate")));
+      results.push_back(
+          name_of(finding.kind) + " " +
+          (finding.verified ? short_id(finding.revision) : counted(finding.candidates.size(), "candidate")));
     }
   }
   const bool is_running = !FileLock::try_take(home.run_lock(run.id), FileLock::Mode::shared);
-  return printable(fmt::format("{:>4}  {}  {:<14}  {:<18}  {}\n", run.id, format_time(run.updated), is_running ? "running" : name_of(summary.outcome),
+  return printable(fmt::format("{:>4}  {}  {:<14}  {:<18}  {}\n", run.id, format_time(run.updated),
+                               is_running ? "running" : name_of(summary.outcome),
                                fmt::format("{}", fmt::join(results, ", ")), fmt::join(names, ", ")));
 }
 
@@ -37,7 +40,8 @@ void list_runs(const std::string& json) {
     return ReportOutput(json).write(reports, false);
   }
   std::cout << (runs.empty() ? "There are no runs yet.\n"
-                             : fmt::format("{:>4}  {:<20}  {:<14}  {:<18}  RECIPE\n", "RUN", "UPDATED", "OUTCOME", "FINDINGS"));
+                             : fmt::format("{:>4}  {:<20}  {:<14}  {:<18}  RECIPE\n", "RUN", "UPDATED",
+                                           "OUTCOME", "FINDINGS"));
   for (const auto& run : runs) std::cout << list_line(run, home);
 }
 
@@ -58,13 +62,18 @@ void add_result_commands(CLI::App& app) {
   CLI::App& report = *app.add_subcommand("report", "Show a run's result again");
   report.add_option("run", arguments->run, "Its number (default: the latest)");
   auto* json = report.add_option("--json", arguments->json, "Write the JSON report")->type_name("FILE|-");
-  report.add_option("--format", arguments->format, "What to print")->check(CLI::IsMember({"text", "json"}))->excludes(json);
+  report.add_option("--format", arguments->format, "What to print")
+      ->check(CLI::IsMember({"text", "json"}))
+      ->excludes(json);
   report.callback([arguments] {
     const std::string target = arguments->format == "json" ? "-" : arguments->json;
-    ReportOutput(target).write(make_report(stored_run(Store(Home::from_environment().database()), arguments->run)), target != "-");
+    ReportOutput(target).write(
+        make_report(stored_run(Store(Home::from_environment().database()), arguments->run)), target != "-");
   });
 
-  app.add_subcommand("schema", "Print the report's JSON Schema")->callback([] { std::cout << schema_files().at("report.schema.json"); });
+  app.add_subcommand("schema", "Print the report's JSON Schema")->callback([] {
+    std::cout << schema_files().at("report.schema.json");
+  });
 }
 
 }  // namespace bisect

@@ -12,7 +12,8 @@ namespace bisect {
 namespace {
 
 void show_recipe(const std::string& name) {
-  if (!has(library_names(), name)) throw UsageError("there is no shipped recipe '{}'.{}", name, suggestion(name, library_names()));
+  if (!has(library_names(), name))
+    throw UsageError("there is no shipped recipe '{}'.{}", name, suggestion(name, library_names()));
   for (const auto& [path, content] : library_files()) {
     if (path.starts_with(name + "/")) std::cout << fmt::format("==> {} <==\n{}\n", path, content);
   }
@@ -20,10 +21,14 @@ void show_recipe(const std::string& name) {
 
 void show_cache(const std::string& trim_to) {
   const Home home = Home::from_environment();
-  const std::uintmax_t size = trim_to.empty() ? std::numeric_limits<std::uintmax_t>::max() : trim_to == "0" ? 0 : parse_size(trim_to);
+  const std::uintmax_t size = trim_to.empty()  ? std::numeric_limits<std::uintmax_t>::max()
+                              : trim_to == "0" ? 0
+                                               : parse_size(trim_to);
   const auto usage = ToolchainStore(home.toolchains(), home.store_capacity).trim(size);
-  std::cout << fmt::format("Toolchains  {}  ({}, {} of {})\nWorkspaces  {}\nResults     {}\n", home.toolchains().string(), usage.toolchains,
-                           format_size(usage.bytes), format_size(home.store_capacity), home.workspaces().string(), home.database().string());
+  std::cout << fmt::format("Toolchains  {}  ({}, {} of {})\nWorkspaces  {}\nResults     {}\n",
+                           home.toolchains().string(), usage.toolchains, format_size(usage.bytes),
+                           format_size(home.store_capacity), home.workspaces().string(),
+                           home.database().string());
 }
 
 }  // namespace
@@ -33,9 +38,13 @@ void add_upkeep_commands(CLI::App& app) {
 
   CLI::App& recipe = *app.add_subcommand("recipe", "Show the shipped recipes")->require_subcommand(1);
   recipe.add_subcommand("list", "List them")->callback([] {
-    for (const auto& name : library_names()) std::cout << fmt::format("{:<20}  {}\n", name, load_recipe({.recipe = name}).description);
+    for (const auto& name : library_names())
+      std::cout << fmt::format("{:<20}  {}\n", name, load_recipe({.recipe = name}).description);
   });
-  recipe.add_subcommand("show", "Print one's files")->callback([argument] { show_recipe(*argument); })->add_option("name", *argument)->required();
+  recipe.add_subcommand("show", "Print one's files")
+      ->callback([argument] { show_recipe(*argument); })
+      ->add_option("name", *argument)
+      ->required();
 
   app.add_subcommand("cache", "Show what is kept, and where")
       ->callback([argument] { show_cache(*argument); })

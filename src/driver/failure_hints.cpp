@@ -16,7 +16,9 @@ FailureHints::FailureHints(const std::optional<Failure>& failure) {
   if (!failure) return;
   static const RE2 source_path(R"(([\w./+-]+\.(?:c|cc|cpp|cxx|h|hpp|td|inc))\b)", RE2::Latin1);
   re2::StringPiece output(failure->output);
-  for (std::string path; paths_.size() < frames_that_hint && RE2::FindAndConsume(&output, source_path, &path);) paths_.insert("/" + path);
+  for (std::string path;
+       paths_.size() < frames_that_hint && RE2::FindAndConsume(&output, source_path, &path);)
+    paths_.insert("/" + path);
 
   const Signature& signature = failure->signature;
   if (!signature.function.empty()) functions_.push_back(signature.function);
@@ -38,20 +40,24 @@ FailureHints::FailureHints(const std::optional<Failure>& failure) {
 
 bool FailureHints::points_to_file(const std::string& path) const {
   const std::string rooted = "/" + path;
-  return classes_.contains(fs::path(path).stem()) || std::any_of(paths_.begin(), paths_.end(), [&](const std::string& printed) {
+  return classes_.contains(fs::path(path).stem()) ||
+         std::any_of(paths_.begin(), paths_.end(), [&](const std::string& printed) {
            return printed.ends_with(rooted) || rooted.ends_with(printed);
          });
 }
 
 bool FailureHints::points_to_function(const std::string& name) const {
-  return std::any_of(functions_.begin(), functions_.end(),
-                     [&](const std::string& function) { return function == name || function.ends_with("::" + name); });
+  return std::any_of(functions_.begin(), functions_.end(), [&](const std::string& function) {
+    return function == name || function.ends_with("::" + name);
+  });
 }
 
-// "Machine Copy Propagation Pass" is in MachineCopyPropagation.cpp, and "slp-vectorizer" in SLPVectorizer.cpp.
+// "Machine Copy Propagation Pass" is in MachineCopyPropagation.cpp, and "slp-vectorizer" in
+// SLPVectorizer.cpp.
 bool FailureHints::is_failing_pass(const std::string& path) const {
   const std::string stem = lower_case(fs::path(path).stem().string());
-  const auto found = std::count_if(pass_words_.begin(), pass_words_.end(), [&](const std::string& word) { return contains(stem, word); });
+  const auto found = std::count_if(pass_words_.begin(), pass_words_.end(),
+                                   [&](const std::string& word) { return contains(stem, word); });
   return found > 0 && found >= std::min<std::ptrdiff_t>(std::ssize(pass_words_), 2);
 }
 

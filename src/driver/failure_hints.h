@@ -14,7 +14,8 @@ class FailureHints {
  public:
   explicit FailureHints(const std::optional<Failure>& failure);
 
-  // The output names the file, or one of the innermost frames is a method of the class that it is named after.
+  // The output names the file, or one of the innermost frames is a method of the class that it is named
+  // after.
   [[nodiscard]] bool points_to_file(const std::string& path) const;
 
   // `name` is "Class::method" or "function".

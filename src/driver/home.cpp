@@ -10,12 +10,14 @@ Home Home::from_environment() {
   const auto folder = [](const std::string& variable, const char* under_home) -> fs::path {
     if (!environment_variable("BISECT_HOME").empty()) return environment_variable("BISECT_HOME");
     if (!environment_variable(variable).empty()) return fs::path(environment_variable(variable)) / "bisect";
-    if (environment_variable("HOME").empty()) throw UsageError("neither HOME nor BISECT_HOME is set. Set BISECT_HOME to a folder.");
+    if (environment_variable("HOME").empty())
+      throw UsageError("neither HOME nor BISECT_HOME is set. Set BISECT_HOME to a folder.");
     return fs::path(environment_variable("HOME")) / under_home / "bisect";
   };
   const std::string size = environment_variable("BISECT_STORE_SIZE");
   return {fs::weakly_canonical(fs::absolute(folder("XDG_STATE_HOME", ".local/state"))),
-          fs::weakly_canonical(fs::absolute(folder("XDG_CACHE_HOME", ".cache"))), parse_size(size.empty() ? "20G" : size)};
+          fs::weakly_canonical(fs::absolute(folder("XDG_CACHE_HOME", ".cache"))),
+          parse_size(size.empty() ? "20G" : size)};
 }
 
 }  // namespace bisect

@@ -20,15 +20,17 @@ std::string why_ambiguous(Prober& prober, const Route& route, const Bracket& bra
   }
   Words parts;
   for (const auto& [verdict, detail] : obstacles) parts.push_back(fmt::format("{} ({})", verdict, detail));
-  return fmt::format("The revisions between them are {}. The nearest one that shows the failure is {}.", fmt::join(parts, " or "),
-                     short_id(route.revisions[bracket.bad].id));
+  return fmt::format("The revisions between them are {}. The nearest one that shows the failure is {}.",
+                     fmt::join(parts, " or "), short_id(route.revisions[bracket.bad].id));
 }
 
 Finding finding_in(const Route& route, const Bracket& bracket) {
   Finding finding{.kind = route.kind_of(bracket.bad)};
-  for (size_t step = bracket.first_step(); step <= bracket.bad; ++step) finding.candidates.push_back(route.commit_of(step).id);
+  for (size_t step = bracket.first_step(); step <= bracket.bad; ++step)
+    finding.candidates.push_back(route.commit_of(step).id);
   if (finding.kind == FindingKind::fix) std::reverse(finding.candidates.begin(), finding.candidates.end());
-  finding.previous = route.revisions[finding.kind == FindingKind::cause ? bracket.good.value() : bracket.bad].id;
+  finding.previous =
+      route.revisions[finding.kind == FindingKind::cause ? bracket.good.value() : bracket.bad].id;
   finding.verified = finding.candidates.size() == 1;
   finding.confidence = 1.0 / static_cast<double>(finding.candidates.size());
   if (finding.verified) finding.revision = finding.candidates[0];
@@ -39,7 +41,8 @@ Finding finding_in(const Route& route, const Bracket& bracket) {
 
 bool Investigation::has_found(FindingKind kind) const {
   const auto& findings = bench_.record.findings;
-  return std::any_of(findings.begin(), findings.end(), [&](const FindingRecord& found) { return found.finding.kind == kind; });
+  return std::any_of(findings.begin(), findings.end(),
+                     [&](const FindingRecord& found) { return found.finding.kind == kind; });
 }
 
 void Investigation::announce(const Route& route) {
@@ -47,12 +50,14 @@ void Investigation::announce(const Route& route) {
   const std::string bad = short_id(route.revisions.back().id);
   if (route.diverges()) {
     bench_.journal.summary().merge_base = route.revisions[route.base].id;
-    bench_.journal.note(fmt::format("{} and {} are on different branches, so the search goes through their merge base, {}.", good, bad,
-                                    short_id(route.revisions[route.base].id)));
+    bench_.journal.note(
+        fmt::format("{} and {} are on different branches, so the search goes through their merge base, {}.",
+                    good, bad, short_id(route.revisions[route.base].id)));
   }
   const char* sought = route.diverges() ? "change" : route.base == 0 ? "cause" : "fix";
   bench_.journal.say(fmt::format("Looking for the {} among {}, between good {} and bad {}.", sought,
-                                 counted(route.last(), bench_.workshop == nullptr ? "release" : "commit"), good, bad));
+                                 counted(route.last(), bench_.workshop == nullptr ? "release" : "commit"),
+                                 good, bad));
 }
 
 Investigation::Result Investigation::search(Route route) {
@@ -73,14 +78,18 @@ std::optional<Investigation::Result> Investigation::descend(const Result& result
   for (const auto& parent : merge.parents) {
     if (!parents_searched_.emplace(merge.id, parent).second) continue;
     if (bench_.prober.probe(repository.commit(parent)) == old_behaviour) continue;
-    bench_.journal.note(fmt::format("The change came in with the merge {}, so the search goes on in the merged branch.", short_id(merge.id)));
+    bench_.journal.note(
+        fmt::format("The change came in with the merge {}, so the search goes on in the merged branch.",
+                    short_id(merge.id)));
     const auto fork = repository.merge_base(finding.previous, parent);
     const auto older = fork ? std::vector<Revision>{} : repository.ancestors(parent, without_limit);
-    Route branch{.revisions = repository.line_between(fork.value_or(older.empty() ? parent : older.back().id), parent)};
+    Route branch{.revisions = repository.line_between(fork.value_or(older.empty() ? parent : older.back().id),
+                                                      parent)};
     branch.revisions.push_back(merge);
     const Verdict at_fork = bench_.prober.probe(branch.revisions[0]);
     if (is_decisive(at_fork) && at_fork != old_behaviour) {
-      finding.explanation = "The merged branch has behaved this way since its start, and the merge brought that in.";
+      finding.explanation =
+          "The merged branch has behaved this way since its start, and the merge brought that in.";
       continue;
     }
     if (!is_cause) {
@@ -92,13 +101,18 @@ std::optional<Investigation::Result> Investigation::descend(const Result& result
     }
     // Nothing on the branch shows the old behaviour, so any of its commits may be the one.
     if (!is_cause) std::reverse(branch.revisions.begin(), branch.revisions.end());
-    finding = {.kind = finding.kind, .previous = finding.previous,
-               .explanation = fmt::format("The merge {} changes the behaviour, but the branch that it merges cannot be tested.", short_id(merge.id))};
-    for (size_t i = fork ? 1 : 0; i < branch.revisions.size(); ++i) finding.candidates.push_back(branch.revisions[i].id);
+    finding = {.kind = finding.kind,
+               .previous = finding.previous,
+               .explanation = fmt::format(
+                   "The merge {} changes the behaviour, but the branch that it merges cannot be tested.",
+                   short_id(merge.id))};
+    for (size_t i = fork ? 1 : 0; i < branch.revisions.size(); ++i)
+      finding.candidates.push_back(branch.revisions[i].id);
     finding.confidence = 1.0 / static_cast<double>(finding.candidates.size());
     return std::nullopt;
   }
-  if (finding.explanation.empty()) finding.explanation = "Every parent of this merge has the old behaviour; only the merge has the new.";
+  if (finding.explanation.empty())
+    finding.explanation = "Every parent of this merge has the old behaviour; only the merge has the new.";
   return std::nullopt;
 }
 
@@ -107,21 +121,25 @@ bool Investigation::conclude(const Result& result) {
   if (!result.bracket.good) return false;
   FindingRecord record{.finding = finding_in(result.route, result.bracket)};
   const Revision& commit = result.route.commit_of(result.bracket.bad);
-  if (!record.finding.verified) record.finding.explanation = why_ambiguous(bench_.prober, result.route, result.bracket);
+  if (!record.finding.verified)
+    record.finding.explanation = why_ambiguous(bench_.prober, result.route, result.bracket);
   if (record.finding.verified && commit.parents.size() > 1) {
     if (const auto inner = descend(result, record.finding)) return conclude(*inner);
   }
   const auto& findings = bench_.record.findings;
-  if (std::any_of(findings.begin(), findings.end(), [&](auto& other) { return other.finding.candidates == record.finding.candidates; })) {
+  if (std::any_of(findings.begin(), findings.end(),
+                  [&](auto& other) { return other.finding.candidates == record.finding.candidates; })) {
     return true;
   }
   if (record.finding.verified && commit.is_commit()) {
     record.commit = commit;
-    bench_.journal.say(fmt::format("Verified: {} is the {}.", short_id(commit.id), name_of(record.finding.kind)));
+    bench_.journal.say(
+        fmt::format("Verified: {} is the {}.", short_id(commit.id), name_of(record.finding.kind)));
     if (bench_.strategy == Strategy::plan) {
       bench_.journal.set_heading("trying it at the bad end");
       Transplanter(*bench_.workshop, bench_.prober)
-          .try_at_bad_end(bad_, result.route.revisions[result.bracket.bad], result.route.revisions[result.bracket.bad - 1], record);
+          .try_at_bad_end(bad_, result.route.revisions[result.bracket.bad],
+                          result.route.revisions[result.bracket.bad - 1], record);
     }
   }
   bench_.record.findings.push_back(std::move(record));
@@ -135,13 +153,17 @@ void Investigation::look_outward(FindingKind kind, const std::optional<Revision>
   const bool from_base = backward && oldest_bad_ && bench_.prober.probe(*oldest_bad_) == Verdict::bad;
   Revision nearest_bad = from_base ? *oldest_bad_ : bad_;
   const Revision start = nearest_bad;
-  bench_.journal.say(fmt::format("Looking {} from {} for a good revision.", backward ? "back" : "forward", short_id(start.id)));
+  bench_.journal.say(fmt::format("Looking {} from {} for a good revision.", backward ? "back" : "forward",
+                                 short_id(start.id)));
   bench_.journal.set_heading("looking outward");
   // A far build costs little more than a near one, so costly probes take longer strides.
   const size_t growth = bench_.timeline.is_costly() ? 8 : 2;
-  const auto line_of = [&](size_t count) { return backward ? bench_.timeline.before(start, count) : bench_.timeline.after(start, count); };
+  const auto line_of = [&](size_t count) {
+    return backward ? bench_.timeline.before(start, count) : bench_.timeline.after(start, count);
+  };
   std::optional<Revision> farthest;
-  for (size_t distance = bench_.timeline.is_costly() ? growth : 1;; distance = bench_.workshop == nullptr ? distance + 1 : distance * growth) {
+  for (size_t distance = bench_.timeline.is_costly() ? growth : 1;;
+       distance = bench_.workshop == nullptr ? distance + 1 : distance * growth) {
     const std::vector<Revision> line = line_of(distance);
     if (line.empty()) break;
     farthest = line.back();
@@ -156,8 +178,10 @@ void Investigation::look_outward(FindingKind kind, const std::optional<Revision>
     nearest_bad = result.route.revisions[result.bracket.bad];
   }
   bench_.record.message += bench_.record.message.empty() ? "" : " ";
-  const std::string text = backward ? "No cause was found: the failure is as old as the history that can be tested, back to {}."
-                                    : "No fix was found: the failure is still there at {}, the newest revision that can be tested.";
+  const std::string text =
+      backward
+          ? "No cause was found: the failure is as old as the history that can be tested, back to {}."
+          : "No fix was found: the failure is still there at {}, the newest revision that can be tested.";
   bench_.record.message += fmt::format(fmt::runtime(text), short_id(nearest_bad.id));
 }
 
@@ -165,14 +189,17 @@ void Investigation::explain_no_good(const Result& result) {
   const Revision& good = result.route.revisions[0];
   const Judgement judgement = bench_.prober.judgement_of(bench_.prober.observe(good));
   if (judgement.verdict == Verdict::bad) {
-    bench_.record.message = fmt::format("The good end, {}, fails in the same way as the bad end: {}. {}", short_id(good.id), judgement.detail,
-                                        bench_.prober.seeks_hang() ? "If it is only slow, give a longer --timeout."
-                                                                   : "Give another --good, or leave it out to look for one.");
+    bench_.record.message = fmt::format(
+        "The good end, {}, fails in the same way as the bad end: {}. {}", short_id(good.id), judgement.detail,
+        bench_.prober.seeks_hang() ? "If it is only slow, give a longer --timeout."
+                                   : "Give another --good, or leave it out to look for one.");
   } else {
     bench_.record.message = fmt::format(
-        "The good end, {}, is not good but {} ({}), and no good revision was found. The nearest to it that shows the failure is {}. "
+        "The good end, {}, is not good but {} ({}), and no good revision was found. The nearest to it that "
+        "shows the failure is {}. "
         "Give another --good, or leave it out to look for one.",
-        short_id(good.id), name_of(judgement.verdict), judgement.detail, short_id(result.route.revisions[result.bracket.bad].id));
+        short_id(good.id), name_of(judgement.verdict), judgement.detail,
+        short_id(result.route.revisions[result.bracket.bad].id));
   }
 }
 
@@ -183,10 +210,13 @@ void Investigation::look_for_more_changes() {
   line.push_back(bad_);
   for (auto& later : bench_.timeline.after(bad_, without_limit)) line.push_back(std::move(later));
   bench_.prober.probe(line.back());
-  for (size_t known = without_limit; std::exchange(known, bench_.record.findings.size()) != bench_.record.findings.size();) {
+  for (size_t known = without_limit;
+       std::exchange(known, bench_.record.findings.size()) != bench_.record.findings.size();) {
     for (size_t i = 1; i < line.size(); ++i) {
       const auto& findings = bench_.record.findings;
-      const auto is_linked = [&](const FindingRecord& found) { return found.commit && reverts_or_relands(line[i], *found.commit); };
+      const auto is_linked = [&](const FindingRecord& found) {
+        return found.commit && reverts_or_relands(line[i], *found.commit);
+      };
       if (std::none_of(findings.begin(), findings.end(), is_linked)) continue;
       bench_.prober.probe(line[i - 1]);
       bench_.prober.probe(line[i]);
@@ -194,17 +224,20 @@ void Investigation::look_for_more_changes() {
     std::optional<std::pair<Revision, Verdict>> last;
     for (const auto& revision : line) {
       const Observation* seen = bench_.prober.recall(revision);
-      const Verdict verdict = seen == nullptr ? Verdict::untestable : bench_.prober.judgement_of(*seen).verdict;
+      const Verdict verdict =
+          seen == nullptr ? Verdict::untestable : bench_.prober.judgement_of(*seen).verdict;
       if (!is_decisive(verdict)) continue;
       if (last && last->second != verdict) {
-        conclude(search(verdict == Verdict::bad ? bench_.timeline.route(last->first, revision) : bench_.timeline.route(revision, last->first)));
+        conclude(search(verdict == Verdict::bad ? bench_.timeline.route(last->first, revision)
+                                                : bench_.timeline.route(revision, last->first)));
       }
       last = {revision, verdict};
     }
   }
 }
 
-void Investigation::run(const std::optional<Revision>& good, const std::optional<Revision>& hinted, Find find) {
+void Investigation::run(const std::optional<Revision>& good, const std::optional<Revision>& hinted,
+                        Find find) {
   RecipeRecord& record = bench_.record;
   if (good) {
     const Result result = search(bench_.timeline.route(*good, bad_));
@@ -216,14 +249,20 @@ void Investigation::run(const std::optional<Revision>& good, const std::optional
   }
   const bool wants_cause = find == Find::implied ? !good : find != Find::fix;
   if (wants_cause && !has_found(FindingKind::cause)) look_outward(FindingKind::cause, hinted);
-  if (find != Find::implied && find != Find::cause && !has_found(FindingKind::fix)) look_outward(FindingKind::fix, std::nullopt);
+  if (find != Find::implied && find != Find::cause && !has_found(FindingKind::fix))
+    look_outward(FindingKind::fix, std::nullopt);
   if (find == Find::all) look_for_more_changes();
   if (find == Find::cause || find == Find::fix) {
-    std::erase_if(record.findings, [&](const FindingRecord& found) { return (found.finding.kind == FindingKind::cause) != (find == Find::cause); });
+    std::erase_if(record.findings, [&](const FindingRecord& found) {
+      return (found.finding.kind == FindingKind::cause) != (find == Find::cause);
+    });
   }
 
-  const bool all_verified = std::all_of(record.findings.begin(), record.findings.end(), [](auto& found) { return found.finding.verified; });
-  record.outcome = record.findings.empty() ? RunOutcome::not_reproduced : all_verified ? RunOutcome::found : RunOutcome::ambiguous;
+  const bool all_verified = std::all_of(record.findings.begin(), record.findings.end(),
+                                        [](auto& found) { return found.finding.verified; });
+  record.outcome = record.findings.empty() ? RunOutcome::not_reproduced
+                   : all_verified          ? RunOutcome::found
+                                           : RunOutcome::ambiguous;
 }
 
 }  // namespace bisect

@@ -10,7 +10,8 @@ class Investigation {
   // The prober has its reference, and `bad` has been seen to show it.
   Investigation(Bench& bench, Revision bad) : bench_(bench), bad_(std::move(bad)) {}
 
-  // Fills in the record's findings, outcome and message. `hinted` may be good, and is tried before looking further.
+  // Fills in the record's findings, outcome and message. `hinted` may be good, and is tried before looking
+  // further.
   void run(const std::optional<Revision>& good, const std::optional<Revision>& hinted, Find find);
 
  private:

@@ -7,7 +7,8 @@
 
 namespace bisect {
 
-Prober::Prober(std::shared_ptr<const Recipe> recipe, Timeline& timeline, Journal& journal, ProberSettings settings)
+Prober::Prober(std::shared_ptr<const Recipe> recipe, Timeline& timeline, Journal& journal,
+               ProberSettings settings)
     : recipe_(std::move(recipe)),
       timeline_(timeline),
       journal_(journal),
@@ -16,13 +17,15 @@ Prober::Prober(std::shared_ptr<const Recipe> recipe, Timeline& timeline, Journal
       limits_(settings_.time_limit ? settings_.time_limit : recipe_->time_limit()) {}
 
 bool Prober::seeks_hang() const {
-  return std::any_of(reference().begin(), reference().end(), [](const auto& cell) { return cell.second.is_runaway(); });
+  return std::any_of(reference().begin(), reference().end(),
+                     [](const auto& cell) { return cell.second.is_runaway(); });
 }
 
 double Prober::typical_test_seconds() const {
   double total = 0;
   for (const auto& [id, observation] : seen_) total += record_of(observation).seconds;
-  return seeks_hang() ? std::min(limits_.limit(Patience::normal), 10.0) / 2 : total / static_cast<double>(std::max<size_t>(seen_.size(), 1));
+  return seeks_hang() ? std::min(limits_.limit(Patience::normal), 10.0) / 2
+                      : total / static_cast<double>(std::max<size_t>(seen_.size(), 1));
 }
 
 // A script can read the checkout, so equal binaries do not make equal outcomes.
@@ -32,12 +35,15 @@ std::string Prober::toolchain_key(const std::string& fingerprint, const std::str
 
 // A timeout that is not the failure sought is most likely a slow run, and is given longer.
 bool Prober::holds(const Observation& observation, Patience patience) const {
-  return !observation.outcome || limits_.still_holds(*observation.outcome, seeks_hang() ? patience : Patience::high);
+  return !observation.outcome ||
+         limits_.still_holds(*observation.outcome, seeks_hang() ? patience : Patience::high);
 }
 
-std::optional<Outcome> Prober::stored_outcome(const std::string& fingerprint, const std::string& revision, Patience patience) const {
+std::optional<Outcome> Prober::stored_outcome(const std::string& fingerprint, const std::string& revision,
+                                              Patience patience) const {
   auto outcome = journal_.store().outcome(recipe_->key(), toolchain_key(fingerprint, revision));
-  return outcome && files_unchanged(*outcome) && holds({.outcome = outcome}, patience) ? outcome : std::nullopt;
+  return outcome && files_unchanged(*outcome) && holds({.outcome = outcome}, patience) ? outcome
+                                                                                       : std::nullopt;
 }
 
 Outcome Prober::run(const Toolchain& toolchain, const Environment& environment, double time_limit) {
@@ -60,7 +66,8 @@ Outcome Prober::test(const Toolchain& toolchain, Patience patience) {
   if (!outcome) {
     outcome = run(toolchain, {}, limits_.limit(seeks_hang() ? patience : Patience::high));
     if (toolchain.missing.empty()) {
-      journal_.store().save_outcome(recipe_->key(), toolchain_key(toolchain.fingerprint, toolchain.revision), *outcome);
+      journal_.store().save_outcome(recipe_->key(), toolchain_key(toolchain.fingerprint, toolchain.revision),
+                                    *outcome);
     }
   }
   limits_.learn(*outcome);
@@ -86,7 +93,8 @@ const Observation* Prober::recall(const Revision& revision) {
 }
 
 const Observation& Prober::observe(const Revision& revision, Patience patience) {
-  if (const auto found = seen_.find(revision.id); found != seen_.end() && holds(found->second, patience)) return found->second;
+  if (const auto found = seen_.find(revision.id); found != seen_.end() && holds(found->second, patience))
+    return found->second;
   if (auto known = from_store(revision, patience)) return seen_[revision.id] = std::move(*known);
 
   const Stopwatch watch;
@@ -117,8 +125,9 @@ Judgement Prober::judgement_of(const Observation& observation) const {
 
 ProbeRecord Prober::record_of(const Observation& observation) const {
   const Judgement judgement = judgement_of(observation);
-  ProbeRecord record{settings_.index, observation.revision.id, observation.revision.subject, judgement.verdict,
-                     judgement.detail, observation.origin, timeline_.profile()};
+  ProbeRecord record{settings_.index,    observation.revision.id, observation.revision.subject,
+                     judgement.verdict,  judgement.detail,        observation.origin,
+                     timeline_.profile()};
   for (const auto& cell : observation.outcome.value_or(Outcome{}).cells) {
     record.seconds += cell.seconds;
     const Judgement of_cell = judge(cell, criteria());
@@ -133,8 +142,10 @@ void Prober::announce(const Observation& observation) {
   if (!is_new && std::exchange(entry->second, verdict) == verdict) return;
   const ProbeRecord record = record_of(observation);
   journal_.record(record);
-  std::string line = fmt::format("  {:<12}  {:<13}  {}", short_id(record.revision), name_of(verdict), shorten(record.subject, 72));
-  if (record.origin == "remembered" || record.origin == "stored") line += fmt::format("  ({})", record.origin);
+  std::string line = fmt::format("  {:<12}  {:<13}  {}", short_id(record.revision), name_of(verdict),
+                                 shorten(record.subject, 72));
+  if (record.origin == "remembered" || record.origin == "stored")
+    line += fmt::format("  ({})", record.origin);
   journal_.say(line);
   if (!is_decisive(verdict)) journal_.say("      " + record.detail);
 }

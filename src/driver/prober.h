@@ -56,7 +56,8 @@ class Prober {
 
   // For toolchains that are no revision's: the outcome is stored, but is not one of the run's probes.
   Outcome test(const Toolchain& toolchain, Patience patience = Patience::normal);
-  [[nodiscard]] std::optional<Outcome> stored_outcome(const std::string& fingerprint, const std::string& revision, Patience patience) const;
+  [[nodiscard]] std::optional<Outcome> stored_outcome(const std::string& fingerprint,
+                                                      const std::string& revision, Patience patience) const;
 
   // Runs the recipe once more for its side effects.
   void run_unrecorded(const Toolchain& toolchain, const Environment& environment, double time_limit);

@@ -3,7 +3,8 @@
 namespace bisect {
 
 ReleaseTimeline::ReleaseTimeline(std::vector<Release> releases) : releases_(std::move(releases)) {
-  for (const auto& release : releases_) revisions_.push_back({.id = release.toolchain.revision, .subject = release.prefix});
+  for (const auto& release : releases_)
+    revisions_.push_back({.id = release.toolchain.revision, .subject = release.prefix});
 }
 
 Route ReleaseTimeline::route(const Revision& good, const Revision& bad) const {
@@ -23,7 +24,8 @@ std::vector<Revision> ReleaseTimeline::before(const Revision& revision, size_t c
 
 std::vector<Revision> ReleaseTimeline::after(const Revision& revision, size_t count) const {
   std::vector<Revision> found;
-  for (size_t i = index_of(revision) + 1; i < revisions_.size() && found.size() < count; ++i) found.push_back(revisions_[i]);
+  for (size_t i = index_of(revision) + 1; i < revisions_.size() && found.size() < count; ++i)
+    found.push_back(revisions_[i]);
   return found;
 }
 

@@ -13,11 +13,11 @@ namespace bisect {
 
 BISECT_STORED(Step, argv, environment, input, output, errors, append, merge_errors, piped, validator, expect)
 BISECT_STORED(CellSpec, name, steps, checks_output, expected_output)
-BISECT_STORED(RecipeSpec, name, description, cells, script, inputs, executable_inputs, outputs, outside_files, inner_commands,
-              timeout, memory_limit, output_limit)
+BISECT_STORED(RecipeSpec, name, description, cells, script, inputs, executable_inputs, outputs, outside_files,
+              inner_commands, timeout, memory_limit, output_limit)
 BISECT_STORED(BuildOptions, builder, profile, cmake_options, targets, command, launcher, jobs)
-BISECT_STORED(Request, check_only, repository, good, bad, tip, find, strategy, releases, toolchains, build, recipes, timeout,
-              match, any_failure, folder, environment)
+BISECT_STORED(Request, check_only, repository, good, bad, tip, find, strategy, releases, toolchains, build,
+              recipes, timeout, match, any_failure, folder, environment)
 
 namespace {
 
@@ -41,15 +41,17 @@ InCheckout pin_to_repository(Request& request, bool is_script) {
     if (!end->empty()) *end = resolve_revision(repository, *end);
   }
   if (!request.check_only && request.good == request.bad) {
-    throw UsageError("--good {} and --bad {} are the same commit, {}. Give two that behave differently.", typed_good, typed_bad,
-                     short_id(request.bad));
+    throw UsageError("--good {} and --bad {} are the same commit, {}. Give two that behave differently.",
+                     typed_good, typed_bad, short_id(request.bad));
   }
   const bool looks_outward = request.good.empty() || request.bad.empty() || request.find != Find::implied;
   if (looks_outward) request.tip = tip_beyond(repository, request.bad.empty() ? request.good : request.bad);
   const Revision bad = repository.commit(request.bad.empty() ? request.tip : request.bad);
   request.build.builder = choose_builder(request.build, repository, bad, is_script);
   if (!tests_the_checkout(request.build.builder)) return nullptr;
-  return [repository, bad](const std::string& path) { return !path.starts_with("..") && repository.has_path(bad.tree, path); };
+  return [repository, bad](const std::string& path) {
+    return !path.starts_with("..") && repository.has_path(bad.tree, path);
+  };
 }
 
 }  // namespace
@@ -72,7 +74,8 @@ Request complete_request(Request typed, const std::vector<RecipeSource>& sources
     throw UsageError("give --bad REV, a revision that shows the failure{}.",
                      request.check_only ? ", or --releases" : ", and if you know one, --good REV");
   }
-  if (const RE2 pattern(request.match, RE2::Quiet); !pattern.ok()) throw UsageError("--match {}: {}", request.match, pattern.error());
+  if (const RE2 pattern(request.match, RE2::Quiet); !pattern.ok())
+    throw UsageError("--match {}: {}", request.match, pattern.error());
   for (auto& prefix : request.toolchains) prefix = fs::absolute(prefix).lexically_normal();
   const bool is_script = !sources.at(0).script.empty();
   if (request.repository.empty() && !request.uses_releases()) request.repository = fs::current_path();

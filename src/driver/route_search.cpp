@@ -48,7 +48,8 @@ void RouteSearch::gather_evidence() {
 FunctionCoverage RouteSearch::coverage() {
   const Revision& bad = route_.revisions[bracket_of(problem_, evidence_).bad];
   const auto& units = bench_.workshop->graph()->units;
-  const bool is_traced = std::any_of(units.begin(), units.end(), [](const auto& unit) { return unit.traced; });
+  const bool is_traced =
+      std::any_of(units.begin(), units.end(), [](const auto& unit) { return unit.traced; });
   if (!is_traced || !bench_.timeline.is_ready(bad)) return {};
   const Supply supply = bench_.timeline.supply(bad, false);
   if (!std::holds_alternative<Toolchain>(supply.product)) return {};
@@ -66,24 +67,32 @@ void RouteSearch::make_problem(bool may_run_tests) {
   const auto& reference = bench_.prober.reference();
   const auto failure = reference.empty() ? std::nullopt : std::optional(reference.begin()->second);
   // A script may read any file of the checkout, so the build graph says nothing about its verdict.
-  const BuildGraph* graph = workshop == nullptr || bench_.prober.recipe().needs().checkout ? nullptr : workshop->graph();
+  const BuildGraph* graph =
+      workshop == nullptr || bench_.prober.recipe().needs().checkout ? nullptr : workshop->graph();
   surveyed_with_graph_ = workshop != nullptr && workshop->graph() != nullptr;
   survey_ = {.clues = std::vector<Clues>(route_.revisions.size())};
   if (workshop != nullptr && workshop->is_costly()) {
     bench_.journal.show({.what = "reading the commits"});
-    const SurveySources sources{workshop->repository(), graph, failure, graph != nullptr && may_run_tests ? coverage() : FunctionCoverage{},
-                                workshop->builder().favoured_folders(), workshop->after(route_.revisions.back(), later_commits_read)};
+    const SurveySources sources{workshop->repository(),
+                                graph,
+                                failure,
+                                graph != nullptr && may_run_tests ? coverage() : FunctionCoverage{},
+                                workshop->builder().favoured_folders(),
+                                workshop->after(route_.revisions.back(), later_commits_read)};
     survey_ = survey_route(route_, sources);
   }
   for (size_t position = 0; position <= route_.last() && !bench_.hearsay.empty(); ++position) {
     const auto said = bench_.hearsay.find(route_.revisions[position].id);
     if (said == bench_.hearsay.end()) continue;
-    for (size_t step = said->second ? 1 : position + 1; step <= (said->second ? position : route_.last()); ++step) {
+    for (size_t step = said->second ? 1 : position + 1; step <= (said->second ? position : route_.last());
+         ++step) {
       survey_.clues[step].against_releases = true;
     }
   }
-  const bool is_rejection = failure && failure->kind == FailureKind::rejected_input && !failure->by_status_alone;
-  const double doubt = bench_.timeline.is_costly() ? doubt_in_good_end : 0.5 / static_cast<double>(route_.revisions.size());
+  const bool is_rejection =
+      failure && failure->kind == FailureKind::rejected_input && !failure->by_status_alone;
+  const double doubt =
+      bench_.timeline.is_costly() ? doubt_in_good_end : 0.5 / static_cast<double>(route_.revisions.size());
   problem_.prior = prior_from(survey_.clues, is_rejection ? doubt_when_input_is_rejected : doubt);
   if (graph == nullptr) return;
   problem_.costs = survey_.costs;
@@ -93,7 +102,8 @@ void RouteSearch::make_problem(bool may_run_tests) {
 
 Plan RouteSearch::plan() {
   const Stopwatch watch;
-  if (!problem_.costs.unit_seconds.empty()) problem_.costs.test_seconds = bench_.prober.typical_test_seconds();
+  if (!problem_.costs.unit_seconds.empty())
+    problem_.costs.test_seconds = bench_.prober.typical_test_seconds();
   Plan plan = plan_next(problem_, evidence_);
   double& longest = bench_.journal.summary().overhead.longest_plan_seconds;
   longest = std::max(longest, watch.seconds());
@@ -101,27 +111,31 @@ Plan RouteSearch::plan() {
 }
 
 std::string RouteSearch::describe(const Action& action) const {
-  if (const auto* probe = std::get_if<Probe>(&action)) return "test " + short_id(route_.revisions[probe->position].id);
+  if (const auto* probe = std::get_if<Probe>(&action))
+    return "test " + short_id(route_.revisions[probe->position].id);
   const auto* transplant = std::get_if<Transplant>(&action);
   if (transplant == nullptr) return "report what is already known";
   const size_t step = transplant->steps.at(0);
   const bool undoes = (step <= transplant->base) == (route_.kind_of(step) == FindingKind::cause);
   return fmt::format("{} {} on {}", undoes ? "undo" : "apply",
-                     transplant->steps.size() == 1 ? short_id(route_.commit_of(step).id) : counted(transplant->steps.size(), "commit"),
+                     transplant->steps.size() == 1 ? short_id(route_.commit_of(step).id)
+                                                   : counted(transplant->steps.size(), "commit"),
                      short_id(route_.revisions[transplant->base].id));
 }
 
 void RouteSearch::carry_out(const Transplant& transplant) {
-  const Experiment& experiment =
-      evidence_.experiments.emplace_back(Transplanter(*bench_.workshop, bench_.prober).run(route_, survey_, transplant));
+  const Experiment& experiment = evidence_.experiments.emplace_back(
+      Transplanter(*bench_.workshop, bench_.prober).run(route_, survey_, transplant));
   const size_t first = transplant.steps[0];
-  TransplantRecord record{.base = route_.revisions[transplant.base].id,
-                          .undoes = (first <= transplant.base) == (route_.kind_of(first) == FindingKind::cause),
-                          .result = result_name(experiment.result)};
+  TransplantRecord record{
+      .base = route_.revisions[transplant.base].id,
+      .undoes = (first <= transplant.base) == (route_.kind_of(first) == FindingKind::cause),
+      .result = result_name(experiment.result)};
   for (const size_t step : transplant.steps) record.commits.push_back(route_.commit_of(step).id);
   bench_.journal.say(fmt::format("  {}: {}", describe(transplant), record.result));
   if (experiment.result == Experiment::Result::flipped && transplant.steps.size() == 1) {
-    bench_.journal.say(fmt::format("Lead, not yet verified: {} {}", short_id(record.commits[0]), route_.commit_of(first).subject));
+    bench_.journal.say(fmt::format("Lead, not yet verified: {} {}", short_id(record.commits[0]),
+                                   route_.commit_of(first).subject));
   }
   bench_.record.transplants.push_back(std::move(record));
   bench_.journal.save();
@@ -151,21 +165,25 @@ bool RouteSearch::settle(const Bracket& bracket) {
 
 Bracket RouteSearch::run() {
   // The good end is built only when the search comes to it, but one that is at hand is checked at once.
-  if (bench_.strategy == Strategy::halve || bench_.timeline.is_ready(route_.revisions[0])) bench_.prober.probe(route_.revisions[0]);
+  if (bench_.strategy == Strategy::halve || bench_.timeline.is_ready(route_.revisions[0]))
+    bench_.prober.probe(route_.revisions[0]);
   bool surveyed = false;
   while (true) {
     gather_evidence();
     const bool ends_alike = evidence_.probes.contains(0) && evidence_.probes.at(0).verdict == Verdict::bad;
     Bracket bracket = ends_alike ? Bracket{} : bracket_of(problem_, evidence_);
     const size_t left = bracket.bad + 1 - std::max<size_t>(bracket.first_step(), 1);
-    const bool graph_is_new = bench_.workshop != nullptr && bench_.workshop->graph() != nullptr && !surveyed_with_graph_;
-    if (bench_.strategy == Strategy::plan && left > 2 && (!surveyed || graph_is_new) && !std::holds_alternative<Bracket>(plan().action)) {
+    const bool graph_is_new =
+        bench_.workshop != nullptr && bench_.workshop->graph() != nullptr && !surveyed_with_graph_;
+    if (bench_.strategy == Strategy::plan && left > 2 && (!surveyed || graph_is_new) &&
+        !std::holds_alternative<Bracket>(plan().action)) {
       bench_.journal.once(bench_.journal.summary().overhead.survey_seconds, [&] { make_problem(true); });
       surveyed = true;
     }
 
     const Action action = ends_alike ? bracket : plan().action;
-    bench_.journal.set_heading(fmt::format("{} left, {}", counted(left, bench_.workshop == nullptr ? "release" : "commit"), describe(action)));
+    bench_.journal.set_heading(fmt::format(
+        "{} left, {}", counted(left, bench_.workshop == nullptr ? "release" : "commit"), describe(action)));
     if (const auto* probe = std::get_if<Probe>(&action)) {
       bench_.prober.probe(route_.revisions[probe->position]);
     } else if (const auto* transplant = std::get_if<Transplant>(&action)) {
@@ -180,23 +198,27 @@ Bracket RouteSearch::run() {
 PlanRecord RouteSearch::preview() {
   gather_evidence();
   const bool bad_end_is_known = evidence_.probes.contains(route_.last());
-  bench_.journal.once(bench_.journal.summary().overhead.survey_seconds, [&] { make_problem(bad_end_is_known); });
+  bench_.journal.once(bench_.journal.summary().overhead.survey_seconds,
+                      [&] { make_problem(bad_end_is_known); });
   const bool is_built = !evidence_.built.empty();
   evidence_.built.insert(route_.last());
   const Plan next = plan();
   const Forecast expected = forecast(problem_, evidence_);
   PlanRecord record{.commits = route_.last(),
-                    .next = bad_end_is_known ? describe(next.action) : "test the bad end, " + short_id(route_.revisions.back().id),
+                    .next = bad_end_is_known ? describe(next.action)
+                                             : "test the bad end, " + short_id(route_.revisions.back().id),
                     .probes = expected.probes + (bad_end_is_known ? 0 : 1),
                     .transplants = expected.transplants};
-  if (!problem_.costs.unit_seconds.empty()) record.seconds = expected.seconds + (is_built ? 0 : problem_.costs.full_build());
+  if (!problem_.costs.unit_seconds.empty())
+    record.seconds = expected.seconds + (is_built ? 0 : problem_.costs.full_build());
 
   const std::vector<double> belief = belief_of(problem_, evidence_);
   std::multimap<double, size_t, std::greater<>> likeliest;
   for (size_t step = 1; step <= route_.last(); ++step) likeliest.emplace(belief[step], step);
   for (const auto& [chance, step] : likeliest) {
     if (chance <= 0 || record.suspects.size() == suspects_shown) break;
-    record.suspects.push_back({route_.commit_of(step).id, route_.commit_of(step).subject, chance, reasons_from(survey_.clues[step])});
+    record.suspects.push_back({route_.commit_of(step).id, route_.commit_of(step).subject, chance,
+                               reasons_from(survey_.clues[step])});
   }
   return record;
 }

@@ -26,13 +26,19 @@ Needs combined_needs(const std::vector<std::shared_ptr<const Recipe>>& recipes) 
 
 class Session {
  public:
-  Session(const Request& request, const Invocation& invocation, const Home& home, fs::path scratch, Journal& journal)
-      : request_(request), invocation_(invocation), home_(home), scratch_(std::move(scratch)), journal_(journal) {}
+  Session(const Request& request, const Invocation& invocation, const Home& home, fs::path scratch,
+          Journal& journal)
+      : request_(request),
+        invocation_(invocation),
+        home_(home),
+        scratch_(std::move(scratch)),
+        journal_(journal) {}
 
   void run() {
     set_up();
     for (size_t index = 0; index < recipes_.size(); ++index) {
-      if (recipes_.size() > 1) journal_.say(fmt::format("Recipe {} of {}: {}", index + 1, recipes_.size(), recipes_[index]->name()));
+      if (recipes_.size() > 1)
+        journal_.say(fmt::format("Recipe {} of {}: {}", index + 1, recipes_.size(), recipes_[index]->name()));
       if (invocation_.dry_run) {
         preview(index);
       } else if (request_.check_only) {
@@ -49,7 +55,9 @@ class Session {
   }
 
  private:
-  [[nodiscard]] Timeline& timeline() { return workshop_ ? static_cast<Timeline&>(*workshop_) : releases_.value(); }
+  [[nodiscard]] Timeline& timeline() {
+    return workshop_ ? static_cast<Timeline&>(*workshop_) : releases_.value();
+  }
   [[nodiscard]] RecipeRecord& record(size_t index) { return journal_.summary().recipes[index]; }
 
   void rank_findings() {
@@ -72,7 +80,8 @@ class Session {
       if (invocation_.fresh) journal_.store().forget_outcomes(recipe->key());
     }
     const Needs needs = combined_needs(recipes_);
-    if (request_.uses_releases()) releases_.emplace(find_releases(request_.releases, request_.toolchains, needs));
+    if (request_.uses_releases())
+      releases_.emplace(find_releases(request_.releases, request_.toolchains, needs));
     if (!request_.repository.empty()) set_up_workshop(needs);
     const auto end = [&](const std::string& name) -> std::optional<Revision> {
       if (name.empty()) return std::nullopt;
@@ -89,10 +98,12 @@ class Session {
 
   void set_up_workshop(const Needs& needs) {
     const Repository repository(request_.repository);
-    const BuilderContext context{request_.build, needs, repository, repository.commit(request_.bad.empty() ? request_.tip : request_.bad),
+    const BuilderContext context{request_.build, needs, repository,
+                                 repository.commit(request_.bad.empty() ? request_.tip : request_.bad),
                                  home_.ccache()};
     make_first_builder_ = [context] { return make_builder(context); };
-    workshop_.emplace(repository, request_.tip.empty() ? main_line(repository) : request_.tip, make_first_builder_(), home_, journal_);
+    workshop_.emplace(repository, request_.tip.empty() ? main_line(repository) : request_.tip,
+                      make_first_builder_(), home_, journal_);
     if (invocation_.fresh) workshop_->forget_builds();
     journal_.summary().repository = request_.repository;
     journal_.summary().builder = request_.build.builder;
@@ -100,12 +111,16 @@ class Session {
   }
 
   void refuse_equal_ends() {
-    if (good_->id == bad_->id) throw UsageError("--good and --bad are both {}. Give two that behave differently.", bad_->id);
-    if (workshop_ && !workshop_->repository().merge_base(good_->id, bad_->id)) static_cast<void>(workshop_->route(*good_, *bad_));
+    if (good_->id == bad_->id)
+      throw UsageError("--good and --bad are both {}. Give two that behave differently.", bad_->id);
+    if (workshop_ && !workshop_->repository().merge_base(good_->id, bad_->id))
+      static_cast<void>(workshop_->route(*good_, *bad_));
   }
 
   std::unique_ptr<Prober> prober_on(Timeline& timeline, size_t index) {
-    const ProberSettings settings{index, scratch_, request_.timeout > 0 ? std::optional(request_.timeout) : std::nullopt,
+    const ProberSettings settings{index,
+                                  scratch_,
+                                  request_.timeout > 0 ? std::optional(request_.timeout) : std::nullopt,
                                   {.pattern = request_.match, .any_failure = request_.any_failure}};
     return std::make_unique<Prober>(recipes_[index], timeline, journal_, settings);
   }
@@ -113,7 +128,8 @@ class Session {
   void make_probers() {
     probers_.clear();
     std::vector<Prober*> all;
-    for (size_t index = 0; index < recipes_.size(); ++index) all.push_back(probers_.emplace_back(prober_on(timeline(), index)).get());
+    for (size_t index = 0; index < recipes_.size(); ++index)
+      all.push_back(probers_.emplace_back(prober_on(timeline(), index)).get());
     for (Prober* prober : all) prober->share_builds_with(all);
   }
 
@@ -126,7 +142,8 @@ class Session {
     record(index).failure = reference.begin()->second;
     record(index).reproducer = prober.recipe().reproducer(reference.begin()->first);
     prober.announce(seen);
-    journal_.say(fmt::format("The failure ({}): {}", name_of(record(index).failure->kind), record(index).failure->summary));
+    journal_.say(fmt::format("The failure ({}): {}", name_of(record(index).failure->kind),
+                             record(index).failure->summary));
     return true;
   }
 
@@ -137,11 +154,13 @@ class Session {
       if (probers_[index]->judgement_of(probers_[index]->observe(bad)).verdict != Verdict::good) return false;
       auto optimised = workshop_ ? workshop_->builder().optimised() : nullptr;
       if (auto literal = recipes_[index]->with_crashes_unexpected()) {
-        journal_.note("The test passes at the bad end because it expects a crash; that crash is taken as the failure.");
+        journal_.note(
+            "The test passes at the bad end because it expects a crash; that crash is taken as the failure.");
         recipes_[index] = std::move(literal);
       } else if (optimised) {
-        journal_.note(fmt::format("The bad end does not fail in the {} profile; trying the {} profile, an optimised build.",
-                                  workshop_->profile(), optimised->profile()));
+        journal_.note(fmt::format(
+            "The bad end does not fail in the {} profile; trying the {} profile, an optimised build.",
+            workshop_->profile(), optimised->profile()));
         workshop_->use(std::move(optimised));
       } else {
         return false;
@@ -158,30 +177,37 @@ class Session {
     const Judgement judgement = prober.judgement_of(seen);
     std::string& message = record(index).message;
     if (judgement.verdict == Verdict::good) {
-      message = fmt::format("The bad end, {}, does not fail. Check the command, and whether --good and --bad are swapped.", short_id(bad.id));
-      if (timeline().profile() == "optimised") message += " A failure that shows only without assertions needs --profile release.";
+      message = fmt::format(
+          "The bad end, {}, does not fail. Check the command, and whether --good and --bad are swapped.",
+          short_id(bad.id));
+      if (timeline().profile() == "optimised")
+        message += " A failure that shows only without assertions needs --profile release.";
     } else {
-      message = fmt::format("The bad end, {}, is {}: {}. Give a --bad that shows the failure.", short_id(bad.id),
-                            name_of(judgement.verdict), judgement.detail);
+      message = fmt::format("The bad end, {}, is {}: {}. Give a --bad that shows the failure.",
+                            short_id(bad.id), name_of(judgement.verdict), judgement.detail);
     }
     record(index).outcome = RunOutcome::not_reproduced;
   }
 
-  // With --good alone: the newest revision if it fails, or else the nearest failing one found in doubling strides.
+  // With --good alone: the newest revision if it fails, or else the nearest failing one found in doubling
+  // strides.
   std::optional<Revision> find_a_failure(size_t index) {
     journal_.set_heading("looking for a failure");
     const auto later = timeline().after(*good_, std::numeric_limits<size_t>::max());
     const auto earlier = timeline().before(*good_, std::numeric_limits<size_t>::max());
     std::vector<Revision> tries;
-    for (const auto* line : request_.find == Find::fix ? std::vector{&earlier} : std::vector{&later, &earlier}) {
+    for (const auto* line :
+         request_.find == Find::fix ? std::vector{&earlier} : std::vector{&later, &earlier}) {
       if (line == &later && !later.empty()) tries.push_back(later.back());
-      for (size_t distance = 1; distance < line->size(); distance = workshop_ ? distance * 2 : distance + 1) tries.push_back((*line)[distance - 1]);
+      for (size_t distance = 1; distance < line->size(); distance = workshop_ ? distance * 2 : distance + 1)
+        tries.push_back((*line)[distance - 1]);
       if (!line->empty()) tries.push_back(line->back());
     }
     for (const auto& revision : tries) {
       // An old toolchain that cannot read the input is not the failure that the user has in mind.
       const Observation& seen = probers_[index]->observe(revision, Patience::high);
-      if (probers_[index]->judgement_of(seen).verdict == Verdict::other_failure && take_reference(index, *probers_[index], revision)) {
+      if (probers_[index]->judgement_of(seen).verdict == Verdict::other_failure &&
+          take_reference(index, *probers_[index], revision)) {
         return revision;
       }
       probers_[index]->announce(seen);
@@ -198,15 +224,20 @@ class Session {
     prober->set_reference(bench.prober.reference());
     std::optional<Revision> newest_good;
     for (const auto& release : releases_->revisions()) {
-      const auto tag = releases_->version_of(release).empty() ? std::nullopt : find_release(repository, releases_->version_of(release));
-      if (!tag) journal_.note(fmt::format("Release {} has no tag in the repository, so it cannot narrow the range.", release.id));
+      const auto tag = releases_->version_of(release).empty()
+                           ? std::nullopt
+                           : find_release(repository, releases_->version_of(release));
+      if (!tag)
+        journal_.note(fmt::format("Release {} has no tag in the repository, so it cannot narrow the range.",
+                                  release.id));
       const Verdict verdict = tag ? prober->probe(release) : Verdict::untestable;
       if (!is_decisive(verdict)) continue;
       const auto fork = repository.merge_base(*tag, bad.id);
       for (const auto& id : {fork, good_ ? repository.merge_base(*tag, good_->id) : std::nullopt}) {
         if (id && id != bad.id && id != request_.good) bench.hearsay.emplace(*id, verdict == Verdict::good);
       }
-      if (verdict == Verdict::good && fork && fork != bad.id && fork != repository.merge_base(bad.id, main_line(repository))) {
+      if (verdict == Verdict::good && fork && fork != bad.id &&
+          fork != repository.merge_base(bad.id, main_line(repository))) {
         newest_good = repository.commit(*fork);
       }
     }
@@ -214,7 +245,8 @@ class Session {
   }
 
   Bench bench_for(size_t index) {
-    return {timeline(), workshop_ ? &*workshop_ : nullptr, *probers_[index], journal_, record(index), request_.strategy};
+    return {timeline(),       workshop_ ? &*workshop_ : nullptr, *probers_[index], journal_, record(index),
+            request_.strategy};
   }
 
   void bisect(size_t index) {
@@ -222,8 +254,10 @@ class Session {
       workshop_->use(make_first_builder_());
       make_probers();
     }
-    if (good_ && bad_ && bad_->is_commit() && good_->tree == bad_->tree && !recipes_[index]->needs().checkout) {
-      record(index).message = "The two ends hold exactly the same files, so they behave alike. Check --good and --bad.";
+    if (good_ && bad_ && bad_->is_commit() && good_->tree == bad_->tree &&
+        !recipes_[index]->needs().checkout) {
+      record(index).message =
+          "The two ends hold exactly the same files, so they behave alike. Check --good and --bad.";
       record(index).outcome = RunOutcome::not_reproduced;
       return;
     }
@@ -241,18 +275,21 @@ class Session {
       if (end && workshop_) targets.emplace_back(probers_[index].get(), *end);
     }
     const auto on_releases = releases_ ? prober_on(*releases_, index) : nullptr;
-    for (const auto& release : releases_ ? releases_->revisions() : std::vector<Revision>{}) targets.emplace_back(on_releases.get(), release);
+    for (const auto& release : releases_ ? releases_->revisions() : std::vector<Revision>{})
+      targets.emplace_back(on_releases.get(), release);
     // Everything runs before anything is judged, so that each hang is measured against the others' times.
     for (const auto& [prober, revision] : targets) prober->observe(revision, Patience::high);
 
     Reference reference;
     for (const auto& [prober, revision] : targets) {
       const Observation& seen = prober->observe(revision, Patience::high);
-      const bool defines_bad = bad_ ? revision.id == bad_->id : prober->judgement_of(seen).verdict == Verdict::other_failure;
+      const bool defines_bad =
+          bad_ ? revision.id == bad_->id : prober->judgement_of(seen).verdict == Verdict::other_failure;
       if (defines_bad && seen.outcome) reference = reference_from(*seen.outcome, prober->criteria());
     }
     if (!reference.empty()) record(index).failure = reference.begin()->second;
-    if (bad_ && reference.empty()) journal_.note(fmt::format("{} does not fail, so nothing counts as bad.", short_id(bad_->id)));
+    if (bad_ && reference.empty())
+      journal_.note(fmt::format("{} does not fail, so nothing counts as bad.", short_id(bad_->id)));
     for (const auto& [prober, revision] : targets) {
       prober->set_reference(reference);
       prober->probe(revision, Patience::high);
@@ -263,7 +300,8 @@ class Session {
   void preview(size_t index) {
     if (!good_ || !bad_) throw UsageError("--dry-run needs both --good and --bad.");
     // A stored toolchain makes the failure's clues free to have.
-    if (timeline().is_ready(*bad_) || probers_[index]->recall(*bad_) != nullptr) take_reference(index, *probers_[index], *bad_);
+    if (timeline().is_ready(*bad_) || probers_[index]->recall(*bad_) != nullptr)
+      take_reference(index, *probers_[index], *bad_);
     Bench bench = bench_for(index);
     const Route route = timeline().route(*good_, *bad_);
     record(index).plan = RouteSearch(bench, route).preview();
@@ -286,7 +324,8 @@ class Session {
 
 }  // namespace
 
-void carry_out_run(const Request& request, std::int64_t run, const Invocation& invocation, const Home& home, Store& store, Log& console) {
+void carry_out_run(const Request& request, std::int64_t run, const Invocation& invocation, const Home& home,
+                   Store& store, Log& console) {
   auto lock = FileLock::try_take(home.run_lock(run));
   if (!lock) {
     console.say(fmt::format("Another bisect is working on run {}; waiting for it.", run));

@@ -14,6 +14,7 @@ struct Invocation {
 };
 
 // Whatever it throws, the store holds the run as far as it got.
-void carry_out_run(const Request& request, std::int64_t run, const Invocation& invocation, const Home& home, Store& store, Log& console);
+void carry_out_run(const Request& request, std::int64_t run, const Invocation& invocation, const Home& home,
+                   Store& store, Log& console);
 
 }  // namespace bisect

@@ -50,7 +50,8 @@ struct PathFacts {
 
 class Surveyor {
  public:
-  Surveyor(const Route& route, const SurveySources& sources) : route_(route), sources_(sources), hints_(sources.failure) {
+  Surveyor(const Route& route, const SurveySources& sources)
+      : route_(route), sources_(sources), hints_(sources.failure) {
     survey_.clues.resize(route.revisions.size());
     survey_.movable.resize(route.revisions.size());
     survey_.costs.step_files.resize(route.revisions.size());
@@ -79,11 +80,13 @@ class Surveyor {
   }
 
   [[nodiscard]] Relevance relevance_of_unknown(const std::string& path) const {
-    if (is_test_path(path) || is_prose(path)) return sources_.graph == nullptr ? Relevance::nearby : Relevance::none;
+    if (is_test_path(path) || is_prose(path))
+      return sources_.graph == nullptr ? Relevance::nearby : Relevance::none;
     if (sources_.graph == nullptr || sources_.graph->configuration.contains(path)) return Relevance::possible;
     // The graph is the bad end's. What has been deleted or renamed since may well have been an input.
     const bool is_folder = path.ends_with('/');
-    if (!sources_.repository.has_path(route_.revisions.back().tree, path.substr(0, path.size() - (is_folder ? 1 : 0)))) {
+    if (!sources_.repository.has_path(route_.revisions.back().tree,
+                                      path.substr(0, path.size() - (is_folder ? 1 : 0)))) {
       return Relevance::possible;
     }
     return is_folder ? Relevance::none : Relevance::nearby;
@@ -109,7 +112,8 @@ class Surveyor {
     survey_.files.push_back(path);
     survey_.costs.file_users.push_back(users);
     facts.is_movable = !sources_.graph->configuration.contains(path) &&
-                       (users.size() <= movable_units || survey_.costs.seconds_for({*facts.number}) <= movable_share * full_build_);
+                       (users.size() <= movable_units ||
+                        survey_.costs.seconds_for({*facts.number}) <= movable_share * full_build_);
     facts.is_traced = facts.is_source && !users.empty() && sources_.graph->units[users[0]].traced;
     return facts;
   }
@@ -124,7 +128,8 @@ class Surveyor {
     clues.relevance = Relevance::none;
     clues.says_nfc = RE2::PartialMatch(route_.commit_of(step).message, nfc);
     bool all_movable = true;
-    for (const auto& path : changed_paths(sources_.repository.handle(), route_.revisions[step - 1].tree, route_.revisions[step].tree, enter)) {
+    for (const auto& path : changed_paths(sources_.repository.handle(), route_.revisions[step - 1].tree,
+                                          route_.revisions[step].tree, enter)) {
       const PathFacts& facts = facts_of(path);
       clues.relevance = std::max(clues.relevance, facts.relevance);
       clues.changes_tests |= facts.is_test;
@@ -178,7 +183,9 @@ class Surveyor {
   }
 
   void read_edit(size_t step, const std::string& path, bool is_traced) {
-    const auto text_at = [&](size_t position) { return sources_.repository.read(route_.revisions[position].tree, path).value_or(""); };
+    const auto text_at = [&](size_t position) {
+      return sources_.repository.read(route_.revisions[position].tree, path).value_or("");
+    };
     const EditedFunctions edited = functions_edited(text_at(step - 1), text_at(step));
     Clues& clues = survey_.clues[step];
     int run = 0;
@@ -190,7 +197,9 @@ class Surveyor {
     }
     clues.edits_beyond_functions |= edited.and_more || run + idle < std::ssize(edited.names);
     // One file on the failing path is enough, so the commit is judged by its likeliest file.
-    const auto merit = [](double ran, double not_ran) { return ran * ran / (ran + not_ran + 0.5) + (ran + not_ran > 0 ? 1e-3 : 0); };
+    const auto merit = [](double ran, double not_ran) {
+      return ran * ran / (ran + not_ran + 0.5) + (ran + not_ran > 0 ? 1e-3 : 0);
+    };
     if (merit(run, idle) > merit(clues.functions_run, clues.functions_idle)) {
       clues.functions_run = run;
       clues.functions_idle = idle;

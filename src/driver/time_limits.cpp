@@ -16,8 +16,10 @@ bool TimeLimits::stretch() { return !chosen_ && slowest_ == 0 && !std::exchange(
 
 double TimeLimits::limit(Patience patience) const {
   if (chosen_) return *chosen_;
-  if (slowest_ == 0) return std::max(shortest_limit * times_for_patience, blind_wait_) * (stretched_ ? times_for_patience : 1);
-  return std::max(shortest_limit, times_slowest_run * slowest_) * (patience == Patience::high ? times_for_patience : 1);
+  if (slowest_ == 0)
+    return std::max(shortest_limit * times_for_patience, blind_wait_) * (stretched_ ? times_for_patience : 1);
+  return std::max(shortest_limit, times_slowest_run * slowest_) *
+         (patience == Patience::high ? times_for_patience : 1);
 }
 
 bool TimeLimits::still_holds(const Outcome& outcome, Patience patience) const {

@@ -85,7 +85,8 @@ Experiment Transplanter::run(const Route& route, const Survey& survey, const Tra
     if (const auto* outcome = std::get_if<Outcome>(&result)) {
       const Verdict verdict = judge(*outcome, prober_.criteria()).verdict;
       if (is_decisive(verdict)) {
-        experiment.result = (verdict == Verdict::good) == undoes ? Experiment::Result::flipped : Experiment::Result::unchanged;
+        experiment.result = (verdict == Verdict::good) == undoes ? Experiment::Result::flipped
+                                                                 : Experiment::Result::unchanged;
       }
       break;
     }
@@ -98,13 +99,16 @@ Experiment Transplanter::run(const Route& route, const Survey& survey, const Tra
   if (edited.empty()) experiment.result = Experiment::Result::unchanged;
   for (auto& [step, fit] : experiment.steps) {
     const Words& paths = moved[step];
-    if (std::find_first_of(paths.begin(), paths.end(), repaired.begin(), repaired.end()) != paths.end()) fit = Fit::partial;
-    if (std::find_first_of(paths.begin(), paths.end(), edited.begin(), edited.end()) == paths.end()) fit = Fit::none;
+    if (std::find_first_of(paths.begin(), paths.end(), repaired.begin(), repaired.end()) != paths.end())
+      fit = Fit::partial;
+    if (std::find_first_of(paths.begin(), paths.end(), edited.begin(), edited.end()) == paths.end())
+      fit = Fit::none;
   }
   return experiment;
 }
 
-void Transplanter::try_at_bad_end(const Revision& bad_end, const Revision& bad, const Revision& good, FindingRecord& finding) {
+void Transplanter::try_at_bad_end(const Revision& bad_end, const Revision& bad, const Revision& good,
+                                  FindingRecord& finding) {
   git_repository* repo = workshop_.workspace().handle();
   const auto tree = move_whole_change(repo, bad_end.tree, bad.tree, good.tree);
   finding.moves_cleanly = tree.has_value();

@@ -15,8 +15,10 @@ class Transplanter {
   // Hunks that conflict or do not compile are left out, and their steps are marked as carried in part.
   Experiment run(const Route& route, const Survey& survey, const Transplant& transplant);
 
-  // Whether the change from `bad` to its neighbour `good` can be made at the bad end, whole, and if that is cheap to build, whether it cures.
-  void try_at_bad_end(const Revision& bad_end, const Revision& bad, const Revision& good, FindingRecord& finding);
+  // Whether the change from `bad` to its neighbour `good` can be made at the bad end, whole, and if that is
+  // cheap to build, whether it cures.
+  void try_at_bad_end(const Revision& bad_end, const Revision& bad, const Revision& good,
+                      FindingRecord& finding);
 
  private:
   std::variant<Outcome, Unbuildable> test_tree(Revision base, const std::string& tree);

@@ -21,7 +21,8 @@ void drop_old_build_folders(const fs::path& parent) {
 
 }  // namespace
 
-Workshop::Workshop(Repository repository, std::string tip, std::unique_ptr<Builder> builder, Home home, Journal& journal)
+Workshop::Workshop(Repository repository, std::string tip, std::unique_ptr<Builder> builder, Home home,
+                   Journal& journal)
     : repository_(std::move(repository)),
       tip_(std::move(tip)),
       home_(std::move(home)),
@@ -32,7 +33,11 @@ Workshop::Workshop(Repository repository, std::string tip, std::unique_ptr<Build
 
 void Workshop::use(std::unique_ptr<Builder> builder) {
   builder_ = std::move(builder);
-  configuration_ = Hasher().add(builder_->key()).add_all(builder_->features()).add(repository_.common_folder().string()).hex();
+  configuration_ = Hasher()
+                       .add(builder_->key())
+                       .add_all(builder_->features())
+                       .add(repository_.common_folder().string())
+                       .hex();
   builds_ = journal_.store().builds(configuration_);
   stored_trees_ = toolchains_.trees(*builder_);
   graph_ = journal_.store().graph(configuration_);
@@ -52,7 +57,9 @@ Workspace& Workshop::workspace() {
   return *workspace_;
 }
 
-Route Workshop::route(const Revision& good, const Revision& bad) const { return route_between(repository_, good.id, bad.id); }
+Route Workshop::route(const Revision& good, const Revision& bad) const {
+  return route_between(repository_, good.id, bad.id);
+}
 
 std::vector<Revision> Workshop::before(const Revision& revision, size_t count) const {
   return repository_.ancestors(revision.id, count);
@@ -86,7 +93,8 @@ std::optional<BuildRecord> Workshop::recall(const Revision& revision) const {
 
 void Workshop::remember(const Revision& revision, const BuildRecord& record) {
   builds_[source_of(revision)] = record;
-  if (!record.failure || record.failure->lasting) journal_.store().save_build(configuration_, source_of(revision), record);
+  if (!record.failure || record.failure->lasting)
+    journal_.store().save_build(configuration_, source_of(revision), record);
 }
 
 void Workshop::check_out(const Revision& revision) {
@@ -99,7 +107,8 @@ void Workshop::check_out(const Revision& revision) {
 }
 
 BuildSite Workshop::site_for(const Revision& revision, bool is_transplant) {
-  const BuildSite site{revision, workspace().source(), workspace().folder() / "builds" / builder_->key().substr(0, 12), is_transplant};
+  const BuildSite site{revision, workspace().source(),
+                       workspace().folder() / "builds" / builder_->key().substr(0, 12), is_transplant};
   fs::create_directories(site.area);
   fs::last_write_time(site.area, fs::file_time_type::clock::now());
   if (builder_->needs_checkout()) check_out(revision);
@@ -150,7 +159,9 @@ Supply Workshop::build(const Revision& revision, bool is_transplant) {
   // Without a tool the recipe cannot run, and the tool may yet be installed.
   if (built.missing.empty()) remember(revision, {.fingerprint = toolchain.fingerprint});
   if (builder_->needs_checkout()) toolchain.checkout = site.source;
-  return {toolchain, builder_->compiles() ? "built" : builder_->needs_checkout() ? "checked-out" : "prebuilt"};
+  return {toolchain, builder_->compiles()         ? "built"
+                     : builder_->needs_checkout() ? "checked-out"
+                                                  : "prebuilt"};
 }
 
 Supply Workshop::supply(const Revision& revision, bool with_checkout) {

@@ -12,7 +12,8 @@ namespace bisect {
 class Workshop : public Timeline {
  public:
   // `tip` bounds `after`.
-  Workshop(Repository repository, std::string tip, std::unique_ptr<Builder> builder, Home home, Journal& journal);
+  Workshop(Repository repository, std::string tip, std::unique_ptr<Builder> builder, Home home,
+           Journal& journal);
 
   [[nodiscard]] const Repository& repository() const { return repository_; }
   [[nodiscard]] const Builder& builder() const { return *builder_; }
@@ -35,7 +36,9 @@ class Workshop : public Timeline {
   [[nodiscard]] std::vector<Revision> after(const Revision& revision, size_t count) const override;
   [[nodiscard]] bool is_older(const std::string& a, const std::string& b) const override;
   [[nodiscard]] std::optional<BuildRecord> recall(const Revision& revision) const override;
-  [[nodiscard]] bool is_ready(const Revision& revision) const override { return stored_trees_.contains(revision.tree); }
+  [[nodiscard]] bool is_ready(const Revision& revision) const override {
+    return stored_trees_.contains(revision.tree);
+  }
   Supply supply(const Revision& revision, bool with_checkout) override;
   [[nodiscard]] std::string profile() const override { return builder_->profile(); }
   [[nodiscard]] bool is_costly() const override { return builder_->compiles(); }

@@ -21,19 +21,32 @@ Report failure_report(const std::optional<Failure>& failure) {
   if (!failure) return nullptr;
   Words frames = failure->signature.frames;
   std::erase(frames, "");
-  return {{"kind", name_of(failure->kind)}, {"summary", failure->summary}, {"command", failure->command},
-          {"pass", or_null(failure->signature.pass)}, {"frames", frames}, {"output", failure->output}};
+  return {{"kind", name_of(failure->kind)},
+          {"summary", failure->summary},
+          {"command", failure->command},
+          {"pass", or_null(failure->signature.pass)},
+          {"frames", frames},
+          {"output", failure->output}};
 }
 
 Report finding_report(const FindingRecord& record) {
   const Finding& finding = record.finding;
-  Report report{{"kind", name_of(finding.kind)}, {"revision", or_null(finding.revision)}, {"previous", finding.previous},
-                {"candidates", finding.candidates}, {"verified", finding.verified}, {"confidence", finding.confidence},
-                {"explanation", or_null(finding.explanation)}, {"commit", nullptr}};
+  Report report{{"kind", name_of(finding.kind)},
+                {"revision", or_null(finding.revision)},
+                {"previous", finding.previous},
+                {"candidates", finding.candidates},
+                {"verified", finding.verified},
+                {"confidence", finding.confidence},
+                {"explanation", or_null(finding.explanation)},
+                {"commit", nullptr}};
   if (const auto& commit = record.commit) {
-    report["commit"] = {{"subject", commit->subject}, {"author", commit->author}, {"email", commit->email}, {"date", format_time(commit->time)}};
+    report["commit"] = {{"subject", commit->subject},
+                        {"author", commit->author},
+                        {"email", commit->email},
+                        {"date", format_time(commit->time)}};
   }
-  report["at_bad_end"] = {{finding.kind == FindingKind::cause ? "reverts_cleanly" : "applies_cleanly", or_null(record.moves_cleanly)},
+  report["at_bad_end"] = {{finding.kind == FindingKind::cause ? "reverts_cleanly" : "applies_cleanly",
+                           or_null(record.moves_cleanly)},
                           {"cures", or_null(record.cures)}};
   report["recipes"] = Report::array();
   return report;
@@ -52,18 +65,25 @@ Report findings_report(const std::vector<RecipeRecord>& recipes) {
       same->second["recipes"].push_back(recipe.name);
     }
   }
-  std::stable_sort(findings.begin(), findings.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
+  std::stable_sort(findings.begin(), findings.end(),
+                   [](const auto& a, const auto& b) { return a.first < b.first; });
   Report list = Report::array();
   for (const auto& [rank, report] : findings) list.push_back(report);
   return list;
 }
 
 Report probe_report(const ProbeRecord& probe, const RunSummary& summary) {
-  Report report{{"revision", probe.revision}, {"verdict", name_of(probe.verdict)}, {"detail", or_null(probe.detail)},
-                {"subject", probe.subject}, {"recipe", summary.recipes.at(probe.recipe).name}, {"origin", probe.origin},
-                {"profile", probe.profile}, {"seconds", rounded(probe.seconds)}};
+  Report report{{"revision", probe.revision},
+                {"verdict", name_of(probe.verdict)},
+                {"detail", or_null(probe.detail)},
+                {"subject", probe.subject},
+                {"recipe", summary.recipes.at(probe.recipe).name},
+                {"origin", probe.origin},
+                {"profile", probe.profile},
+                {"seconds", rounded(probe.seconds)}};
   for (const auto& cell : probe.cells) {
-    report["cells"].push_back({{"name", cell.name}, {"verdict", name_of(cell.verdict)}, {"detail", or_null(cell.detail)}});
+    report["cells"].push_back(
+        {{"name", cell.name}, {"verdict", name_of(cell.verdict)}, {"detail", or_null(cell.detail)}});
   }
   return report;
 }
@@ -71,27 +91,42 @@ Report probe_report(const ProbeRecord& probe, const RunSummary& summary) {
 Report plan_report(const PlanRecord& plan) {
   Report suspects = Report::array();
   for (const auto& suspect : plan.suspects) {
-    suspects.push_back({{"revision", suspect.revision}, {"subject", suspect.subject}, {"chance", suspect.chance}, {"reasons", suspect.reasons}});
+    suspects.push_back({{"revision", suspect.revision},
+                        {"subject", suspect.subject},
+                        {"chance", suspect.chance},
+                        {"reasons", suspect.reasons}});
   }
-  return {{"commits", plan.commits}, {"next", plan.next}, {"probes", rounded(plan.probes)},
-          {"transplants", rounded(plan.transplants)}, {"seconds", or_null(plan.seconds)}, {"suspects", suspects}};
+  return {{"commits", plan.commits},          {"next", plan.next},
+          {"probes", rounded(plan.probes)},   {"transplants", rounded(plan.transplants)},
+          {"seconds", or_null(plan.seconds)}, {"suspects", suspects}};
 }
 
 Report recipe_report(const RecipeRecord& recipe) {
-  Report report{{"name", recipe.name}, {"outcome", name_of(recipe.outcome)}, {"message", or_null(recipe.message)},
-                {"failure", failure_report(recipe.failure)}, {"reproduce", recipe.reproducer}, {"transplants", Report::array()}};
+  Report report{{"name", recipe.name},
+                {"outcome", name_of(recipe.outcome)},
+                {"message", or_null(recipe.message)},
+                {"failure", failure_report(recipe.failure)},
+                {"reproduce", recipe.reproducer},
+                {"transplants", Report::array()}};
   for (const auto& transplant : recipe.transplants) {
-    report["transplants"].push_back({{"base", transplant.base}, {"action", transplant.undoes ? "undo" : "apply"},
-                                     {"commits", transplant.commits}, {"result", transplant.result}});
+    report["transplants"].push_back({{"base", transplant.base},
+                                     {"action", transplant.undoes ? "undo" : "apply"},
+                                     {"commits", transplant.commits},
+                                     {"result", transplant.result}});
   }
   if (recipe.plan) report["plan"] = plan_report(*recipe.plan);
   return report;
 }
 
 Report cost_report(const Cost& cost) {
-  return {{"builds", cost.builds}, {"compiled", cost.compiled}, {"seconds", rounded(cost.seconds)},
-          {"transplants", cost.transplants}, {"cached", cost.cached}, {"tests", cost.tests},
-          {"build_seconds", rounded(cost.build_seconds)}, {"test_seconds", rounded(cost.test_seconds)},
+  return {{"builds", cost.builds},
+          {"compiled", cost.compiled},
+          {"seconds", rounded(cost.seconds)},
+          {"transplants", cost.transplants},
+          {"cached", cost.cached},
+          {"tests", cost.tests},
+          {"build_seconds", rounded(cost.build_seconds)},
+          {"test_seconds", rounded(cost.test_seconds)},
           {"cpu_seconds", rounded(cost.cpu_seconds)}};
 }
 
@@ -110,9 +145,16 @@ Report make_report(const RunRecord& run) {
                 {"total_cost", cost_report(summary.earlier_cost + summary.cost)},
                 {"notes", summary.notes},
                 {"recipes", Report::array()},
-                {"range", {{"good", or_null(summary.good)}, {"bad", or_null(summary.bad)}, {"merge_base", or_null(summary.merge_base)}}},
+                {"range",
+                 {{"good", or_null(summary.good)},
+                  {"bad", or_null(summary.bad)},
+                  {"merge_base", or_null(summary.merge_base)}}},
                 {"build", {{"builder", or_null(summary.builder)}, {"profile", or_null(summary.profile)}}},
-                {"run", {{"id", run.id}, {"started", format_time(run.started)}, {"updated", format_time(run.updated)}, {"version", BISECT_VERSION}}}};
+                {"run",
+                 {{"id", run.id},
+                  {"started", format_time(run.started)},
+                  {"updated", format_time(run.updated)},
+                  {"version", BISECT_VERSION}}}};
   for (const auto& probe : run.probes) report["probes"].push_back(probe_report(probe, summary));
   for (const auto& recipe : summary.recipes) report["recipes"].push_back(recipe_report(recipe));
   const Overhead& overhead = summary.overhead;
@@ -124,6 +166,8 @@ Report make_report(const RunRecord& run) {
   return report;
 }
 
-std::string report_json(const Report& report) { return report.dump(2, ' ', false, Report::error_handler_t::replace) + "\n"; }
+std::string report_json(const Report& report) {
+  return report.dump(2, ' ', false, Report::error_handler_t::replace) + "\n";
+}
 
 }  // namespace bisect

@@ -28,7 +28,8 @@ std::string at_bad_end_text(const Report& finding) {
   if (clean.is_null()) return "";
   if (clean == false) return is_cause ? "does not revert cleanly there" : "does not apply cleanly there";
   const std::string text = is_cause ? "reverts cleanly there" : "applies cleanly there";
-  return cures.is_null() ? text : text + (cures == true ? ", and that cures it" : ", but that does not cure it");
+  return cures.is_null() ? text
+                         : text + (cures == true ? ", and that cures it" : ", but that does not cure it");
 }
 
 std::string finding_text(const Report& report, const Report& finding) {
@@ -40,29 +41,36 @@ std::string finding_text(const Report& report, const Report& finding) {
     for (size_t i = 0; i < std::min(candidates.size(), candidates_listed); ++i) {
       text += fmt::format("  {}  {}\n", str(candidates[i]), subject_of(report, candidates[i]));
     }
-    if (candidates.size() > candidates_listed) text += fmt::format("  ... up to {}; the JSON report has them all\n", str(candidates.back()));
+    if (candidates.size() > candidates_listed)
+      text += fmt::format("  ... up to {}; the JSON report has them all\n", str(candidates.back()));
   } else {
     text = fmt::format("{}: {}\n", is_cause ? "Cause" : "Fix", str(finding["revision"]));
     if (const Report& commit = finding["commit"]; !commit.is_null()) {
-      text += row("Subject", commit["subject"]) + row("Author", fmt::format("{} <{}>", str(commit["author"]), str(commit["email"]))) +
+      text += row("Subject", commit["subject"]) +
+              row("Author", fmt::format("{} <{}>", str(commit["author"]), str(commit["email"]))) +
               row("Date", commit["date"]);
     }
-    text += row("Verified", fmt::format("it is {}, and {} before it is {}", is_cause ? "bad" : "good", short_id(finding["previous"]),
-                                        is_cause ? "good" : "bad"));
+    text += row("Verified", fmt::format("it is {}, and {} before it is {}", is_cause ? "bad" : "good",
+                                        short_id(finding["previous"]), is_cause ? "good" : "bad"));
     text += row("Bad end", at_bad_end_text(finding));
   }
-  if (report["recipes"].size() > 1) text += row("Recipes", fmt::format("{}", fmt::join(finding["recipes"].get<Words>(), ", ")));
+  if (report["recipes"].size() > 1)
+    text += row("Recipes", fmt::format("{}", fmt::join(finding["recipes"].get<Words>(), ", ")));
   return text + row("Note", str(finding["explanation"]));
 }
 
 std::string plan_text(const Report& plan) {
-  std::string text = fmt::format("Plan for {}:\n", counted(plan["commits"], "commit")) + row("First", plan["next"]);
-  text += row("Expected", fmt::format("about {:.0f} probes and {:.0f} transplants", plan["probes"].get<double>(), plan["transplants"].get<double>()));
-  text += row("Time", plan["seconds"].is_null() ? "not known until one build has been timed" : "about " + format_duration(plan["seconds"]));
+  std::string text =
+      fmt::format("Plan for {}:\n", counted(plan["commits"], "commit")) + row("First", plan["next"]);
+  text += row("Expected", fmt::format("about {:.0f} probes and {:.0f} transplants",
+                                      plan["probes"].get<double>(), plan["transplants"].get<double>()));
+  text += row("Time", plan["seconds"].is_null() ? "not known until one build has been timed"
+                                                : "about " + format_duration(plan["seconds"]));
   text += "Top suspects:\n";
   for (const auto& suspect : plan["suspects"]) {
-    text += fmt::format("  {:5.1f}%  {}  {}\n          {}\n", 100 * suspect["chance"].get<double>(), short_id(suspect["revision"]),
-                        str(suspect["subject"]), fmt::join(suspect["reasons"].get<Words>(), "; "));
+    text += fmt::format("  {:5.1f}%  {}  {}\n          {}\n", 100 * suspect["chance"].get<double>(),
+                        short_id(suspect["revision"]), str(suspect["subject"]),
+                        fmt::join(suspect["reasons"].get<Words>(), "; "));
   }
   return text;
 }
@@ -71,9 +79,11 @@ std::string verdicts_text(const Report& report, const Report& recipe) {
   std::string text;
   for (const auto& probe : report["probes"]) {
     if (probe["recipe"] != recipe["name"]) continue;
-    text += trim(fmt::format("{:<12}  {:<13}  {}", short_id(probe["revision"]), str(probe["verdict"]), str(probe["detail"])));
+    text += trim(fmt::format("{:<12}  {:<13}  {}", short_id(probe["revision"]), str(probe["verdict"]),
+                             str(probe["detail"])));
     text += '\n';
-    for (const auto& cell : probe.value("cells", Report::array())) text += fmt::format("    {:<13}  {}\n", str(cell["verdict"]), str(cell["name"]));
+    for (const auto& cell : probe.value("cells", Report::array()))
+      text += fmt::format("    {:<13}  {}\n", str(cell["verdict"]), str(cell["name"]));
   }
   return text;
 }
@@ -101,9 +111,10 @@ std::string report_text(const Report& report) {
   if (report["outcome"] == "checked") return printable(text);
   for (const auto& note : report["notes"]) text += row("Note", note);
   const Report& cost = report["cost"];
-  const std::string transplants = cost["transplants"] == 0 ? "" : ", " + counted(cost["transplants"], "transplant");
-  text += row("Cost", fmt::format("{}{}, {} compiled, {}", counted(cost["builds"], "build"), transplants, counted(cost["compiled"], "file"),
-                                  format_duration(cost["seconds"])));
+  const std::string transplants =
+      cost["transplants"] == 0 ? "" : ", " + counted(cost["transplants"], "transplant");
+  text += row("Cost", fmt::format("{}{}, {} compiled, {}", counted(cost["builds"], "build"), transplants,
+                                  counted(cost["compiled"], "file"), format_duration(cost["seconds"])));
   return printable(text);
 }
 

@@ -20,17 +20,20 @@ std::vector<Words> Database::query(const std::string& sql, const Words& paramete
   int status = sqlite3_prepare_v2(connection_.get(), sql.c_str(), -1, &raw, nullptr);
   const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement(raw, sqlite3_finalize);
   for (size_t i = 0; i < parameters.size() && status == SQLITE_OK; ++i) {
-    status = sqlite3_bind_text64(raw, static_cast<int>(i + 1), parameters[i].data(), parameters[i].size(), nullptr, SQLITE_UTF8);
+    status = sqlite3_bind_text64(raw, static_cast<int>(i + 1), parameters[i].data(), parameters[i].size(),
+                                 nullptr, SQLITE_UTF8);
   }
   std::vector<Words> rows;
-  for (status = status == SQLITE_OK ? sqlite3_step(raw) : status; status == SQLITE_ROW; status = sqlite3_step(raw)) {
+  for (status = status == SQLITE_OK ? sqlite3_step(raw) : status; status == SQLITE_ROW;
+       status = sqlite3_step(raw)) {
     Words& row = rows.emplace_back();
     for (int column = 0; column < sqlite3_column_count(raw); ++column) {
       const auto* bytes = static_cast<const char*>(sqlite3_column_blob(raw, column));
       row.emplace_back(bytes, bytes + sqlite3_column_bytes(raw, column));
     }
   }
-  if (status != SQLITE_DONE) throw MachineError("cannot use {}: {}", file_.string(), sqlite3_errmsg(connection_.get()));
+  if (status != SQLITE_DONE)
+    throw MachineError("cannot use {}: {}", file_.string(), sqlite3_errmsg(connection_.get()));
   return rows;
 }
 

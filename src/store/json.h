@@ -14,7 +14,9 @@ namespace nlohmann {
 template <typename T>
 struct adl_serializer<std::optional<T>> {
   static void to_json(json& out, const std::optional<T>& value) { out = value ? json(*value) : json(); }
-  static void from_json(const json& in, std::optional<T>& value) { value = in.is_null() ? std::nullopt : std::optional(in.get<T>()); }
+  static void from_json(const json& in, std::optional<T>& value) {
+    value = in.is_null() ? std::nullopt : std::optional(in.get<T>());
+  }
 };
 
 template <bisect::Named Enum>
@@ -22,7 +24,8 @@ struct adl_serializer<Enum> {
   static void to_json(json& out, Enum value) { out = bisect::name_of(value); }
   static void from_json(const json& in, Enum& value) {
     const auto parsed = bisect::parse_name<Enum>(in.get<std::string>());
-    if (!parsed) throw bisect::MachineError("the store holds the unknown word {}; a newer bisect wrote it.", in.dump());
+    if (!parsed)
+      throw bisect::MachineError("the store holds the unknown word {}; a newer bisect wrote it.", in.dump());
     value = *parsed;
   }
 };
@@ -52,10 +55,12 @@ BISECT_STORED(FindingRecord, finding, commit, moves_cleanly, cures, age_rank)
 BISECT_STORED(SuspectRecord, revision, subject, chance, reasons)
 BISECT_STORED(PlanRecord, commits, next, probes, transplants, seconds, suspects)
 BISECT_STORED(RecipeRecord, name, reproducer, outcome, message, failure, findings, transplants, plan)
-BISECT_STORED(Cost, builds, transplants, compiled, cached, tests, seconds, build_seconds, test_seconds, cpu_seconds)
-BISECT_STORED(Overhead, first_checkout_seconds, survey_seconds, longest_plan_seconds, longest_gap_seconds, peak_memory)
-BISECT_STORED(RunSummary, outcome, message, repository, good, bad, merge_base, builder, profile, notes, recipes, cost,
-              earlier_cost, overhead)
+BISECT_STORED(Cost, builds, transplants, compiled, cached, tests, seconds, build_seconds, test_seconds,
+              cpu_seconds)
+BISECT_STORED(Overhead, first_checkout_seconds, survey_seconds, longest_plan_seconds, longest_gap_seconds,
+              peak_memory)
+BISECT_STORED(RunSummary, outcome, message, repository, good, bad, merge_base, builder, profile, notes,
+              recipes, cost, earlier_cost, overhead)
 
 // CBOR, because compiler output, commit messages and inputs need not be UTF-8.
 inline std::string to_blob(const Json& value) {

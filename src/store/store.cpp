@@ -8,9 +8,12 @@ namespace {
 // Element n brings a store of format n to format n + 1. Released elements never change.
 const std::vector<Words>& migrations() {
   static const std::vector<Words> steps{{
-      "CREATE TABLE runs (id INTEGER PRIMARY KEY, key TEXT UNIQUE, request BLOB, summary BLOB, started INTEGER, updated REAL)",
-      "CREATE TABLE probes (run INTEGER, recipe INTEGER, revision TEXT, probe BLOB, UNIQUE (run, recipe, revision))",
-      "CREATE TABLE builds (configuration TEXT, source TEXT, build BLOB, PRIMARY KEY (configuration, source))",
+      "CREATE TABLE runs (id INTEGER PRIMARY KEY, key TEXT UNIQUE, request BLOB, summary BLOB, started "
+      "INTEGER, updated REAL)",
+      "CREATE TABLE probes (run INTEGER, recipe INTEGER, revision TEXT, probe BLOB, UNIQUE (run, recipe, "
+      "revision))",
+      "CREATE TABLE builds (configuration TEXT, source TEXT, build BLOB, PRIMARY KEY (configuration, "
+      "source))",
       "CREATE TABLE outcomes (recipe TEXT, toolchain TEXT, outcome BLOB, PRIMARY KEY (recipe, toolchain))",
       "CREATE TABLE graphs (configuration TEXT PRIMARY KEY, graph BLOB)",
   }};
@@ -34,8 +37,10 @@ Store::Store(const fs::path& file) : database_(file) {
   const FileLock opening = FileLock::wait_for(file.string() + ".lock");
   const size_t format = std::stoul(database_.query("PRAGMA user_version").at(0).at(0));
   if (format > migrations().size()) {
-    throw MachineError("{} has format {}, and this bisect reads up to {}. Upgrade bisect, or set BISECT_HOME to another folder.",
-                       file.string(), format, migrations().size());
+    throw MachineError(
+        "{} has format {}, and this bisect reads up to {}. Upgrade bisect, or set BISECT_HOME to another "
+        "folder.",
+        file.string(), format, migrations().size());
   }
   database_.query("PRAGMA journal_mode = WAL");
   database_.query("PRAGMA synchronous = NORMAL");
@@ -48,10 +53,12 @@ Store::Store(const fs::path& file) : database_(file) {
 }
 
 std::int64_t Store::open_run(const std::string& key, const std::string& request) {
-  const auto rows = database_.query(
-      fmt::format("INSERT INTO runs (key, request, summary, started, updated) VALUES (?1, CAST(?2 AS BLOB), CAST(?3 AS BLOB), {0}, {0}) "
-                  "ON CONFLICT (key) DO UPDATE SET request = excluded.request RETURNING id", now_in_sql),
-      {key, request, to_blob(RunSummary{})});
+  const auto rows =
+      database_.query(fmt::format("INSERT INTO runs (key, request, summary, started, updated) VALUES (?1, "
+                                  "CAST(?2 AS BLOB), CAST(?3 AS BLOB), {0}, {0}) "
+                                  "ON CONFLICT (key) DO UPDATE SET request = excluded.request RETURNING id",
+                                  now_in_sql),
+                      {key, request, to_blob(RunSummary{})});
   return std::stoll(rows.at(0).at(0));
 }
 
@@ -60,26 +67,33 @@ std::string Store::request_of(std::int64_t run) const {
 }
 
 void Store::save_summary(std::int64_t run, const RunSummary& summary) {
-  database_.query(fmt::format("UPDATE runs SET summary = CAST(? AS BLOB), updated = {} WHERE id = ?", now_in_sql),
-                  {to_blob(summary), std::to_string(run)});
+  database_.query(
+      fmt::format("UPDATE runs SET summary = CAST(? AS BLOB), updated = {} WHERE id = ?", now_in_sql),
+      {to_blob(summary), std::to_string(run)});
 }
 
 void Store::save_probe(std::int64_t run, const ProbeRecord& probe) {
-  database_.query("INSERT INTO probes VALUES (?, ?, ?, CAST(? AS BLOB)) ON CONFLICT DO UPDATE SET probe = excluded.probe",
-                  {std::to_string(run), std::to_string(probe.recipe), probe.revision, to_blob(probe)});
+  database_.query(
+      "INSERT INTO probes VALUES (?, ?, ?, CAST(? AS BLOB)) ON CONFLICT DO UPDATE SET probe = excluded.probe",
+      {std::to_string(run), std::to_string(probe.recipe), probe.revision, to_blob(probe)});
 }
 
-void Store::forget_probes(std::int64_t run) { database_.query("DELETE FROM probes WHERE run = ?", {std::to_string(run)}); }
+void Store::forget_probes(std::int64_t run) {
+  database_.query("DELETE FROM probes WHERE run = ?", {std::to_string(run)});
+}
 
 void Store::drop_run_without_probes(std::int64_t run) {
-  database_.query("DELETE FROM runs WHERE id = ? AND id NOT IN (SELECT run FROM probes)", {std::to_string(run)});
+  database_.query("DELETE FROM runs WHERE id = ? AND id NOT IN (SELECT run FROM probes)",
+                  {std::to_string(run)});
 }
 
 std::optional<RunRecord> Store::run(std::int64_t id) const {
-  const auto rows = database_.query("SELECT id, started, updated, summary FROM runs WHERE id = ?", {std::to_string(id)});
+  const auto rows =
+      database_.query("SELECT id, started, updated, summary FROM runs WHERE id = ?", {std::to_string(id)});
   if (rows.empty()) return std::nullopt;
   RunRecord run = run_from(rows[0]);
-  for (const auto& row : database_.query("SELECT probe FROM probes WHERE run = ? ORDER BY rowid", {std::to_string(id)})) {
+  for (const auto& row :
+       database_.query("SELECT probe FROM probes WHERE run = ? ORDER BY rowid", {std::to_string(id)})) {
     run.probes.push_back(from_blob<ProbeRecord>(row[0]));
   }
   return run;
@@ -87,7 +101,8 @@ std::optional<RunRecord> Store::run(std::int64_t id) const {
 
 std::vector<RunRecord> Store::runs() const {
   std::vector<RunRecord> runs;
-  for (const auto& row : database_.query("SELECT id, started, updated, summary FROM runs ORDER BY updated DESC, id DESC")) {
+  for (const auto& row :
+       database_.query("SELECT id, started, updated, summary FROM runs ORDER BY updated DESC, id DESC")) {
     runs.push_back(run_from(row));
   }
   return runs;
@@ -95,33 +110,41 @@ std::vector<RunRecord> Store::runs() const {
 
 std::map<std::string, BuildRecord> Store::builds(const std::string& configuration) const {
   std::map<std::string, BuildRecord> builds;
-  for (const auto& row : database_.query("SELECT source, build FROM builds WHERE configuration = ?", {configuration})) {
+  for (const auto& row :
+       database_.query("SELECT source, build FROM builds WHERE configuration = ?", {configuration})) {
     builds[row[0]] = from_blob<BuildRecord>(row[1]);
   }
   return builds;
 }
 
-void Store::save_build(const std::string& configuration, const std::string& source, const BuildRecord& build) {
-  database_.query("REPLACE INTO builds VALUES (?, ?, CAST(? AS BLOB))", {configuration, source, to_blob(build)});
+void Store::save_build(const std::string& configuration, const std::string& source,
+                       const BuildRecord& build) {
+  database_.query("REPLACE INTO builds VALUES (?, ?, CAST(? AS BLOB))",
+                  {configuration, source, to_blob(build)});
 }
 
 std::optional<Outcome> Store::outcome(const std::string& recipe, const std::string& toolchain) const {
-  return single_blob<Outcome>(database_.query("SELECT outcome FROM outcomes WHERE recipe = ? AND toolchain = ?", {recipe, toolchain}));
+  return single_blob<Outcome>(database_.query(
+      "SELECT outcome FROM outcomes WHERE recipe = ? AND toolchain = ?", {recipe, toolchain}));
 }
 
 void Store::save_outcome(const std::string& recipe, const std::string& toolchain, const Outcome& outcome) {
-  database_.query("REPLACE INTO outcomes VALUES (?, ?, CAST(? AS BLOB))", {recipe, toolchain, to_blob(outcome)});
+  database_.query("REPLACE INTO outcomes VALUES (?, ?, CAST(? AS BLOB))",
+                  {recipe, toolchain, to_blob(outcome)});
 }
 
 std::optional<BuildGraph> Store::graph(const std::string& configuration) const {
-  return single_blob<BuildGraph>(database_.query("SELECT graph FROM graphs WHERE configuration = ?", {configuration}));
+  return single_blob<BuildGraph>(
+      database_.query("SELECT graph FROM graphs WHERE configuration = ?", {configuration}));
 }
 
 void Store::save_graph(const std::string& configuration, const BuildGraph& graph) {
   database_.query("REPLACE INTO graphs VALUES (?, CAST(? AS BLOB))", {configuration, to_blob(graph)});
 }
 
-void Store::forget_outcomes(const std::string& recipe) { database_.query("DELETE FROM outcomes WHERE recipe = ?", {recipe}); }
+void Store::forget_outcomes(const std::string& recipe) {
+  database_.query("DELETE FROM outcomes WHERE recipe = ?", {recipe});
+}
 
 void Store::forget_builds(const std::string& configuration) {
   database_.query("DELETE FROM builds WHERE configuration = ?", {configuration});

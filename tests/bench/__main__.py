@@ -1,0 +1,19 @@
+"""./dev bench [NAME...]: prints each benchmark's figures as JSON. docs/performance.md explains them."""
+import json
+import os
+import sys
+
+from bench import llvm, planning, scale_model
+
+BENCHMARKS = {case.__name__: case for case in
+              (llvm.stock, llvm.cold, llvm.overhead, llvm.headers, planning.planning, scale_model.scale)}
+
+
+def main(names: list[str]) -> None:
+    if not set(names) <= BENCHMARKS.keys():
+        sys.exit("The benchmarks are:\n" + "\n".join(f"  {name:9} {case.__doc__}" for name, case in BENCHMARKS.items()))
+    for name in names or [name for name in BENCHMARKS if name != "scale" or "SCALE_MODEL" in os.environ]:
+        print(json.dumps({name: BENCHMARKS[name]()}, indent=1), flush=True)
+
+
+main(sys.argv[1:])
