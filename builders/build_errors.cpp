@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include "bisect/base/error.h"
+#include "bisect/base/machine_fault.h"
 
 namespace bisect {
 namespace {
@@ -27,15 +28,14 @@ LogLines tool_messages(const LogLines& lines) {
 }
 
 void throw_if_machine_fault(const LogLines& lines, const LogLines& messages) {
+  // From a recipe these could be the bug. From a compiler or a build tool they are not.
   static const RE2 fault(
-      "No space left on device|Disk quota exceeded|Disk full|Input/output error|Read-only file system|"
-      "Too many open files|Cannot allocate memory|Resource temporarily unavailable|virtual memory exhausted|"
-      "out of memory allocating|LLVM ERROR: out of memory|(Killed|Terminated) signal terminated|"
-      R"((^|: |\d )(Killed|Terminated)($|  | \(program)|terminated with signal (9|15)\b|interrupted by user|)"
-      R"(: command not found$|sh: \d+: .*: not found$|No CMAKE_\w+_COMPILER could be found|)"
-      "is not able to compile a simple test program|^ccache: error");
+      "Cannot allocate memory|Resource temporarily unavailable|out of memory allocating|LLVM ERROR: out of "
+      "memory|"
+      R"((^|: |\d )(Killed|Terminated)($|  | \(program)|interrupted by user|: command not found$|sh: \d+: .*: not found$|)"
+      R"(No CMAKE_\w+_COMPILER could be found|is not able to compile a simple test program|^ccache: error)");
   for (const auto line : messages) {
-    if (RE2::PartialMatch(line, fault)) {
+    if (machine_fault_in(line) || RE2::PartialMatch(line, fault)) {
       throw MachineError("the build failed because of this machine, not the revision: {}",
                          shorten(trim(line), 300));
     }
@@ -88,6 +88,8 @@ Unbuildable diagnose_build(const ProcessResult& result, const fs::path& source) 
   const LogLines messages = tool_messages(lines);
   throw_if_machine_fault(lines, messages);
 
+  static const RE2 in_the_source(
+      R"(:\d+: (fatal )?error: |undefined (reference|symbol)|multiple definition|duplicate symbol)");
   static const RE2 may_be_mended(
       "CMake Error|No such file or directory|file not found|cannot find -l|library not found|No module named|"
       "internal compiler error|PLEASE submit a bug report|Permission denied");
@@ -96,7 +98,7 @@ Unbuildable diagnose_build(const ProcessResult& result, const fs::path& source) 
   return {.first_error = error.empty() ? fmt::format("the build exited with status {}", result.code)
                                        : shorten(error, 400),
           .log = shorten(failed == std::string::npos ? log : log.substr(failed), 6000),
-          .lasting = contains(lower_case(error), "error") && !RE2::PartialMatch(log, may_be_mended),
+          .lasting = RE2::PartialMatch(error, in_the_source) && !RE2::PartialMatch(log, may_be_mended),
           .error_lines = error_lines_of(messages)};
 }
 

@@ -52,7 +52,7 @@ std::vector<int> version_of(const Toolchain& toolchain, const Needs& needs) {
 
 Release describe(const fs::path& prefix, const Needs& needs) {
   const fs::path bin = is_folder(prefix / "bin") ? prefix / "bin" : prefix;
-  Release release{.toolchain = {.search_path = {bin}, .profile = "installed"}, .prefix = prefix};
+  Release release{.toolchain = {.search_path = {bin}}, .prefix = prefix};
   Toolchain& toolchain = release.toolchain;
   Hasher fingerprint;
   for (const auto& path : list_folder(bin)) {

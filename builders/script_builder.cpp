@@ -5,6 +5,7 @@
 #include "bisect/base/hash.h"
 #include "builders/build_errors.h"
 #include "builders/ccache.h"
+#include "builders/programs_under_test.h"
 #include "builders/registry.h"
 #include "builders/toolchain_files.h"
 #include "builders/user_command.h"
@@ -24,13 +25,7 @@ Built checkout_as_toolchain(const BuildSite& site, const BuilderContext& context
       }
     }
   }
-  // A tool that the bad end has in its tree is under test, even at a revision that lacks it.
-  for (const auto& program : context.needs.subjects) {
-    if (!contains(program, "/") && !built.tools.contains(program) &&
-        context.repository.read(context.bad_end.tree, "bin/" + program)) {
-      built.missing.insert(program);
-    }
-  }
+  built.missing = missing_programs(site, built.tools, context.needs.subjects);
   return built;
 }
 
@@ -40,9 +35,7 @@ class NoneBuilder : public Builder {
 
   [[nodiscard]] std::string key() const override { return "none"; }
   [[nodiscard]] std::string profile() const override { return "none"; }
-  [[nodiscard]] std::string description() const override {
-    return "nothing; each checkout is tested as it is";
-  }
+  [[nodiscard]] std::string description() const override { return "none; each checkout is tested as it is"; }
   [[nodiscard]] bool compiles() const override { return false; }
   BuildResult build(const BuildSite& site, Log& /*log*/) override {
     return {checkout_as_toolchain(site, context_), {}};
@@ -60,7 +53,7 @@ class ScriptBuilder : public Builder {
     return Hasher().add("script").add(command_.key()).add_all(compiler_variables()).hex();
   }
   [[nodiscard]] std::string profile() const override { return "script"; }
-  [[nodiscard]] std::string description() const override { return "with " + context_.options.command; }
+  [[nodiscard]] std::string description() const override { return context_.options.command; }
   [[nodiscard]] bool runs_user_commands() const override { return true; }
 
   BuildResult build(const BuildSite& site, Log& log) override {
@@ -78,6 +71,7 @@ class ScriptBuilder : public Builder {
     }
     if (fs::is_empty(prefix)) return {checkout_as_toolchain(site, context_), work};
     Built built = prefix_as_toolchain(prefix);
+    built.missing = missing_programs(site, built.tools, context_.needs.subjects);
     if (mentions_path(built, site.source.parent_path())) built.files.clear();
     return {built, work};
   }

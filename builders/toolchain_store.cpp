@@ -24,6 +24,20 @@ std::uintmax_t bytes_under(const fs::path& folder) {
   return bytes;
 }
 
+std::vector<IndexEntry> usable_entries(const fs::path& store, const Builder& builder,
+                                       const std::string& source) {
+  std::vector<IndexEntry> entries;
+  for (const auto& path : list_folder(store / "index" / builder.key() / source)) {
+    const auto json =
+        nlohmann::json::parse(path.extension() == ".json" ? read_file(path) : "", nullptr, false);
+    if (!json.is_object()) continue;
+    auto entry = json.get<IndexEntry>();
+    if (builder.accepts(entry.features) && is_folder(store / "files" / entry.fingerprint))
+      entries.push_back(std::move(entry));
+  }
+  return entries;
+}
+
 }  // namespace
 
 std::string fingerprint_of(const Built& built) {
@@ -55,22 +69,19 @@ std::shared_ptr<FileLock> ToolchainStore::lease(const std::string& fingerprint) 
   return lock;
 }
 
-std::set<std::string> ToolchainStore::trees(const Builder& builder) const {
-  std::set<std::string> trees;
-  for (const auto& path : list_folder(folder_ / "index" / builder.key())) trees.insert(path.filename());
-  return trees;
+std::set<std::string> ToolchainStore::sources(const Builder& builder) const {
+  std::set<std::string> sources;
+  for (const auto& path : list_folder(folder_ / "index" / builder.key())) {
+    if (!usable_entries(folder_, builder, path.filename()).empty()) sources.insert(path.filename());
+  }
+  return sources;
 }
 
-std::optional<Toolchain> ToolchainStore::find(const Builder& builder, const std::string& tree) const {
-  for (const auto& path : list_folder(folder_ / "index" / builder.key() / tree)) {
-    if (path.extension() != ".json") continue;
-    const auto json = nlohmann::json::parse(read_file(path), nullptr, false);
-    if (!json.is_object()) continue;
-    const auto entry = json.get<IndexEntry>();
-    if (!builder.accepts(entry.features)) continue;
+std::optional<Toolchain> ToolchainStore::find(const Builder& builder, const std::string& source) const {
+  for (const auto& entry : usable_entries(folder_, builder, source)) {
     auto lock = lease(entry.fingerprint);
     const fs::path root = folder_ / "files" / entry.fingerprint;
-    if (!is_folder(root) || bytes_under(root) != entry.bytes) continue;  // evicted or damaged
+    if (!is_folder(root) || bytes_under(root) != entry.bytes) continue;  // evicted meanwhile, or damaged
     Toolchain toolchain =
         toolchain_at(root, {.tools = entry.tools, .search_path = entry.search_path}, entry.fingerprint);
     toolchain.lease = std::move(lock);
@@ -79,7 +90,7 @@ std::optional<Toolchain> ToolchainStore::find(const Builder& builder, const std:
   return std::nullopt;
 }
 
-Toolchain ToolchainStore::add(const Builder& builder, const std::string& tree, const Built& built) {
+Toolchain ToolchainStore::add(const Builder& builder, const std::string& source, const Built& built) {
   const std::string fingerprint = fingerprint_of(built);
   const fs::path root = folder_ / "files" / fingerprint;
   Toolchain toolchain = toolchain_at(root, built, fingerprint);
@@ -99,7 +110,7 @@ Toolchain ToolchainStore::add(const Builder& builder, const std::string& tree, c
     }
   }
   const IndexEntry entry{fingerprint, built.features, built.tools, built.search_path, bytes_under(root)};
-  write_file(folder_ / "index" / builder.key() / tree / (Hasher().add_all(entry.features).hex() + ".json"),
+  write_file(folder_ / "index" / builder.key() / source / (Hasher().add_all(entry.features).hex() + ".json"),
              nlohmann::json(entry).dump());
   trim(capacity_);
   return toolchain;

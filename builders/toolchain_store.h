@@ -1,7 +1,7 @@
 // Built toolchains, kept so that no revision is built twice.
 //
 //   files/FINGERPRINT/      a toolchain's files; revisions with identical binaries share one folder
-//   index/KEY/TREE/*.json   which fingerprint a configuration gave for a tree, by features
+//   index/KEY/SOURCE/*.json which fingerprint a configuration gave for a source, by features
 //   locks/FINGERPRINT       held shared while in use; its time is that of the last use
 //
 // Folders appear by renaming, so a half-written toolchain is never seen.
@@ -18,14 +18,14 @@ class ToolchainStore {
   ToolchainStore(fs::path folder, std::uintmax_t capacity)
       : folder_(std::move(folder)), capacity_(capacity) {}
 
-  // A toolchain of this tree, from this configuration, that the builder accepts.
-  [[nodiscard]] std::optional<Toolchain> find(const Builder& builder, const std::string& tree) const;
+  // A toolchain of this source, from this configuration, that the builder accepts.
+  [[nodiscard]] std::optional<Toolchain> find(const Builder& builder, const std::string& source) const;
 
-  // The trees for which `find` may succeed.
-  [[nodiscard]] std::set<std::string> trees(const Builder& builder) const;
+  // The sources (trees or commits) for which `find` should succeed.
+  [[nodiscard]] std::set<std::string> sources(const Builder& builder) const;
 
   // Copies the files in, then evicts the least recently used toolchains that exceed the capacity.
-  Toolchain add(const Builder& builder, const std::string& tree, const Built& built);
+  Toolchain add(const Builder& builder, const std::string& source, const Built& built);
 
   struct Usage {
     size_t toolchains = 0;

@@ -27,12 +27,15 @@ struct Route {
   [[nodiscard]] const Revision& commit_of(size_t step) const {
     return revisions[step > base ? step : step - 1];
   }
-  [[nodiscard]] const Revision& parent_of(size_t step) const {
-    return revisions[step > base ? step - 1 : step];
+
+  // Whether moving the step onto that position takes its commit back, as opposed to applying it.
+  [[nodiscard]] bool undoes(size_t step, size_t position) const {
+    return (step <= position) == (step > base);
   }
 };
 
-// Throws UsageError if the two share no history.
+// Both throw UsageError if the two share no history.
+std::string common_ancestor(const Repository& repository, const std::string& good, const std::string& bad);
 Route route_between(const Repository& repository, const std::string& good, const std::string& bad);
 
 }  // namespace bisect

@@ -2,6 +2,7 @@
 
 #include "bisect/history/hunks.h"
 #include "bisect/history/libgit2.h"
+#include "bisect/history/tree_diff.h"
 
 namespace bisect {
 namespace {
@@ -105,7 +106,19 @@ std::string TreeEditor::write_tree() const {
 }
 
 std::optional<std::string> move_whole_change(git_repository* repo, const std::string& base_tree,
-                                             const std::string& from_tree, const std::string& to_tree) {
+                                             const std::string& from_tree, const std::string& to_tree,
+                                             const std::function<bool(const std::string&)>& matters) {
+  // libgit2's merge reads all three trees whole, which takes seconds on LLVM. Plain edits do not need it.
+  TreeEditor editor(repo, base_tree);
+  bool is_plain = true;
+  for (const auto& path : changed_paths(repo, from_tree, to_tree)) {
+    const auto current = git::read_blob(repo, base_tree, path);
+    if (!matters(path) && current == git::read_blob(repo, from_tree, path)) continue;
+    is_plain = is_plain && current && editor.move(path, from_tree, to_tree) == TreeEditor::Merge::clean;
+    if (!matters(path)) editor.restore(path);
+  }
+  if (is_plain) return editor.write_tree();
+
   const auto tree = [&](const std::string& id) { return git::find_tree(repo, git::oid_of(id)); };
   git::Handle<git_index, git_index_free> index;
   git::check(git_merge_trees(index.out(), repo, tree(from_tree).get(), tree(base_tree).get(),

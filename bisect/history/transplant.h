@@ -1,6 +1,7 @@
 // Trees that no commit has: a revision with other commits' changes undone or applied.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -33,8 +34,10 @@ class TreeEditor {
   std::map<std::string, std::string> edited_;
 };
 
-// As `git revert` or `git cherry-pick` would do it: the whole change, or nothing if it conflicts.
+// As `git revert` or `git cherry-pick` would do it: the new tree, or nothing if any file conflicts.
+// Files that `matters` declines are checked for conflicts but left as they are.
 std::optional<std::string> move_whole_change(git_repository* repo, const std::string& base_tree,
-                                             const std::string& from_tree, const std::string& to_tree);
+                                             const std::string& from_tree, const std::string& to_tree,
+                                             const std::function<bool(const std::string&)>& matters);
 
 }  // namespace bisect

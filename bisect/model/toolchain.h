@@ -24,9 +24,6 @@ struct Toolchain {
   // Tools that the recipe needs from this toolchain and that it lacks. The system's must not stand in.
   std::set<std::string> missing;
 
-  // Names a class of speed. Only run times within one class can tell a hang from a slow run.
-  std::string profile;
-
   fs::path checkout;                // empty unless the revision is checked out
   bool runs_in_checkout = false;    // the checkout itself is what is tested
   std::shared_ptr<FileLock> lease;  // keeps the store from evicting it

@@ -6,6 +6,7 @@
 #include "bisect/base/host.h"
 #include "builders/cmake/cmake_tree.h"
 #include "builders/cmake/read_graph.h"
+#include "builders/programs_under_test.h"
 #include "builders/registry.h"
 #include "builders/toolchain_files.h"
 
@@ -63,7 +64,7 @@ class CMakeBuilder : public Builder {
   [[nodiscard]] std::string profile() const override { return user_chose_flags() ? "custom" : profile_; }
 
   [[nodiscard]] std::string description() const override {
-    return fmt::format("with CMake and Ninja ({} profile)", profile());
+    return fmt::format("CMake and Ninja ({} profile)", profile());
   }
 
   [[nodiscard]] std::unique_ptr<Builder> optimised() const override {
@@ -132,24 +133,22 @@ class CMakeBuilder : public Builder {
     return arguments;
   }
 
-  // A program that is the project's at any revision seen so far is never taken from the system.
-  Built named_programs(const std::map<std::string, fs::path>& executables, const BuildSite& site) {
-    Built built;
-    for (const auto& [name, path] : executables) project_programs_.insert(name);
+  [[nodiscard]] Built named_programs(const std::map<std::string, fs::path>& executables,
+                                     const BuildSite& site) const {
+    Built built{.missing = missing_programs(site, executables, context_.needs.programs)};
+    const std::set<std::string> names = project_programs(site, executables);
     for (const auto& word : words_) {
-      const auto name = match_tool(word, project_programs_);
+      const auto name = match_tool(word, names);
       if (name && executables.contains(*name)) built.tools[*name] = executables.at(*name);
     }
     for (const auto& program : context_.needs.programs) {
-      const auto name = match_tool(program, project_programs_);
-      if (name ? built.tools.contains(*name) : find_program(program) || contains(program, "/")) continue;
-      if (!name && site.revision.id == context_.bad_end.id) {
-        const Words names(project_programs_.begin(), project_programs_.end());
+      if (match_tool(program, names) || find_program(program) || contains(program, "/")) continue;
+      if (site.revision.id == context_.bad_end.id) {
         throw UsageError("'{}' is neither a program of this project nor on PATH.{} The project builds: {}.",
-                         program, suggestion(program, names),
+                         program, suggestion(program, {names.begin(), names.end()}),
                          shorten(fmt::format("{}", fmt::join(names, ", ")), 300));
       }
-      built.missing.insert(name.value_or(program));
+      built.missing.insert(program);
     }
     return built;
   }
@@ -168,7 +167,6 @@ class CMakeBuilder : public Builder {
   CMakeSettings settings_;
   std::string profile_;
   std::set<std::string> words_;
-  std::set<std::string> project_programs_;
   Words targets_;  // as last built
   bool traces_ = true;
 };

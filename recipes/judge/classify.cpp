@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "bisect/base/error.h"
+#include "bisect/base/machine_fault.h"
 #include "bisect/model/toolchain.h"
 #include "recipes/judge/failure_forms.h"
 #include "recipes/judge/stack_trace.h"
@@ -43,22 +44,19 @@ struct Evidence {
   int signal = 0;
 };
 
+[[noreturn]] void blame_machine(const std::string& program, const std::string& line) {
+  throw MachineError("{} failed because of this machine, not the revision: {}", program, shorten(line, 300));
+}
+
 void throw_if_not_the_toolchain(const Evidence& evidence, const std::string& program) {
-  static const RE2 fault(
-      "(.*(?:No space left on device|Disk quota exceeded|Too many open files|Input/output error|"
-      "error while loading shared libraries|unable to execute command: Killed).*)",
-      RE2::Latin1);
   static const RE2 missing_tool("(?m)(.*(?:not found|No such file or directory)'?)$", RE2::Latin1);
   if (has(std::array{SIGKILL, SIGTERM, SIGINT, SIGHUP}, evidence.signal)) {
     throw MachineError("{} was ended from outside by {}. The machine may have run out of memory.", program,
                        signal_name(evidence.signal));
   }
   std::string line;
-  if (RE2::PartialMatch(evidence.errors, fault, &line) ||
-      (evidence.result.code == 127 && RE2::PartialMatch(evidence.all, missing_tool, &line))) {
-    throw MachineError("{} failed because of this machine, not the revision: {}", program,
-                       shorten(line, 300));
-  }
+  if (evidence.result.code == 127 && RE2::PartialMatch(evidence.all, missing_tool, &line))
+    blame_machine(program, line);
 }
 
 std::optional<Failure> runaway(const ProcessResult& result, const std::string& program) {
@@ -191,6 +189,11 @@ Words significant_lines(const std::string& text) {
 
 }  // namespace
 
+void throw_if_machine_failed(const std::string& program, const ProcessResult& result) {
+  if (result.ok()) return;
+  if (const auto line = machine_fault_in(result.errors + "\n" + result.output)) blame_machine(program, *line);
+}
+
 Failure wrong_output(const std::string& summary) {
   return {.kind = FailureKind::wrong_output, .summary = summary, .signature = {.detail = summary}};
 }
@@ -204,8 +207,7 @@ std::optional<Failure> classify_step(const Step& step, const ProcessResult& resu
 
 Failure classify_script(const ProcessResult& result) {
   const Evidence evidence(result);
-  if (contains(evidence.errors, "No space left on device"))
-    throw_if_not_the_toolchain(evidence, "the script");
+
   const auto stopped = runaway(result, "the script");
   Failure failure = stopped ? *stopped : compiler_failure(evidence, "the script");
   add_context(failure, evidence);

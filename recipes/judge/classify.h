@@ -8,6 +8,9 @@
 
 namespace bisect {
 
+// Call before reading anything into an exit status, 125 included. Ninja reports on standard output.
+void throw_if_machine_failed(const std::string& program, const ProcessResult& result);
+
 // Nothing if the step did what was expected of it. Throws MachineError if the machine made it fail.
 std::optional<Failure> classify_step(const Step& step, const ProcessResult& result);
 

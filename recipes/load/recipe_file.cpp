@@ -5,6 +5,7 @@
 
 #include "bisect/base/error.h"
 #include "bisect/model/names.h"
+#include "recipes/load/inputs.h"
 #include "recipes/load/shell_line.h"
 
 namespace bisect {
@@ -18,7 +19,7 @@ class RecipeReader {
  public:
   explicit RecipeReader(fs::path path) : path_(std::move(path)) {
     try {
-      root_ = toml::parse(as_typed(read_file(path_)), path_.string());
+      root_ = toml::parse(read_as_typed(path_), path_.string());
     } catch (const toml::parse_error& error) {
       throw UsageError("{}:{}: {}", path_.string(), error.source().begin.line, error.description());
     }

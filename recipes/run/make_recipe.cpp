@@ -31,6 +31,11 @@ Words relevant_variables(const std::string& text) {
   return settings;
 }
 
+std::string identity_of(const std::string& word) {
+  const auto program = find_program(word);
+  return program ? program_identity(*program) : "";
+}
+
 class SpecRecipe : public Recipe {
  public:
   explicit SpecRecipe(RecipeSpec spec) : spec_(std::move(spec)) {
@@ -45,11 +50,13 @@ class SpecRecipe : public Recipe {
       text += steps_text(cell.steps) + "\n";
       hasher.add(cell.name).add(cell.checks_output ? "=" + cell.expected_output : "");
       for (const auto& step : cell.steps) {
-        const auto program = find_program(step.argv[0]);
-        hasher.add(step.validator ? "validator" : "step").add(program ? program_identity(*program) : "");
+        hasher.add(step.validator ? "validator" : "step").add(identity_of(step.argv[0]));
       }
     }
-    for (const auto& command : spec_.inner_commands) text += shell_join(command);
+    for (const auto& command : spec_.inner_commands) {
+      text += shell_join(command);
+      if (!contains(command[0], "/")) hasher.add(identity_of(command[0]));
+    }
     for (const auto& [name, content] : spec_.inputs) hasher.add(name).add(content);
     hasher.add(classifier_version).add(text).add_all(relevant_variables(text));
     key_ = hasher.add(fmt::format("{} {}", spec_.memory_limit, spec_.output_limit)).hex();

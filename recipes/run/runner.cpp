@@ -89,6 +89,7 @@ class CellRunner {
     Command command = common_;
     command.argv = {script};
     const ProcessResult result = run_process(command);
+    throw_if_machine_failed("the script", result);
     Cell cell{.seconds = result.seconds};
     if (result.ok()) return cell;
     if (result.ending == Ending::exited && result.code == cannot_test_status)
@@ -114,6 +115,7 @@ class CellRunner {
         return failed(cell, wrong_output("there is no " + step.input), steps_text({step}));
       }
       const ProcessResult result = run_process(*command);
+      throw_if_machine_failed(step.argv[0], result);
       cell.seconds += result.seconds;
       if (result.ending == Ending::exited && result.code == cannot_test_status)
         return skipped(cell, step.argv[0] + " exited with 125");

@@ -8,8 +8,6 @@
 namespace bisect {
 namespace {
 
-constexpr size_t without_limit = std::numeric_limits<size_t>::max();
-
 std::string why_ambiguous(Prober& prober, const Route& route, const Bracket& bracket) {
   std::map<std::string, std::string> obstacles;
   for (size_t position = bracket.first_step(); position < bracket.bad; ++position) {
@@ -69,20 +67,21 @@ Investigation::Result Investigation::search(Route route) {
 
 // A merge is the finding only if all its parents have the old behaviour. Otherwise the search goes on in
 // the branch that it merged, with the merge as that route's end.
-std::optional<Investigation::Result> Investigation::descend(const Result& result, Finding& finding) {
+std::optional<Investigation::Result> Investigation::descend(const Result& result, Finding& finding,
+                                                            Edges& searched) {
   const Revision& merge = result.route.commit_of(result.bracket.bad);
   const Repository& repository = bench_.workshop->repository();
   const bool is_cause = finding.kind == FindingKind::cause;
   const Verdict old_behaviour = is_cause ? Verdict::good : Verdict::bad;
-  parents_searched_.emplace(merge.id, finding.previous);
+  searched.emplace(merge.id, finding.previous);
   for (const auto& parent : merge.parents) {
-    if (!parents_searched_.emplace(merge.id, parent).second) continue;
+    if (!searched.emplace(merge.id, parent).second) continue;
     if (bench_.prober.probe(repository.commit(parent)) == old_behaviour) continue;
     bench_.journal.note(
         fmt::format("The change came in with the merge {}, so the search goes on in the merged branch.",
                     short_id(merge.id)));
     const auto fork = repository.merge_base(finding.previous, parent);
-    const auto older = fork ? std::vector<Revision>{} : repository.ancestors(parent, without_limit);
+    const auto older = fork ? std::vector<Revision>{} : repository.ancestors(parent, Timeline::all);
     Route branch{.revisions = repository.line_between(fork.value_or(older.empty() ? parent : older.back().id),
                                                       parent)};
     branch.revisions.push_back(merge);
@@ -117,14 +116,14 @@ std::optional<Investigation::Result> Investigation::descend(const Result& result
 }
 
 // False if the route has no good revision.
-bool Investigation::conclude(const Result& result) {
+bool Investigation::conclude(const Result& result, Edges searched) {
   if (!result.bracket.good) return false;
   FindingRecord record{.finding = finding_in(result.route, result.bracket)};
   const Revision& commit = result.route.commit_of(result.bracket.bad);
   if (!record.finding.verified)
     record.finding.explanation = why_ambiguous(bench_.prober, result.route, result.bracket);
   if (record.finding.verified && commit.parents.size() > 1) {
-    if (const auto inner = descend(result, record.finding)) return conclude(*inner);
+    if (const auto inner = descend(result, record.finding, searched)) return conclude(*inner, searched);
   }
   const auto& findings = bench_.record.findings;
   if (std::any_of(findings.begin(), findings.end(),
@@ -205,12 +204,12 @@ void Investigation::explain_no_good(const Result& result) {
 
 // Tests round the commits that revert or reland a finding, then searches between all neighbours that differ.
 void Investigation::look_for_more_changes() {
-  std::vector<Revision> line = bench_.timeline.before(bad_, without_limit);
+  std::vector<Revision> line = bench_.timeline.before(bad_, Timeline::all);
   std::reverse(line.begin(), line.end());
   line.push_back(bad_);
-  for (auto& later : bench_.timeline.after(bad_, without_limit)) line.push_back(std::move(later));
+  for (auto& later : bench_.timeline.after(bad_, Timeline::all)) line.push_back(std::move(later));
   bench_.prober.probe(line.back());
-  for (size_t known = without_limit;
+  for (size_t known = Timeline::all;
        std::exchange(known, bench_.record.findings.size()) != bench_.record.findings.size();) {
     for (size_t i = 1; i < line.size(); ++i) {
       const auto& findings = bench_.record.findings;

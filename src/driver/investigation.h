@@ -15,14 +15,16 @@ class Investigation {
   void run(const std::optional<Revision>& good, const std::optional<Revision>& hinted, Find find);
 
  private:
+  using Edges = std::set<std::pair<std::string, std::string>>;  // a merge and one of its parents
+
   struct Result {
     Route route;
     Bracket bracket;
   };
 
   Result search(Route route);
-  bool conclude(const Result& result);
-  std::optional<Result> descend(const Result& result, Finding& finding);
+  bool conclude(const Result& result, Edges searched = {});
+  std::optional<Result> descend(const Result& result, Finding& finding, Edges& searched);
   void look_outward(FindingKind kind, const std::optional<Revision>& hinted);
   void look_for_more_changes();
   void explain_no_good(const Result& result);
@@ -32,7 +34,6 @@ class Investigation {
   Bench& bench_;
   Revision bad_;
   std::optional<Revision> oldest_bad_;
-  std::set<std::pair<std::string, std::string>> parents_searched_;  // merge and parent
 };
 
 }  // namespace bisect

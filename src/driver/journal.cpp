@@ -8,7 +8,12 @@ namespace bisect {
 Journal::Journal(Store& store, std::int64_t run, Log& console) : store_(store), run_(run), console_(console) {
   const RunSummary before = store.run(run).value().summary;
   summary_.earlier_cost = before.earlier_cost + before.cost;
-  store.forget_probes(run);
+}
+
+void Journal::begin() {
+  has_begun_ = true;
+  store_.forget_probes(run_);
+  save();
 }
 
 void Journal::show(const Activity& activity) {

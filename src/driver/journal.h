@@ -11,8 +11,11 @@ namespace bisect {
 
 class Journal : public Log {
  public:
-  // Starts the run's account again; what it had learnt is still in the store's builds and outcomes.
   Journal(Store& store, std::int64_t run, Log& console);
+
+  // Starts the run's account again; what it had learnt is still in the store's builds and outcomes.
+  void begin();
+  [[nodiscard]] bool has_begun() const { return has_begun_; }
 
   [[nodiscard]] Store& store() const { return store_; }
   [[nodiscard]] RunSummary& summary() { return summary_; }
@@ -44,6 +47,7 @@ class Journal : public Log {
   RunSummary summary_;
   Stopwatch watch_;
   std::string heading_;
+  bool has_begun_ = false;
   double one_time_ = 0;
   std::optional<double> own_seconds_at_last_test_;
 };

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "bisect/base/interrupt.h"
 #include "bisect/search/belief.h"
 #include "recipes/judge/wording.h"
 
@@ -81,9 +82,9 @@ void RouteSearch::make_problem(bool may_run_tests) {
                                 workshop->after(route_.revisions.back(), later_commits_read)};
     survey_ = survey_route(route_, sources);
   }
-  for (size_t position = 0; position <= route_.last() && !bench_.hearsay.empty(); ++position) {
-    const auto said = bench_.hearsay.find(route_.revisions[position].id);
-    if (said == bench_.hearsay.end()) continue;
+  for (size_t position = 0; position <= route_.last() && !bench_.should_be_good.empty(); ++position) {
+    const auto said = bench_.should_be_good.find(route_.revisions[position].id);
+    if (said == bench_.should_be_good.end()) continue;
     for (size_t step = said->second ? 1 : position + 1; step <= (said->second ? position : route_.last());
          ++step) {
       survey_.clues[step].against_releases = true;
@@ -116,8 +117,7 @@ std::string RouteSearch::describe(const Action& action) const {
   const auto* transplant = std::get_if<Transplant>(&action);
   if (transplant == nullptr) return "report what is already known";
   const size_t step = transplant->steps.at(0);
-  const bool undoes = (step <= transplant->base) == (route_.kind_of(step) == FindingKind::cause);
-  return fmt::format("{} {} on {}", undoes ? "undo" : "apply",
+  return fmt::format("{} {} on {}", route_.undoes(step, transplant->base) ? "undo" : "apply",
                      transplant->steps.size() == 1 ? short_id(route_.commit_of(step).id)
                                                    : counted(transplant->steps.size(), "commit"),
                      short_id(route_.revisions[transplant->base].id));
@@ -127,10 +127,9 @@ void RouteSearch::carry_out(const Transplant& transplant) {
   const Experiment& experiment = evidence_.experiments.emplace_back(
       Transplanter(*bench_.workshop, bench_.prober).run(route_, survey_, transplant));
   const size_t first = transplant.steps[0];
-  TransplantRecord record{
-      .base = route_.revisions[transplant.base].id,
-      .undoes = (first <= transplant.base) == (route_.kind_of(first) == FindingKind::cause),
-      .result = result_name(experiment.result)};
+  TransplantRecord record{.base = route_.revisions[transplant.base].id,
+                          .undoes = route_.undoes(first, transplant.base),
+                          .result = result_name(experiment.result)};
   for (const size_t step : transplant.steps) record.commits.push_back(route_.commit_of(step).id);
   bench_.journal.say(fmt::format("  {}: {}", describe(transplant), record.result));
   if (experiment.result == Experiment::Result::flipped && transplant.steps.size() == 1) {
@@ -145,13 +144,15 @@ void RouteSearch::carry_out(const Transplant& transplant) {
 bool RouteSearch::settle(const Bracket& bracket) {
   Prober& prober = bench_.prober;
   if (bracket.good) return prober.probe(route_.revisions[bracket.bad], Patience::high) == Verdict::bad;
+  if (prober.probe(route_.revisions[0]) == Verdict::good) return false;
   if (prober.seeks_hang() && prober.limits().stretch()) {
     bench_.journal.say("No run has finished yet, so the good end gets longer.");
     if (prober.probe(route_.revisions[0], Patience::high) != Verdict::bad) return false;
   }
   // A cell of the matrix that fails at both ends is not the change being sought.
   Reference rest = prober.reference();
-  for (const auto& cell : prober.observe(route_.revisions[0]).outcome.value_or(Outcome{}).cells) {
+  const Outcome at_good_end = prober.observe(route_.revisions[0]).outcome.value_or(Outcome{});
+  for (const auto& cell : at_good_end.cells) {
     if (judge(cell, prober.criteria()).verdict != Verdict::good) rest.erase(cell.name);
   }
   if (rest.empty() || rest.size() == prober.reference().size()) return true;
@@ -169,6 +170,8 @@ Bracket RouteSearch::run() {
     bench_.prober.probe(route_.revisions[0]);
   bool surveyed = false;
   while (true) {
+    throw_if_interrupted();
+    if (bench_.prober.probe(route_.revisions.back()) != Verdict::bad) throw OnlySlow();
     gather_evidence();
     const bool ends_alike = evidence_.probes.contains(0) && evidence_.probes.at(0).verdict == Verdict::bad;
     Bracket bracket = ends_alike ? Bracket{} : bracket_of(problem_, evidence_);

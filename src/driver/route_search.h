@@ -17,8 +17,11 @@ struct Bench {
   Strategy strategy = Strategy::plan;
 
   // What installed releases suggest about commits: their hashes, and whether they should be good.
-  std::map<std::string, bool> hearsay;
+  std::map<std::string, bool> should_be_good;
 };
+
+// Thrown when the revision that was taken for bad finishes under a longer time limit.
+struct OnlySlow : std::exception {};
 
 class RouteSearch {
  public:

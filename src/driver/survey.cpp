@@ -25,11 +25,6 @@ bool is_source_file(const std::string& path) {
   return RE2::PartialMatch(path, suffix);
 }
 
-bool is_test_path(const std::string& path) {
-  static const RE2 folder("(^|/)(tests?|unittests|testsuite)/");
-  return RE2::PartialMatch(path, folder);
-}
-
 bool is_prose(const std::string& path) {
   static const RE2 prose(R"((^|/)docs?/|\.(md|rst)$)");
   return RE2::PartialMatch(path, prose);
@@ -216,6 +211,11 @@ class Surveyor {
 };
 
 }  // namespace
+
+bool is_test_path(const std::string& path) {
+  static const RE2 folder("(^|/)(tests?|unittests|testsuite)/");
+  return RE2::PartialMatch(path, folder);
+}
 
 Survey survey_route(const Route& route, const SurveySources& sources) {
   return Surveyor(route, sources).take();

@@ -26,6 +26,8 @@ struct Survey {
   Words files;  // by the numbers that costs and movable use
 };
 
+bool is_test_path(const std::string& path);
+
 Survey survey_route(const Route& route, const SurveySources& sources);
 
 }  // namespace bisect

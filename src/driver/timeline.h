@@ -1,6 +1,7 @@
 // The revisions that a search moves along, and their toolchains: commits, or installed releases.
 #pragma once
 
+#include <limits>
 #include <variant>
 
 #include "bisect/history/route.h"
@@ -15,6 +16,8 @@ struct Supply {
 
 class Timeline {
  public:
+  static constexpr size_t all = std::numeric_limits<size_t>::max();
+
   virtual ~Timeline() = default;
 
   [[nodiscard]] virtual Route route(const Revision& good, const Revision& bad) const = 0;

@@ -110,10 +110,14 @@ Experiment Transplanter::run(const Route& route, const Survey& survey, const Tra
 void Transplanter::try_at_bad_end(const Revision& bad_end, const Revision& bad, const Revision& good,
                                   FindingRecord& finding) {
   git_repository* repo = workshop_.workspace().handle();
-  const auto tree = move_whole_change(repo, bad_end.tree, bad.tree, good.tree);
-  finding.moves_cleanly = tree.has_value();
-  if (tree == good.tree) finding.cures = true;
   const BuildGraph* graph = workshop_.graph();
+  // Without the commit's tests the tree is the same as that of its lead, whose outcome is stored.
+  const auto matters = [&](const std::string& path) {
+    return !is_test_path(path) || (graph != nullptr && graph->users.contains(path));
+  };
+  const auto tree = move_whole_change(repo, bad_end.tree, bad.tree, good.tree, matters);
+  finding.moves_cleanly = tree.has_value();
+  if (bad.id == bad_end.id || tree == good.tree) finding.cures = true;
   if (!tree || finding.cures || graph == nullptr || prober_.recipe().needs().checkout) return;
   if (!is_cheap(*graph, changed_paths(repo, bad_end.tree, *tree))) return;
   const auto result = test_tree(bad_end, *tree);

@@ -39,7 +39,7 @@ void Workshop::use(std::unique_ptr<Builder> builder) {
                        .add(repository_.common_folder().string())
                        .hex();
   builds_ = journal_.store().builds(configuration_);
-  stored_trees_ = toolchains_.trees(*builder_);
+  stored_ = toolchains_.sources(*builder_);
   graph_ = journal_.store().graph(configuration_);
   // Another recipe's graph is better than none; the first build replaces it.
   if (!graph_) graph_ = journal_.store().graph(builder_->key() + repository_.common_folder().string());
@@ -58,7 +58,10 @@ Workspace& Workshop::workspace() {
 }
 
 Route Workshop::route(const Revision& good, const Revision& bad) const {
-  return route_between(repository_, good.id, bad.id);
+  Route route;
+  journal_.once(journal_.summary().overhead.survey_seconds,
+                [&] { route = route_between(repository_, good.id, bad.id); });
+  return route;
 }
 
 std::vector<Revision> Workshop::before(const Revision& revision, size_t count) const {
@@ -107,8 +110,8 @@ void Workshop::check_out(const Revision& revision) {
 }
 
 BuildSite Workshop::site_for(const Revision& revision, bool is_transplant) {
-  const BuildSite site{revision, workspace().source(),
-                       workspace().folder() / "builds" / builder_->key().substr(0, 12), is_transplant};
+  BuildSite site{revision, workspace().source(),
+                 workspace().folder() / "builds" / builder_->key().substr(0, 12), is_transplant};
   fs::create_directories(site.area);
   fs::last_write_time(site.area, fs::file_time_type::clock::now());
   if (builder_->needs_checkout()) check_out(revision);
@@ -152,8 +155,8 @@ Supply Workshop::build(const Revision& revision, bool is_transplant) {
   } else if (is_transplant) {
     toolchain = toolchain_at(built.root, built, fingerprint_of(built));
   } else {
-    toolchain = toolchains_.add(*builder_, revision.tree, built);
-    stored_trees_.insert(revision.tree);
+    toolchain = toolchains_.add(*builder_, source_of(revision), built);
+    stored_.insert(source_of(revision));
   }
   if (!graph_is_current_ && !is_transplant && built.missing.empty()) learn_graph(site);
   // Without a tool the recipe cannot run, and the tool may yet be installed.
@@ -166,9 +169,9 @@ Supply Workshop::build(const Revision& revision, bool is_transplant) {
 
 Supply Workshop::supply(const Revision& revision, bool with_checkout) {
   if (const auto known = recall(revision); known && known->failure) return {*known->failure, "remembered"};
-  auto stored = toolchains_.find(*builder_, revision.tree);
+  auto stored = toolchains_.find(*builder_, source_of(revision));
   if (stored) remember(revision, {.fingerprint = stored->fingerprint});
-  if (!stored) stored_trees_.erase(revision.tree);
+  if (!stored) stored_.erase(source_of(revision));
   Supply supply = stored ? Supply{std::move(*stored), "stored"} : build(revision, false);
   if (auto* toolchain = std::get_if<Toolchain>(&supply.product)) {
     toolchain->revision = revision.id;

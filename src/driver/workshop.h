@@ -37,7 +37,7 @@ class Workshop : public Timeline {
   [[nodiscard]] bool is_older(const std::string& a, const std::string& b) const override;
   [[nodiscard]] std::optional<BuildRecord> recall(const Revision& revision) const override;
   [[nodiscard]] bool is_ready(const Revision& revision) const override {
-    return stored_trees_.contains(revision.tree);
+    return stored_.contains(source_of(revision));
   }
   Supply supply(const Revision& revision, bool with_checkout) override;
   [[nodiscard]] std::string profile() const override { return builder_->profile(); }
@@ -62,7 +62,7 @@ class Workshop : public Timeline {
   std::unique_ptr<Builder> builder_;
   std::string configuration_;
   std::map<std::string, BuildRecord> builds_;
-  std::set<std::string> stored_trees_;
+  std::set<std::string> stored_;  // by source
   std::optional<BuildGraph> graph_;
   bool graph_is_current_ = false;
 };

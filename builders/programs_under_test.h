@@ -1,0 +1,20 @@
+// Which of a recipe's programs belong to the project.
+//
+// A program that any revision has provided is the project's. Where another revision lacks it, that revision
+// is untestable; a program of the same name on PATH must not stand in. The list is kept on disk, because a
+// resumed run does not build the bad end again.
+#pragma once
+
+#include "bisect/model/builder.h"
+
+namespace bisect {
+
+// Adds the names that this revision provides, and returns all that have been seen.
+std::set<std::string> project_programs(const BuildSite& site,
+                                       const std::map<std::string, fs::path>& provided);
+
+// Those of `wanted` that are the project's, and that this revision does not provide.
+std::set<std::string> missing_programs(const BuildSite& site, const std::map<std::string, fs::path>& provided,
+                                       const std::set<std::string>& wanted);
+
+}  // namespace bisect

@@ -1,0 +1,108 @@
+#include "src/driver/lab.h"
+
+#include "bisect/base/error.h"
+#include "bisect/history/resolve.h"
+#include "builders/registry.h"
+#include "recipes/run/make_recipe.h"
+
+namespace bisect {
+namespace {
+
+// Every build serves all the recipes.
+Needs combined_needs(const std::vector<std::shared_ptr<const Recipe>>& recipes) {
+  Needs all;
+  for (const auto& recipe : recipes) {
+    Needs needs = recipe->needs();
+    all.commands.insert(all.commands.end(), needs.commands.begin(), needs.commands.end());
+    all.programs.merge(needs.programs);
+    all.subjects.merge(needs.subjects);
+    append(all.inputs, needs.inputs);
+    all.checkout |= needs.checkout;
+  }
+  return all;
+}
+
+}  // namespace
+
+Lab::Lab(const Request& request, const Home& home, fs::path scratch, Journal& journal, bool fresh)
+    : request_(request), scratch_(std::move(scratch)), journal_(journal) {
+  for (const auto& spec : request.recipes) {
+    const auto& recipe = recipes_.emplace_back(make_recipe(spec));
+    journal.summary().recipes.push_back({.name = recipe->name(), .reproducer = recipe->reproducer("")});
+    if (fresh) journal.store().forget_outcomes(recipe->key());
+  }
+  const Needs needs = combined_needs(recipes_);
+  if (request.uses_releases())
+    releases_ = std::make_unique<ReleaseTimeline>(find_releases(request.releases, request.toolchains, needs));
+  if (!request.repository.empty()) set_up_workshop(needs, home);
+  if (fresh && workshop_) workshop_->forget_builds();
+  find_ends();
+  make_probers();
+}
+
+void Lab::set_up_workshop(const Needs& needs, const Home& home) {
+  const Repository repository(request_.repository);
+  const Revision bad = repository.commit(request_.bad.empty() ? request_.tip : request_.bad);
+  const BuilderContext& context =
+      builder_context_.emplace(BuilderContext{request_.build, needs, repository, bad, home.ccache()});
+  workshop_ =
+      std::make_unique<Workshop>(repository, request_.tip.empty() ? main_line(repository) : request_.tip,
+                                 make_builder(context), home, journal_);
+  journal_.summary().repository = request_.repository;
+  journal_.summary().builder = request_.build.builder;
+}
+
+void Lab::find_ends() {
+  const auto end = [&](const std::string& name) -> std::optional<Revision> {
+    if (name.empty()) return std::nullopt;
+    return workshop_ ? workshop_->repository().commit(name) : releases_->pick(name);
+  };
+  good_ = end(request_.good);
+  bad_ = end(request_.bad);
+  journal_.summary().good = good_ ? good_->id : "";
+  journal_.summary().bad = bad_ ? bad_->id : "";
+  if (!good_ || !bad_ || request_.check_only) return;
+  if (good_->id == bad_->id)
+    throw UsageError("--good and --bad are both {}. Give two that behave differently.", bad_->id);
+  if (workshop_) common_ancestor(workshop_->repository(), good_->id, bad_->id);
+}
+
+Timeline& Lab::timeline() const { return workshop_ ? static_cast<Timeline&>(*workshop_) : *releases_; }
+
+Bench Lab::bench(size_t recipe) const {
+  return {timeline(), workshop(), prober(recipe), journal_, record(recipe), request_.strategy};
+}
+
+std::unique_ptr<Prober> Lab::prober_on(Timeline& timeline, size_t recipe) const {
+  const ProberSettings settings{recipe,
+                                scratch_,
+                                request_.timeout > 0 ? std::optional(request_.timeout) : std::nullopt,
+                                {.pattern = request_.match, .any_failure = request_.any_failure}};
+  return std::make_unique<Prober>(recipes_[recipe], timeline, journal_, settings);
+}
+
+void Lab::make_probers() {
+  probers_.clear();
+  std::vector<Prober*> all;
+  for (size_t recipe = 0; recipe < recipes_.size(); ++recipe)
+    all.push_back(probers_.emplace_back(prober_on(timeline(), recipe)).get());
+  for (Prober* prober : all) prober->share_builds_with(all);
+}
+
+void Lab::replace_recipe(size_t recipe, std::unique_ptr<Recipe> replacement) {
+  recipes_[recipe] = std::move(replacement);
+  make_probers();
+}
+
+void Lab::replace_builder(std::unique_ptr<Builder> builder) {
+  workshop_->use(std::move(builder));
+  builder_replaced_ = true;
+  make_probers();
+}
+
+void Lab::restore_builder() {
+  if (builder_replaced_) replace_builder(make_builder(builder_context_.value()));
+  builder_replaced_ = false;
+}
+
+}  // namespace bisect

@@ -1,0 +1,52 @@
+// What one invocation works with: its recipes, its timelines, and a prober for each recipe.
+#pragma once
+
+#include "src/driver/release_timeline.h"
+#include "src/driver/route_search.h"
+
+namespace bisect {
+
+class Lab {
+ public:
+  // Throws UsageError for whatever can be seen to be wrong before a build.
+  Lab(const Request& request, const Home& home, fs::path scratch, Journal& journal, bool fresh);
+
+  [[nodiscard]] size_t recipe_count() const { return recipes_.size(); }
+  [[nodiscard]] Journal& journal() const { return journal_; }
+  [[nodiscard]] RecipeRecord& record(size_t recipe) const { return journal_.summary().recipes[recipe]; }
+  [[nodiscard]] const std::optional<Revision>& good() const { return good_; }
+  [[nodiscard]] const std::optional<Revision>& bad() const { return bad_; }
+
+  // Each is null if the request has none. The search runs on commits if there are any.
+  [[nodiscard]] Workshop* workshop() const { return workshop_.get(); }
+  [[nodiscard]] ReleaseTimeline* releases() const { return releases_.get(); }
+  [[nodiscard]] Timeline& timeline() const;
+
+  // Valid until the recipe or the builder is replaced.
+  [[nodiscard]] Prober& prober(size_t recipe) const { return *probers_[recipe]; }
+  [[nodiscard]] Bench bench(size_t recipe) const;
+
+  [[nodiscard]] std::unique_ptr<Prober> prober_on(Timeline& timeline, size_t recipe) const;
+  void replace_recipe(size_t recipe, std::unique_ptr<Recipe> replacement);
+  void replace_builder(std::unique_ptr<Builder> builder);
+  void restore_builder();
+
+ private:
+  void set_up_workshop(const Needs& needs, const Home& home);
+  void find_ends();
+  void make_probers();
+
+  const Request& request_;
+  fs::path scratch_;
+  Journal& journal_;
+  std::vector<std::shared_ptr<const Recipe>> recipes_;
+  std::optional<BuilderContext> builder_context_;
+  bool builder_replaced_ = false;
+  std::unique_ptr<Workshop> workshop_;
+  std::unique_ptr<ReleaseTimeline> releases_;
+  std::vector<std::unique_ptr<Prober>> probers_;
+  std::optional<Revision> good_;
+  std::optional<Revision> bad_;
+};
+
+}  // namespace bisect

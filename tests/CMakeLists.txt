@@ -1,0 +1,6 @@
+find_package(GTest REQUIRED)
+file(GLOB sources CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(bisect_unit_tests ${sources})
+target_compile_options(bisect_unit_tests PRIVATE -O0)
+target_link_libraries(bisect_unit_tests PRIVATE bisect_driver GTest::gmock GTest::gtest_main)
+add_test(NAME unit COMMAND bisect_unit_tests)

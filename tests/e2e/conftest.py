@@ -1,0 +1,123 @@
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import jsonschema
+import pytest
+
+from fixtures.history import git
+from fixtures.product import ROOT, program
+
+SCHEMA = json.loads((ROOT / "src/report/report.schema.json").read_text())
+STATUS = {"found": 0, "checked": 0, "error": 1, "ambiguous": 3, "not-reproduced": 4}
+
+
+class Repo:
+    """A real repository with a working tree, as a user has one."""
+
+    def __init__(self, path):
+        self.path = path
+        self.commits = []
+        subprocess.run(["git", "init", "-q", "-b", "main", path], check=True)
+        self.git("config", "user.name", "Test author")
+        self.git("config", "user.email", "author@example.org")
+
+    def git(self, *arguments):
+        return git(self.path, *arguments)
+
+    def commit(self, files=None, message=None):
+        """None deletes a file, and a script becomes executable."""
+        number = len(self.commits)
+        for name, content in {"docs/count.md": f"{number}\n"}.items() if files is None else files.items():
+            write(self.path / name, content)
+        self.git("add", "-A")
+        self.git("commit", "-q", "--allow-empty", "-m", message or f"Change {number}")
+        self.commits.append(self.git("rev-parse", "HEAD"))
+        return self.commits[-1]
+
+    def states(self, states):
+        """One commit for each letter, which the file `state` then holds."""
+        return [self.commit({"state": state, "count": str(len(self.commits))}) for state in states]
+
+    def ends(self, good=0, bad=-1):
+        return ("--repo", self.path, "--good", self.commits[good], "--bad", self.commits[bad])
+
+
+def write(path, content):
+    if content is None:
+        return path.unlink()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    if path.read_bytes().startswith(b"#!"):
+        path.chmod(0o755)
+    return path
+
+
+class Bisect:
+    """The program, with a home of its own. Every report is checked against the schema and the exit status."""
+
+    def __init__(self, folder):
+        self.home, self.cwd = folder / "home", folder / "cwd"
+        self.cwd.mkdir()
+        self.env = {name: value for name, value in os.environ.items() if name not in ("CCACHE_DIR", "CC", "CXX")}
+        self.env["BISECT_HOME"] = str(self.home)
+
+    def file(self, name, content):
+        return write(self.cwd / name, content)
+
+    def start(self, *arguments):
+        return subprocess.Popen([program(), *map(str, arguments)], cwd=self.cwd, env=self.env, text=True,
+                                errors="replace", stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+
+    def raw(self, *arguments):
+        process = self.start(*arguments)
+        self.stdout, self.stderr = process.communicate()
+        return process.returncode
+
+    def __call__(self, command, *arguments):
+        status = self.raw(command, "--json", "-", *arguments)
+        assert self.stdout, self.stderr
+        report = json.loads(self.stdout)
+        jsonschema.validate(report, SCHEMA)
+        assert status == STATUS[report["outcome"]], self.stderr
+        return report
+
+    def refuses(self, *arguments):
+        """Returns the message of a usage error."""
+        assert self.raw(*arguments) == 2, self.stderr
+        assert self.stdout == ""
+        return self.stderr
+
+
+def found(report):
+    assert report["outcome"] == "found", report["message"] or report["findings"]
+    assert all(finding["verified"] for finding in report["findings"])
+    return [(finding["kind"], finding["revision"]) for finding in report["findings"]]
+
+
+def verdicts(report):
+    return {probe["revision"]: probe["verdict"] for probe in report["probes"]}
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return Repo(tmp_path / "my répo")
+
+
+@pytest.fixture
+def bisect(tmp_path):
+    return Bisect(tmp_path)
+
+
+@pytest.fixture
+def by_state(bisect):
+    """Arguments for a command that behaves as the checkout's `state` says."""
+    tool = bisect.file("tool.sh", """#!/bin/sh
+case $(cat state) in
+  b) echo "LLVM ERROR: ran out of registers at $(cat count)" >&2; exit 1 ;;
+  o) echo "LLVM ERROR: Cannot select: t1: i32 = add" >&2; exit 1 ;;
+  u) echo "a.ll:1:1: error: expected type" >&2; exit 1 ;;
+esac
+""")
+    return ("--builder", "none", "--", Path(tool))

@@ -1,0 +1,148 @@
+"""The cmake, script and prebuilt builders, with real CMake, Ninja and ccache."""
+import pytest
+
+from conftest import found, verdicts
+from fixtures import kernelc_demo
+from projects import CMAKE, part, project
+
+
+def simple_history(repo):
+    repo.commit(project())
+    for n in range(1, 8):
+        repo.commit({"part1.c": part(1, faults=1)} if n == 5 else {"part0.c": part(0, version=n)})
+    return repo.commits[5]
+
+
+def test_the_demo_finds_both_bugs_in_real_gpu_code(tmp_path):
+    crash, wrong_code = kernelc_demo.run(tmp_path / "demo")
+    assert "Cannot select" in crash["failure"]["summary"]
+    assert wrong_code["failure"]["kind"] == "wrong-output"
+
+
+def test_nothing_is_built_twice(repo, bisect):
+    culprit = simple_history(repo)
+    first = bisect("run", *repo.ends(), "--", "tool")
+    assert found(first) == [("cause", culprit)]
+    assert first["failure"]["kind"] == "assertion" and first["cost"]["compiled"] >= 4
+
+    again = bisect("run", *repo.ends(), "--", "tool")
+    assert (again["findings"], again["run"]["id"]) == (first["findings"], first["run"]["id"])
+    assert [again["cost"][name] for name in ("builds", "transplants", "compiled", "tests")] == [0, 0, 0, 0]
+
+    other = bisect("run", *repo.ends(), "--validate", "true", "--", "build/bin/tool", "another-input")
+    assert found(other) == [("cause", culprit)]
+    assert (other["cost"]["builds"], other["cost"]["compiled"]) == (0, 0)
+
+
+def test_the_store_keeps_to_its_size(repo, bisect):
+    culprit = simple_history(repo)
+    bisect.env["BISECT_STORE_SIZE"] = "1K"
+    assert found(bisect("run", *repo.ends(), "--", "tool")) == [("cause", culprit)]
+    assert len(list(bisect.home.glob("toolchains/files/*"))) == 1
+    assert bisect.raw("cache", "--trim", "0") == 0
+    assert not list(bisect.home.glob("toolchains/files/*"))
+
+
+def test_steps_round_a_revision_that_does_not_build(repo, bisect):
+    repo.commit(project())
+    repo.commit({"part0.c": "int x = undeclared;\n"})
+    repo.commit({"part0.c": part(0)})
+    repo.commit({"part1.c": part(1, faults=1)})
+    report = bisect("run", *repo.ends(), "--strategy", "halve", "--", "tool")
+    assert found(report) == [("cause", repo.commits[3])]
+    assert verdicts(report)[repo.commits[1]] == "unbuildable"
+    assert "part0.c:1:9: error" in bisect.stderr
+
+
+MAIN_FAILS_IF_SET = "int main(void) { return FAULT; }\n"
+
+
+@pytest.mark.parametrize("files, change", [
+    pytest.param({"CMakeLists.txt": CMAKE + "include(options.cmake)\nadd_executable(tool main.c)\n"
+                                            "target_compile_definitions(tool PRIVATE FAULT=$<BOOL:${RISKY}>)\n",
+                  "options.cmake": 'option(RISKY "" OFF)\n', "main.c": MAIN_FAILS_IF_SET},
+                 {"options.cmake": 'option(RISKY "" ON)\n'}, id="an option's default"),
+    pytest.param({"CMakeLists.txt": CMAKE + "file(STRINGS docs/level.md level)\nadd_executable(tool main.c)\n"
+                                            "target_compile_definitions(tool PRIVATE FAULT=${level})\n",
+                  "docs/level.md": "0\n", "main.c": MAIN_FAILS_IF_SET},
+                 {"docs/level.md": "1\n"}, id="a file that only CMake reads"),
+    pytest.param({"CMakeLists.txt": CMAKE + "file(GLOB sources *.c)\nadd_executable(tool ${sources})\n",
+                  "main.c": "int FAULT;\n" + MAIN_FAILS_IF_SET},
+                 {"new.c": "extern int FAULT;\n__attribute__((constructor)) void set(void) { FAULT = 1; }\n"},
+                 id="a globbed file"),
+    pytest.param({"CMakeLists.txt": CMAKE + "add_library(core SHARED core.c)\nadd_executable(tool main.c)\n"
+                                            "target_link_libraries(tool core)\n",
+                  "core.c": "int FAULT = 0;\n", "main.c": "extern int FAULT;\n" + MAIN_FAILS_IF_SET},
+                 {"core.c": "int FAULT = 1;\n"}, id="a shared library"),
+    pytest.param({"CMakeLists.txt": CMAKE + "add_executable(tool main.c)\n"
+                                            'target_compile_definitions(tool PRIVATE TOP="${CMAKE_SOURCE_DIR}")\n',
+                  "data": "0",
+                  "main.c": "#include <stdio.h>\nint main(void) { return fgetc(fopen(TOP \"/data\", \"r\")) - '0'; }\n"},
+                 {"data": "1"}, id="data that is read from the checkout"),
+])
+def test_an_incremental_build_equals_a_clean_one(repo, bisect, files, change):
+    repo.commit(files)
+    repo.commit()
+    culprit = repo.commit(change)
+    repo.commit()
+    assert found(bisect("run", *repo.ends(), "--", "tool")) == [("cause", culprit)]
+    assert found(bisect("run", *repo.ends(), "--", "tool", "again")) == [("cause", culprit)]
+
+
+def test_tries_an_optimised_build_before_giving_up(repo, bisect):
+    repo.commit(project())
+    culprit = repo.commit({"part0.c": "#ifndef __OPTIMIZE__\n#define __OPTIMIZE__ 0\n#endif\n" + part(0, "__OPTIMIZE__")})
+    report = bisect("run", *repo.ends(), "--", "tool")
+    assert found(report) == [("cause", culprit)]
+    assert report["build"]["profile"] == "optimised" and "optimised" in report["notes"][0]
+
+
+def test_cmake_options_and_a_launcher_reach_the_build(repo, bisect):
+    repo.commit(project())
+    culprit = repo.commit({"part0.c": part(0, "LEVEL")})
+    launcher = bisect.file("launcher", f'#!/bin/sh\ntouch {bisect.cwd}/launched\nexec "$@"\n')
+    report = bisect("run", *repo.ends(), "-DCMAKE_C_FLAGS=-DLEVEL=1", "--launcher", launcher, "--", "tool")
+    assert found(report) == [("cause", culprit)]
+    assert (bisect.cwd / "launched").exists()
+
+
+def test_a_killed_compiler_is_not_a_verdict(repo, bisect):
+    culprit = simple_history(repo)
+    switch = bisect.file("kill", "")
+    bisect.env["CC"] = str(bisect.file("cc", f'#!/bin/sh\ncase "$*" in *part1.c*) [ -e {switch} ] && kill -9 $$ ;; esac\n'
+                                             'exec gcc "$@"\n'))
+    report = bisect("run", *repo.ends(), "--", "tool")
+    assert (report["outcome"], report["probes"]) == ("error", [])
+    switch.unlink()
+    assert found(bisect("resume")) == [("cause", culprit)]
+
+
+def test_a_tool_that_a_revision_lacks_is_not_taken_from_the_system(repo, bisect):
+    repo.commit({"CMakeLists.txt": CMAKE})
+    repo.commit({"CMakeLists.txt": CMAKE + "add_executable(true main.c)\n", "main.c": "int main(void) { return 1; }\n"})
+    assert verdicts(bisect("check", *repo.ends(), "--", "true"))[repo.commits[0]] == "untestable"
+
+
+def test_a_misspelt_tool_is_refused_before_anything_is_compiled(repo, bisect):
+    simple_history(repo)
+    assert "Did you mean 'tool'" in bisect.refuses("run", *repo.ends(), "--", "toool")
+    assert not list(bisect.home.rglob("main.c.o"))
+
+
+@pytest.mark.parametrize("build, tool", [("cc main.c part*.c -o tool", "./tool"),
+                                         ("cc main.c part*.c -o $BISECT_PREFIX/tool", "tool")])
+def test_the_script_builder(repo, bisect, build, tool):
+    culprit = simple_history(repo)
+    assert found(bisect("run", *repo.ends(), "--build-command", build, "--", tool)) == [("cause", culprit)]
+    assert bisect("run", *repo.ends(), "--build-command", build, "--", tool)["cost"]["builds"] == 0
+
+
+def test_the_prebuilt_builder_needs_no_checkout(repo, bisect):
+    commits = repo.states("ggggggggg")
+    for n, commit in enumerate(commits):
+        if n != 4:
+            bisect.file(f"archive/{commit}/bin/llc", f"#!/bin/sh\nexit {int(n >= 6)}\n")
+    bisect.file("fetch.sh", '#!/bin/sh\ncp -r archive/$BISECT_REVISION/bin "$BISECT_PREFIX" || exit 125\n')
+    report = bisect("run", *repo.ends(), "--builder", "prebuilt", "--build-command", "./fetch.sh", "--", "llc")
+    assert found(report) == [("cause", commits[6])]
+    assert report["cost"]["builds"] == 0 and not list(bisect.home.glob("workspaces/*/source/state"))

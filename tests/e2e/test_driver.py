@@ -1,0 +1,94 @@
+"""Stopping and resuming, stored runs, and what the user sees."""
+import json
+import os
+import pty
+import signal
+import sqlite3
+import subprocess
+import time
+
+import pytest
+
+from conftest import found
+from fixtures.product import program
+from projects import part, project
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_stopped_run_resumes_without_testing_anything_twice(repo, bisect, stop):
+    commits = repo.states("g" * 11 + "b" * 10)
+    log = bisect.cwd / "log"
+    script = bisect.file("test.sh", f"#!/bin/sh\ngit rev-parse HEAD >> {log}\n[ $(wc -l < {log}) = 3 ] && exec sleep 600\n"
+                                    "grep -q g state\n")
+    process = bisect.start("run", *repo.ends(), "--script", script, "--json", "-")
+    while process.poll() is None and not (log.exists() and len(log.read_text().split()) == 3):
+        time.sleep(0.02)
+    process.send_signal(stop)
+    output, errors = process.communicate()
+    if stop != signal.SIGKILL:
+        assert process.returncode == 128 + stop and "bisect resume 1" in errors
+        assert (json.loads(output)["outcome"], len(json.loads(output)["probes"])) == ("interrupted", 2)
+    assert bisect.raw("list") == 0 and "interrupted" in bisect.stdout
+
+    assert found(bisect("resume")) == [("cause", commits[11])]
+    tested = log.read_text().split()
+    assert len(tested) == len(set(tested)) + 1
+    assert bisect.raw("list") == 0 and commits[11][:12] in bisect.stdout
+
+
+def test_the_summary_and_the_stored_report(repo, bisect, by_state):
+    commits = repo.states("ggbb")
+    assert bisect.raw("run", *repo.ends(), "--json", "report.json", *by_state) == 0
+    summary = bisect.stdout
+    for expected in (commits[2], "Test author <author@example.org>", "ran out of registers", "tool.sh"):
+        assert expected in summary
+    assert "\r" not in bisect.stderr and "\x1b" not in bisect.stderr
+    assert bisect.raw("report") == 0 and bisect.stdout == summary
+    assert bisect("report", "1") == json.loads((bisect.cwd / "report.json").read_text())
+
+
+def test_a_terminal_shows_the_range_left(repo, bisect):
+    repo.commit(project())
+    repo.commit()
+    repo.commit({"part0.c": part(0, faults=1)})
+    ours, theirs = pty.openpty()
+    process = subprocess.Popen([program(), "run", *repo.ends(), "--", "tool"], env={**bisect.env, "TERM": "xterm"},
+                               stdout=subprocess.DEVNULL, stderr=theirs)
+    os.close(theirs)
+    screen = b""
+    with pytest.raises(OSError):
+        while True:
+            screen += os.read(ours, 4096)
+    assert process.wait() == 0 and b"\r2 commits left, test " in screen
+
+
+def test_two_runs_at_once(repo, bisect, by_state):
+    commits = repo.states("g" * 9 + "b" * 9)
+    processes = [bisect.start("run", *repo.ends(good=n), *by_state) for n in (0, 0, 1)]
+    assert all(commits[9] in process.communicate()[0] for process in processes)
+
+
+def test_a_store_from_a_newer_release_is_refused(repo, bisect, by_state):
+    repo.states("gb")
+    bisect("run", *repo.ends(), *by_state)
+    sqlite3.connect(bisect.home / "bisect.db").execute("PRAGMA user_version = 99")
+    assert "Upgrade bisect" in bisect("run", *repo.ends(), *by_state)["message"]
+
+
+@pytest.mark.parametrize("arguments, words", [
+    (["--good", "main", "--bad", "main", "--", "true"], "the same commit"),
+    (["--", "true"], "give --bad"),
+    (["--bad", "main", "--builder", "none"], "nothing to run"),
+    (["--bad", "main", "--", "true"], "--build-command"),
+    (["--bad", "main", "--builder", "cmkae", "--", "true"], "Did you mean 'cmake'"),
+    (["--bad", "main", "--builder", "none", "--", "no-such-tool"], "no-such-tool"),
+    (["--bad", "main", "--builder", "none", "nvptx-select-hung"], "Did you mean 'nvptx-select-hang'"),
+    (["--bad", "main", "--godo=x", "--", "true"], "Did you mean '--good'"),
+    (["--bad", "main", "--timeout", "0", "--", "true"], "above zero"),
+    (["--bad", "main", "--script", "gone.sh"], "no such file"),
+    (["--bad", "main", "--json", "no/folder.json", "--", "true"], "cannot write"),
+])
+def test_bad_usage_names_the_cause(repo, bisect, arguments, words):
+    repo.states("gb")
+    assert words in bisect.refuses("run", "--repo", repo.path, *arguments)
+    assert bisect.raw("list") == 0 and "no runs" in bisect.stdout

@@ -1,0 +1,83 @@
+"""The llvm builder on a miniature of LLVM's layout. `./dev demo llvm` runs it on the real source."""
+import pytest
+
+from conftest import found, verdicts
+
+TOP = """cmake_minimum_required(VERSION 3.20)
+project(LLVM CXX)
+set(LLVM_ALL_TARGETS
+  NVPTX
+  X86
+  )
+include_directories(include ${CMAKE_BINARY_DIR})
+add_executable(llvm-tblgen utils/tblgen.cpp)
+add_custom_command(OUTPUT Table.inc COMMAND llvm-tblgen < ${CMAKE_SOURCE_DIR}/Table.td > Table.inc DEPENDS Table.td)
+file(GLOB core lib/*.cpp)
+add_library(Core STATIC ${core} Table.inc)
+add_executable(llc tools/llc/llc.cpp)
+target_link_libraries(llc Core)
+target_compile_definitions(llc PRIVATE "TARGETS=\\"${LLVM_TARGETS_TO_BUILD}|${LLVM_EXPERIMENTAL_TARGETS_TO_BUILD}\\"")
+add_executable(opt tools/opt/opt.cpp)
+set_target_properties(llc opt PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin)
+"""
+
+
+def header(name, body):
+    return f"#ifndef {name}_H\n#define {name}_H\n{body}\n#endif\n"
+
+
+def miniature(units):
+    return {
+        "llvm/CMakeLists.txt": TOP,
+        "llvm/Table.td": "0\n",
+        "llvm/utils/tblgen.cpp": '#include <cstdio>\nint main() { printf("enum { table = %c };", getchar()); }\n',
+        "llvm/include/Core.h": header("CORE", '#include "Table.inc"\nint elsewhere();\nstruct Core { static int faults() '
+                                              "{ return table; } static int unused() { return elsewhere(); } };"),
+        "llvm/include/Needy.h": header("NEEDY", "inline int needy() { return Late; }"),
+        "llvm/lib/Target/SPIRV/README": "",
+        "llvm/lib/Clash.cpp": "int Core;\nstruct Core {};\n",
+        **{f"llvm/lib/Unit{n}.cpp": f'#include "Core.h"\nenum {{ Late }};\n#include "Needy.h"\n'
+                                    f"int unit{n}() {{ return Core::faults(); }}\n" for n in range(units)},
+        "llvm/tools/llc/llc.cpp": '#include <cstdio>\nint unit0();\nint main() { puts(TARGETS); return unit0(); }\n',
+        "llvm/tools/opt/opt.cpp": "does not compile\n",
+    }
+
+
+@pytest.mark.parametrize("compiler, units, shares_code", [("clang++", 52, True), ("g++", 8, False)])
+def test_builds_with_precompiled_headers_and_falls_back(repo, bisect, compiler, units, shares_code):
+    repo.commit(miniature(units))
+    repo.commit()
+    culprit = repo.commit({"llvm/Table.td": "1\n"})
+    repo.commit()
+    bisect.env["CXX"] = compiler
+    assert found(bisect("run", *repo.ends(), "--", "llc", "-mtriple=nvptx64")) == [("cause", culprit)]
+    pch, = bisect.home.glob("workspaces/*/builds/*/build/pch")
+    listed = "".join(path.read_text() for path in pch.glob("*.h"))
+    assert "Core.h" in listed and "Needy.h" not in listed
+    assert {line.split("/")[-1] for line in (pch / "fallbacks").read_text().split()} == {"Clash.cpp.o"}
+    assert bool(list(pch.glob("*.a"))) == shares_code and "without" not in bisect.stderr
+
+
+def test_a_broken_header_makes_the_revision_unbuildable(repo, bisect):
+    repo.commit(miniature(8))
+    repo.commit({"llvm/include/Core.h": header("CORE", "int broken = undeclared;")})
+    report = bisect("check", *repo.ends(), "--", "llc", "-mtriple=nvptx64")
+    assert verdicts(report) == {repo.commits[0]: "good", repo.commits[1]: "unbuildable"}
+
+
+@pytest.mark.parametrize("triple, targets", [("nvptx64", "NVPTX|"), ("spirv64", "|SPIRV")])
+def test_builds_only_the_back_end_of_the_modules_triple(repo, bisect, triple, targets):
+    repo.commit(miniature(1))
+    bisect.file("a.ll", f'target triple = "{triple}"\n')
+    recipe = bisect.file("recipe.toml", f'command = "llc a.ll"\nexpected_output = "{targets}"\n')
+    assert list(verdicts(bisect("check", "--repo", repo.path, "--bad", "main", recipe)).values()) == ["good"]
+
+
+@pytest.mark.parametrize("command, words", [(["lcc"], "Did you mean 'llc'"), (["true"], "runs no LLVM tool"),
+                                            (["llc", "-mtriple=nvtpx"], "no back end for 'nvtpx'"),
+                                            (["llc", "missing.ll"], "'missing.ll' does not exist")])
+def test_mistakes_are_refused_before_a_checkout(repo, bisect, command, words):
+    repo.commit(miniature(1))
+    repo.commit()
+    assert words in bisect.refuses("run", *repo.ends(), "--", *command)
+    assert not (bisect.home / "workspaces").exists()

@@ -1,0 +1,111 @@
+#include <gmock/gmock.h>
+
+#include "bisect/base/error.h"
+#include "bisect/base/host.h"
+#include "builders/build_errors.h"
+#include "builders/cmake/ninja_manifest.h"
+#include "builders/llvm/header_plan.h"
+#include "builders/llvm/llvm_needs.h"
+
+namespace bisect {
+namespace {
+
+std::string llvm_needs_of(const std::string& command, const std::string& input = "") {
+  const LlvmNeeds needs =
+      work_out_llvm_needs({.commands = {shell_split(command)}, .inputs = {input}}, well_known_llvm_tools());
+  Words parts;
+  for (const auto& [name, tool] : needs.tools) parts.push_back(tool.project + "/" + tool.target);
+  parts.insert(parts.end(), needs.back_ends.begin(), needs.back_ends.end());
+  return shell_join(parts);
+}
+
+TEST(LlvmNeeds, ComeFromTheCommandAndItsInput) {
+  const std::string host = back_end_of(host_architecture());
+  const std::string module = "target triple = \"riscv64-linux\"\n";
+  EXPECT_EQ(llvm_needs_of("llc -mtriple=amdgcn a.ll", module), "llvm/llc AMDGPU");
+  EXPECT_EQ(llvm_needs_of("/home/x/bin/llc-16 --mtriple nvptx64-nvidia-cuda a.ll"), "llvm/llc NVPTX");
+  EXPECT_EQ(llvm_needs_of("timeout 5 llc -march=x86-64 a.ll"), "llvm/llc X86");
+  EXPECT_EQ(llvm_needs_of("llc a.ll", module), "llvm/llc RISCV");
+  EXPECT_EQ(llvm_needs_of("llc a.ll"), "llvm/llc " + host);
+  EXPECT_EQ(llvm_needs_of("llc -mtriple=$T a.ll"), "llvm/llc all");
+  EXPECT_EQ(llvm_needs_of("opt -passes=gvn a.ll"), "llvm/opt");
+  EXPECT_EQ(llvm_needs_of("opt -passes=gvn a.ll", module), "llvm/opt RISCV");
+  EXPECT_EQ(llvm_needs_of("lli a.ll"), "llvm/lli " + host);
+  EXPECT_EQ(llvm_needs_of("clang++ --target=arm64-apple-macos -march=armv8-a -fuse-ld=lld a.cc"),
+            "clang/clang lld/lld AArch64");
+  EXPECT_EQ(llvm_needs_of("clang --cuda-device-only --cuda-gpu-arch=sm_70 a.cu"), "clang/clang NVPTX");
+  EXPECT_EQ(llvm_needs_of("ls /opt"), "");
+}
+
+Unbuildable diagnosed(const std::string& output) {
+  return diagnose_build({.code = 1,
+                         .output = "[1/2] Building CXX object a.o\nFAILED: a.o \nc++ -Werror -c a.cpp\n" +
+                                   output + "ninja: build stopped: subcommand failed.\n"},
+                        "/w/source");
+}
+
+TEST(BuildErrors, ARevisionsErrorIsShownAndLocated) {
+  const Unbuildable failure = diagnosed(
+      "../../source/lib/a.cpp:3:5: error: 'x' was not declared\n    3 | x(\"No space left on device\");\n");
+  EXPECT_EQ(failure.first_error, "lib/a.cpp:3:5: error: 'x' was not declared");
+  EXPECT_EQ(failure.error_lines.at("lib/a.cpp"), std::set<size_t>{3});
+  EXPECT_TRUE(failure.lasting);
+  EXPECT_FALSE(diagnosed("a.cpp:1:10: fatal error: zlib.h: No such file or directory\n").lasting);
+}
+
+TEST(BuildErrors, AFaultOfTheMachineIsNotTheRevisions) {
+  for (const std::string output :
+       {"", "a.cpp:1:1: fatal error: error writing to /tmp/a.s: No space left on device\n",
+        "c++: fatal error: Killed signal terminated program cc1plus\n",
+        "clang: error: unable to execute command: Killed\n", "/bin/sh: 1: bison: not found\n"}) {
+    EXPECT_THROW(diagnosed(output), MachineError) << output;
+  }
+}
+
+TEST(NinjaManifest, ReadsAndWritesEscapedPaths) {
+  const ScratchFolder folder(fs::temp_directory_path());
+  write_file(folder.path() / "rules.ninja", "rule CXX_COMPILER__a\n  command = cc $in\n");
+  const std::string edge =
+      "build a$ b.o | /w/a$:.o: CXX_COMPILER__a x$$.cpp | y.h || gen\n  FLAGS = -DX=$$1\n";
+  write_file(folder.path() / "build.ninja",
+             "include rules.ninja\n" + edge + "\ntop = /w/\nbuild gen: phony ${top}z\n");
+  const NinjaManifest manifest(folder.path());
+  const NinjaEdge& found = *manifest.producer("/w/a:.o");
+  EXPECT_EQ(found.inputs, Words{"x$.cpp"});
+  EXPECT_EQ(found.text(), edge);
+  EXPECT_EQ(manifest.text().substr(found.begin, found.end - found.begin), edge);
+  EXPECT_EQ(manifest.rule(found.rule).at("command"), "cc $in");
+  EXPECT_EQ(manifest.closure({"a b.o"}).at(0)->inputs, Words{"/w/z"});
+}
+
+TEST(HeaderPlan, GroupsFoldersThatShareHeaders) {
+  const ScratchFolder root(fs::temp_directory_path());
+  const auto header = [&](const std::string& name, const std::string& body) {
+    write_file(root.path() / name,
+               "#ifndef GUARD\n#define GUARD\n" + body + "\nint declaration();\n#endif\n");
+    return (root.path() / name).string();
+  };
+  header("inner.h", "");
+  header("debug.h", "inline void f() { LLVM_DEBUG(x); }");
+  const std::string ir = header("ir.h", "#include \"inner.h\"");
+  const std::string mc = header("mc.h", "");
+  std::vector<SourceUnit> units;
+  for (const auto& [folder, include] : {std::pair{"a", "ir.h"}, {"b", "ir.h"}, {"c", "mc.h"}}) {
+    for (int i = 0; i < 8; ++i) {
+      const fs::path path = root.path() / folder / fmt::format("{}.cpp", i);
+      write_file(path, fmt::format("{}#include \"{}\"\n#include \"debug.h\"\n",
+                                   i == 0 ? "#define EARLY\n" : "", include));
+      units.push_back({path, {root.path()}, "same flags"});
+    }
+  }
+  HeaderPlan plan;
+  plan.cover(units);
+  ASSERT_EQ(plan.groups.size(), 2U);
+  EXPECT_EQ(plan.groups[0].folders.size(), 2U);
+  EXPECT_EQ(plan.groups[0].headers, Words{ir});
+  EXPECT_EQ(plan.groups[1].headers, Words{mc});
+  EXPECT_EQ(plan.plain_sources.size(), 3U);
+}
+
+}  // namespace
+}  // namespace bisect

@@ -1,0 +1,202 @@
+#include <gmock/gmock.h>
+
+#include <csignal>
+
+#include "bisect/base/error.h"
+#include "bisect/model/names.h"
+#include "recipes/judge/classify.h"
+#include "recipes/judge/judge.h"
+#include "recipes/judge/stack_trace.h"
+
+namespace bisect {
+namespace {
+
+// A negative status is a signal.
+std::optional<Failure> classified(const std::string& errors, int status, const std::string& program = "llc",
+                                  bool validator = false) {
+  return classify_step({.argv = {program}, .validator = validator},
+                       {.ending = status < 0 ? Ending::signalled : Ending::exited,
+                        .code = std::abs(status),
+                        .errors = errors});
+}
+
+std::string dump(const std::string& pass, const Words& frames) {
+  std::string text =
+      "Stack dump:\n0.\tProgram arguments: llc\n1.\tRunning pass 'Function Pass Manager' on module 'a.ll'.\n"
+      "2.\tRunning pass '" +
+      pass +
+      "' on function '@f'\n"
+      " #0 0x01 llvm::sys::PrintStackTrace(llvm::raw_ostream&, int) (/lib/libLLVM.so+0x1)\n"
+      " #1 0x02 (/lib/x86_64-linux-gnu/libc.so.6+0x3c050)\n";
+  for (const auto& frame : frames)
+    text += " #2 0x00007f00 " + frame + (frame.empty() ? "" : "(int) ") + "(/lib/libLLVM.so+0x99)\n";
+  return text;
+}
+
+std::string glibc_assertion(const std::string& place, const std::string& function,
+                            const std::string& condition) {
+  return "llc: /src/" + place + ": void " + function + "(int): Assertion `" + condition + "' failed.\n";
+}
+
+TEST(Classify, KnowsEachForm) {
+  const std::vector<std::tuple<std::string, int, std::string>> forms{
+      {"", -SIGSEGV, "crash"},
+      {"Segmentation fault\n", 139, "crash"},
+      {"malloc(): corrupted top size\n", -SIGABRT, "crash"},
+      {"llc(1,0x1) malloc: *** error for object 0x1: pointer being freed was not allocated\n", -SIGABRT,
+       "crash"},
+      {"clang: error: clang frontend command failed with exit code 139 (use -v to see invocation)\n", 1,
+       "crash"},
+      {glibc_assertion("A.cpp:3", "f", "x"), -SIGABRT, "assertion"},
+      {"Assertion failed: (x && \"no\"), function f, file A.cpp, line 3.\n", -SIGABRT, "assertion"},
+      {"/usr/include/c++/12/optional:477: T& f(): Assertion 'this->_M_is_engaged()' failed.\n", -SIGABRT,
+       "assertion"},
+      {"Unknown type\nUNREACHABLE executed at /src/A.cpp:3!\n", -SIGABRT, "assertion"},
+      {"Internal Error at /src/CodeGen.cpp:3 triggered by user code at :\nCondition failed: x\n", -SIGABRT,
+       "assertion"},
+      {"Unhandled exception: Error: Can't represent an integer with this many bits\n", -SIGABRT,
+       "fatal-error"},
+      {"LLVM ERROR: ran out of registers\n", 1, "fatal-error"},
+      {"fatal error: error in backend: ran out of registers\n", 70, "fatal-error"},
+      {"LLVM ERROR: unable to legalize instruction: %1:_(s7) = G_ADD %2:_, %3:_ (in function: f)\n", 1,
+       "fatal-error"},
+      {"PHI nodes not grouped at top of basic block!\nLLVM ERROR: Broken function found, compilation "
+       "aborted!\n",
+       -SIGABRT, "verifier"},
+      {"*** Bad machine code: Using an undefined physical register ***\nLLVM ERROR: Found 1 machine code "
+       "errors.\n",
+       -SIGABRT, "verifier"},
+      {"==12==ERROR: AddressSanitizer: heap-use-after-free on address 0x1\n", 1, "sanitizer"},
+      {"A.cpp:3:4: runtime error: shift exponent 64 is too large\n", 0, "sanitizer"},
+      {"error: <unknown>:0:0: in function f void (): unsupported dynamic alloca\n", 1, "error"},
+      {"error: a.c:3:1: in function f void (): unsupported dynamic alloca\n", 1, "error"},
+      {"", 3, "error"},
+      {"llc: error: llc: a.ll:3:5: error: expected type\n", 1, "rejected-input"},
+      {"opt: unknown pass name 'foo'\n", 1, "rejected-input"},
+      {"llc: Unknown command line argument '-x'.  Try: 'llc --help'\n", 1, "rejected-input"},
+      {"'gfx99' is not a recognized processor for this target (ignoring processor)\n", -SIGSEGV,
+       "rejected-input"},
+      {"a.ll:3:10: error: CHECK: expected string not found in input\n; CHECK: add\n", 1, "wrong-output"},
+  };
+  for (const auto& [errors, status, kind] : forms)
+    EXPECT_EQ(name_of(classified(errors, status).value().kind), kind) << errors;
+}
+
+TEST(Classify, TheCompilersProductIsNotAMessage) {
+  EXPECT_FALSE(
+      classify_step({.argv = {"llc"}}, {.output = ".asciz \"LLVM ERROR: a.c:1:1: runtime error: x\"\n"}));
+}
+
+TEST(Classify, TellsRejectedFromWrongOutput) {
+  EXPECT_EQ(classified("error: line 9: OpPhi must appear first\n", 1, "spirv-val", true)->kind,
+            FailureKind::rejected_output);
+  EXPECT_EQ(classified("", 42, "lli", true)->kind, FailureKind::wrong_output);
+}
+
+TEST(Classify, AFaultOfTheMachineIsNoOutcome) {
+  EXPECT_THROW(classified("", -SIGKILL), MachineError);
+  EXPECT_THROW(throw_if_machine_failed("x", {.code = 125, .output = "ninja: No space left on device\n"}),
+               MachineError);
+  EXPECT_THROW(classified("sh: 1: ptxas: not found\n", 127, "sh"), MachineError);
+}
+
+struct Pair {
+  std::string a;
+  std::string b;
+  int status = -SIGABRT;
+};
+
+bool is_same(const Pair& pair) {
+  const Failure a = classified(pair.a, pair.status).value();
+  const Failure b = classified(pair.b, pair.status).value();
+  EXPECT_EQ(same_failure(a, b), same_failure(b, a));
+  return same_failure(a, b);
+}
+
+TEST(Signature, SurvivesWhatChangesBetweenRevisions) {
+  const std::vector<Pair> pairs{
+      {"LLVM ERROR: Cannot select: 0x55: i64 = FrameIndex<0>\n",
+       "LLVM ERROR: Cannot select: t13: i64 = FrameIndex<2>\n"},
+      {"LLVM ERROR: Cannot select: t1: i32 = add t2, t3\n",
+       "fatal error: error in backend: Cannot select: t7: i32 = add nsw t5, t6\n"},
+      {"LLVM ERROR: cannot select: %1:vgpr(s16) = G_TRUNC %2:vgpr(s32)\n",
+       "LLVM ERROR: cannot select: %9:sgpr(s16) = G_TRUNC %4:sgpr(s32)\n"},
+      {"LLVM ERROR: cannot spill register r12 at offset 48\n",
+       "LLVM ERROR: Unable to spill the register r7 at offset 16.\n"},
+      {"LLVM ERROR: unsupported vector width\n", "LLVM ERROR: vector width is not supported\n"},
+      {"LLVM ERROR: too many registers in use\n", "LLVM ERROR: too many live registers in use\n"},
+      {glibc_assertion("A.cpp:3", "f", "N < 4 && \"lane out of range\""),
+       glibc_assertion("x/A.cpp:90", "g", "Lane < 4 && \"Lane is out of range!\"")},
+      {glibc_assertion("A.cpp:3", "f", "N < Size && \"old words\""),
+       glibc_assertion("B.cpp:9", "f", "N < Size && \"something else\"")},
+      {glibc_assertion("A.cpp:3", "f", "N < Size"),
+       "Assertion failed: (N < Size), function f, file A.cpp, line 7.\n"},
+      {dump("Sink", {"llvm::A::f", "llvm::B::g"}),
+       dump("Sink", {"llvm::SmallVector<int>::back", "llvm::A::f", "llvm::B::g"}), -SIGSEGV},
+      {dump("Sink", {"", "", "llvm::C::run"}), dump("Sink", {"llvm::A::f", "llvm::B::g", "llvm::C::run"}),
+       -SIGSEGV},
+      {"free(): invalid pointer\n", "corrupted size vs. prev_size\n"},
+  };
+  for (const auto& pair : pairs) EXPECT_TRUE(is_same(pair)) << pair.a << pair.b;
+}
+
+TEST(Signature, TellsBugsApart) {
+  const std::string cast = glibc_assertion("Casting.h:5", "llvm::cast",
+                                           "isa<X>(V) && \"cast<Ty>() argument of incompatible type!\"");
+  const std::vector<Pair> pairs{
+      {"LLVM ERROR: Cannot select: t1: i32 = add t2, t3\n",
+       "LLVM ERROR: Cannot select: t1: i32 = mul t2, t3\n"},
+      {"LLVM ERROR: Cannot select: t1: i32 = add t2, t3\n",
+       "LLVM ERROR: Cannot select: t1: v2i8 = add t2, t3\n"},
+      {"LLVM ERROR: Cannot select: intrinsic %llvm.a.b\n",
+       "LLVM ERROR: Cannot select: intrinsic %llvm.a.c\n"},
+      {"LLVM ERROR: unable to legalize instruction: %1:_(s7) = G_ADD\n",
+       "LLVM ERROR: cannot select: %1:_(s7) = G_ADD\n"},
+      {"LLVM ERROR: cannot lower operation add for this target machine\n",
+       "LLVM ERROR: cannot lower operation mul for this target machine\n"},
+      {"LLVM ERROR: unsupported operation in kernel body: fence\n",
+       "LLVM ERROR: unsupported operation in kernel body: freeze\n"},
+      {"LLVM ERROR: ran out of registers\n", "LLVM ERROR: ran out of stack\n"},
+      {"Reason one is here\nLLVM ERROR: Broken module found\n",
+       "Invalid operand types\nLLVM ERROR: Broken module found\n"},
+      {glibc_assertion("A.cpp:3", "f", "false && \"bad lane\""),
+       glibc_assertion("A.cpp:4", "f", "false && \"stack is empty\"")},
+      {glibc_assertion("A.cpp:3", "f", "N < 4"), glibc_assertion("A.cpp:3", "f", "M != 0")},
+      {glibc_assertion("A.cpp:3", "f", "N"), glibc_assertion("B.cpp:3", "g", "N")},
+      {cast + dump("Sink", {"llvm::A::f"}), cast + dump("Sink", {"llvm::B::g"})},
+      {dump("Machine Code Sinking", {}), dump("Greedy Register Allocator", {}), -SIGSEGV},
+      {dump("Sink", {"llvm::A::f", "llvm::C::run"}), dump("Sink", {"llvm::B::g", "llvm::C::run"}), -SIGSEGV},
+      {"a.ll:3:1: error: CHECK: expected string not found in input\n; CHECK: add\n",
+       "a.ll:4:1: error: CHECK: expected string not found in input\n; CHECK: ret\n", 1},
+  };
+  for (const auto& pair : pairs) EXPECT_FALSE(is_same(pair)) << pair.a << pair.b;
+}
+
+TEST(StackTrace, ReadsDebuggersAndUnsymbolisedDumps) {
+  EXPECT_THAT(frames_in("  * frame #0: 0x01 libsystem_kernel.dylib`__pthread_kill + 8\n    frame #3: 0x02 "
+                        "llc`llvm::A::f(int) + 20\n"),
+              testing::ElementsAre("llvm::A::f"));
+  EXPECT_THAT(frames_in("#0  0x01 in raise () from /lib/libc.so.6\n#3  0x02 in (anonymous "
+                        "namespace)::A<int>::f (this=0x1) at A.cpp:3\n"),
+              testing::ElementsAre("A::f"));
+  EXPECT_THAT(frames_in("0  llc 0x01 llvm::sys::PrintStackTrace(int) + 39\n1  llc 0x02\n2  libc.so.6 0x03\n3 "
+                        " llc 0x04 llvm::A::f() + 9\n"),
+              testing::ElementsAre("llvm::A::f"));
+  EXPECT_EQ(pass_in("1.\tRunning pass \"function(gvn)\" on module \"a\"\n2.\tRunning pass \"gvn<pre>\" on "
+                    "function \"f\"\n"),
+            "gvn");
+}
+
+TEST(Judge, RejectedInputIsBadOnlyWhenItIsTheBug) {
+  const auto outcome = [](const std::string& errors) {
+    return Outcome{.cells = {{"", CellStatus::failed, classified(errors, 1)}}};
+  };
+  const Outcome rejected = outcome("llc: a.ll:3:5: error: expected type\n");
+  EXPECT_EQ(judge(rejected, {reference_from(outcome("LLVM ERROR: x\n"))}).verdict, Verdict::untestable);
+  EXPECT_EQ(judge(rejected, {reference_from(rejected)}).verdict, Verdict::bad);
+  EXPECT_EQ(judge(outcome("llc: Unknown command line argument '-x'\n"), {reference_from(rejected)}).verdict,
+            Verdict::untestable);
+}
+
+}  // namespace
+}  // namespace bisect

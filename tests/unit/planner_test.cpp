@@ -1,0 +1,201 @@
+#include "bisect/search/planner.h"
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <random>
+
+#include "bisect/search/belief.h"
+#include "bisect/search/prior.h"
+
+namespace bisect {
+namespace {
+
+// A history with one culprit, and everything about it that could mislead a planner.
+struct World {
+  Problem problem;
+  size_t culprit = 0;
+  size_t mask = 0;               // undoing this earlier step cures too; 0 for none
+  std::set<size_t> broken;       // positions
+  double lying_transplants = 0;  // the share that give a random result
+};
+
+struct Search {
+  Bracket bracket;
+  size_t probes = 0;
+  size_t transplants = 0;
+  double seconds = 0;
+};
+
+World random_world(std::mt19937& rng, size_t steps) {
+  const auto below = [&](size_t limit) { return static_cast<std::uint32_t>(rng() % limit); };
+  World world{.culprit = below(steps + 1)};
+  world.mask = world.culprit > 1 && below(3) == 0 ? 1 + below(world.culprit - 1) : 0;
+  CostModel& costs = world.problem.costs;
+  costs.build_overhead = 0.01 * (1 + below(100));
+  for (std::uint32_t unit = 0; unit < 30; ++unit) {
+    costs.unit_seconds.push_back(1 + below(20));
+    costs.file_users.push_back({unit});
+  }
+  Numbers& wide_header = costs.file_users.emplace_back();
+  for (std::uint32_t unit = 0; unit < 25; ++unit) wide_header.push_back(unit);
+  for (size_t step = 0; step <= steps; ++step) {
+    world.problem.prior.push_back(std::pow(10.0, -static_cast<double>(below(6))));
+    const Numbers files = step == 0 || below(2) == 0 ? Numbers{} : Numbers{below(10) == 0 ? 30 : below(30)};
+    costs.step_files.push_back(files);
+    world.problem.movable.push_back({files, files.empty() || files[0] == 30 ? Fit::none : Fit::whole});
+  }
+  return world;
+}
+
+Search search_in(const World& world, std::mt19937& rng) {
+  Evidence evidence{.probes = {{world.problem.last(), {Verdict::bad}}}, .built = {world.problem.last()}};
+  for (Search search;;) {
+    const Plan plan = plan_next(world.problem, evidence);
+    search.seconds += plan.seconds;
+    if (const auto* probe = std::get_if<Probe>(&plan.action)) {
+      const size_t at = probe->position;
+      const Verdict verdict = at >= world.culprit ? Verdict::bad : Verdict::good;
+      const bool is_new =
+          evidence.probes.emplace(at, Sighting{world.broken.contains(at) ? Verdict::unbuildable : verdict})
+              .second;
+      if (!is_new) throw std::logic_error("a position was probed twice");
+      if (!world.broken.contains(at)) evidence.built.insert(at);
+      ++search.probes;
+    } else if (const auto* transplant = std::get_if<Transplant>(&plan.action)) {
+      Experiment& experiment = evidence.experiments.emplace_back(Experiment{.base = transplant->base});
+      for (const size_t step : transplant->steps) experiment.steps[step] = Fit::whole;
+      const bool flips = experiment.steps.contains(world.culprit) ||
+                         (transplant->base >= world.culprit && experiment.steps.contains(world.mask));
+      experiment.result = flips ? Experiment::Result::flipped : Experiment::Result::unchanged;
+      if (std::bernoulli_distribution(world.lying_transplants)(rng))
+        experiment.result = Experiment::Result(rng() % 3);
+      if (++search.transplants > 20 * world.problem.prior.size())
+        throw std::logic_error("the transplants do not end");
+    } else {
+      search.bracket = std::get<Bracket>(plan.action);
+      return search;
+    }
+  }
+}
+
+Bracket by_testing_every_commit(const World& world) {
+  Bracket bracket{.bad = world.problem.last()};
+  for (size_t position = 0; position < world.problem.last(); ++position) {
+    if (world.broken.contains(position)) continue;
+    if (position < world.culprit) bracket.good = position;
+    if (position >= world.culprit) bracket.bad = std::min(bracket.bad, position);
+  }
+  return bracket;
+}
+
+TEST(Planner, AgreesWithTestingEveryCommit) {
+  for (unsigned seed = 0; seed < 1500; ++seed) {
+    std::mt19937 rng(seed);
+    World world = random_world(rng, 1 + rng() % 60);
+    world.lying_transplants = seed % 3 == 0 ? 0.4 : 0;
+    world.problem.patience = 64;
+    for (unsigned stretch = 0; stretch < seed % 4; ++stretch) {
+      const size_t start = rng() % world.problem.last();
+      for (size_t at = start, end = std::min(start + 1 + rng() % 12, world.problem.last()); at < end; ++at)
+        world.broken.insert(at);
+    }
+    const Bracket found = search_in(world, rng).bracket;
+    const Bracket truth = by_testing_every_commit(world);
+    ASSERT_EQ(found.good, truth.good) << "seed " << seed;
+    ASSERT_EQ(found.bad, truth.bad) << "seed " << seed;
+  }
+}
+
+TEST(Planner, HalvesWhenNothingIsKnown) {
+  std::mt19937 rng(1);
+  for (const size_t culprit : {1, 2, 333, 512, 1023}) {
+    const Search search =
+        search_in({.problem = {.prior = std::vector<double>(1024, 1)}, .culprit = culprit}, rng);
+    EXPECT_EQ(search.bracket.bad, culprit);
+    EXPECT_EQ(search.probes, 10U);
+  }
+}
+
+TEST(Planner, FindsBothEdgesOfALongBrokenStretchInFewProbes) {
+  std::mt19937 rng(1);
+  World world{.problem = {.prior = std::vector<double>(2000, 1)}, .culprit = 1000};
+  for (size_t position = 700; position < 1400; ++position) world.broken.insert(position);
+  const Search search = search_in(world, rng);
+  EXPECT_EQ(search.bracket.good, 699U);
+  EXPECT_EQ(search.bracket.bad, 1400U);
+  EXPECT_LE(search.probes, 35U);
+}
+
+TEST(Planner, TransplantsSaveBuildTime) {
+  double with = 0;
+  double without = 0;
+  for (unsigned seed = 0; seed < 20; ++seed) {
+    std::mt19937 rng(seed);
+    World world = random_world(rng, 400);
+    for (size_t step = 0; step <= 400; ++step)
+      world.problem.prior[step] = world.problem.movable[step].fit == Fit::none ? 1e-3 : 1;
+    while (world.problem.movable[world.culprit].fit == Fit::none) world.culprit = 1 + rng() % 400;
+    world.mask = 0;
+    with += search_in(world, rng).seconds;
+    world.problem.movable.clear();
+    without += search_in(world, rng).seconds;
+  }
+  EXPECT_LT(with, 0.8 * without);
+}
+
+TEST(Planner, PrefersAStoredToolchainToABuild) {
+  const Problem problem{.prior = std::vector<double>(101, 1)};
+  EXPECT_EQ(std::get<Probe>(plan_next(problem, {.ready = {10}}).action).position, 10U);
+}
+
+TEST(Belief, ALeadMayBeAMaskForALaterCommitButNotForAnEarlierOne) {
+  const Problem problem{.prior = std::vector<double>(101, 1)};
+  const auto belief =
+      belief_of(problem, {.experiments = {{100, {{50, Fit::whole}}, Experiment::Result::flipped}}});
+  EXPECT_GT(belief[50], 0.5);
+  EXPECT_GT(belief[51], 1.5 * belief[49]);
+  EXPECT_GT(belief[49], 0);
+}
+
+TEST(Costs, EqualCountingEachUnitsVersions) {
+  for (unsigned seed = 0; seed < 200; ++seed) {
+    std::mt19937 rng(seed);
+    const size_t last = 1 + rng() % 40;
+    const CostModel costs = random_world(rng, last).problem.costs;
+    std::set<size_t> built;
+    for (unsigned i = 0; i < seed % 5; ++i) built.insert(rng() % (last + 1));
+    std::vector<std::vector<int>> versions(last + 1, std::vector<int>(costs.unit_seconds.size()));
+    for (size_t step = 1; step <= last; ++step) {
+      versions[step] = versions[step - 1];
+      for (const auto unit : CostTally(costs).add(costs.step_files[step])) ++versions[step][unit];
+    }
+    const size_t first = rng() % (last + 1);
+    const auto seconds = costs.compile_seconds(built, first, last);
+    for (size_t position = first; position <= last; ++position) {
+      double expected = 0;
+      for (size_t unit = 0; unit < costs.unit_seconds.size(); ++unit) {
+        const auto has_it = [&](size_t other) { return versions[other][unit] == versions[position][unit]; };
+        if (std::none_of(built.begin(), built.end(), has_it)) expected += costs.unit_seconds[unit];
+      }
+      ASSERT_NEAR(seconds[position - first], expected, 1e-9) << "seed " << seed << ", position " << position;
+    }
+  }
+}
+
+TEST(Prior, OrdersByCluesAndRulesNothingOut) {
+  const std::vector<Clues> clues{{},
+                                 {.relevance = Relevance::certain, .trace_file = "a.cpp"},
+                                 {.relevance = Relevance::certain, .functions_run = 1},
+                                 {.relevance = Relevance::certain, .changes_tests = false},
+                                 {.relevance = Relevance::certain, .says_nfc = true},
+                                 {.relevance = Relevance::certain, .functions_idle = 2},
+                                 {.relevance = Relevance::none}};
+  const auto prior = prior_from(clues, 0.02);
+  EXPECT_DOUBLE_EQ(prior[0], 0.02);
+  EXPECT_TRUE(std::is_sorted(prior.begin() + 1, prior.end(), std::greater<>()));
+  EXPECT_GT(prior.back(), 0);
+}
+
+}  // namespace
+}  // namespace bisect

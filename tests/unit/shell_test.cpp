@@ -1,0 +1,72 @@
+#include <gmock/gmock.h>
+
+#include <random>
+
+#include "bisect/base/error.h"
+#include "recipes/load/run_lines.h"
+#include "recipes/load/shell_line.h"
+
+namespace bisect {
+namespace {
+
+TEST(Shell, QuotingRoundTrips) {
+  std::mt19937 rng(1);
+  const std::string alphabet = "ab $'\"\\|;&<>#*`\n";
+  for (int round = 0; round < 500; ++round) {
+    Words words{"tool", "", ""};
+    for (size_t i = rng() % 12; i > 0; --i) words[1 + rng() % 2] += alphabet[rng() % alphabet.size()];
+    ASSERT_EQ(shell_split(shell_join(words)), words);
+    ASSERT_EQ(parse_shell_line(shell_join(words)).at(0).argv, words);
+  }
+}
+
+TEST(Shell, SplitsAPipelineIntoSteps) {
+  const auto steps = parse_shell_line("A=1 not --crash llc < a.ll 2>&1 | FileCheck a.ll && opt a.ll >> b.ll");
+  ASSERT_EQ(steps.size(), 3U);
+  EXPECT_EQ(steps[0].argv, Words{"llc"});
+  EXPECT_EQ(steps[0].environment.at("A"), "1");
+  EXPECT_TRUE(steps[0].expect == Expect::crash && steps[0].merge_errors && steps[0].input == "a.ll");
+  EXPECT_TRUE(steps[1].piped && steps[1].validator);
+  EXPECT_TRUE(!steps[2].piped && steps[2].append && steps[2].output == "b.ll");
+}
+
+TEST(Shell, LeavesTheRestToARealShell) {
+  for (const std::string line :
+       {"llc a.ll || true", "llc $X", "llc *.ll", "cd x && llc a.ll", "(llc a.ll)", "llc 2>&1 >x"}) {
+    auto steps = parse_shell_line(line);
+    ASSERT_NE(shell_text_of(steps.at(0)), nullptr) << line;
+    EXPECT_EQ(*shell_text_of(steps[0]), line);
+  }
+  for (const std::string line : {"llc 'a.ll", "llc |", " "})
+    EXPECT_THROW(parse_shell_line(line), UsageError) << line;
+}
+
+TEST(RunLines, FollowLit) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"; RUN: llc < %s | FileCheck %s\n", "llc < a.ll | FileCheck a.ll"},
+      {"; RUN: llc %s \\  \n; RUN:   -o %t.s\n; RUN: grep %%eax %t.s\n",
+       "llc a.ll -o ./tmp.s && grep %eax ./tmp.s"},
+      {"// RUN: %clang_cc1 %s\n", "clang -cc1 a.ll"},
+      {"/* RUN: %clang -c %s */\n", "clang -c a.ll"},
+      {"; DEFINE: %{go} = llc %{cpu}\n; DEFINE: %{cpu} = -mcpu=a\n; RUN: %{go} %s\n", "llc -mcpu=a a.ll"},
+      {"; RUN: llc %s\n; RUN: %if no-such-program %{ llc %s | x %}\n; XRUN: opt\n; NO-RUN: opt\n",
+       "llc a.ll"},
+  };
+  for (const auto& [text, expected] : cases) EXPECT_EQ(steps_text(parse_run_lines(text, "a.ll")), expected);
+}
+
+TEST(RunLines, TheFilesNameStaysText) {
+  EXPECT_EQ(parse_run_lines("; RUN: llc %s\n", "a b;$(x).ll").at(0).argv, (Words{"llc", "a b;$(x).ll"}));
+  EXPECT_EQ(parse_run_lines("; RUN: llc %s || true\n", "a b;$(x).ll").at(0).argv.back(),
+            "llc 'a b;$(x).ll' || true");
+}
+
+TEST(RunLines, MistakesNameTheirLine) {
+  EXPECT_THAT([] { parse_run_lines("\n; RUN: %mystery %s\n", "a.ll"); },
+              testing::ThrowsMessage<UsageError>(testing::StartsWith("a.ll:2:")));
+  EXPECT_THROW(parse_run_lines("; RUN: llc \\\n", "a.ll"), UsageError);
+  EXPECT_THROW(parse_run_lines("define void @f()\n", "a.ll"), UsageError);
+}
+
+}  // namespace
+}  // namespace bisect
