@@ -10,7 +10,6 @@ Ccache::Ccache(const fs::path& default_folder, const BuildSite& site)
   fs::remove(stats_log_);
   environment_ = {
       {"CCACHE_STATSLOG", stats_log_},
-      {"CCACHE_BASEDIR", site.source.parent_path()},
       // On a miss, take the headers from the compiler's depfile and spare a run of the preprocessor.
       {"CCACHE_DEPEND", "1"},
       // A checkout is always "too new" for ccache, but nothing edits it during a build. The other two

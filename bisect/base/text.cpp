@@ -92,6 +92,10 @@ Words shell_split(std::string_view line) {
   char quote = 0;
   for (size_t i = 0; i < line.size(); ++i) {
     const char c = line[i];
+    if (quote != '\'' && line.substr(i, 2) == "\\\n") {
+      ++i;
+      continue;
+    }
     if (quote == 0 && contains(" \t\n", {&c, 1})) {
       in_word = false;
       continue;

@@ -74,8 +74,9 @@ class CMakeBuilder : public Builder {
 
   BuildResult build(const BuildSite& site, Log& log) override {
     CMakeTree tree(settings_, site, log);
+    if (shortens_paths()) tree.share_objects();
     // Ninja does not know about globs or file(READ), so CMake runs for every revision.
-    if (auto failure = tree.configure(site.source, arguments(), CMakeTree::Rerun::always))
+    if (auto failure = tree.configure(site.source, arguments(site, tree.folder()), CMakeTree::Rerun::always))
       return {*failure, {}};
     tree.remove_dead_outputs();
 
@@ -120,15 +121,25 @@ class CMakeBuilder : public Builder {
  private:
   [[nodiscard]] bool user_chose_flags() const { return settings_.user_sets("CMAKE_BUILD_TYPE"); }
 
-  [[nodiscard]] Words arguments() const {
+  // Without this, every assert would put the workspace's path into the program and keep it out of the store.
+  [[nodiscard]] bool shortens_paths() const {
+    const HostCompiler& compiler = settings_.compiler;
+    return (profile() == "fast" || profile() == "optimised") && (compiler.is_clang || compiler.is_gcc) &&
+           compiler.major_version >= 10;
+  }
+
+  [[nodiscard]] Words arguments(const BuildSite& site, const fs::path& build_folder) const {
     Words arguments{"-DCMAKE_BUILD_RPATH_USE_ORIGIN=ON"};
     if (user_chose_flags()) return arguments;
-    arguments.emplace_back(profile_ == "fast" ? "-DCMAKE_BUILD_TYPE=Debug" : "-DCMAKE_BUILD_TYPE=Release");
+    const bool fast = profile_ == "fast";
+    arguments.emplace_back(fast ? "-DCMAKE_BUILD_TYPE=Debug" : "-DCMAKE_BUILD_TYPE=Release");
+    if (profile_ == "release") return arguments;
+    std::string flags = fast ? "-O0 " + (traces_ ? settings_.compiler.trace_flags() : "") : "-O2";
+    for (const auto& folder : {site.source, build_folder}) {
+      if (shortens_paths()) flags += " " + shell_quote("-fmacro-prefix-map=" + folder.string() + "/=");
+    }
     for (const char* language : {"C", "CXX"}) {
-      if (profile_ == "fast")
-        arguments.push_back(fmt::format("-DCMAKE_{}_FLAGS_DEBUG=-O0 {}", language,
-                                        traces_ ? settings_.compiler.trace_flags() : ""));
-      if (profile_ == "optimised") arguments.push_back(fmt::format("-DCMAKE_{}_FLAGS_RELEASE=-O2", language));
+      arguments.push_back(fmt::format("-DCMAKE_{}_FLAGS_{}={}", language, fast ? "DEBUG" : "RELEASE", flags));
     }
     return arguments;
   }

@@ -43,6 +43,9 @@ class CMakeTree {
   [[nodiscard]] const fs::path& folder() const { return folder_; }
   void set_variable(const std::string& name, const std::string& value) { environment_[name] = value; }
 
+  // Lets ccache serve other workspaces. Only for builds whose objects do not depend on where the source lies.
+  void share_objects() { environment_["CCACHE_BASEDIR"] = site_.source.parent_path(); }
+
   // The user's options are added after `arguments`, and so win.
   std::optional<Unbuildable> configure(const fs::path& project, Words arguments, Rerun rerun);
 

@@ -67,7 +67,7 @@ class GraphReader {
     const fs::path depfile =
         folder_ / ninja_unescape(edge.binding(edge.rule.starts_with("PRECOMPILE") ? "DEP_FILE" : "depfile"));
     if (!is_file(depfile)) return inputs;
-    const std::string text = replace_all(replace_all(read_file(depfile), "\\\n", " "), "'", "\\'");
+    const std::string text = replace_all(read_file(depfile), "'", "\\'");
     append(inputs, shell_split(text.substr(text.find(':') + 1)));
     return inputs;
   }

@@ -105,7 +105,8 @@ class LlvmBuilder : public Builder {
   }
 
   BuildResult build(const BuildSite& site, Log& log) override {
-    const fs::path project = site.source / llvm_folder(context_.repository, site.revision).value_or("llvm");
+    const fs::path project =
+        is_file(site.source / "llvm/CMakeLists.txt") ? site.source / "llvm" : site.source;
     Built built{.features = features()};
     Words arguments = fixed_arguments();
     append(arguments, back_end_arguments(project, built.missing));
@@ -113,6 +114,7 @@ class LlvmBuilder : public Builder {
     if (!built.missing.empty()) return {built, {}};
 
     CMakeTree tree(settings_, site, log);
+    tree.share_objects();
     tree.set_variable("CCACHE_PCH_EXTSUM", "1");
     for (const auto& [name, value] : fast_allocator_environment()) tree.set_variable(name, value);
     if (auto failure = tree.configure(project, arguments, CMakeTree::Rerun::when_ninja_would))

@@ -28,7 +28,7 @@ std::vector<Token> tokens_of(const std::string& text) {
     if (RE2::Consume(&rest, operation, &found)) {
       tokens.push_back({found, true});
     } else if (RE2::Consume(&rest, word, &found)) {
-      const std::string value = shell_split(replace_all(found, "\\\n", "")).at(0);
+      const std::string value = shell_split(found).at(0);
       RE2::GlobalReplace(&found, quoted, "");
       tokens.push_back(
           {value, false, found.find_first_of("$`*?") != std::string::npos || found.starts_with('~')});

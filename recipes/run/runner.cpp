@@ -169,7 +169,7 @@ class CellRunner {
     if (name && (!step.validator || *name == word || !find_program(word))) return toolchain_.tools.at(*name);
     if (contains(word, "/") && is_file(stage_.folder() / word)) return stage_.folder() / word;
     if (const auto program = find_program(word)) return *program;
-    if (toolchain_.runs_in_checkout) return std::nullopt;
+    if (toolchain_.runs_in_checkout && contains(word, "/")) return std::nullopt;
     throw UsageError("'{}' is neither a tool of {} nor on PATH.{}", word, short_id(toolchain_.revision),
                      suggestion(word, {tool_names_.begin(), tool_names_.end()}));
   }

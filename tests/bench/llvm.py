@@ -1,5 +1,7 @@
 """Benchmarks on real LLVM 16 source."""
+import json
 import shutil
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -16,15 +18,6 @@ def stock() -> Figures:
     return stock_build.measure(llvm_history.imported_llvm(work_folder()), Path("/usr/lib/llvm-16/bin/llvm-tblgen"), compiler)
 
 
-def cold() -> Figures:
-    """CPU time of bisect's build of llc from nothing (about 13 minutes)."""
-    repo, commits = llvm_demo.history()
-    shutil.rmtree(llvm_demo.home(), ignore_errors=True)
-    report = bisect(llvm_demo.home(), "check", "--repo", str(repo), "--bad", commits[llvm_demo.BAD], "--timeout", "1",
-                    llvm_demo.RECIPE)
-    return {"cost": report["cost"], "overhead": report["overhead"]}
-
-
 def overhead() -> Figures:
     """bisect's own time and memory during the LLVM demo, and the cost of running that again."""
     for results in (*llvm_demo.home().glob("toolchains"), *llvm_demo.home().glob("bisect.db*")):
@@ -35,10 +28,13 @@ def overhead() -> Figures:
 
 
 def headers() -> Figures:
-    """A bisection from nothing over 320 commits, one in twenty of which edits a wide header (about half an hour)."""
+    """A cold build, then a bisection of 320 commits, one in twenty of which edits a wide header (half an hour)."""
     repo, home, cause = llvm_history.imported_llvm(work_folder()), work_folder() / "headers-home", 117
     commits = llvm_history.construct(repo, "headers", length=320, cause=cause, wide_header_share=0.05)
     shutil.rmtree(home, ignore_errors=True)
-    report = bisect(home, "run", "--repo", str(repo), "--good", commits[0], "--bad", commits[-1], llvm_demo.RECIPE)
-    expect(report, ("cause", commits[cause]))
-    return {"cost": report["cost"], "overhead": report["overhead"], "halving": halving.count(repo, commits, cause, home)}
+    cold = bisect(home, "check", "--repo", str(repo), "--bad", commits[-1], "--timeout", "0.1", llvm_demo.RECIPE)
+    print(json.dumps({"cold": cold["cost"]}), file=sys.stderr, flush=True)
+    rest = bisect(home, "run", "--repo", str(repo), "--good", commits[0], "--bad", commits[-1], llvm_demo.RECIPE)
+    expect(rest, ("cause", commits[cause]))
+    return {"cold": cold["cost"], "rest": rest["cost"], "overhead": rest["overhead"],
+            "halving": halving.count(repo, commits, cause, home)}

@@ -45,12 +45,13 @@ def test_the_store_keeps_to_its_size(repo, bisect):
 
 def test_steps_round_a_revision_that_does_not_build(repo, bisect):
     repo.commit(project())
-    repo.commit({"part0.c": "int x = undeclared;\n"})
+    repo.commit()
+    broken = repo.commit({"part0.c": "int x = undeclared;\n"})
     repo.commit({"part0.c": part(0)})
     repo.commit({"part1.c": part(1, faults=1)})
     report = bisect("run", *repo.ends(), "--strategy", "halve", "--", "tool")
-    assert found(report) == [("cause", repo.commits[3])]
-    assert verdicts(report)[repo.commits[1]] == "unbuildable"
+    assert found(report) == [("cause", repo.commits[4])]
+    assert verdicts(report)[broken] == "unbuildable"
     assert "part0.c:1:9: error" in bisect.stderr
 
 

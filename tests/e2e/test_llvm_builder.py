@@ -58,6 +58,15 @@ def test_builds_with_precompiled_headers_and_falls_back(repo, bisect, compiler, 
     assert bool(list(pch.glob("*.a"))) == shares_code and "without" not in bisect.stderr
 
 
+def test_transplants_on_a_tuned_build(repo, bisect):
+    repo.commit(miniature(8))
+    culprit = repo.commit({"llvm/lib/Unit0.cpp": "int unit0() { return 1; }\n"})
+    repo.commit({"llvm/Table.td": "0\n\n"})
+    report = bisect("run", *repo.ends(), "--", "llc", "-mtriple=nvptx64")
+    assert found(report) == [("cause", culprit)]
+    assert report["findings"][0]["at_bad_end"] == {"reverts_cleanly": True, "cures": True}
+
+
 def test_a_broken_header_makes_the_revision_unbuildable(repo, bisect):
     repo.commit(miniature(8))
     repo.commit({"llvm/include/Core.h": header("CORE", "int broken = undeclared;")})

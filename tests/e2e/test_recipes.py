@@ -36,7 +36,7 @@ def test_an_edited_input_is_tested_again(repo, bisect):
 @pytest.mark.parametrize("spoil", [lambda text: text, lambda text: "\ufeff" + text.replace("\n", " \r\n")])
 def test_a_recipe_file_with_everything(repo, bisect, spoil):
     commits = compiler_history(repo, *['[ $1 = old ] && exit 1; cat $2; echo $GREETING'] * 2,
-                               *['[ $1 = old ] && exit 1; cat $2; [ $1 = "b c" ] || echo $GREETING'] * 2)
+                               *['[ $1 = old ] && exit 1; cat $2; [ "$1" = "b c" ] || echo $GREETING'] * 2)
     bisect.file("r/in.txt", "one\n")
     bisect.file("r/recipe.toml", spoil("""
 expected_output = "one\\nhello {cpu}"
