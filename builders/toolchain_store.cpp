@@ -38,8 +38,6 @@ std::vector<IndexEntry> usable_entries(const fs::path& store, const Builder& bui
   return entries;
 }
 
-}  // namespace
-
 std::string fingerprint_of(const Built& built) {
   Hasher hasher;
   for (const auto& name : built.files) {
@@ -53,6 +51,8 @@ std::string fingerprint_of(const Built& built) {
   }
   return hasher.hex();
 }
+
+}  // namespace
 
 Toolchain toolchain_at(const fs::path& root, const Built& built, const std::string& fingerprint) {
   Toolchain toolchain{

@@ -42,9 +42,6 @@ class ToolchainStore {
   std::uintmax_t capacity_;
 };
 
-// Equal for toolchains whose files are equal.
-std::string fingerprint_of(const Built& built);
-
 // The toolchain that is made of `built`'s files as they lie under `root`.
 Toolchain toolchain_at(const fs::path& root, const Built& built, const std::string& fingerprint);
 

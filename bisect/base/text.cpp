@@ -71,7 +71,7 @@ std::vector<std::string_view> lines_of(std::string_view text) {
 
 std::string as_typed(std::string text) {
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-  return replace_all(replace_all(std::move(text), "\r\n", "\n"), "\xC2\xA0", " ");
+  return replace_all(replace_all(replace_all(std::move(text), "\r\n", "\n"), "\r", "\n"), "\xC2\xA0", " ");
 }
 
 std::string printable(std::string_view text) {

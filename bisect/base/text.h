@@ -31,7 +31,7 @@ Words split(std::string_view text, char separator);
 // Without their line ends, LF or CRLF.
 std::vector<std::string_view> lines_of(std::string_view text);
 
-// Undoes what editors and browsers do to source text: a BOM, CRLF and non-breaking spaces.
+// Undoes what editors and browsers do to source text: a BOM, CR or CRLF line ends and non-breaking spaces.
 std::string as_typed(std::string text);
 
 // Removes colour codes and control characters, so that other people's text cannot drive a terminal.

@@ -18,6 +18,8 @@ void start() {
     git_libgit2_opts(GIT_OPT_SET_CACHE_OBJECT_LIMIT, GIT_OBJECT_TREE, size_t{1} << 20);
     // Hashing every object again on reading doubles the time of a walk; zlib's checksum still finds damage.
     git_libgit2_opts(GIT_OPT_ENABLE_STRICT_HASH_VERIFICATION, 0);
+    // The check guards against running another user's hooks and filters, and we run none.
+    git_libgit2_opts(GIT_OPT_SET_OWNER_VALIDATION, 0);
     // Neither changes how objects and references are read, which is all that we do to a user's repository.
     std::array<const char*, 2> extensions{"worktreeconfig", "partialclone"};
     git_libgit2_opts(GIT_OPT_SET_EXTENSIONS, extensions.data(), extensions.size());

@@ -80,11 +80,14 @@ class CMakeBuilder : public Builder {
       return {*failure, {}};
     tree.remove_dead_outputs();
 
-    const auto executables = tree.manifest().executables();
+    const auto executables = programs_in(tree);
     Built built = named_programs(executables, site);
     if (!built.missing.empty()) return {built, {}};
     Words targets = settings_.options.targets;
-    for (const auto& [name, path] : built.tools) targets.push_back(path);
+    for (const auto& [name, path] : built.tools) {
+      // A script that CMake has written may call any of the programs.
+      targets.push_back(tree.manifest().producer(path) == nullptr ? "all" : path.string());
+    }
     for (const auto& target : settings_.options.targets) {
       if (tree.manifest().producer(target) == nullptr && site.revision.id == context_.bad_end.id) {
         throw UsageError("the project has no target '{}'. Check --target.", target);
@@ -142,6 +145,20 @@ class CMakeBuilder : public Builder {
       arguments.push_back(fmt::format("-DCMAKE_{}_FLAGS_{}={}", language, fast ? "DEBUG" : "RELEASE", flags));
     }
     return arguments;
+  }
+
+  // What is linked, and any script of the recipe's that the project generates.
+  [[nodiscard]] std::map<std::string, fs::path> programs_in(const CMakeTree& tree) const {
+    auto programs = tree.manifest().executables();
+    for (const auto& program : context_.needs.programs) {
+      const fs::path name = fs::path(program).filename();
+      for (const fs::path& path : {"bin" / name, name}) {
+        const NinjaEdge* edge = tree.manifest().producer(path);
+        if (edge == nullptr ? is_executable(tree.folder() / path) : edge->rule == "CUSTOM_COMMAND")
+          programs.emplace(name, path);
+      }
+    }
+    return programs;
   }
 
   [[nodiscard]] Built named_programs(const std::map<std::string, fs::path>& executables,

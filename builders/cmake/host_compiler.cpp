@@ -10,9 +10,9 @@ namespace bisect {
 
 std::string HostCompiler::fast_linker() const {
   if (!host_uses_elf()) return "";
-  for (const std::string linker : {"mold", "lld"}) {
+  for (const char* linker : {"mold", "lld"}) {
     Words argv = shell_split(cxx);
-    append(argv, {"-fuse-ld=" + linker, "-Wl,--version"});
+    append(argv, {std::string("-fuse-ld=") + linker, "-Wl,--version"});
     if (run_process({.argv = argv}).ok()) return linker;
   }
   return "";

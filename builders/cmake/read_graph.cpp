@@ -29,7 +29,7 @@ class GraphReader {
         manifest_(folder_, manifest_name) {}
 
   BuildGraph read(const Words& targets, unsigned jobs) {
-    const auto edges = manifest_.closure(targets);
+    auto edges = manifest_.closure(targets);
     auto seconds = logged_seconds(folder_ / ".ninja_log");
     for (const NinjaEdge* edge : edges) {
       const std::string& output = edge->outputs.at(0);
@@ -47,9 +47,9 @@ class GraphReader {
     }
     read_headers();
     // Whoever uses a generated file also depends on what it is generated from.
-    for (auto edge = edges.rbegin(); edge != edges.rend(); ++edge) {
-      if ((*edge)->rule == "CUSTOM_COMMAND" || (*edge)->rule.starts_with("PRECOMPILE"))
-        pass_users_upstream(**edge);
+    std::reverse(edges.begin(), edges.end());
+    for (const NinjaEdge* edge : edges) {
+      if (edge->rule == "CUSTOM_COMMAND" || edge->rule.starts_with("PRECOMPILE")) pass_users_upstream(*edge);
     }
     return finish();
   }

@@ -17,6 +17,19 @@ std::string cmake_list(const std::set<std::string>& items) {
   return fmt::format("{}", fmt::join(items, ";"));
 }
 
+// An optimised TableGen takes minutes more to compile. The tables of AMDGPU or X86 repay that; NVPTX's do
+// not.
+constexpr std::uintmax_t table_bytes_worth_optimising = 1 << 20;
+
+std::uintmax_t table_bytes(const fs::path& project, const std::set<std::string>& back_ends) {
+  std::uintmax_t bytes = 0;
+  for (const auto& folder : list_folder(project / "lib/Target")) {
+    if (!back_ends.contains(folder.filename()) && !back_ends.contains("all")) continue;
+    for (const auto& file : list_folder(folder)) bytes += file.extension() == ".td" ? fs::file_size(file) : 0;
+  }
+  return bytes;
+}
+
 LlvmNeeds checked_needs(const BuilderContext& context, const CMakeSettings& settings) {
   const auto folder = llvm_folder(context.repository, context.bad_end);
   if (!folder) {
@@ -129,9 +142,9 @@ class LlvmBuilder : public Builder {
     }
     if (!built.missing.empty()) return {built, {}};
 
-    const ProcessResult result = precompiles()
-                                     ? make_tuned(tree, targets, built.tools.begin()->second, tuning(), log)
-                                     : tree.make(targets);
+    const ProcessResult result =
+        precompiles() ? make_tuned(tree, targets, built.tools.begin()->second, tuning(project), log)
+                      : tree.make(targets);
     if (!result.ok()) return {tree.diagnose(result), tree.work()};
     built.root = tree.folder();
     list_files(built);
@@ -204,13 +217,15 @@ class LlvmBuilder : public Builder {
     return settings_.user_sets("BUILD_SHARED_LIBS|LLVM_LINK_LLVM_DYLIB");
   }
 
-  [[nodiscard]] Tuning tuning() const {
+  [[nodiscard]] Tuning tuning(const fs::path& project) const {
     const bool clang = settings_.compiler.is_clang;
     const bool fast = profile_ == "fast";
     Tuning tuning{
         .clang = clang,
         .can_share_code = clang && fast && !linker_.empty() && !needs_.plugins && !links_dynamically()};
     if (fast) tuning.coverage_flag = settings_.compiler.trace_flags();
+    tuning.optimise_generators =
+        fast && table_bytes(project, needs_.back_ends) > table_bytes_worth_optimising;
     return tuning;
   }
 

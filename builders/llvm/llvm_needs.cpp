@@ -132,10 +132,10 @@ std::optional<std::string> llvm_folder(const Repository& repository, const Revis
 LlvmTools well_known_llvm_tools() {
   LlvmTools tools;
   for (const char* name :
-       {"llc",          "opt",          "lli",          "FileCheck",    "split-file",    "count",
-        "not",          "llvm-as",      "llvm-dis",     "llvm-link",    "llvm-mc",       "llvm-mca",
-        "llvm-objdump", "llvm-readobj", "llvm-readelf", "llvm-nm",      "llvm-ar",       "llvm-ranlib",
-        "llvm-objcopy", "llvm-strip",   "llvm-size",    "llvm-extract", "llvm-dwarfdump"}) {
+       {"llc",          "opt",          "lli",          "FileCheck",    "split-file",     "count",
+        "not",          "llvm-as",      "llvm-dis",     "llvm-link",    "llvm-mc",        "llvm-mca",
+        "llvm-objdump", "llvm-readobj", "llvm-readelf", "llvm-nm",      "llvm-ar",        "llvm-ranlib",
+        "llvm-objcopy", "llvm-strip",   "llvm-size",    "llvm-extract", "llvm-dwarfdump", "llvm-tblgen"}) {
     tools[name] = {"llvm", name};
   }
   for (const char* name : {"clang", "clang++", "clang-cl", "clang-cpp"}) tools[name] = {"clang", "clang"};

@@ -11,6 +11,8 @@ namespace {
 // Compiling a group's inline functions takes about as long as it then saves over this many files.
 constexpr size_t members_to_share_code = 50;
 
+constexpr const char* generator_optimisation = "-O1";
+
 std::string group_file(size_t group, std::string_view suffix) {
   return fmt::format("pch/{}{}", group, suffix);
 }
@@ -52,12 +54,14 @@ TunedManifest::TunedManifest(const NinjaManifest& manifest, fs::path folder, con
   const std::set<const NinjaEdge*> in_generator(generator_edges.begin(), generator_edges.end());
   for (const NinjaEdge* edge : needed_) {
     if (!edge->rule.starts_with("CXX_COMPILER_")) continue;
-    const std::string flavour =
-        fmt::format("{} {} {}", stages[edge], edge->binding("DEFINES"), edge->binding("FLAGS"));
-    units_.push_back(
-        {edge,
-         {(folder_ / edge->inputs.at(0)).lexically_normal(), include_folders_of(*edge, folder_), flavour},
-         in_generator.contains(edge)});
+    Unit unit{edge, {(folder_ / edge->inputs.at(0)).lexically_normal(), include_folders_of(*edge, folder_)}};
+    // Support is part of the generators too, but is mostly code that they never run.
+    unit.is_optimised =
+        tuning_.optimise_generators && in_generator.contains(edge) && contains(edge->outputs[0], "TableGen/");
+    if (!in_generator.contains(edge)) unit.extra_flags = tuning_.coverage_flag;
+    unit.source.flavour = fmt::format("{} {} {} {}", stages[edge], unit.is_optimised,
+                                      edge->binding("DEFINES"), edge->binding("FLAGS"));
+    units_.push_back(std::move(unit));
   }
   std::sort(units_.begin(), units_.end(), [](const Unit& a, const Unit& b) { return a.edge < b.edge; });
 }
@@ -134,6 +138,7 @@ std::string TunedManifest::group_text(size_t number, bool share_code, Rewrites& 
   }
   edge.bindings["INCLUDES"] += " " + replace_all(shell_join(include_flags), "$", "$$");
   edge.bindings["DEP_FILE"] = compiled + ".d";
+  if (members[0]->is_optimised) edge.bindings["FLAGS"] += std::string(" ") + generator_optimisation;
   text += edge.text();
   if (!share_code) return text;
 
@@ -188,8 +193,8 @@ Words TunedManifest::write(const HeaderPlan& plan) {
     // A precompiled header holds the paths of its files, so ccache must not offer it to another workspace.
     write_if_changed(folder_ / group_file(number, ".h"), includes + "// " + folder_.string() + "\n");
     members_[number] = members;
-    const bool share_code =
-        tuning_.can_share_code && plan.shared_code && members.size() >= members_to_share_code;
+    const bool share_code = tuning_.can_share_code && plan.shared_code && !members[0]->is_optimised &&
+                            members.size() >= members_to_share_code;
     groups_text += group_text(number, share_code, rewrites);
     precompiled.push_back(group_file(number, tuning_.clang ? ".h.pch" : ".h.gch"));
     for (const Unit* member : members) {
@@ -198,9 +203,8 @@ Words TunedManifest::write(const HeaderPlan& plan) {
   }
   link_shared_code(sharing, rewrites);
   for (const auto& unit : units_) {
-    if (!unit.in_generator && !tuning_.coverage_flag.empty()) {
-      rewrite_of(rewrites, unit.edge).bindings["FLAGS"] += " " + tuning_.coverage_flag;
-    }
+    const std::string flags = unit.is_optimised ? generator_optimisation : unit.extra_flags;
+    if (!flags.empty()) rewrite_of(rewrites, unit.edge).bindings["FLAGS"] += " " + flags;
   }
 
   // A rule must stand before its first use, and the new edges need nothing that CMake declares.

@@ -18,6 +18,7 @@ namespace bisect {
 struct Tuning {
   bool clang = false;
   bool can_share_code = false;
+  bool optimise_generators = false;
   std::string coverage_flag;  // for the files that no generator is made of, because it slows them down
 };
 
@@ -48,7 +49,8 @@ class TunedManifest {
   struct Unit {
     const NinjaEdge* edge;
     SourceUnit source;
-    bool in_generator;
+    std::string extra_flags;
+    bool is_optimised = false;
   };
   using Rewrites = std::map<const NinjaEdge*, NinjaEdge>;
 

@@ -208,6 +208,7 @@ std::optional<Failure> classify_step(const Step& step, const ProcessResult& resu
 Failure classify_script(const ProcessResult& result) {
   const Evidence evidence(result);
 
+  if (result.code == 127) throw_if_not_the_toolchain(evidence, "the script");
   const auto stopped = runaway(result, "the script");
   Failure failure = stopped ? *stopped : compiler_failure(evidence, "the script");
   add_context(failure, evidence);

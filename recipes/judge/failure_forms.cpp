@@ -31,7 +31,7 @@ Failure failed_assertion(std::string expression, const std::string& file, const 
   std::string text;
   RE2::FullMatch(std::string(expression), with_text, &expression, &text);
   failure.signature = {.message = stable_text(text),
-                       .condition = replace_all(stable_text(expression), " ", ""),
+                       .condition = replace_all(expression, " ", ""),
                        .file = fs::path(file).filename(),
                        .function = plain_function_name(function)};
   if (!failure.signature.function.empty()) failure.summary += " in " + failure.signature.function;
@@ -139,6 +139,9 @@ Recognised fatal_error(const std::string& text) {
   static const Pattern form(R"((?:LLVM ERROR|fatal error: error in backend): (.*))");
   std::string message;
   if (!RE2::PartialMatch(text, form, &message)) return std::nullopt;
+  if (RE2::PartialMatch(message, "pass is not registered|^unknown (\\w+ )?pass")) {
+    return with_message(FailureKind::rejected_input, message, message);
+  }
   if (message.starts_with("out of memory"))
     return with_message(FailureKind::out_of_memory, "LLVM ERROR: " + message, "");
   return with_message(FailureKind::fatal_error, "LLVM ERROR: " + message, message);
@@ -194,27 +197,28 @@ std::optional<Failure> recognise_unknown_processor(const std::string& text) {
 }
 
 std::optional<Failure> recognise_rejected_input(const std::string& text) {
-  static const Pattern parse_error(R"([^\s:]+:\d+(?::\d+)?: (?:fatal )?error: (.*))");
+  static const Pattern parse_error(R"(([^\s:]+:\d+)(?::\d+)?: (?:fatal )?error: (.*))");
   static const Pattern invalid_module(
       R"(input module (cannot be verified|is broken)|does not verify as correct)");
   static const Pattern refusal(
       R"(((?i:unable to get target for|invalid target|no available targets are compatible|unknown (?:target|command line argument|)"
       R"(argument|option|(?:\w+ )?pass|attribute kind)|(?:unrecognized|unsupported|invalid) (?:command.line )?option|)"
-      R"(for the --?\S* option:|invalid \S+ pass parameter|pass is not registered|is not registered\.|syntax for the new pass manager|)"
+      R"(for the --?\S* option:|invalid \S+ pass parameter|\S+ \S+ is not registered\.|syntax for the new pass manager|)"
       R"(cannot specify -|could not open input file|can't open file|no such file or directory|invalid record|invalid bitcode|)"
       R"(unable to parse pass pipeline|does not support generation of this file type|no check strings found|)"
       R"((?:parse|syntax) error).*))");
   std::string message;
+  std::string place;
   if (RE2::PartialMatch(text, invalid_module)) {
     message = lines_of(text).at(0);
     return with_message(FailureKind::rejected_input, "the input cannot be verified: " + message, message);
   }
-  if (!RE2::PartialMatch(text, refusal, &message) && !RE2::PartialMatch(text, parse_error, &message))
+  if (!RE2::PartialMatch(text, refusal, &message) && !RE2::PartialMatch(text, parse_error, &place, &message))
     return std::nullopt;
   // What follows only tells the user what to try.
   static const Pattern advice(R"((\.\s+Try: |, see --version|, please use ).*)");
   RE2::Replace(&message, advice, "");
-  return with_message(FailureKind::rejected_input, message, message);
+  return with_message(FailureKind::rejected_input, place.empty() ? message : place + ": " + message, message);
 }
 
 std::optional<Failure> recognise_checker(const std::string& text) {

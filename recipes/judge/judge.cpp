@@ -56,7 +56,6 @@ bool same_assertion(const Signature& a, const Signature& b) {
   const bool nothing_differs = a.condition == b.condition && a.message == b.message;
   if (!same_file && !same_function) return false;
   if (!same_text && !nothing_differs && !(same_condition && same_function)) return false;
-  if (!same_function && !a.function.empty() && a.message.empty() && !same_condition) return false;
   // One in a header, such as cast<>'s, guards thousands of callers.
   const bool is_shared = !RE2::PartialMatch(a.file, R"(\.(cpp|cc|cxx|c)$)");
   return !is_shared || same_site(a, b);

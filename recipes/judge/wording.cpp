@@ -2,24 +2,23 @@
 
 #include <re2/re2.h>
 
-#include <map>
+#include <set>
 
 #include "bisect/base/text.h"
 
 namespace bisect {
 namespace {
 
-// Each word, and whether it is a name and not prose.
-using Vocabulary = std::map<std::string, bool>;
+using Vocabulary = std::set<std::string>;
 
-std::string canonical(std::string word) {
-  static const std::vector<Words> synonyms{{"not", "no", "cannot", "can't", "couldn't", "don't", "doesn't",
-                                            "isn't", "unable", "failed", "fails", "fail"},
-                                           {"bad", "invalid", "illegal", "unsupported", "unexpected",
-                                            "unhandled", "unknown", "unimplemented", "wrong", "incorrect"},
-                                           {"must", "should", "expected", "needs", "requires", "required"},
-                                           {"large", "big", "wide", "long"},
-                                           {"small", "narrow", "short"}};
+std::string stem_of(std::string word) {
+  static const std::vector<Words> synonyms{
+      split("not no cannot can't couldn't don't doesn't isn't unable failed fails fail never", ' '),
+      split("bad invalid illegal unsupported unexpected unhandled unknown unimplemented wrong incorrect "
+            "malformed",
+            ' '),
+      split("must should expected needs requires required", ' '), split("large big wide long", ' '),
+      split("small narrow short", ' ')};
   for (const auto& group : synonyms) {
     if (has(group, word)) return group[0];
   }
@@ -28,47 +27,57 @@ std::string canonical(std::string word) {
   return word;
 }
 
+Vocabulary stems_of(std::string_view words) {
+  Vocabulary stems;
+  for (const auto& word : split(words, ' ')) stems.insert(stem_of(word));
+  return stems;
+}
+
 Vocabulary vocabulary_of(std::string message) {
   static const RE2 negation(R"((?i)\bnot (yet )?(supported|implemented|handled|valid|legal|allowed))");
-  static const RE2 token(R"((['"`]?)([A-Za-z_]\w*(?:(?:\.|::)\w+)*(?:'t)?))");
-  static const RE2 identifier(R"(.*[\d_.:].*|.+[A-Z].*)");
+  static const RE2 token(R"(([a-z_]\w*(?:(?:\.|::)\w+)*(?:'t)?)(?:'s)?)");
   static const Words filler = split(
-      "a an the is are was were be been to of for in on at by with this that it its and as has "
-      "have can could do does yet here while when during error fatal",
-      ' ');
-  static const Words operations = split(
-      "add sub mul div rem shl shr xor min max load store read write call return branch select "
-      "phi signed unsigned integer float scalar vector source destination left right input "
-      "output overflow underflow many few",
+      "a an the is are was were be been to of for in on at by with this that it its and as has have "
+      "can could do does did yet here while when during error fatal",
       ' ');
   RE2::GlobalReplace(&message, negation, "unsupported");
-  // In "unsupported operation: fence" the last word is the subject.
-  const size_t colon = message.rfind(": ");
-  const size_t subject = colon != std::string::npos && split(message.substr(colon + 2), ' ').size() <= 2
-                             ? colon
-                             : message.size();
+  message = lower_case(message);
   Vocabulary words;
   re2::StringPiece rest(message);
-  for (std::string quote, word; RE2::FindAndConsume(&rest, token, &quote, &word);) {
-    const std::string lower = lower_case(word);
-    const bool is_name = !quote.empty() || RE2::FullMatch(word, identifier) || has(operations, lower) ||
-                         message.size() - rest.size() > subject;
-    if (!has(filler, lower) || !quote.empty()) words[canonical(lower)] |= is_name;
+  for (std::string word; RE2::FindAndConsume(&rest, token, &word);) {
+    if (!has(filler, word)) words.insert(stem_of(word));
   }
   return words;
 }
 
-struct Difference {
-  size_t words = 0;
-  bool has_name = false;
-};
+// What a rewording changes.
+bool is_everyday(const std::string& word) {
+  static const Vocabulary words = stems_of(
+      "not bad must know how get got give given make made find found see seen seem appear meet met reach hit "
+      "encounter detect occur "
+      "happen handle support allow permit process use try attempt want ran run out left remain available "
+      "enough more than exceed "
+      "beyond over past too very any some every all each only still already again now always currently "
+      "possible internal problem "
+      "issue sorry please because since so but from into within inside about after such kind sort number "
+      "count amount range bounds "
+      "limit maximum will would may might just like seems stuck caught there their these those which");
+  return words.contains(word);
+}
 
-Difference only_in(const Vocabulary& a, const Vocabulary& b) {
-  Difference difference;
-  for (const auto& [word, is_name] : a) {
-    if (!b.contains(word)) difference = {difference.words + 1, difference.has_name || is_name};
-  }
-  return difference;
+// What sets one of a compiler's messages apart from its sibling, even as the only word added.
+bool is_telling(const std::string& word) {
+  static const Vocabulary words = stems_of(
+      "operand result argument return indirect variadic tail physical virtual signed unsigned integer float "
+      "scalar vector scalable "
+      "atomic volatile load store read write source destination input output dynamic implicit early def");
+  return words.contains(word);
+}
+
+Words only_in(const Vocabulary& a, const Vocabulary& b) {
+  Words words;
+  std::set_difference(a.begin(), a.end(), b.begin(), b.end(), std::back_inserter(words));
+  return words;
 }
 
 }  // namespace
@@ -90,13 +99,20 @@ bool same_wording(const std::string& a, const std::string& b) {
   if (a == b) return true;
   const Vocabulary first = vocabulary_of(a);
   const Vocabulary second = vocabulary_of(b);
-  const Difference dropped = only_in(first, second);
-  const Difference added = only_in(second, first);
-  const size_t common = first.size() - dropped.words;
-  const size_t changed = std::max(dropped.words, added.words);
+  const Words dropped = only_in(first, second);
+  const Words added = only_in(second, first);
+  const size_t common = first.size() - dropped.size();
+  const size_t changed = std::max(dropped.size(), added.size());
+  const auto all_everyday = [](const Words& words) {
+    return std::all_of(words.begin(), words.end(), is_everyday);
+  };
+  const auto any_telling = [](const Words& words) {
+    return std::any_of(words.begin(), words.end(), is_telling);
+  };
   if (changed == 0) return true;
-  if (dropped.words == 0 || added.words == 0) return common >= 2 && changed <= (common + 1) / 2;
-  return !(dropped.has_name && added.has_name) && common >= 3 * changed;
+  // One side may have added words of its own, if all that the other has lost are everyday ones.
+  return common >= 2 && changed <= (common + 1) / 2 && !any_telling(dropped) && !any_telling(added) &&
+         (all_everyday(dropped) || all_everyday(added));
 }
 
 }  // namespace bisect

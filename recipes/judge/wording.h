@@ -1,8 +1,8 @@
 // Whether two messages say the same thing.
 //
-// Taking another bug for ours names a wrong culprit; taking ours for another only widens the answer. So
-// words may be added, dropped, reordered or swapped for a synonym, but names (opcodes, types, symbols) must
-// agree.
+// Taking another bug for ours names a wrong culprit; taking ours for another only widens the answer. And
+// LLVM's messages often differ in one word: "how to widen the result", "how to split the result". So words
+// may be reordered and a few added or dropped, but only everyday words may be replaced.
 #pragma once
 
 #include <string>

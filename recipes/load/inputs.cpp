@@ -77,6 +77,14 @@ class InputGatherer {
     if (!name.empty()) spec_.outputs.insert(fs::path(name).lexically_normal());
   }
 
+  // A pasted command writes to a folder that only its author has.
+  void read_output(std::string& word) {
+    const fs::path path = word;
+    if (can_rewrite_ && path.is_absolute() && !is_folder(path.parent_path()))
+      word = moved_outputs_[path] = path.filename();
+    note_output(word);
+  }
+
   void read_shell_text(const std::string& text) {
     for (Words command : commands_in(text)) {
       spec_.inner_commands.push_back(command);
@@ -95,7 +103,7 @@ class InputGatherer {
       RE2::FullMatch(words[i], attached, &prefix, &value);
       const std::string flag = !prefix.empty() ? replace_all(prefix, "=", "") : i > 0 ? words[i - 1] : "";
       if (RE2::FullMatch(flag, names_output) && fs::path(words[0]).filename() != "grep") {
-        note_output(value);
+        read_output(value);
       } else if (i == 0) {
         read_program(words[0]);
       } else if (flag == "-I" || flag == "-isystem" || flag == "-iquote") {
@@ -138,6 +146,7 @@ class InputGatherer {
   }
 
   void read_path(std::string& word) {
+    if (moved_outputs_.contains(word)) word = moved_outputs_.at(word);
     if (word.empty() || is_provided(word)) return;
     const fs::path given = replace_all(word, scratch_mark, ".");
     fs::path path = (base_ / given).lexically_normal();
@@ -186,7 +195,7 @@ class InputGatherer {
     if (fs::file_size(path) > largest_input)
       throw UsageError("the input {} is larger than {}.", path.string(), format_size(largest_input));
     const std::string& content = spec_.inputs[name] =
-        is_ir_text(name) ? read_as_typed(path) : read_file(path);
+        is_ir_text(name) ? read_test_text(path) : read_file(path);
     if (is_executable(path)) spec_.executable_inputs.insert(name);
     if (const std::string script = shell_script_text(path); !script.empty()) read_shell_text(script);
 
@@ -203,6 +212,7 @@ class InputGatherer {
   fs::path base_;
   const InCheckout& in_checkout_;
   std::map<fs::path, fs::path> origins_;
+  std::map<std::string, std::string> moved_outputs_;
   std::string missing_;
   bool can_rewrite_ = true;  // false inside shell text
 };
@@ -214,6 +224,26 @@ std::string read_as_typed(const fs::path& path) {
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
     throw UsageError("{} is UTF-16. Save it as UTF-8.", path.string());
   return text.starts_with("BC\xC0\xDE") ? text : as_typed(std::move(text));
+}
+
+std::string read_test_text(const fs::path& path) {
+  static const RE2 fence(R"(((?:> ?)*) {0,3}(?:```|~~~).*)");
+  std::string text = read_as_typed(path);
+  std::string block;
+  std::string quoting;
+  int fences = 0;
+  for (const auto line : lines_of(text)) {
+    if (RE2::FullMatch(line, fence, &quoting)) {
+      ++fences;
+    } else if (fences == 1) {
+      block.append(line.substr(std::min(quoting.size(), line.size()))) += '\n';
+    }
+  }
+  if (fences == 0) return text;
+  if (fences != 2)
+    throw UsageError("{} is Markdown, and does not hold exactly one fenced block. Save the input alone.",
+                     path.string());
+  return block;
 }
 
 void gather_inputs(RecipeSpec& spec, const fs::path& base, const Words& declared,

@@ -21,4 +21,7 @@ void inspect_script(RecipeSpec& spec);
 // A text file without what editors add. Throws UsageError for UTF-16.
 std::string read_as_typed(const fs::path& path);
 
+// The same, for IR and tests, which may still be in the Markdown fence that they were copied with.
+std::string read_test_text(const fs::path& path);
+
 }  // namespace bisect

@@ -28,7 +28,7 @@ RecipeFile from_command(Words command) {
 
 RecipeFile from_test(const fs::path& path) {
   const std::string name = path.filename();
-  return {{.name = name, .cells = {{.steps = parse_run_lines(read_as_typed(path), name)}}}, {name}};
+  return {{.name = name, .cells = {{.steps = parse_run_lines(read_test_text(path), name)}}}, {name}};
 }
 
 RecipeSpec from_script(const std::string& script) {
@@ -51,8 +51,7 @@ RecipeSpec finish(RecipeFile file, const fs::path& base, const RecipeSource& sou
                   const InCheckout& in_checkout) {
   for (auto& cell : file.spec.cells) {
     if (source.validate.empty()) break;
-    for (auto& step : parse_shell_line(as_typed(source.validate)))
-      cell.steps.emplace_back(std::move(step)).validator = true;
+    add_validator(cell, parse_shell_line(as_typed(source.validate)));
   }
   gather_inputs(file.spec, base, file.inputs, in_checkout);
   return std::move(file.spec);

@@ -201,7 +201,7 @@ class RecipeReader {
       }
     }
     if (const auto* node = root_.get("validate")) {
-      for (auto& step : command(*node, parameters)) cell.steps.emplace_back(std::move(step)).validator = true;
+      add_validator(cell, command(*node, parameters));
     }
     read_expected_output(cell, parameters);
     return cell;

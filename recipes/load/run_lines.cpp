@@ -106,6 +106,7 @@ void read_directive(const std::string& keyword, const std::string& body, Substit
 
 std::vector<Step> parse_run_lines(const std::string& text, const std::string& name) {
   static const RE2 directive(R"((?:^|[^\w-])(RUN|(?:RE)?DEFINE):(.*))", RE2::Latin1);
+  static const RE2 end_mark(R"(\W*END\.\s*)");
   static const RE2 comment_end(R"(\s*\*/$)");
   Substitutions known = lit_substitutions();
   std::vector<Step> steps;
@@ -113,6 +114,7 @@ std::vector<Step> parse_run_lines(const std::string& text, const std::string& na
   size_t number = 0;
   for (const auto line : lines_of(text)) {
     ++number;
+    if (RE2::FullMatch(line, end_mark)) break;
     std::string keyword;
     std::string body;
     if (!RE2::PartialMatch(line, directive, &keyword, &body)) continue;

@@ -105,7 +105,8 @@ std::optional<std::vector<Step>> steps_of(const std::vector<Token>& tokens) {
       steps.back().argv.push_back(token.text);
     } else if (token.text == "2>&1") {
       steps.back().merge_errors = true;
-    } else if (has(Words{"|", "|&", "&&", ";", "\n"}, token.text)) {
+    } else if (has(Words{"|", "|&", "&&", "\n"}, token.text) ||
+               (token.text == ";" && i + 1 == tokens.size())) {
       steps.back().merge_errors |= token.text == "|&";
       if (!steps.back().argv.empty()) steps.push_back({.piped = token.text.starts_with('|')});
     } else if (++i == tokens.size() || tokens[i].is_operator || tokens[i].expands ||
@@ -135,8 +136,11 @@ std::vector<Step> parse_shell_line(const std::string& line) {
     throw UsageError("nothing follows '{}' in: {}", tokens.back().text, line);
   }
   if (auto steps = steps_of(tokens); steps && !steps->empty()) return *steps;
-  return {
-      {.argv = find_program("bash") ? Words{"bash", "-o", "pipefail", "-c", line} : Words{"sh", "-c", line}}};
+  if (!find_program("bash")) return {{.argv = {"sh", "-c", line}}};
+  // In `! llc 2>&1 | grep ERROR` the compiler's own status is not meant to count.
+  const bool negates =
+      std::any_of(tokens.begin(), tokens.end(), [](const Token& token) { return token.text == "!"; });
+  return {{.argv = negates ? Words{"bash", "-c", line} : Words{"bash", "-o", "pipefail", "-c", line}}};
 }
 
 std::vector<Step> parse_words(const Words& words) {
@@ -146,6 +150,23 @@ std::vector<Step> parse_words(const Words& words) {
   for (const auto& word : words) tokens.push_back({word, has(operators, word)});
   if (auto steps = steps_of(tokens); steps && !steps->empty()) return *steps;
   return {{.argv = words}};
+}
+
+void add_validator(CellSpec& cell, std::vector<Step> validator) {
+  const Step& last = cell.steps.back();
+  const auto flag = std::find(last.argv.begin(), last.argv.end() - 1, "-o");
+  const bool names_a_file = !last.output.empty() || (flag != last.argv.end() - 1 && flag[1] != "-");
+  // `llc a.ll` writes a.s without being told to.
+  const auto is_implied_output = [&](const std::string& word) {
+    return std::any_of(last.argv.begin() + 1, last.argv.end(), [&](const fs::path& input) {
+      return input.has_extension() && input.extension() != fs::path(word).extension() &&
+             fs::path(word).has_extension() && input.stem() == fs::path(word).stem();
+    });
+  };
+  const Words& words = validator.at(0).argv;
+  validator[0].piped = !names_a_file && validator[0].input.empty() &&
+                       std::none_of(words.begin() + 1, words.end(), is_implied_output);
+  for (auto& step : validator) cell.steps.emplace_back(std::move(step)).validator = true;
 }
 
 std::vector<Words> commands_in(const std::string& script) {

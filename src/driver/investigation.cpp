@@ -22,6 +22,26 @@ std::string why_ambiguous(Prober& prober, const Route& route, const Bracket& bra
                      fmt::join(parts, " or "), short_id(route.revisions[bracket.bad].id));
 }
 
+const char* remedy_for_equal_ends(const Failure& failure) {
+  if (failure.is_runaway()) return "If it is only slow, give a longer --timeout.";
+  if (contains(failure.output, "not found"))
+    return "If it needs another program of the project, add --target NAME.";
+  if (failure.kind == FailureKind::rejected_input) return "Check the input and the options.";
+  return "Give another --good, or leave it out to look for one.";
+}
+
+// The reader should know when "the same failure" was a judgement.
+std::string note_on_wording(Prober& prober, const Revision& bad) {
+  const Outcome outcome = prober.observe(bad).outcome.value_or(Outcome{});
+  for (const auto& cell : outcome.cells) {
+    if (judge(cell, prober.criteria()).verdict != Verdict::bad || cell.failure->by_status_alone) continue;
+    if (cell.failure->signature.message == prober.reference().at(cell.name).signature.message) return "";
+    return fmt::format("At {} the failure reads differently: {}. If that is another bug, give --match.",
+                       short_id(bad.id), cell.failure->summary);
+  }
+  return "";
+}
+
 Finding finding_in(const Route& route, const Bracket& bracket) {
   Finding finding{.kind = route.kind_of(bracket.bad)};
   for (size_t step = bracket.first_step(); step <= bracket.bad; ++step)
@@ -125,6 +145,8 @@ bool Investigation::conclude(const Result& result, Edges searched) {
   if (record.finding.verified && commit.parents.size() > 1) {
     if (const auto inner = descend(result, record.finding, searched)) return conclude(*inner, searched);
   }
+  if (record.finding.explanation.empty())
+    record.finding.explanation = note_on_wording(bench_.prober, result.route.revisions[result.bracket.bad]);
   const auto& findings = bench_.record.findings;
   if (std::any_of(findings.begin(), findings.end(),
                   [&](auto& other) { return other.finding.candidates == record.finding.candidates; })) {
@@ -188,10 +210,9 @@ void Investigation::explain_no_good(const Result& result) {
   const Revision& good = result.route.revisions[0];
   const Judgement judgement = bench_.prober.judgement_of(bench_.prober.observe(good));
   if (judgement.verdict == Verdict::bad) {
-    bench_.record.message = fmt::format(
-        "The good end, {}, fails in the same way as the bad end: {}. {}", short_id(good.id), judgement.detail,
-        bench_.prober.seeks_hang() ? "If it is only slow, give a longer --timeout."
-                                   : "Give another --good, or leave it out to look for one.");
+    bench_.record.message =
+        fmt::format("The good end, {}, fails in the same way as the bad end: {}. {}", short_id(good.id),
+                    judgement.detail, remedy_for_equal_ends(bench_.record.failure.value()));
   } else {
     bench_.record.message = fmt::format(
         "The good end, {}, is not good but {} ({}), and no good revision was found. The nearest to it that "

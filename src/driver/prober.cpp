@@ -24,7 +24,7 @@ bool Prober::seeks_hang() const {
 double Prober::typical_test_seconds() const {
   double total = 0;
   for (const auto& [id, observation] : seen_) total += record_of(observation).seconds;
-  return seeks_hang() ? std::min(limits_.limit(Patience::normal), 10.0) / 2
+  return seeks_hang() ? limits_.limit(Patience::normal) * 0.75
                       : total / static_cast<double>(std::max<size_t>(seen_.size(), 1));
 }
 

@@ -140,6 +140,21 @@ void RouteSearch::carry_out(const Transplant& transplant) {
   bench_.journal.save();
 }
 
+// The graph knows the link. What else a small build takes, such as archives and Ninja's own start, shows only
+// in doing one.
+void RouteSearch::learn_overhead(const Cost& before) {
+  const Cost& now = bench_.journal.summary().cost;
+  if (now.transplants == before.transplants) return;
+  CostModel& costs = problem_.costs;
+  const double compiling =
+      costs.full_build() * double(now.compiled - before.compiled) / double(costs.unit_seconds.size());
+  const double rest =
+      (now.build_seconds - before.build_seconds - compiling) / double(now.transplants - before.transplants);
+  // The first one also moves the build folder back to the base, which the later ones need not.
+  costs.build_overhead +=
+      (std::clamp(rest, costs.build_overhead / 2, costs.build_overhead * 3) - costs.build_overhead) / 2;
+}
+
 // The last checks before a conclusion stands. False if they have changed the evidence.
 bool RouteSearch::settle(const Bracket& bracket) {
   Prober& prober = bench_.prober;
@@ -184,6 +199,7 @@ Bracket RouteSearch::run() {
       surveyed = true;
     }
 
+    const Cost before = bench_.journal.summary().cost;
     const Action action = ends_alike ? bracket : plan().action;
     bench_.journal.set_heading(fmt::format(
         "{} left, {}", counted(left, bench_.workshop == nullptr ? "release" : "commit"), describe(action)));
@@ -191,6 +207,7 @@ Bracket RouteSearch::run() {
       bench_.prober.probe(route_.revisions[probe->position]);
     } else if (const auto* transplant = std::get_if<Transplant>(&action)) {
       carry_out(*transplant);
+      learn_overhead(before);
     } else {
       bench_.journal.set_heading("confirming");
       if (settle(bracket)) return bracket;

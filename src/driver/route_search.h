@@ -39,6 +39,7 @@ class RouteSearch {
   FunctionCoverage coverage();
   [[nodiscard]] Plan plan();
   void carry_out(const Transplant& transplant);
+  void learn_overhead(const Cost& before);
   bool settle(const Bracket& bracket);
   [[nodiscard]] std::string describe(const Action& action) const;
 

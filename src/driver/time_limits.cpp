@@ -7,8 +7,10 @@ namespace bisect {
 namespace {
 
 constexpr double shortest_limit = 5;
+constexpr double shortest_patient_limit = 20;
 constexpr double times_slowest_run = 10;
-constexpr double times_for_patience = 4;
+constexpr double patient_times_slowest_run = 15;
+constexpr double stretch_factor = 4;
 
 }  // namespace
 
@@ -16,10 +18,10 @@ bool TimeLimits::stretch() { return !chosen_ && slowest_ == 0 && !std::exchange(
 
 double TimeLimits::limit(Patience patience) const {
   if (chosen_) return *chosen_;
-  if (slowest_ == 0)
-    return std::max(shortest_limit * times_for_patience, blind_wait_) * (stretched_ ? times_for_patience : 1);
-  return std::max(shortest_limit, times_slowest_run * slowest_) *
-         (patience == Patience::high ? times_for_patience : 1);
+  if (slowest_ == 0) return std::max(shortest_patient_limit, blind_wait_) * (stretched_ ? stretch_factor : 1);
+  if (patience == Patience::high)
+    return std::max(shortest_patient_limit, patient_times_slowest_run * slowest_);
+  return std::max(shortest_limit, times_slowest_run * slowest_);
 }
 
 bool TimeLimits::still_holds(const Outcome& outcome, Patience patience) const {

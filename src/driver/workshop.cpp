@@ -152,8 +152,6 @@ Supply Workshop::build(const Revision& revision, bool is_transplant) {
   Toolchain toolchain;
   if (built.files.empty() || !built.missing.empty()) {
     toolchain = toolchain_at(built.root, built, Hasher().add(configuration_).add(source_of(revision)).hex());
-  } else if (is_transplant) {
-    toolchain = toolchain_at(built.root, built, fingerprint_of(built));
   } else {
     toolchain = toolchains_.add(*builder_, source_of(revision), built);
     stored_.insert(source_of(revision));
@@ -167,27 +165,25 @@ Supply Workshop::build(const Revision& revision, bool is_transplant) {
                                                   : "prebuilt"};
 }
 
-Supply Workshop::supply(const Revision& revision, bool with_checkout) {
+Supply Workshop::fetch_or_build(const Revision& revision, bool is_transplant) {
   if (const auto known = recall(revision); known && known->failure) return {*known->failure, "remembered"};
   auto stored = toolchains_.find(*builder_, source_of(revision));
   if (stored) remember(revision, {.fingerprint = stored->fingerprint});
   if (!stored) stored_.erase(source_of(revision));
-  Supply supply = stored ? Supply{std::move(*stored), "stored"} : build(revision, false);
+  Supply supply = stored ? Supply{std::move(*stored), "stored"} : build(revision, is_transplant);
+  if (auto* toolchain = std::get_if<Toolchain>(&supply.product)) toolchain->revision = revision.id;
+  return supply;
+}
+
+Supply Workshop::supply(const Revision& revision, bool with_checkout) {
+  Supply supply = fetch_or_build(revision, false);
   if (auto* toolchain = std::get_if<Toolchain>(&supply.product)) {
-    toolchain->revision = revision.id;
     if (with_checkout && toolchain->checkout.empty()) {
       check_out(revision);
       toolchain->checkout = workspace().source();
     }
     if (with_checkout || toolchain->runs_in_checkout) workspace().expect_edits();
   }
-  return supply;
-}
-
-Supply Workshop::supply_transplant(const Revision& altered) {
-  if (const auto known = recall(altered); known && known->failure) return {*known->failure, "remembered"};
-  Supply supply = build(altered, true);
-  if (auto* toolchain = std::get_if<Toolchain>(&supply.product)) toolchain->revision = altered.id;
   return supply;
 }
 

@@ -28,8 +28,8 @@ class Workshop : public Timeline {
   // Made on first use, so that a run which builds nothing checks nothing out.
   Workspace& workspace();
 
-  // For `base` with its tree replaced. Such toolchains are not stored.
-  Supply supply_transplant(const Revision& altered);
+  // For a revision whose tree has been replaced.
+  Supply supply_transplant(const Revision& altered) { return fetch_or_build(altered, true); }
 
   [[nodiscard]] Route route(const Revision& good, const Revision& bad) const override;
   [[nodiscard]] std::vector<Revision> before(const Revision& revision, size_t count) const override;
@@ -47,6 +47,7 @@ class Workshop : public Timeline {
   [[nodiscard]] std::string source_of(const Revision& revision) const;
   BuildSite site_for(const Revision& revision, bool is_transplant);
   void check_out(const Revision& revision);
+  Supply fetch_or_build(const Revision& revision, bool is_transplant);
   Supply build(const Revision& revision, bool is_transplant);
   void learn_graph(const BuildSite& site);
   void remember(const Revision& revision, const BuildRecord& record);

@@ -6,17 +6,14 @@ namespace bisect {
 namespace {
 
 // Element n brings a store of format n to format n + 1. Released elements never change.
-const std::vector<Words>& migrations() {
-  static const std::vector<Words> steps{{
-      "CREATE TABLE runs (id INTEGER PRIMARY KEY, key TEXT UNIQUE, request BLOB, summary BLOB, started "
-      "INTEGER, updated REAL)",
-      "CREATE TABLE probes (run INTEGER, recipe INTEGER, revision TEXT, probe BLOB, UNIQUE (run, recipe, "
-      "revision))",
-      "CREATE TABLE builds (configuration TEXT, source TEXT, build BLOB, PRIMARY KEY (configuration, "
-      "source))",
-      "CREATE TABLE outcomes (recipe TEXT, toolchain TEXT, outcome BLOB, PRIMARY KEY (recipe, toolchain))",
-      "CREATE TABLE graphs (configuration TEXT PRIMARY KEY, graph BLOB)",
-  }};
+const Words& migrations() {
+  static const Words steps{R"(
+    CREATE TABLE runs (id INTEGER PRIMARY KEY, key TEXT UNIQUE, request BLOB, summary BLOB,
+                       started INTEGER, updated REAL);
+    CREATE TABLE probes (run INTEGER, recipe INTEGER, revision TEXT, probe BLOB, UNIQUE (run, recipe, revision));
+    CREATE TABLE builds (configuration TEXT, source TEXT, build BLOB, PRIMARY KEY (configuration, source));
+    CREATE TABLE outcomes (recipe TEXT, toolchain TEXT, outcome BLOB, PRIMARY KEY (recipe, toolchain));
+    CREATE TABLE graphs (configuration TEXT PRIMARY KEY, graph BLOB))"};
   return steps;
 }
 
@@ -46,7 +43,7 @@ Store::Store(const fs::path& file) : database_(file) {
   database_.query("PRAGMA synchronous = NORMAL");
   for (size_t from = format; from < migrations().size(); ++from) {
     database_.query("BEGIN IMMEDIATE");
-    for (const auto& statement : migrations()[from]) database_.query(statement);
+    for (const auto& statement : split(migrations()[from], ';')) database_.query(statement);
     database_.query(fmt::format("PRAGMA user_version = {}", from + 1));
     database_.query("COMMIT");
   }

@@ -6,7 +6,7 @@ import sys
 from bench import llvm, planning, scale_model
 
 BENCHMARKS = {case.__name__: case for case in
-              (llvm.stock, llvm.overhead, llvm.headers, planning.planning, scale_model.scale)}
+              (llvm.stock, llvm.headers, planning.planning, scale_model.scale)}
 
 
 def main(names: list[str]) -> None:

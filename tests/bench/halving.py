@@ -9,7 +9,8 @@ from fixtures.history import git
 def users_by_file(build: Path, source: Path) -> dict[str, set[str]]:
     users: dict[str, set[str]] = defaultdict(set)
     unit = ""
-    for line in subprocess.check_output(["ninja", "-f", "tuned.ninja", "-t", "deps"], cwd=build, text=True).splitlines():
+    deps = subprocess.check_output(["ninja", "-f", "tuned.ninja", "-t", "deps"], cwd=build, text=True)
+    for line in deps.splitlines():
         if line.startswith(" "):
             users[line.strip()].add(unit)
         elif line:

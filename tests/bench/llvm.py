@@ -15,16 +15,8 @@ Figures = dict[str, Any]
 def stock() -> Figures:
     """CPU time of a stock Release build of llc, from a sample of its files (about 7 minutes)."""
     compiler = shutil.which("clang++") or "c++"
-    return stock_build.measure(llvm_history.imported_llvm(work_folder()), Path("/usr/lib/llvm-16/bin/llvm-tblgen"), compiler)
-
-
-def overhead() -> Figures:
-    """bisect's own time and memory during the LLVM demo, and the cost of running that again."""
-    for results in (*llvm_demo.home().glob("toolchains"), *llvm_demo.home().glob("bisect.db*")):
-        shutil.rmtree(results) if results.is_dir() else results.unlink()
-    first, again = llvm_demo.run(), llvm_demo.run()
-    return {name: {"cost": report["cost"], "overhead": report["overhead"]}
-            for name, report in zip(("cause", "fix", "cause again", "fix again"), first + again)}
+    repo = llvm_history.imported_llvm(work_folder())
+    return stock_build.measure(repo, Path("/usr/lib/llvm-16/bin/llvm-tblgen"), compiler)
 
 
 def headers() -> Figures:
@@ -34,7 +26,8 @@ def headers() -> Figures:
     shutil.rmtree(home, ignore_errors=True)
     cold = bisect(home, "check", "--repo", str(repo), "--bad", commits[-1], "--timeout", "0.1", llvm_demo.RECIPE)
     print(json.dumps({"cold": cold["cost"]}), file=sys.stderr, flush=True)
-    rest = bisect(home, "run", "--repo", str(repo), "--good", commits[0], "--bad", commits[-1], llvm_demo.RECIPE)
+    command = ("run", "--repo", str(repo), "--good", commits[0], "--bad", commits[-1], llvm_demo.RECIPE)
+    rest, again = bisect(home, *command), bisect(home, *command)
     expect(rest, ("cause", commits[cause]))
-    return {"cold": cold["cost"], "rest": rest["cost"], "overhead": rest["overhead"],
+    return {"cold": cold["cost"], "rest": rest["cost"], "again": again["cost"], "overhead": rest["overhead"],
             "halving": halving.count(repo, commits, cause, home)}

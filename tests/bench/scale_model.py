@@ -18,8 +18,8 @@ def measure(model: Path, span: int, seed: int) -> dict[str, Any]:
     command = [program(), "run", "--repo", "{repo}", "--good", "{good}", "--bad", "{bad}", "--builder", "cmake",
                "--json", "-", "--", "model-llc"]
     with open(case / "progress.log", "w") as progress:
-        output = subprocess.run([model, "measure", case, "--", *command], stdout=subprocess.PIPE, stderr=progress).stdout
-    result: dict[str, Any] = {"span": span, "seed": seed, **json.loads(output)}
+        run = subprocess.run([model, "measure", case, "--", *command], stdout=subprocess.PIPE, stderr=progress)
+    result: dict[str, Any] = {"span": span, "seed": seed, **json.loads(run.stdout)}
     print(result, file=sys.stderr, flush=True)
     return result
 
@@ -38,4 +38,5 @@ def scale() -> dict[str, Any]:
         sys.exit("set SCALE_MODEL to the path of scale_model.py")
     seeds = [int(seed) for seed in os.environ.get("SEEDS", "1 2 3 4 5 6 7 8").split()]
     results = [measure(Path(os.environ["SCALE_MODEL"]), span, seed) for seed in seeds for span in SPANS]
-    return {**{str(span): summary([r for r in results if r["span"] == span]) for span in SPANS}, "all": summary(results)}
+    by_span = {str(span): summary([r for r in results if r["span"] == span]) for span in SPANS}
+    return {**by_span, "all": summary(results)}

@@ -31,7 +31,7 @@ def test_nothing_is_built_twice(repo, bisect):
 
     other = bisect("run", *repo.ends(), "--validate", "true", "--", "build/bin/tool", "another-input")
     assert found(other) == [("cause", culprit)]
-    assert (other["cost"]["builds"], other["cost"]["compiled"]) == (0, 0)
+    assert [other["cost"][name] for name in ("builds", "transplants", "compiled")] == [0, 0, 0]
 
 
 def test_the_store_keeps_to_its_size(repo, bisect):
@@ -75,10 +75,14 @@ MAIN_FAILS_IF_SET = "int main(void) { return FAULT; }\n"
                                             "target_link_libraries(tool core)\n",
                   "core.c": "int FAULT = 0;\n", "main.c": "extern int FAULT;\n" + MAIN_FAILS_IF_SET},
                  {"core.c": "int FAULT = 1;\n"}, id="a shared library"),
+    pytest.param({"CMakeLists.txt": CMAKE + "add_executable(core main.c)\nconfigure_file(tool.in tool COPYONLY)\n",
+                  "tool.in": '#!/bin/sh\nexec "$(dirname "$0")/core"\n', "main.c": "int main(void) { return 0; }\n"},
+                 {"main.c": "int main(void) { return 1; }\n"}, id="a generated wrapper"),
     pytest.param({"CMakeLists.txt": CMAKE + "add_executable(tool main.c)\n"
                                             'target_compile_definitions(tool PRIVATE TOP="${CMAKE_SOURCE_DIR}")\n',
                   "data": "0",
-                  "main.c": "#include <stdio.h>\nint main(void) { return fgetc(fopen(TOP \"/data\", \"r\")) - '0'; }\n"},
+                  "main.c": "#include <stdio.h>\n"
+                            "int main(void) { return fgetc(fopen(TOP \"/data\", \"r\")) - '0'; }\n"},
                  {"data": "1"}, id="data that is read from the checkout"),
 ])
 def test_an_incremental_build_equals_a_clean_one(repo, bisect, files, change):
@@ -92,7 +96,8 @@ def test_an_incremental_build_equals_a_clean_one(repo, bisect, files, change):
 
 def test_tries_an_optimised_build_before_giving_up(repo, bisect):
     repo.commit(project())
-    culprit = repo.commit({"part0.c": "#ifndef __OPTIMIZE__\n#define __OPTIMIZE__ 0\n#endif\n" + part(0, "__OPTIMIZE__")})
+    default = "#ifndef __OPTIMIZE__\n#define __OPTIMIZE__ 0\n#endif\n"
+    culprit = repo.commit({"part0.c": default + part(0, "__OPTIMIZE__")})
     report = bisect("run", *repo.ends(), "--", "tool")
     assert found(report) == [("cause", culprit)]
     assert report["build"]["profile"] == "optimised" and "optimised" in report["notes"][0]
@@ -110,8 +115,8 @@ def test_cmake_options_and_a_launcher_reach_the_build(repo, bisect):
 def test_a_killed_compiler_is_not_a_verdict(repo, bisect):
     culprit = simple_history(repo)
     switch = bisect.file("kill", "")
-    bisect.env["CC"] = str(bisect.file("cc", f'#!/bin/sh\ncase "$*" in *part1.c*) [ -e {switch} ] && kill -9 $$ ;; esac\n'
-                                             'exec gcc "$@"\n'))
+    compiler = f'#!/bin/sh\ncase "$*" in *part1.c*) [ -e {switch} ] && kill -9 $$ ;; esac\nexec gcc "$@"\n'
+    bisect.env["CC"] = str(bisect.file("cc", compiler))
     report = bisect("run", *repo.ends(), "--", "tool")
     assert (report["outcome"], report["probes"]) == ("error", [])
     switch.unlink()

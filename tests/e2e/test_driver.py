@@ -18,8 +18,8 @@ from projects import part, project
 def test_a_stopped_run_resumes_without_testing_anything_twice(repo, bisect, stop):
     commits = repo.states("g" * 11 + "b" * 10)
     log = bisect.cwd / "log"
-    script = bisect.file("test.sh", f"#!/bin/sh\ngit rev-parse HEAD >> {log}\n[ $(wc -l < {log}) = 3 ] && exec sleep 600\n"
-                                    "grep -q g state\n")
+    script = bisect.file("test.sh", f"#!/bin/sh\ngit rev-parse HEAD >> {log}\n"
+                                    f"[ $(wc -l < {log}) = 3 ] && exec sleep 600\ngrep -q g state\n")
     process = bisect.start("run", *repo.ends(), "--script", script, "--json", "-")
     while process.poll() is None and not (log.exists() and len(log.read_text().split()) == 3):
         time.sleep(0.02)

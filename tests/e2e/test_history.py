@@ -141,7 +141,8 @@ def test_revisions_as_people_type_them(repo, bisect, by_state, monkeypatch):
 def test_the_users_repository_is_never_changed(repo, bisect):
     commits = repo.states("gggbbb")
     (repo.path / "state").write_text("edited")
-    script = bisect.file("test.sh", "#!/bin/sh\ngrep -q g state; status=$?\necho x > state; git tag -f t\nexit $status\n")
+    script = bisect.file("test.sh",
+                         "#!/bin/sh\ngrep -q g state; status=$?\necho x > state; git tag -f t\nexit $status\n")
 
     def snapshot():
         return {path: (path.stat().st_mtime_ns, path.is_file() and path.read_bytes()) for path in repo.path.rglob("*")}

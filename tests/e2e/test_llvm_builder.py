@@ -10,8 +10,9 @@ set(LLVM_ALL_TARGETS
   X86
   )
 include_directories(include ${CMAKE_BINARY_DIR})
-add_executable(llvm-tblgen utils/tblgen.cpp)
-add_custom_command(OUTPUT Table.inc COMMAND llvm-tblgen < ${CMAKE_SOURCE_DIR}/Table.td > Table.inc DEPENDS Table.td)
+add_executable(llvm-tblgen utils/TableGen/tblgen.cpp)
+add_custom_command(OUTPUT Table.inc COMMAND llvm-tblgen < ${CMAKE_SOURCE_DIR}/Table.td > Table.inc
+                   DEPENDS Table.td llvm-tblgen)
 file(GLOB core lib/*.cpp)
 add_library(Core STATIC ${core} Table.inc)
 add_executable(llc tools/llc/llc.cpp)
@@ -30,15 +31,18 @@ def miniature(units):
     return {
         "llvm/CMakeLists.txt": TOP,
         "llvm/Table.td": "0\n",
-        "llvm/utils/tblgen.cpp": '#include <cstdio>\nint main() { printf("enum { table = %c };", getchar()); }\n',
-        "llvm/include/Core.h": header("CORE", '#include "Table.inc"\nint elsewhere();\nstruct Core { static int faults() '
-                                              "{ return table; } static int unused() { return elsewhere(); } };"),
+        "llvm/utils/TableGen/tblgen.cpp":
+            '#include <cstdio>\nint main() { printf("enum { table = %c };", getchar()); }\n',
+        "llvm/include/Core.h": header("CORE", '#include "Table.inc"\nint elsewhere();\nstruct Core { static int '
+                                              "faults() { return table; } "
+                                              "static int unused() { return elsewhere(); } };"),
         "llvm/include/Needy.h": header("NEEDY", "inline int needy() { return Late; }"),
         "llvm/lib/Target/SPIRV/README": "",
         "llvm/lib/Clash.cpp": "int Core;\nstruct Core {};\n",
         **{f"llvm/lib/Unit{n}.cpp": f'#include "Core.h"\nenum {{ Late }};\n#include "Needy.h"\n'
                                     f"int unit{n}() {{ return Core::faults(); }}\n" for n in range(units)},
-        "llvm/tools/llc/llc.cpp": '#include <cstdio>\nint unit0();\nint main() { puts(TARGETS); return unit0(); }\n',
+        "llvm/tools/llc/llc.cpp":
+            '#include <cstdio>\nint unit0();\nint main() { puts(TARGETS); return unit0(); }\n',
         "llvm/tools/opt/opt.cpp": "does not compile\n",
     }
 
@@ -65,6 +69,15 @@ def test_transplants_on_a_tuned_build(repo, bisect):
     report = bisect("run", *repo.ends(), "--", "llc", "-mtriple=nvptx64")
     assert found(report) == [("cause", culprit)]
     assert report["findings"][0]["at_bad_end"] == {"reverts_cleanly": True, "cures": True}
+
+
+def test_tablegen_is_optimised_only_for_large_tables(repo, bisect):
+    repo.commit({**miniature(1), "llvm/lib/Target/X86/X86.td": "x" * 2_000_000, "llvm/utils/TableGen/tblgen.cpp":
+                 '#include <cstdio>\n#ifndef __OPTIMIZE__\n#define __OPTIMIZE__ 0\n#endif\n'
+                 'int main() { printf("enum { table = %d };", __OPTIMIZE__); }\n'})
+    for triple, verdict in (("nvptx64", "good"), ("x86_64", "bad")):
+        report = bisect("check", "--repo", repo.path, "--bad", "main", "--", "llc", f"-mtriple={triple}")
+        assert list(verdicts(report).values()) == [verdict]
 
 
 def test_a_broken_header_makes_the_revision_unbuildable(repo, bisect):

@@ -80,7 +80,8 @@ def test_a_dry_run_builds_nothing_and_uses_what_is_known(repo, bisect):
 
 def test_several_recipes_share_builds_and_are_grouped_by_culprit(repo, bisect):
     def main(*failing):
-        return {"main.c": f"#include <string.h>\nint main(int n, char** v) {{ return !!strchr(\"{''.join(failing)}\", *v[1]); }}\n"}
+        condition = " || ".join(f"*v[1] == '{letter}'" for letter in failing) or "0"
+        return {"main.c": f"int main(int n, char** v) {{ return {condition}; }}\n"}
     repo.commit({**project(), **main()})
     repo.commit()
     first = repo.commit(main("c"))
@@ -101,9 +102,11 @@ def test_installed_releases_narrow_the_range(repo, bisect):
             repo.commit()
         if n in (100, 104):
             repo.git("tag", f"llvmorg-{n}.0.0")
-            bisect.file(f"{n}/bin/llc", f"#!/bin/sh\n[ $1 = --version ] && echo LLVM version {n}.0.0\nexit {int(n > 103)}\n")
+            bisect.file(f"{n}/bin/llc",
+                        f"#!/bin/sh\n[ $1 = --version ] && echo LLVM version {n}.0.0\nexit {int(n > 103)}\n")
     culprit = repo.git("rev-parse", "llvmorg-104.0.0^")
-    report = bisect("run", *repo.ends(), "--toolchain", "100", "--toolchain", "104", "--builder", "none", "--", "llc", "x")
+    report = bisect("run", *repo.ends(), "--toolchain", "100", "--toolchain", "104",
+                    "--builder", "none", "--", "llc", "x")
     assert found(report) == [("cause", culprit)]
     assert (verdicts(report)["100.0.0"], verdicts(report)["104.0.0"]) == ("good", "bad")
     assert len(report["probes"]) <= 2 + 4

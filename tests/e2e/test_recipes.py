@@ -17,17 +17,27 @@ def run(repo, bisect, *arguments):
 
 def test_a_script_follows_gits_exit_codes(repo, bisect):
     commits = repo.states("00x0127")
-    script = bisect.file("test.sh", '#!/bin/sh\ngit log -1 >/dev/null || exit 200\ns=$(cat state)\n[ $s = x ] && s=125\nexit $s\n')
+    script = bisect.file("test.sh", '#!/bin/sh\ngit log -1 >/dev/null || exit 200\n'
+                                    's=$(cat state)\n[ $s = x ] && s=125\nexit $s\n')
     assert found(run(repo, bisect, "--script", script)) == [("cause", commits[4])]
-    script.write_text("#!/bin/sh\nexit 139\n")
-    assert run(repo, bisect, "--script", script)["outcome"] == "error"
+    for body in ("exit 139", "no-such-program"):
+        script.write_text(f"#!/bin/sh\n{body}\n")
+        assert run(repo, bisect, "--script", script)["outcome"] == "error"
+
+
+def test_a_reworded_failure_is_the_same_and_the_report_says_so(repo, bisect):
+    texts = ("cannot spill register", "Unable to spill a register")
+    commits = compiler_history(repo, "true", *(f"echo LLVM ERROR: {text} >&2; exit 1" for text in texts))
+    report = run(repo, bisect, "--", "cc1")
+    assert found(report) == [("cause", commits[1])]
+    assert "reads differently: LLVM ERROR: cannot spill" in report["findings"][0]["explanation"]
 
 
 def test_an_edited_input_is_tested_again(repo, bisect):
     commits = repo.states("abcd")
     pattern = bisect.file("pattern", "[ab]\n")
     script = bisect.file("test.sh", '#!/bin/sh\ngrep -qf "$(dirname "$0")/pattern" state\n')
-    for recipe in (["--script", script], ["--", "grep", "-qf", "pattern", "state"], ["--", "grep", "-qf", pattern, "state"]):
+    for recipe in (["--script", script], *(["--", "grep", "-qf", name, "state"] for name in ("pattern", pattern))):
         for text, culprit in (("[ab]\n", 2), ("[abc]\n", 3)):
             pattern.write_text(text)
             assert found(run(repo, bisect, *recipe)) == [("cause", commits[culprit])]
@@ -113,7 +123,7 @@ def test_an_old_output_is_not_an_input_and_the_users_folder_is_left_alone(bisect
 
 
 def test_a_bad_end_that_is_slow_to_crash_is_not_a_hang(repo, bisect):
-    commits = compiler_history(repo, "sleep 2", "sleep 21; echo LLVM ERROR: late >&2; exit 1")
+    commits = compiler_history(repo, "sleep 3", "sleep 21; echo LLVM ERROR: late >&2; exit 1")
     report = run(repo, bisect, "--", "cc1")
     assert found(report) == [("cause", commits[1])]
     assert report["failure"]["kind"] == "fatal-error"

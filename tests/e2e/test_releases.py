@@ -51,9 +51,16 @@ def test_run_lines(bisect, lines):
 
 
 def test_a_pasted_command_with_its_authors_paths(bisect):
-    bisect.file("crash.ll", I24)
-    line = "0.\tProgram arguments: /home/them/build/bin/llc -mtriple=nvptx64 /home/them/crash.ll"
+    bisect.file("crash.ll", "".join(f"> {line}\r" for line in f"Try:\n```llvm\n{I24}```".split("\n")))
+    line = "0.\tProgram arguments: /home/them/build/bin/llc -mtriple=nvptx64 /home/them/crash.ll -o /home/them/o.s"
     assert majors(bisect("run", *RELEASES, "--bad", "14", "--good", "16", "--", line)) == [("fix", "15")]
+
+
+@pytest.mark.parametrize("arguments", [["--", "! llc -mtriple=nvptx64 < a.ll 2>&1 | grep -q ERROR"],
+                                       ["--validate", "grep -q widen_rgb", "--", "llc -mtriple=nvptx64 a.ll -o -"]])
+def test_checks_on_standard_output(bisect, arguments):
+    bisect.file("a.ll", I24)
+    assert majors(bisect("run", *RELEASES, "--bad", "14", "--good", "16", *arguments)) == [("fix", "15")]
 
 
 def test_the_shipped_recipe_passes_on_every_release(bisect):

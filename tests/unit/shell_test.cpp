@@ -31,8 +31,8 @@ TEST(Shell, SplitsAPipelineIntoSteps) {
 }
 
 TEST(Shell, LeavesTheRestToARealShell) {
-  for (const std::string line :
-       {"llc a.ll || true", "llc $X", "llc *.ll", "cd x && llc a.ll", "(llc a.ll)", "llc 2>&1 >x"}) {
+  for (const std::string line : {"llc a.ll || true", "llc $X", "llc; grep x y", "llc *.ll",
+                                 "cd x && llc a.ll", "(llc a.ll)", "llc 2>&1 >x"}) {
     auto steps = parse_shell_line(line);
     ASSERT_NE(shell_text_of(steps.at(0)), nullptr) << line;
     EXPECT_EQ(*shell_text_of(steps[0]), line);
@@ -46,6 +46,7 @@ TEST(RunLines, FollowLit) {
       {"; RUN: llc < %s | FileCheck %s\n", "llc < a.ll | FileCheck a.ll"},
       {"; RUN: llc %s \\  \n; RUN:   -o %t.s\n; RUN: grep %%eax %t.s\n",
        "llc a.ll -o ./tmp.s && grep %eax ./tmp.s"},
+      {"; RUN: llc %s\n; END.\n; RUN: false\n", "llc a.ll"},
       {"// RUN: %clang_cc1 %s\n", "clang -cc1 a.ll"},
       {"/* RUN: %clang -c %s */\n", "clang -c a.ll"},
       {"; DEFINE: %{go} = llc %{cpu}\n; DEFINE: %{cpu} = -mcpu=a\n; RUN: %{go} %s\n", "llc -mcpu=a a.ll"},
