@@ -9,6 +9,18 @@ enum class Verdict { good, bad, other_failure, untestable, unbuildable };
 
 inline bool is_decisive(Verdict verdict) { return verdict == Verdict::good || verdict == Verdict::bad; }
 
+// Of one revision: how often it showed the failure that is sought, and how often it passed.
+struct Runs {
+  size_t failures = 0;
+  size_t passes = 0;
+};
+
+// The chance that one run shows the failure.
+struct FailureRates {
+  double when_bad = 1;
+  double when_good = 0;
+};
+
 enum class FindingKind { cause, fix };
 
 struct Finding {

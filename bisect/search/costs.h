@@ -4,6 +4,7 @@
 // between two built positions, a unit must be compiled from its first change up to its last.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <set>
 #include <vector>

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "bisect/search/belief.h"
+#include "bisect/search/noise.h"
 #include "bisect/search/transplant_choice.h"
 
 namespace bisect {
@@ -11,6 +12,8 @@ namespace {
 
 // The culprit and its parent must be built in the end, so building a likely one now is mostly no extra cost.
 constexpr double credit_for_verifying = 0.9;
+
+constexpr double confidence_sought = 0.9995;
 
 // A run of untested positions, between two tested ones or the start of the route and one.
 struct Gap {
@@ -71,21 +74,35 @@ std::optional<size_t> look_inside(const Problem& problem, const Bracket& bracket
   return is_short || !is_sampled ? std::optional((widest.first + widest.last) / 2) : std::nullopt;
 }
 
-}  // namespace
+class ProbePrices {
+ public:
+  ProbePrices(const Problem& problem, const Evidence& evidence, size_t first, size_t last)
+      : costs_(problem.costs),
+        ready_(evidence.ready),
+        first_(first),
+        compiling_(costs_.compile_seconds(evidence.built, first, last)) {}
 
-Plan plan_next(const Problem& problem, const Evidence& evidence) {
+  [[nodiscard]] bool compiles(size_t position) const { return compiling_[position - first_] > 0; }
+  double operator()(size_t position) const {
+    return (ready_.contains(position) ? 0 : costs_.build_overhead + compiling_[position - first_]) +
+           costs_.test_seconds + 1e-3;
+  }
+
+ private:
+  const CostModel& costs_;
+  const std::set<size_t>& ready_;
+  size_t first_;
+  std::vector<double> compiling_;
+};
+
+Plan plan_on_verdicts(const Problem& problem, const Evidence& evidence) {
   const Bracket bracket = bracket_of(problem, evidence);
   const std::vector<Gap> gaps = gaps_in(bracket, evidence);
   if (gaps.empty()) return {bracket};
 
   const std::vector<double> belief = belief_of(problem, evidence);
   const size_t first = bracket.first_step();
-  const std::vector<double> compiling = problem.costs.compile_seconds(evidence.built, first, bracket.bad);
-  const auto seconds_at = [&](size_t position) {
-    const double building =
-        evidence.ready.contains(position) ? 0 : problem.costs.build_overhead + compiling[position - first];
-    return building + problem.costs.test_seconds + 1e-3;
-  };
+  const ProbePrices seconds_at(problem, evidence, first, bracket.bad);
 
   std::optional<Plan> best;
   double best_rate = -1;
@@ -98,7 +115,7 @@ Plan plan_next(const Problem& problem, const Evidence& evidence) {
       const double verifies = belief[position] + belief[position + 1];
       const double rate = entropy(chance_bad) * gap.chance_testable(position) /
                           (seconds_at(position) * (1 - credit_for_verifying * verifies *
-                                                           (compiling[position - first] > 0 ? 1 : 0.01)));
+                                                           (seconds_at.compiles(position) ? 1 : 0.01)));
       // With nothing left to learn, the likeliest step is what remains to be verified.
       if (rate + 1e-12 * verifies <= best_rate) continue;
       best_rate = rate + 1e-12 * verifies;
@@ -109,23 +126,102 @@ Plan plan_next(const Problem& problem, const Evidence& evidence) {
     const auto position = look_inside(problem, bracket, evidence, gaps);
     return position ? Plan{Probe{*position}, seconds_at(*position)} : Plan{bracket};
   }
-  const auto transplant = choose_transplant(problem, evidence, belief);
+  const auto transplant = evidence.is_flaky ? std::nullopt : choose_transplant(problem, evidence, belief);
   return transplant && transplant->bits / transplant->seconds > best_rate
              ? Plan{transplant->transplant, transplant->seconds}
              : *best;
+}
+
+// Until the test is known to be flaky, an earlier change of verdict is taken to be another change, not noise.
+std::map<size_t, Runs> runs_that_count(const Problem& problem, const Evidence& evidence) {
+  const size_t first = bracket_of(problem, evidence).first_step();
+  std::map<size_t, Runs> runs{{problem.last(), {}}};
+  for (const auto& [position, sighting] : evidence.probes) {
+    if (is_decisive(sighting.verdict) &&
+        (evidence.is_flaky || position >= first || sighting.verdict == Verdict::good))
+      runs[position] = sighting.runs;
+  }
+  return runs;
+}
+
+// The evidence as it would be if the culprit lay in the steps from `low` to `high`; positions among them are
+// left out.
+Evidence relabelled(Evidence evidence, size_t low, size_t high) {
+  std::erase_if(evidence.probes, [&](const auto& probe) {
+    return is_decisive(probe.second.verdict) && probe.first >= low && probe.first < high;
+  });
+  for (auto& [position, sighting] : evidence.probes) {
+    if (is_decisive(sighting.verdict)) sighting.verdict = position >= high ? Verdict::bad : Verdict::good;
+  }
+  evidence.experiments.clear();
+  return evidence;
+}
+
+size_t quantile_of(const std::vector<double>& chances, double share) {
+  size_t step = 0;
+  for (double passed = chances[0]; passed < share && step + 1 < chances.size();) passed += chances[++step];
+  return step;
+}
+
+Bracket with_confidence(Bracket bracket, const NoisyBelief& belief) {
+  bracket.confidence = 0;
+  for (size_t step = bracket.first_step(); step <= bracket.bad; ++step)
+    bracket.confidence += belief.steps[step];
+  bracket.rates = belief.rates;
+  return bracket;
+}
+
+Plan most_telling_run(const Problem& problem, const Evidence& evidence, const NoisyBelief& belief) {
+  const ProbePrices seconds_at(problem, evidence, 0, problem.last());
+  Plan best;
+  double best_rate = -1;
+  const auto weigh = [&](size_t position, double chance_testable) {
+    const double rate = belief.bits[position] * chance_testable / seconds_at(position);
+    if (rate > best_rate)
+      std::tie(best_rate, best) = std::pair(rate, Plan{Probe{position}, seconds_at(position)});
+  };
+  for (const auto& [position, runs] : runs_that_count(problem, evidence)) weigh(position, 1);
+  for (const Gap& gap : evidence.is_flaky ? gaps_in({.bad = problem.last()}, evidence) : std::vector<Gap>{}) {
+    for (size_t position = gap.first; position <= gap.last && !gap.is_inside_stretch(); ++position)
+      weigh(position, gap.chance_testable(position));
+  }
+  return best;
+}
+
+}  // namespace
+
+Plan plan_next(const Problem& problem, const Evidence& evidence) {
+  if (!evidence.is_flaky) {
+    Plan plan = plan_on_verdicts(problem, evidence);
+    if (problem.most_repeats == 0 || !std::holds_alternative<Bracket>(plan.action)) return plan;
+  }
+  // Clues only order the search; they must not add to the confidence in its result.
+  const NoisyBelief belief =
+      noisy_belief(std::vector<double>(problem.prior.size(), 1), runs_that_count(problem, evidence));
+  const size_t median = quantile_of(belief.steps, 0.5);
+  const Evidence likeliest = evidence.is_flaky ? relabelled(evidence, median, median) : evidence;
+  const Bracket bracket = with_confidence(bracket_of(problem, likeliest), belief);
+  if (bracket.confidence >= confidence_sought) {
+    Plan plan = plan_on_verdicts(problem, likeliest);
+    return std::holds_alternative<Bracket>(plan.action) ? Plan{bracket} : plan;
+  }
+  if (evidence.repeats < problem.most_repeats) return most_telling_run(problem, evidence, belief);
+  if (!evidence.is_flaky) return {bracket};
+  const double tail = (1 - confidence_sought) / 2;
+  return {with_confidence(bracket_of(problem, relabelled(evidence, quantile_of(belief.steps, tail),
+                                                         quantile_of(belief.steps, 1 - tail))),
+                          belief)};
 }
 
 Forecast forecast(const Problem& problem, const Evidence& evidence) {
   constexpr int samples = 5;
   const std::vector<double> belief = belief_of(problem, evidence);
   Forecast mean;
-  size_t culprit = 0;
-  double passed = belief[0];
   for (int sample = 0; sample < samples; ++sample) {
-    while (passed < (sample + 0.5) / samples && culprit < problem.last()) passed += belief[++culprit];
+    const size_t culprit = quantile_of(belief, (sample + 0.5) / samples);
     Evidence imagined = evidence;
-    for (Plan plan = plan_next(problem, imagined); !std::holds_alternative<Bracket>(plan.action);
-         plan = plan_next(problem, imagined)) {
+    for (Plan plan = plan_on_verdicts(problem, imagined); !std::holds_alternative<Bracket>(plan.action);
+         plan = plan_on_verdicts(problem, imagined)) {
       mean.seconds += plan.seconds / samples;
       if (const auto* probe = std::get_if<Probe>(&plan.action)) {
         mean.probes += 1.0 / samples;

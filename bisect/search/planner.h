@@ -3,7 +3,7 @@
 // Nearly all of a bisection is compiling, so the planner does not halve the commits. It weighs every
 // possible probe, and the best group of commits to transplant, by the bits that it should yield for each
 // second that it costs. It concludes from real verdicts alone: priors, costs and transplants decide only
-// the order of the probes.
+// the order of the probes. A conclusion stands once repeated runs have made it nearly certain (noise.h).
 #pragma once
 
 #include <variant>
@@ -12,6 +12,7 @@
 
 namespace bisect {
 
+// For a position that has been tested, it means one more run.
 struct Probe {
   size_t position = 0;
 };

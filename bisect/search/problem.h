@@ -32,6 +32,9 @@ struct Problem {
   // How many probes to spend inside a stretch that cannot be tested, looking for a revision that can.
   size_t patience = 6;
 
+  // How many runs may be repeats. With none, every verdict is taken at its word.
+  size_t most_repeats = 0;
+
   [[nodiscard]] size_t last() const { return prior.size() - 1; }
 };
 
@@ -52,6 +55,7 @@ struct Experiment {
 struct Sighting {
   Verdict verdict = Verdict::good;
   std::string obstacle;  // when it is not decisive; equal for revisions that share a cause
+  Runs runs;             // each run counts at one position only, even if several share a toolchain
 };
 
 struct Evidence {
@@ -59,12 +63,16 @@ struct Evidence {
   std::vector<Experiment> experiments;
   std::set<size_t> built;  // positions whose objects are in ccache
   std::set<size_t> ready;  // positions whose toolchains need no build
+  size_t repeats = 0;
+  bool is_flaky = false;  // one toolchain has both passed and failed
 };
 
 // The culprit is one of the steps after `good`, up to and including `bad`.
 struct Bracket {
   std::optional<size_t> good;  // nothing until a good revision has been seen
   size_t bad = 0;
+  double confidence = 1;
+  FailureRates rates;
 
   [[nodiscard]] size_t first_step() const { return good ? *good + 1 : 0; }
 };

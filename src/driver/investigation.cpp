@@ -16,6 +16,7 @@ std::string why_ambiguous(Prober& prober, const Route& route, const Bracket& bra
       obstacles.emplace(name_of(judgement.verdict), judgement.detail);
     }
   }
+  if (obstacles.empty()) return "The test is too flaky to tell these apart.";
   Words parts;
   for (const auto& [verdict, detail] : obstacles) parts.push_back(fmt::format("{} ({})", verdict, detail));
   return fmt::format("The revisions between them are {}. The nearest one that shows the failure is {}.",
@@ -42,7 +43,7 @@ std::string note_on_wording(Prober& prober, const Revision& bad) {
   return "";
 }
 
-Finding finding_in(const Route& route, const Bracket& bracket) {
+Finding finding_in(const Route& route, const Bracket& bracket, bool is_flaky) {
   Finding finding{.kind = route.kind_of(bracket.bad)};
   for (size_t step = bracket.first_step(); step <= bracket.bad; ++step)
     finding.candidates.push_back(route.commit_of(step).id);
@@ -50,7 +51,7 @@ Finding finding_in(const Route& route, const Bracket& bracket) {
   finding.previous =
       route.revisions[finding.kind == FindingKind::cause ? bracket.good.value() : bracket.bad].id;
   finding.verified = finding.candidates.size() == 1;
-  finding.confidence = 1.0 / static_cast<double>(finding.candidates.size());
+  finding.confidence = (is_flaky ? bracket.confidence : 1) / static_cast<double>(finding.candidates.size());
   if (finding.verified) finding.revision = finding.candidates[0];
   return finding;
 }
@@ -96,7 +97,7 @@ std::optional<Investigation::Result> Investigation::descend(const Result& result
   searched.emplace(merge.id, finding.previous);
   for (const auto& parent : merge.parents) {
     if (!searched.emplace(merge.id, parent).second) continue;
-    if (bench_.prober.probe(repository.commit(parent)) == old_behaviour) continue;
+    if (bench_.prober.probe_firmly(repository.commit(parent)) == old_behaviour) continue;
     bench_.journal.note(
         fmt::format("The change came in with the merge {}, so the search goes on in the merged branch.",
                     short_id(merge.id)));
@@ -105,7 +106,7 @@ std::optional<Investigation::Result> Investigation::descend(const Result& result
     Route branch{.revisions = repository.line_between(fork.value_or(older.empty() ? parent : older.back().id),
                                                       parent)};
     branch.revisions.push_back(merge);
-    const Verdict at_fork = bench_.prober.probe(branch.revisions[0]);
+    const Verdict at_fork = bench_.prober.probe_firmly(branch.revisions[0]);
     if (is_decisive(at_fork) && at_fork != old_behaviour) {
       finding.explanation =
           "The merged branch has behaved this way since its start, and the merge brought that in.";
@@ -138,7 +139,7 @@ std::optional<Investigation::Result> Investigation::descend(const Result& result
 // False if the route has no good revision.
 bool Investigation::conclude(const Result& result, Edges searched) {
   if (!result.bracket.good) return false;
-  FindingRecord record{.finding = finding_in(result.route, result.bracket)};
+  FindingRecord record{.finding = finding_in(result.route, result.bracket, bench_.prober.is_flaky())};
   const Revision& commit = result.route.commit_of(result.bracket.bad);
   if (!record.finding.verified)
     record.finding.explanation = why_ambiguous(bench_.prober, result.route, result.bracket);
@@ -156,7 +157,7 @@ bool Investigation::conclude(const Result& result, Edges searched) {
     record.commit = commit;
     bench_.journal.say(
         fmt::format("Verified: {} is the {}.", short_id(commit.id), name_of(record.finding.kind)));
-    if (bench_.strategy == Strategy::plan) {
+    if (bench_.strategy == Strategy::plan && !bench_.prober.is_flaky()) {
       bench_.journal.set_heading("trying it at the bad end");
       Transplanter(*bench_.workshop, bench_.prober)
           .try_at_bad_end(bad_, result.route.revisions[result.bracket.bad],
@@ -170,8 +171,9 @@ bool Investigation::conclude(const Result& result, Edges searched) {
 
 void Investigation::look_outward(FindingKind kind, const std::optional<Revision>& hinted) {
   const bool backward = kind == FindingKind::cause;
+  const bool was_flaky = bench_.prober.is_flaky();
   if (backward && hinted && conclude(search(bench_.timeline.route(*hinted, bad_))) && has_found(kind)) return;
-  const bool from_base = backward && oldest_bad_ && bench_.prober.probe(*oldest_bad_) == Verdict::bad;
+  const bool from_base = backward && oldest_bad_ && bench_.prober.probe_firmly(*oldest_bad_) == Verdict::bad;
   Revision nearest_bad = from_base ? *oldest_bad_ : bad_;
   const Revision start = nearest_bad;
   bench_.journal.say(fmt::format("Looking {} from {} for a good revision.", backward ? "back" : "forward",
@@ -188,7 +190,7 @@ void Investigation::look_outward(FindingKind kind, const std::optional<Revision>
     const std::vector<Revision> line = line_of(distance);
     if (line.empty()) break;
     farthest = line.back();
-    const Verdict verdict = bench_.prober.probe(*farthest);
+    const Verdict verdict = bench_.prober.probe_firmly(*farthest);
     if (verdict == Verdict::bad) nearest_bad = *farthest;
     if (verdict == Verdict::good || line.size() < distance) break;
   }
@@ -196,6 +198,8 @@ void Investigation::look_outward(FindingKind kind, const std::optional<Revision>
   if (farthest && farthest->id != nearest_bad.id) {
     const Result result = search(bench_.timeline.route(*farthest, nearest_bad));
     if (conclude(result)) return;
+    // A flaky test may have passed by chance where the strides ended.
+    if (!was_flaky && bench_.prober.is_flaky()) return look_outward(kind, std::nullopt);
     nearest_bad = result.route.revisions[result.bracket.bad];
   }
   bench_.record.message += bench_.record.message.empty() ? "" : " ";
@@ -209,7 +213,7 @@ void Investigation::look_outward(FindingKind kind, const std::optional<Revision>
 void Investigation::explain_no_good(const Result& result) {
   const Revision& good = result.route.revisions[0];
   const Judgement judgement = bench_.prober.judgement_of(bench_.prober.observe(good));
-  if (judgement.verdict == Verdict::bad) {
+  if (is_decisive(judgement.verdict)) {
     bench_.record.message =
         fmt::format("The good end, {}, fails in the same way as the bad end: {}. {}", short_id(good.id),
                     judgement.detail, remedy_for_equal_ends(bench_.record.failure.value()));

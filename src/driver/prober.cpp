@@ -2,10 +2,29 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "bisect/model/names.h"
 #include "recipes/run/runner.h"
 
 namespace bisect {
+namespace {
+
+constexpr size_t most_runs_for_one_verdict = 200;
+constexpr double firm_log_odds = 7;  // about a thousand to one
+
+std::string repeat_key(const Observation& observation) {
+  return fmt::format("{} {} {}", observation.toolchain, observation.revision.id, observation.repeats.size());
+}
+
+double log_odds_of_bad(const Runs& runs, const FailureRates& rates) {
+  const double bad = std::min(rates.when_bad, 0.99);
+  const double good = std::max(rates.when_good, 1e-4);
+  return double(runs.failures) * std::log(bad / good) +
+         double(runs.passes) * std::log((1 - bad) / (1 - good));
+}
+
+}  // namespace
 
 Prober::Prober(std::shared_ptr<const Recipe> recipe, Timeline& timeline, Journal& journal,
                ProberSettings settings)
@@ -81,7 +100,8 @@ std::optional<Observation> Prober::from_store(const Revision& revision, Patience
   auto outcome = stored_outcome(build->fingerprint, revision.id, patience);
   if (!outcome) return std::nullopt;
   limits_.learn(*outcome);
-  return Observation{revision, std::move(outcome), std::nullopt, "remembered"};
+  return with_repeats({revision, std::move(outcome), std::nullopt, "remembered",
+                       toolchain_key(build->fingerprint, revision.id)});
 }
 
 const Observation* Prober::recall(const Revision& revision) {
@@ -103,13 +123,67 @@ const Observation& Prober::observe(const Revision& revision, Patience patience) 
   Observation observation{.revision = revision, .origin = supply.origin};
   if (const auto* toolchain = std::get_if<Toolchain>(&supply.product)) {
     observation.outcome = test(*toolchain, patience);
+    observation.toolchain = toolchain_key(toolchain->fingerprint, revision.id);
     for (Prober* other : others_) {
       if (other != this && supply.origin == "built") other->test(*toolchain);
     }
   } else {
     observation.unbuildable = std::get<Unbuildable>(supply.product);
   }
-  return seen_[revision.id] = std::move(observation);
+  return seen_[revision.id] = with_repeats(std::move(observation));
+}
+
+Observation Prober::with_repeats(Observation observation) const {
+  while (observation.outcome) {
+    auto outcome = journal_.store().outcome(recipe_->key(), repeat_key(observation));
+    if (!outcome || !files_unchanged(*outcome) || !holds({.outcome = outcome}, Patience::normal)) break;
+    observation.repeats.push_back(std::move(*outcome));
+  }
+  return observation;
+}
+
+const Observation& Prober::repeat(const Revision& revision) {
+  observe(revision);
+  const Supply supply = timeline_.supply(revision, needs_checkout_);
+  Observation& observation = seen_.at(revision.id);
+  if (const auto* toolchain = std::get_if<Toolchain>(&supply.product)) {
+    const Outcome outcome =
+        run(*toolchain, {}, limits_.limit(seeks_hang() ? Patience::normal : Patience::high));
+    journal_.store().save_outcome(recipe_->key(), repeat_key(observation), outcome);
+    limits_.learn(outcome);
+    observation.repeats.push_back(outcome);
+  } else {
+    observation = {revision, std::nullopt, std::get<Unbuildable>(supply.product), supply.origin};
+  }
+  if (announced_.contains(revision.id)) journal_.record(record_of(observation));
+  return observation;
+}
+
+Runs Prober::runs_of(const Observation& observation, bool with_first) const {
+  Runs runs;
+  const auto count = [&](const Outcome& outcome) {
+    const Verdict verdict = judge(outcome, criteria()).verdict;
+    if (is_decisive(verdict)) ++(verdict == Verdict::bad ? runs.failures : runs.passes);
+  };
+  if (with_first && observation.outcome) count(*observation.outcome);
+  std::for_each(observation.repeats.begin(), observation.repeats.end(), count);
+  return runs;
+}
+
+bool Prober::is_flaky() const {
+  return std::any_of(seen_.begin(), seen_.end(), [&](const auto& entry) {
+    const Runs runs = entry.second.repeats.empty() ? Runs{} : runs_of(entry.second);
+    return runs.failures > 0 && runs.passes > 0;
+  });
+}
+
+Verdict Prober::probe_firmly(const Revision& revision) {
+  while (is_decisive(probe(revision)) && is_flaky() &&
+         observe(revision).repeats.size() < most_runs_for_one_verdict &&
+         std::abs(log_odds_of_bad(runs_of(observe(revision)), rates_)) < firm_log_odds) {
+    repeat(revision);
+  }
+  return probe(revision);
 }
 
 Verdict Prober::probe(const Revision& revision, Patience patience) {
@@ -120,7 +194,12 @@ Verdict Prober::probe(const Revision& revision, Patience patience) {
 
 Judgement Prober::judgement_of(const Observation& observation) const {
   if (observation.unbuildable) return {Verdict::unbuildable, observation.unbuildable->first_error};
-  return judge(observation.outcome.value(), criteria());
+  Judgement first = judge(observation.outcome.value(), criteria());
+  const Runs runs = runs_of(observation);
+  if (runs.failures == 0 || runs.passes == 0) return first;
+  const bool is_bad = log_odds_of_bad(runs, rates_) > 0;
+  return {is_bad ? Verdict::bad : Verdict::good,
+          fmt::format("failed in {} of {} runs", runs.failures, runs.failures + runs.passes)};
 }
 
 ProbeRecord Prober::record_of(const Observation& observation) const {
@@ -133,6 +212,8 @@ ProbeRecord Prober::record_of(const Observation& observation) const {
     const Judgement of_cell = judge(cell, criteria());
     if (!cell.name.empty()) record.cells.push_back({cell.name, of_cell.verdict, of_cell.detail});
   }
+  record.runs = observation.outcome ? 1 + observation.repeats.size() : 0;
+  record.failures = runs_of(observation).failures;
   return record;
 }
 
@@ -152,6 +233,15 @@ void Prober::announce(const Observation& observation) {
 
 void Prober::set_reference(Reference reference) {
   settings_.criteria.reference = std::move(reference);
+  announce_again();
+}
+
+void Prober::set_rates(const FailureRates& rates) {
+  rates_ = rates;
+  announce_again();
+}
+
+void Prober::announce_again() {
   for (const auto& [id, verdict] : std::map(announced_)) announce(seen_.at(id));
 }
 

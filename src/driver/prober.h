@@ -19,6 +19,8 @@ struct Observation {
   std::optional<Outcome> outcome;
   std::optional<Unbuildable> unbuildable;
   std::string origin;
+  std::string toolchain;         // revisions for which it is equal share `outcome`
+  std::vector<Outcome> repeats;  // this revision's own
 };
 
 struct ProberSettings {
@@ -48,6 +50,22 @@ class Prober {
   Verdict probe(const Revision& revision, Patience patience = Patience::normal);
   void announce(const Observation& observation);
 
+  // Runs it once more.
+  const Observation& repeat(const Revision& revision);
+
+  // For a verdict that no search will check: with a flaky test, it is run until the verdict is nearly
+  // certain.
+  Verdict probe_firmly(const Revision& revision);
+
+  // Of the repeats, and of the first run if that is asked for.
+  [[nodiscard]] Runs runs_of(const Observation& observation, bool with_first = true) const;
+
+  // Whether any toolchain has both passed and shown the failure.
+  [[nodiscard]] bool is_flaky() const;
+
+  // They decide the verdict of a revision that has done both.
+  void set_rates(const FailureRates& rates);
+
   // What this run or an earlier one has seen, without building or testing anything.
   const Observation* recall(const Revision& revision);
 
@@ -67,6 +85,8 @@ class Prober {
   [[nodiscard]] ProbeRecord record_of(const Observation& observation) const;
   [[nodiscard]] bool holds(const Observation& observation, Patience patience) const;
   std::optional<Observation> from_store(const Revision& revision, Patience patience);
+  Observation with_repeats(Observation observation) const;
+  void announce_again();
   Outcome run(const Toolchain& toolchain, const Environment& environment, double time_limit);
 
   std::shared_ptr<const Recipe> recipe_;
@@ -75,6 +95,7 @@ class Prober {
   ProberSettings settings_;
   bool needs_checkout_;
   TimeLimits limits_;
+  FailureRates rates_{0.3, 0};  // until a search has measured them
   std::vector<Prober*> others_;
   std::unordered_map<std::string, Observation> seen_;
   std::map<std::string, Verdict> announced_;

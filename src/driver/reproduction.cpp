@@ -7,10 +7,28 @@
 namespace bisect {
 namespace {
 
+constexpr size_t most_tries = 25;  // a failure that shows 3 times in 10 is missed once in 7,000
+constexpr double seconds_for_tries = 120;
+
+// A flaky failure may not show at the first run.
+bool fails_in_the_end(Lab& lab, size_t recipe, const Revision& bad) {
+  Prober& prober = lab.prober(recipe);
+  while (!take_reference(lab, recipe, bad)) {
+    const Observation& seen = prober.observe(bad);
+    const size_t tries = 1 + seen.repeats.size();
+    if (prober.judgement_of(seen).verdict != Verdict::good || tries >= most_tries ||
+        static_cast<double>(tries) * seen.outcome.value().slowest_finished_cell() > seconds_for_tries) {
+      return false;
+    }
+    prober.repeat(bad);
+  }
+  return true;
+}
+
 // Tries harder before giving up: the crash that a test expects, then optimised builds.
 bool fails_at(Lab& lab, size_t recipe, const Revision& bad) {
   lab.journal().set_heading("the bad end, " + short_id(bad.id));
-  while (!take_reference(lab, recipe, bad)) {
+  while (!fails_in_the_end(lab, recipe, bad)) {
     Prober& prober = lab.prober(recipe);
     if (prober.judgement_of(prober.observe(bad)).verdict != Verdict::good) return false;
     auto optimised = lab.workshop() == nullptr ? nullptr : lab.workshop()->builder().optimised();
@@ -79,7 +97,10 @@ std::optional<Revision> look_for_failure(Lab& lab, size_t recipe, Find find) {
 bool take_reference(Lab& lab, size_t recipe, const Revision& revision) {
   Prober& prober = lab.prober(recipe);
   const Observation& seen = prober.observe(revision, Patience::high);
-  const Reference reference = seen.outcome ? reference_from(*seen.outcome, prober.criteria()) : Reference{};
+  Reference reference = seen.outcome ? reference_from(*seen.outcome, prober.criteria()) : Reference{};
+  for (const auto& outcome : seen.repeats) {
+    if (reference.empty()) reference = reference_from(outcome, prober.criteria());
+  }
   prober.set_reference(reference);
   if (reference.empty()) return false;
   const auto& [cell, failure] = *reference.begin();

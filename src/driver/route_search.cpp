@@ -13,6 +13,12 @@ namespace {
 constexpr double doubt_in_good_end = 0.02;
 constexpr double doubt_when_input_is_rejected = 0.6;
 
+// Looking for flakiness must not add much to the wait. Once it has been seen, there is no answer without
+// repeats.
+constexpr double seconds_for_confirming = 120;
+constexpr double share_for_confirming = 0.1;
+constexpr double most_repeats = 2000;
+
 constexpr size_t patience_when_free = 64;
 constexpr size_t suspects_shown = 5;
 constexpr size_t later_commits_read = 5000;
@@ -32,17 +38,29 @@ RouteSearch::RouteSearch(Bench& bench, const Route& route) : bench_(bench), rout
 
 void RouteSearch::gather_evidence() {
   evidence_ = {.experiments = std::move(evidence_.experiments)};
+  std::set<std::string> toolchains;
   for (size_t position = 0; position <= route_.last(); ++position) {
     const Revision& revision = route_.revisions[position];
     const bool is_ready = bench_.timeline.is_ready(revision);
     const auto build = bench_.timeline.recall(revision);
-    if (is_ready && bench_.strategy == Strategy::plan) evidence_.ready.insert(position);
+    if (is_ready && (bench_.strategy == Strategy::plan || bench_.prober.recall(revision) != nullptr))
+      evidence_.ready.insert(position);
     if (is_ready || (build && !build->failure)) evidence_.built.insert(position);
     const Observation* observation = bench_.prober.recall(revision);
     if (observation == nullptr) continue;
     bench_.prober.announce(*observation);
     const Judgement judgement = bench_.prober.judgement_of(*observation);
-    evidence_.probes[position] = {judgement.verdict, stable_text(judgement.detail)};
+    evidence_.probes[position] = {
+        judgement.verdict, stable_text(judgement.detail),
+        bench_.prober.runs_of(*observation, toolchains.insert(observation->toolchain).second)};
+    evidence_.repeats += observation->repeats.size();
+  }
+  evidence_.is_flaky = bench_.prober.is_flaky();
+  if (evidence_.is_flaky)
+    bench_.journal.note("The failure is flaky, so runs are repeated until the answer is nearly certain.");
+  // A good end that fails is the user's mistake, whatever earlier runs have seen beyond it.
+  if (!evidence_.is_flaky && evidence_.probes.contains(0) && evidence_.probes.at(0).verdict == Verdict::bad) {
+    std::erase_if(evidence_.probes, [](const auto& probe) { return probe.second.verdict == Verdict::good; });
   }
 }
 
@@ -103,8 +121,15 @@ void RouteSearch::make_problem(bool may_run_tests) {
 
 Plan RouteSearch::plan() {
   const Stopwatch watch;
-  if (!problem_.costs.unit_seconds.empty())
-    problem_.costs.test_seconds = bench_.prober.typical_test_seconds();
+  const Cost& spent = bench_.journal.summary().cost;
+  CostModel& costs = problem_.costs;
+  costs.test_seconds = bench_.prober.typical_test_seconds();
+  if (costs.unit_seconds.empty() && spent.builds > 0)
+    costs.build_overhead = spent.build_seconds / double(spent.builds);
+  if (!bench_.timeline.is_costly()) costs.build_overhead = 0;
+  const double affordable =
+      std::max(seconds_for_confirming, share_for_confirming * spent.seconds) / (costs.test_seconds + 1e-3);
+  problem_.most_repeats = size_t(evidence_.is_flaky ? most_repeats : std::min(affordable, most_repeats));
   Plan plan = plan_next(problem_, evidence_);
   double& longest = bench_.journal.summary().overhead.longest_plan_seconds;
   longest = std::max(longest, watch.seconds());
@@ -121,6 +146,12 @@ std::string RouteSearch::describe(const Action& action) const {
                      transplant->steps.size() == 1 ? short_id(route_.commit_of(step).id)
                                                    : counted(transplant->steps.size(), "commit"),
                      short_id(route_.revisions[transplant->base].id));
+}
+
+bool RouteSearch::has_more_to_build() {
+  const Action action = plan().action;
+  const auto* probe = std::get_if<Probe>(&action);
+  return probe != nullptr && !evidence_.probes.contains(probe->position);
 }
 
 void RouteSearch::carry_out(const Transplant& transplant) {
@@ -158,6 +189,11 @@ void RouteSearch::learn_overhead(const Cost& before) {
 // The last checks before a conclusion stands. False if they have changed the evidence.
 bool RouteSearch::settle(const Bracket& bracket) {
   Prober& prober = bench_.prober;
+  if (evidence_.is_flaky) {
+    bench_.record.flaky = bracket.rates;
+    prober.set_rates(bracket.rates);
+    return true;
+  }
   if (bracket.good) return prober.probe(route_.revisions[bracket.bad], Patience::high) == Verdict::bad;
   if (prober.probe(route_.revisions[0]) == Verdict::good) return false;
   if (prober.seeks_hang() && prober.limits().stretch()) {
@@ -186,31 +222,32 @@ Bracket RouteSearch::run() {
   bool surveyed = false;
   while (true) {
     throw_if_interrupted();
-    if (bench_.prober.probe(route_.revisions.back()) != Verdict::bad) throw OnlySlow();
+    if (bench_.prober.runs_of(bench_.prober.observe(route_.revisions.back())).failures == 0 &&
+        !bench_.prober.is_flaky())
+      throw OnlySlow();
     gather_evidence();
-    const bool ends_alike = evidence_.probes.contains(0) && evidence_.probes.at(0).verdict == Verdict::bad;
-    Bracket bracket = ends_alike ? Bracket{} : bracket_of(problem_, evidence_);
+    const Bracket bracket = bracket_of(problem_, evidence_);
     const size_t left = bracket.bad + 1 - std::max<size_t>(bracket.first_step(), 1);
     const bool graph_is_new =
         bench_.workshop != nullptr && bench_.workshop->graph() != nullptr && !surveyed_with_graph_;
-    if (bench_.strategy == Strategy::plan && left > 2 && (!surveyed || graph_is_new) &&
-        !std::holds_alternative<Bracket>(plan().action)) {
+    if (bench_.strategy == Strategy::plan && left > 2 && (!surveyed || graph_is_new) && has_more_to_build()) {
       bench_.journal.once(bench_.journal.summary().overhead.survey_seconds, [&] { make_problem(true); });
       surveyed = true;
     }
 
     const Cost before = bench_.journal.summary().cost;
-    const Action action = ends_alike ? bracket : plan().action;
+    const Action action = plan().action;
     bench_.journal.set_heading(fmt::format(
         "{} left, {}", counted(left, bench_.workshop == nullptr ? "release" : "commit"), describe(action)));
     if (const auto* probe = std::get_if<Probe>(&action)) {
+      if (evidence_.probes.contains(probe->position)) bench_.prober.repeat(route_.revisions[probe->position]);
       bench_.prober.probe(route_.revisions[probe->position]);
     } else if (const auto* transplant = std::get_if<Transplant>(&action)) {
       carry_out(*transplant);
       learn_overhead(before);
     } else {
       bench_.journal.set_heading("confirming");
-      if (settle(bracket)) return bracket;
+      if (settle(std::get<Bracket>(action))) return std::get<Bracket>(action);
     }
   }
 }

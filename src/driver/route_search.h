@@ -38,6 +38,7 @@ class RouteSearch {
   void make_problem(bool may_run_tests);
   FunctionCoverage coverage();
   [[nodiscard]] Plan plan();
+  bool has_more_to_build();
   void carry_out(const Transplant& transplant);
   void learn_overhead(const Cost& before);
   bool settle(const Bracket& bracket);

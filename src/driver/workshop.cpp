@@ -44,6 +44,7 @@ void Workshop::use(std::unique_ptr<Builder> builder) {
   // Another recipe's graph is better than none; the first build replaces it.
   if (!graph_) graph_ = journal_.store().graph(builder_->key() + repository_.common_folder().string());
   graph_is_current_ = false;
+  in_place_.reset();
   journal_.summary().profile = builder_->profile();
 }
 
@@ -101,6 +102,7 @@ void Workshop::remember(const Revision& revision, const BuildRecord& record) {
 }
 
 void Workshop::check_out(const Revision& revision) {
+  in_place_.reset();
   journal_.show({.what = "checking out"});
   if (std::exchange(has_checked_out_, true)) return workspace().check_out(revision);
   journal_.once(journal_.summary().overhead.first_checkout_seconds, [&] {
@@ -167,11 +169,15 @@ Supply Workshop::build(const Revision& revision, bool is_transplant) {
 
 Supply Workshop::fetch_or_build(const Revision& revision, bool is_transplant) {
   if (const auto known = recall(revision); known && known->failure) return {*known->failure, "remembered"};
+  if (in_place_ && in_place_->first == source_of(revision) && is_costly()) return in_place_->second;
   auto stored = toolchains_.find(*builder_, source_of(revision));
   if (stored) remember(revision, {.fingerprint = stored->fingerprint});
   if (!stored) stored_.erase(source_of(revision));
   Supply supply = stored ? Supply{std::move(*stored), "stored"} : build(revision, is_transplant);
-  if (auto* toolchain = std::get_if<Toolchain>(&supply.product)) toolchain->revision = revision.id;
+  if (auto* toolchain = std::get_if<Toolchain>(&supply.product)) {
+    toolchain->revision = revision.id;
+    if (!toolchain->lease) in_place_ = {source_of(revision), {*toolchain, "stored"}};
+  }
   return supply;
 }
 

@@ -37,7 +37,8 @@ class Workshop : public Timeline {
   [[nodiscard]] bool is_older(const std::string& a, const std::string& b) const override;
   [[nodiscard]] std::optional<BuildRecord> recall(const Revision& revision) const override;
   [[nodiscard]] bool is_ready(const Revision& revision) const override {
-    return stored_.contains(source_of(revision));
+    return stored_.contains(source_of(revision)) ||
+           (in_place_ && is_costly() && in_place_->first == source_of(revision));
   }
   Supply supply(const Revision& revision, bool with_checkout) override;
   [[nodiscard]] std::string profile() const override { return builder_->profile(); }
@@ -64,6 +65,8 @@ class Workshop : public Timeline {
   std::string configuration_;
   std::map<std::string, BuildRecord> builds_;
   std::set<std::string> stored_;  // by source
+  std::optional<std::pair<std::string, Supply>>
+      in_place_;  // the last build, by source, if it could not be stored
   std::optional<BuildGraph> graph_;
   bool graph_is_current_ = false;
 };

@@ -80,7 +80,9 @@ Report probe_report(const ProbeRecord& probe, const RunSummary& summary) {
                 {"recipe", summary.recipes.at(probe.recipe).name},
                 {"origin", probe.origin},
                 {"profile", probe.profile},
-                {"seconds", rounded(probe.seconds)}};
+                {"seconds", rounded(probe.seconds)},
+                {"runs", probe.runs},
+                {"failures", probe.failures}};
   for (const auto& cell : probe.cells) {
     report["cells"].push_back(
         {{"name", cell.name}, {"verdict", name_of(cell.verdict)}, {"detail", or_null(cell.detail)}});
@@ -114,6 +116,9 @@ Report recipe_report(const RecipeRecord& recipe) {
                                      {"commits", transplant.commits},
                                      {"result", transplant.result}});
   }
+  if (recipe.flaky)
+    report["flaky"] = {{"when_bad", rounded(recipe.flaky->when_bad)},
+                       {"when_good", rounded(recipe.flaky->when_good)}};
   if (recipe.plan) report["plan"] = plan_report(*recipe.plan);
   return report;
 }

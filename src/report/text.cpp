@@ -52,6 +52,9 @@ std::string finding_text(const Report& report, const Report& finding) {
     }
     text += row("Verified", fmt::format("it is {}, and {} before it is {}", is_cause ? "bad" : "good",
                                         short_id(finding["previous"]), is_cause ? "good" : "bad"));
+    if (finding["confidence"] < 1)
+      text += row("Confidence",
+                  fmt::format("{:.1f}%", std::min(99.9, 100 * finding["confidence"].get<double>())));
     text += row("Bad end", at_bad_end_text(finding));
   }
   if (report["recipes"].size() > 1)
@@ -95,6 +98,12 @@ std::string recipe_text(const Report& report, const Report& recipe) {
   if (!recipe["message"].is_null()) text += str(recipe["message"]) + "\n";
   if (const Report& failure = recipe["failure"]; !failure.is_null()) {
     text += row("Failure", fmt::format("{}: {}", str(failure["kind"]), str(failure["summary"])));
+  }
+  if (recipe.contains("flaky")) {
+    text +=
+        row("Flaky", fmt::format("a bad revision fails in about {:.0f}% of runs, and a good one in {:.0f}%",
+                                 100 * recipe["flaky"]["when_bad"].get<double>(),
+                                 100 * recipe["flaky"]["when_good"].get<double>()));
   }
   return text + row("Reproduce", recipe["reproduce"]);
 }

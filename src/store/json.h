@@ -44,17 +44,19 @@ BISECT_STORED(Failure, kind, summary, signature, command, output, by_status_alon
 BISECT_STORED(Cell, name, status, failure, reason, seconds)
 BISECT_STORED(Outcome, cells, time_limit, files_read)
 BISECT_STORED(Unbuildable, first_error, log, lasting, error_lines)
+BISECT_STORED(FailureRates, when_bad, when_good)
 BISECT_STORED(Finding, kind, revision, previous, candidates, verified, confidence, explanation)
 BISECT_STORED(BuildGraph::Unit, output, seconds, traced)
 BISECT_STORED(BuildGraph, units, users, configuration, link_seconds)
 BISECT_STORED(BuildRecord, fingerprint, failure)
 BISECT_STORED(CellRecord, name, verdict, detail)
-BISECT_STORED(ProbeRecord, recipe, revision, subject, verdict, detail, origin, profile, seconds, cells)
+BISECT_STORED(ProbeRecord, recipe, revision, subject, verdict, detail, origin, profile, seconds, cells, runs,
+              failures)
 BISECT_STORED(TransplantRecord, base, undoes, commits, result)
 BISECT_STORED(FindingRecord, finding, commit, moves_cleanly, cures, age_rank)
 BISECT_STORED(SuspectRecord, revision, subject, chance, reasons)
 BISECT_STORED(PlanRecord, commits, next, probes, transplants, seconds, suspects)
-BISECT_STORED(RecipeRecord, name, reproducer, outcome, message, failure, findings, transplants, plan)
+BISECT_STORED(RecipeRecord, name, reproducer, outcome, message, failure, flaky, findings, transplants, plan)
 BISECT_STORED(Cost, builds, transplants, compiled, cached, tests, seconds, build_seconds, test_seconds,
               cpu_seconds)
 BISECT_STORED(Overhead, first_checkout_seconds, survey_seconds, longest_plan_seconds, longest_gap_seconds,

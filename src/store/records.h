@@ -40,6 +40,8 @@ struct ProbeRecord {
   std::string profile;
   double seconds = 0;             // of the test
   std::vector<CellRecord> cells;  // of a matrix
+  size_t runs = 0;
+  size_t failures = 0;  // runs that showed the failure
 };
 
 // Commits that were moved onto a built revision, and what came of it.
@@ -84,6 +86,7 @@ struct RecipeRecord {
   RunOutcome outcome = RunOutcome::interrupted;
   std::string message;  // why nothing was found
   std::optional<Failure> failure;
+  std::optional<FailureRates> flaky;
   std::vector<FindingRecord> findings;
   std::vector<TransplantRecord> transplants;
   std::optional<PlanRecord> plan;

@@ -3,10 +3,10 @@ import json
 import os
 import sys
 
-from bench import llvm, planning, scale_model
+from bench import llvm, noise, planning, scale_model
 
 BENCHMARKS = {case.__name__: case for case in
-              (llvm.stock, llvm.headers, planning.planning, scale_model.scale)}
+              (llvm.stock, llvm.headers, planning.planning, noise.noise, scale_model.scale)}
 
 
 def main(names: list[str]) -> None:

@@ -16,13 +16,14 @@ from projects import part, project
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_stopped_run_resumes_without_testing_anything_twice(repo, bisect, stop):
-    commits = repo.states("g" * 11 + "b" * 10)
+    commits = repo.states("g" * 5 + "b" * 16)
     log = bisect.cwd / "log"
     script = bisect.file("test.sh", f"#!/bin/sh\ngit rev-parse HEAD >> {log}\n"
                                     f"[ $(wc -l < {log}) = 3 ] && exec sleep 600\ngrep -q g state\n")
     process = bisect.start("run", *repo.ends(), "--script", script, "--json", "-")
     while process.poll() is None and not (log.exists() and len(log.read_text().split()) == 3):
         time.sleep(0.02)
+    finished = log.read_text().split()[:2]
     process.send_signal(stop)
     output, errors = process.communicate()
     if stop != signal.SIGKILL:
@@ -30,10 +31,9 @@ def test_a_stopped_run_resumes_without_testing_anything_twice(repo, bisect, stop
         assert (json.loads(output)["outcome"], len(json.loads(output)["probes"])) == ("interrupted", 2)
     assert bisect.raw("list") == 0 and "interrupted" in bisect.stdout
 
-    assert found(bisect("resume")) == [("cause", commits[11])]
-    tested = log.read_text().split()
-    assert len(tested) == len(set(tested)) + 1
-    assert bisect.raw("list") == 0 and commits[11][:12] in bisect.stdout
+    assert found(bisect("resume")) == [("cause", commits[5])]
+    assert [log.read_text().split().count(commit) for commit in finished] == [1, 1]
+    assert bisect.raw("list") == 0 and commits[5][:12] in bisect.stdout
 
 
 def test_the_summary_and_the_stored_report(repo, bisect, by_state):
