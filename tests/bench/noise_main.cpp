@@ -4,7 +4,7 @@
 #include "tests/bench/noise_simulation.h"
 
 // Usage: bisect_noise COMMITS RATE_WHEN_BAD RATE_WHEN_GOOD BUILD_SECONDS TRIALS
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   if (argc != 6) return 2;
   const auto number = [&](int index) { return std::strtod(argv[index], nullptr); };
   const auto mean =
@@ -13,4 +13,6 @@ int main(int argc, char** argv) {
                      mean.confidence, mean.runs, mean.builds) < 0
              ? 1
              : 0;
+} catch (...) {
+  return 1;
 }

@@ -41,10 +41,16 @@ inline NoiseFigures simulate_noise(size_t commits, FailureRates rates, double bu
       return fails;
     };
     for (bool failed = false; !failed;) failed = run(commits);
-    Action action = plan_next(problem, evidence).action;
-    for (; std::holds_alternative<Probe>(action); action = plan_next(problem, evidence).action)
-      run(std::get<Probe>(action).position);
-    const auto& bracket = std::get<Bracket>(action);
+    Bracket bracket;
+    for (bool done = false; !done;) {
+      const Action action = plan_next(problem, evidence).action;
+      done = std::holds_alternative<Bracket>(action);
+      if (done) {
+        bracket = std::get<Bracket>(action);
+      } else {
+        run(std::get<Probe>(action).position);
+      }
+    }
     mean.right += (bracket.bad == culprit && bracket.first_step() == culprit ? 1.0 : 0.0) / trials;
     mean.confidence += (evidence.is_flaky ? bracket.confidence : 1) / trials;
     mean.builds += static_cast<double>(evidence.probes.size()) / trials;
