@@ -6,7 +6,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from fixtures.llvm_history import BASE
+from fixtures.llvm_demo import NVPTX
 
 SAMPLE = 10  # one file in this many is compiled
 
@@ -24,7 +24,7 @@ def measure(repo: Path, generated_by: Path, compiler: str) -> dict[str, float]:
     with tempfile.TemporaryDirectory(dir=repo.parent) as scratch:
         source, build = Path(scratch, "source"), Path(scratch, "build")
         source.mkdir()
-        archive = subprocess.Popen(["git", "-C", str(repo), "archive", BASE, "llvm", "cmake", "third-party"],
+        archive = subprocess.Popen(["git", "-C", str(repo), "archive", NVPTX.tag, "llvm", "cmake", "third-party"],
                                    stdout=subprocess.PIPE)
         subprocess.run(["tar", "-x", "-C", str(source)], stdin=archive.stdout, check=True)
         archive.wait()
