@@ -9,6 +9,14 @@
 
 namespace bisect {
 
+// The layer of a stacked toolchain that is not the one being searched.
+struct LayerOption {
+  std::string folder;  // a repository, or where an LLVM is installed; "" for none
+  std::string good;    // in a repository, its commits at the two ends
+  std::string bad;
+  bool by_date = false;  // where `bad` does not build with a revision, take the commit of that revision's date
+};
+
 // What the user said about building.
 struct BuildOptions {
   std::string builder;  // "" to recognise it from the repository
@@ -18,6 +26,7 @@ struct BuildOptions {
   std::string command;   // for the builders that run one
   std::string launcher;  // such as distcc
   unsigned jobs = 0;
+  LayerOption layer;
 };
 
 // What a builder is made from.

@@ -56,6 +56,8 @@ std::string choose_builder(const BuildOptions& options, const Repository& reposi
 
 bool tests_the_checkout(const std::string& builder) { return builder_kind(builder).tests_the_checkout; }
 
+bool uses_cmake(const std::string& builder) { return builder_kind(builder).uses_cmake; }
+
 std::unique_ptr<Builder> make_builder(const BuilderContext& context) {
   const BuildOptions& options = context.options;
   const BuilderKind& kind = builder_kind(options.builder);

@@ -17,6 +17,8 @@ std::string choose_builder(const BuildOptions& options, const Repository& reposi
 // True if the checkout itself is what gets tested, so that a command's relative paths mean its files.
 bool tests_the_checkout(const std::string& builder);
 
+bool uses_cmake(const std::string& builder);
+
 // Throws UsageError for what can be seen to be wrong before any build.
 std::unique_ptr<Builder> make_builder(const BuilderContext& context);
 

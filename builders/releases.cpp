@@ -83,6 +83,15 @@ Release describe(const fs::path& prefix, const Needs& needs) {
 
 }  // namespace
 
+std::vector<Release> installed_llvm_releases(const Needs& needs) {
+  std::vector<Release> releases;
+  for (const auto& prefix : installed_prefixes()) {
+    if (Release release = describe(prefix, needs); !release.version.empty()) releases.push_back(std::move(release));
+  }
+  std::stable_sort(releases.begin(), releases.end(), [](auto& a, auto& b) { return a.version < b.version; });
+  return releases;
+}
+
 std::vector<Release> find_releases(bool installed, const Words& prefixes, const Needs& needs) {
   std::vector<Release> releases;
   const auto add = [&](Release release, bool is_users) {
@@ -101,9 +110,7 @@ std::vector<Release> find_releases(bool installed, const Words& prefixes, const 
       throw UsageError("--toolchain {}: there are no programs in it or in its bin folder.", prefix);
     add(std::move(release), true);
   }
-  for (const auto& prefix : installed ? installed_prefixes() : std::set<fs::path>{}) {
-    if (Release release = describe(prefix, needs); !release.version.empty()) add(std::move(release), false);
-  }
+  for (auto& release : installed ? installed_llvm_releases(needs) : std::vector<Release>{}) add(std::move(release), false);
   if (releases.empty())
     throw UsageError(
         "no LLVM release is installed. Install some (apt install llvm-16), or give --toolchain PREFIX.");

@@ -16,6 +16,8 @@ struct Release {
 // Oldest first. `prefixes` are the user's own and must hold a toolchain; throws UsageError.
 std::vector<Release> find_releases(bool installed, const Words& prefixes, const Needs& needs);
 
+std::vector<Release> installed_llvm_releases(const Needs& needs);
+
 // The release that the user means by "15", "15.0.6" or a prefix. Throws UsageError.
 size_t pick_release(const std::vector<Release>& releases, const std::string& typed);
 

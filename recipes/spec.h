@@ -17,6 +17,15 @@ enum class Expect { success, failure, crash };
 
 constexpr auto names_of(Expect /*tag*/) { return std::array{"success", "failure", "crash"}; }
 
+// Of a step that needs a device, when the user has a command that reaches one.
+enum class Place {
+  sent,           // it goes through that command
+  here,           // it prepares a step that does
+  beside_device,  // it needs the toolchain too, so the device must be in this machine
+};
+
+constexpr auto names_of(Place /*tag*/) { return std::array{"sent", "here", "beside-device"}; }
+
 // One program. The stages of a pipeline are steps of their own, so that a failure has one owner.
 struct Step {
   Words argv;
@@ -29,6 +38,8 @@ struct Step {
   bool piped = false;         // reads what the step before it printed
   bool validator = false;     // judges an earlier step's output
   Expect expect = Expect::success;
+  std::string device;  // "" if it needs none
+  Place place = Place::sent;
 };
 
 // One cell of the matrix, with its parameters filled in.
@@ -42,6 +53,7 @@ struct CellSpec {
 struct RecipeSpec {
   std::string name;
   std::string description;
+  std::vector<Step> setup;  // run once for all cells, each of which gets a copy of what they make
   std::vector<CellSpec> cells;
   std::string script;  // a `git bisect run` script, in place of cells
 
@@ -51,10 +63,16 @@ struct RecipeSpec {
   std::set<std::string> outside_files;  // absolute paths that the steps name
   std::vector<Words> inner_commands;    // found inside shell text and scripts
 
+  std::string metric;  // the number that is judged in place of pass or fail
+  Words run_via;       // reaches a machine that has the steps' devices
+
   double timeout = 0;  // zero, here and below, for the default
   std::uintmax_t memory_limit = 0;
   std::uintmax_t output_limit = 0;
 };
+
+// What the user gives for a recipe's parameters.
+using Settings = std::map<std::string, std::string>;
 
 // Stands for the scratch folder in a step's words.
 inline constexpr std::string_view scratch_mark = "{scratch}";

@@ -5,5 +5,5 @@ target_compile_options(bisect_unit_tests PRIVATE -O0)
 target_link_libraries(bisect_unit_tests PRIVATE bisect_driver GTest::gmock GTest::gtest_main)
 add_test(NAME unit COMMAND bisect_unit_tests)
 
-add_executable(bisect_noise bench/noise_main.cpp)
-target_link_libraries(bisect_noise PRIVATE bisect_search)
+add_executable(bisect_simulate EXCLUDE_FROM_ALL bench/simulate.cpp)
+target_link_libraries(bisect_simulate PRIVATE bisect_driver)

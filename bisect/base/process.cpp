@@ -231,7 +231,9 @@ ProcessResult run_process(const Command& command) {
   for (Capture* stream : {&output, &errors}) {
     for (int blocks = 0; blocks < 32 && stream->pump();) ++blocks;
   }
+  const double cpu_before = children_cpu_seconds();
   const int status = child.reap();
+  result.cpu_seconds = children_cpu_seconds() - cpu_before;
   throw_if_interrupted();
 
   if (result.ending == Ending::exited) {

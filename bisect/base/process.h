@@ -42,6 +42,7 @@ struct ProcessResult {
   std::string output;  // of a long stream, only both ends are kept
   std::string errors;
   double seconds = 0;
+  double cpu_seconds = 0;
 
   [[nodiscard]] bool ok() const { return ending == Ending::exited && code == 0; }
 };

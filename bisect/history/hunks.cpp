@@ -48,6 +48,19 @@ std::vector<Hunk> hunks_between(const std::string& before, const std::string& af
   return hunks;
 }
 
+std::string unified_diff(const std::string& before, const std::string& after, const std::string& name) {
+  git::start();
+  git::Handle<git_patch, git_patch_free> patch;
+  git::check(git_patch_from_buffers(patch.out(), before.data(), before.size(), name.c_str(), after.data(),
+                                    after.size(), name.c_str(), nullptr),
+             "compare two files");
+  git_buf buffer{};
+  git::check(git_patch_to_buf(&buffer, patch.get()), "compare two files");
+  std::string text(buffer.ptr, buffer.size);
+  git_buf_dispose(&buffer);
+  return text;
+}
+
 EditedFunctions functions_edited(const std::string& before, const std::string& after) {
   EditedFunctions edited;
   const auto note = [&](const std::vector<std::string_view>& lines, size_t start, size_t count) {

@@ -17,6 +17,9 @@ struct Hunk {
 
 std::vector<Hunk> hunks_between(const std::string& before, const std::string& after);
 
+// "" if they are equal.
+std::string unified_diff(const std::string& before, const std::string& after, const std::string& name);
+
 struct EditedFunctions {
   std::set<std::string> names;  // as written: "Class::method" or "function"
   bool and_more = false;        // some edited code lies outside any function that could be named

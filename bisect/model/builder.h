@@ -56,6 +56,7 @@ struct BuildWork {
 struct BuildResult {
   std::variant<Built, Unbuildable> product;
   BuildWork work;
+  std::string partner;  // the other layer's commit, if that had to follow this revision
 };
 
 class Builder {

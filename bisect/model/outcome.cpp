@@ -4,6 +4,15 @@
 
 namespace bisect {
 
+std::optional<double> Outcome::metric(const std::string& name) const {
+  double sum = 0;
+  for (const auto& cell : cells) {
+    if (cell.status != CellStatus::passed || !cell.metrics.contains(name)) return std::nullopt;
+    sum = name == "max-rss" ? std::max(sum, cell.metrics.at(name)) : sum + cell.metrics.at(name);
+  }
+  return sum;
+}
+
 bool Outcome::timed_out() const {
   return std::any_of(cells.begin(), cells.end(), [](const Cell& cell) {
     return cell.failure && cell.failure->kind == FailureKind::hang;

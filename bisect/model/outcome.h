@@ -21,6 +21,7 @@ enum class FailureKind {
   rejected_output,
   wrong_output,
   rejected_input,
+  regression,  // of a metric
 };
 
 // The parts of a failure that stay the same from revision to revision.
@@ -43,6 +44,7 @@ struct Failure {
   std::string command;           // the step that failed
   std::string output;            // what it printed, shortened
   bool by_status_alone = false;  // a script's: its author has already decided that it is the bug
+  bool needs_device = false;     // that step does
   bool only_a_warning = false;   // it spoils the test, but cannot be the bug
 
   // It was stopped at a limit. Which limit comes first depends on the build's speed.
@@ -61,6 +63,8 @@ struct Cell {
   std::optional<Failure> failure;  // when failed
   std::string reason;              // when skipped
   double seconds = 0;
+  std::map<std::string, double> metrics;
+  std::vector<std::string> not_run;  // steps that were left out for want of a device, and why
 };
 
 struct Outcome {
@@ -71,6 +75,9 @@ struct Outcome {
   std::map<std::string, std::string> files_read;
 
   [[nodiscard]] bool timed_out() const;
+
+  // The sum over the cells, or for memory the most; nothing unless every one has passed and has it.
+  [[nodiscard]] std::optional<double> metric(const std::string& name) const;
 
   // Zero if every cell was stopped or skipped.
   [[nodiscard]] double slowest_finished_cell() const;

@@ -19,6 +19,7 @@ struct Needs {
   std::set<std::string> programs;   // what the steps start directly; each must exist
   std::set<std::string> subjects;   // those of them that are not validators
   std::vector<std::string> inputs;  // the contents of the input files
+  std::set<std::string> settings;   // the values that the steps give to variables
   bool checkout = false;            // the recipe runs in the checkout
 };
 
@@ -46,9 +47,6 @@ class Recipe {
 
   // A shell command that does what the recipe does for this cell.
   [[nodiscard]] virtual std::string reproducer(const std::string& cell) const = 0;
-
-  // For a test that expects a crash (`not --crash`): the recipe that takes that crash as the failure.
-  [[nodiscard]] virtual std::unique_ptr<Recipe> with_crashes_unexpected() const { return nullptr; }
 };
 
 }  // namespace bisect

@@ -21,6 +21,19 @@ struct FailureRates {
   double when_good = 0;
 };
 
+// How a metric differs between two revisions, in its own unit.
+struct Effect {
+  double before = 0;  // medians
+  double after = 0;
+  double change = 0;
+  double low = 0;  // the change's 95% interval
+  double high = 0;
+  size_t samples = 0;  // of each
+  double p_value = 1;
+
+  [[nodiscard]] Effect reversed() const { return {after, before, -change, -high, -low, samples, p_value}; }
+};
+
 enum class FindingKind { cause, fix };
 
 struct Finding {

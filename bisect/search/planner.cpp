@@ -13,7 +13,14 @@ namespace {
 // The culprit and its parent must be built in the end, so building a likely one now is mostly no extra cost.
 constexpr double credit_for_verifying = 0.9;
 
-constexpr double confidence_sought = 0.9995;
+constexpr double confidence_to_go_on = 0.8;
+
+// Beside costly builds, certainty is cheap. Without them it is a good part of the search, and less of it
+// does for a test that is known to err now and then, where the rates, and so the confidence, are well measured.
+double confidence_sought(const Problem& problem, const Evidence& evidence, const FailureRates& rates) {
+  const bool is_mildly_flaky = evidence.is_flaky && rates.when_bad - rates.when_good > 0.8;
+  return problem.costs.build_overhead == 0 && is_mildly_flaky ? 0.985 : 0.9995;
+}
 
 // A run of untested positions, between two tested ones or the start of the route and one.
 struct Gap {
@@ -139,9 +146,18 @@ std::map<size_t, Runs> runs_that_count(const Problem& problem, const Evidence& e
   for (const auto& [position, sighting] : evidence.probes) {
     if (is_decisive(sighting.verdict) &&
         (evidence.is_flaky || position >= first || sighting.verdict == Verdict::good))
-      runs[position] = sighting.runs;
+      runs[position] = sighting.is_given ? Runs{} : sighting.runs;
   }
   return runs;
+}
+
+// Clues only order the search, and must not add to the confidence in its result. The user's word does.
+std::vector<double> prior_for_confidence(const Problem& problem, Evidence evidence) {
+  std::erase_if(evidence.probes, [](const auto& probe) { return !probe.second.is_given; });
+  const Bracket given = bracket_of(problem, evidence);
+  std::vector<double> prior(problem.prior.size(), 1e-100);
+  for (size_t step = given.first_step(); step <= given.bad; ++step) prior[step] = 1;
+  return prior;
 }
 
 // The evidence as it would be if the culprit lay in the steps from `low` to `high`; positions among them are
@@ -177,10 +193,11 @@ Plan most_telling_run(const Problem& problem, const Evidence& evidence, const No
   double best_rate = -1;
   const auto weigh = [&](size_t position, double chance_testable) {
     const double rate = belief.bits[position] * chance_testable / seconds_at(position);
-    if (rate > best_rate)
-      std::tie(best_rate, best) = std::pair(rate, Plan{Probe{position}, seconds_at(position)});
+    if (rate > best_rate) std::tie(best_rate, best) = std::pair(rate, Plan{Probe{position}, seconds_at(position)});
   };
-  for (const auto& [position, runs] : runs_that_count(problem, evidence)) weigh(position, 1);
+  for (const auto& [position, runs] : runs_that_count(problem, evidence)) {
+    if (!evidence.probes.contains(position) || !evidence.probes.at(position).is_given) weigh(position, 1);
+  }
   for (const Gap& gap : evidence.is_flaky ? gaps_in({.bad = problem.last()}, evidence) : std::vector<Gap>{}) {
     for (size_t position = gap.first; position <= gap.last && !gap.is_inside_stretch(); ++position)
       weigh(position, gap.chance_testable(position));
@@ -191,23 +208,26 @@ Plan most_telling_run(const Problem& problem, const Evidence& evidence, const No
 }  // namespace
 
 Plan plan_next(const Problem& problem, const Evidence& evidence) {
-  if (!evidence.is_flaky) {
-    Plan plan = plan_on_verdicts(problem, evidence);
-    if (problem.most_repeats == 0 || !std::holds_alternative<Bracket>(plan.action)) return plan;
+  const bool may_repeat = evidence.repeats < problem.most_repeats;
+  const auto next = evidence.is_flaky ? std::nullopt : std::optional(plan_on_verdicts(problem, evidence));
+  const bool goes_on = next && !std::holds_alternative<Bracket>(next->action);
+  if (next && (problem.most_repeats == 0 || (goes_on && 2 * evidence.repeats >= problem.most_repeats))) return *next;
+  const NoisyBelief belief = noisy_belief(prior_for_confidence(problem, evidence), runs_that_count(problem, evidence));
+  if (goes_on) {
+    // One wrong answer sends the rest of the search after it, so a verdict that much rests on is checked early.
+    const Bracket so_far = with_confidence(bracket_of(problem, evidence), belief);
+    return so_far.confidence < confidence_to_go_on ? most_telling_run(problem, evidence, belief) : *next;
   }
-  // Clues only order the search; they must not add to the confidence in its result.
-  const NoisyBelief belief =
-      noisy_belief(std::vector<double>(problem.prior.size(), 1), runs_that_count(problem, evidence));
   const size_t median = quantile_of(belief.steps, 0.5);
   const Evidence likeliest = evidence.is_flaky ? relabelled(evidence, median, median) : evidence;
   const Bracket bracket = with_confidence(bracket_of(problem, likeliest), belief);
-  if (bracket.confidence >= confidence_sought) {
+  if (bracket.confidence >= confidence_sought(problem, evidence, belief.rates)) {
     Plan plan = plan_on_verdicts(problem, likeliest);
     return std::holds_alternative<Bracket>(plan.action) ? Plan{bracket} : plan;
   }
-  if (evidence.repeats < problem.most_repeats) return most_telling_run(problem, evidence, belief);
+  if (may_repeat) return most_telling_run(problem, evidence, belief);
   if (!evidence.is_flaky) return {bracket};
-  const double tail = (1 - confidence_sought) / 2;
+  const double tail = (1 - confidence_sought(problem, evidence, belief.rates)) / 2;
   return {with_confidence(bracket_of(problem, relabelled(evidence, quantile_of(belief.steps, tail),
                                                          quantile_of(belief.steps, 1 - tail))),
                           belief)};

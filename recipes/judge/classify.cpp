@@ -14,10 +14,17 @@
 namespace bisect {
 namespace {
 
+// What -opt-bisect-limit prints would stand between a complaint and its reason.
+std::string without_pass_list(std::string text) {
+  static const RE2 entry(R"((?m)^BISECT: .*\n)", RE2::Latin1);
+  RE2::GlobalReplace(&text, entry, "");
+  return text;
+}
+
 // A step's end as the rules see it.
 struct Evidence {
   explicit Evidence(const ProcessResult& process)
-      : result(process), errors(printable(process.errors)), all(errors + printable(process.output)) {
+      : result(process), errors(without_pass_list(printable(process.errors))), all(errors + printable(process.output)) {
     // A shell reports a program's signal as 128 plus its number.
     const int number = process.ending == Ending::signalled ? process.code : process.code - 128;
     const bool known =

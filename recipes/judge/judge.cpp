@@ -120,9 +120,14 @@ Reference reference_from(const Outcome& bad_end, const Criteria& criteria) {
 
 Judgement judge(const Cell& cell, const Criteria& criteria) {
   if (cell.status == CellStatus::skipped) return {Verdict::untestable, cell.reason};
-  if (!cell.failure) return {};
-  const Failure& failure = *cell.failure;
   const auto wanted = criteria.reference.find(cell.name);
+  if (!cell.failure && cell.not_run.empty()) return {};
+  if (!cell.failure) {
+    // What ran says nothing about a failure that shows only on the device.
+    const bool could_hide_it = wanted != criteria.reference.end() && wanted->second.needs_device;
+    return {could_hide_it ? Verdict::untestable : Verdict::good, "did not run " + cell.not_run.back()};
+  }
+  const Failure& failure = *cell.failure;
   if (wanted != criteria.reference.end() && is_sought(failure, wanted->second, criteria)) {
     return {Verdict::bad, failure.summary};
   }
@@ -135,7 +140,8 @@ Judgement judge(const Outcome& outcome, const Criteria& criteria) {
   for (const auto& cell : outcome.cells) {
     if (!criteria.reference.empty() && !criteria.reference.contains(cell.name)) continue;
     Judgement judgement = judge(cell, criteria);
-    if (weight_of(judgement.verdict) <= weight_of(overall.verdict)) continue;
+    const bool says_more = overall.detail.empty() && !judgement.detail.empty();
+    if (weight_of(judgement.verdict) <= weight_of(overall.verdict) && !says_more) continue;
     overall = {judgement.verdict, cell.name.empty() ? judgement.detail : cell.name + ": " + judgement.detail};
   }
   return overall;

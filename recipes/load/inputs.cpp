@@ -250,8 +250,9 @@ void gather_inputs(RecipeSpec& spec, const fs::path& base, const Words& declared
                    const InCheckout& in_checkout) {
   InputGatherer gatherer(spec, base, in_checkout);
   for (const auto& name : declared) gatherer.read_declared(name);
+  for (auto& step : spec.setup) gatherer.read_step(step, &step == spec.setup.data());
   for (auto& cell : spec.cells) {
-    for (auto& step : cell.steps) gatherer.read_step(step, &step == cell.steps.data());
+    for (auto& step : cell.steps) gatherer.read_step(step, spec.setup.empty() && &step == cell.steps.data());
   }
 }
 

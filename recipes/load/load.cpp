@@ -3,9 +3,11 @@
 #include <re2/re2.h>
 
 #include "bisect/base/error.h"
+#include "bisect/base/host.h"
 #include "recipes/load/recipe_file.h"
 #include "recipes/load/run_lines.h"
 #include "recipes/load/shell_line.h"
+#include "recipes/run/metrics.h"
 
 namespace bisect {
 namespace {
@@ -63,7 +65,35 @@ RecipeSpec from_library(const RecipeSource& source) {
     if (name.starts_with(source.recipe + "/")) write_file(unpacked.path() / name, content);
   }
   const fs::path folder = unpacked.path() / source.recipe;
-  return finish(read_recipe_file(folder / "recipe.toml"), folder, source, nullptr);
+  return finish(read_recipe_file(folder / "recipe.toml", source.settings), folder, source, nullptr);
+}
+
+RecipeSpec from_source(const RecipeSource& source, const InCheckout& in_checkout) {
+  const std::array given{!source.recipe.empty(), !source.command.empty(), !source.script.empty()};
+  if (const auto count = std::count(given.begin(), given.end(), true); count != 1) {
+    throw UsageError("{} Give one of: a recipe or test file, -- COMMAND, or --script FILE.",
+                     count == 0 ? "there is nothing to run." : "there is more than one thing to run.");
+  }
+  if (!source.script.empty()) {
+    if (!source.validate.empty())
+      throw UsageError("--validate does not go with --script. Put the check into the script.");
+    return from_script(source.folder / source.script);
+  }
+  if (!source.command.empty())
+    return finish(from_command(source.command), fs::absolute(source.folder / "."), source, in_checkout);
+
+  const fs::path named = source.folder / source.recipe;
+  const fs::path path = is_folder(named) ? named / "recipe.toml" : named;
+  if (is_file(path)) {
+    return finish(path.extension() == ".toml" ? read_recipe_file(path, source.settings) : from_test(path),
+                  fs::absolute(path).parent_path(), source, in_checkout);
+  }
+  if (has(library_names(), source.recipe)) return from_library(source);
+  if (is_folder(named)) throw UsageError("the folder {} has no recipe.toml.", source.recipe);
+  throw UsageError(
+      "'{}' is neither a file nor a shipped recipe.{} A command goes after --; `bisect recipe list` shows "
+      "the recipes.",
+      source.recipe, suggestion(source.recipe, library_names()));
 }
 
 }  // namespace
@@ -77,31 +107,18 @@ Words library_names() {
 }
 
 RecipeSpec load_recipe(const RecipeSource& source, const InCheckout& in_checkout) {
-  const std::array given{!source.recipe.empty(), !source.command.empty(), !source.script.empty()};
-  if (const auto count = std::count(given.begin(), given.end(), true); count != 1) {
-    throw UsageError("{} Give one of: a recipe or test file, -- COMMAND, or --script FILE.",
-                     count == 0 ? "there is nothing to run." : "there is more than one thing to run.");
+  RecipeSpec spec = from_source(source, in_checkout);
+  if (!source.settings.empty() && (source.recipe.empty() || (is_file(source.folder / source.recipe) && !source.recipe.ends_with(".toml"))))
+    throw UsageError("only a recipe.toml has parameters to set.");
+  if (!source.metric.empty()) check_metric_name(source.metric);
+  spec.metric = source.metric;
+  spec.run_via = shell_split(source.run_via);
+  if (!spec.run_via.empty()) {
+    const auto program = find_program(spec.run_via[0]);
+    if (!program) throw UsageError("--run-via: there is no program '{}'.", spec.run_via[0]);
+    spec.run_via[0] = fs::absolute(*program);
   }
-  if (!source.script.empty()) {
-    if (!source.validate.empty())
-      throw UsageError("--validate does not go with --script. Put the check into the script.");
-    return from_script(source.script);
-  }
-  if (!source.command.empty())
-    return finish(from_command(source.command), fs::current_path(), source, in_checkout);
-
-  const fs::path path =
-      is_folder(source.recipe) ? fs::path(source.recipe) / "recipe.toml" : fs::path(source.recipe);
-  if (is_file(path)) {
-    return finish(path.extension() == ".toml" ? read_recipe_file(path) : from_test(path),
-                  fs::absolute(path).parent_path(), source, in_checkout);
-  }
-  if (has(library_names(), source.recipe)) return from_library(source);
-  if (is_folder(source.recipe)) throw UsageError("the folder {} has no recipe.toml.", source.recipe);
-  throw UsageError(
-      "'{}' is neither a file nor a shipped recipe.{} A command goes after --; `bisect recipe list` shows "
-      "the recipes.",
-      source.recipe, suggestion(source.recipe, library_names()));
+  return spec;
 }
 
 }  // namespace bisect

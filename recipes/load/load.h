@@ -11,6 +11,10 @@ struct RecipeSource {
   Words command;
   std::string script;
   std::string validate;
+  Settings settings;
+  std::string metric;
+  std::string run_via;
+  fs::path folder;  // where its relative paths start; empty for the current one
 };
 
 // Throws UsageError.

@@ -11,6 +11,6 @@ struct RecipeFile {
 };
 
 // Throws UsageError, naming the line.
-RecipeFile read_recipe_file(const fs::path& path);
+RecipeFile read_recipe_file(const fs::path& path, const Settings& settings);
 
 }  // namespace bisect

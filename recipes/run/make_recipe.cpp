@@ -5,6 +5,8 @@
 #include "bisect/base/error.h"
 #include "bisect/base/hash.h"
 #include "bisect/base/host.h"
+#include "bisect/model/names.h"
+#include "recipes/run/devices.h"
 #include "recipes/run/runner.h"
 
 namespace bisect {
@@ -14,7 +16,7 @@ namespace {
 constexpr double script_time_limit = 12 * 3600;
 
 // Raise when the same output would be classified differently, so that stored outcomes are not reused.
-constexpr const char* classifier_version = "1";
+constexpr const char* classifier_version = "2";
 
 // The variables that the recipe's text mentions, and those known to steer compilers.
 Words relevant_variables(const std::string& text) {
@@ -46,11 +48,12 @@ class SpecRecipe : public Recipe {
         throw UsageError("the script {} is gone. Put it back to go on.", spec_.script);
       text = spec_.script + read_file(spec_.script);
     }
-    for (const auto& cell : spec_.cells) {
+    for (const auto& cell : cells_and_setup()) {
       text += steps_text(cell.steps) + "\n";
       hasher.add(cell.name).add(cell.checks_output ? "=" + cell.expected_output : "");
       for (const auto& step : cell.steps) {
         hasher.add(step.validator ? "validator" : "step").add(identity_of(step.argv[0]));
+        hasher.add(can_run(step, spec_) ? step.device + name_of(step.place) : "");
       }
     }
     for (const auto& command : spec_.inner_commands) {
@@ -58,7 +61,7 @@ class SpecRecipe : public Recipe {
       if (!contains(command[0], "/")) hasher.add(identity_of(command[0]));
     }
     for (const auto& [name, content] : spec_.inputs) hasher.add(name).add(content);
-    hasher.add(classifier_version).add(text).add_all(relevant_variables(text));
+    hasher.add(spec_.metric).add_all(spec_.run_via).add(classifier_version).add(text).add_all(relevant_variables(text));
     key_ = hasher.add(fmt::format("{} {}", spec_.memory_limit, spec_.output_limit)).hex();
   }
 
@@ -67,9 +70,12 @@ class SpecRecipe : public Recipe {
 
   [[nodiscard]] Needs needs() const override {
     Needs needs{.commands = spec_.inner_commands, .checkout = !spec_.script.empty()};
-    for (const auto& cell : spec_.cells) {
+    for (const auto& cell : cells_and_setup()) {
       for (const auto& step : cell.steps) {
+        if (!can_run(step, spec_)) break;
+        if (is_sent_away(step, spec_)) continue;
         needs.commands.push_back(step.argv);
+        for (const auto& [name, value] : step.environment) needs.settings.insert(value);
         needs.programs.insert(step.argv[0]);
         if (!step.validator) needs.subjects.insert(step.argv[0]);
       }
@@ -91,28 +97,20 @@ class SpecRecipe : public Recipe {
   }
 
   [[nodiscard]] std::string reproducer(const std::string& cell) const override {
-    for (const auto& candidate : spec_.cells) {
-      if (candidate.name == cell) return steps_text(candidate.steps);
-    }
-    return spec_.cells.empty() ? shell_quote(spec_.script) : steps_text(spec_.cells[0].steps);
-  }
-
-  [[nodiscard]] std::unique_ptr<Recipe> with_crashes_unexpected() const override {
-    RecipeSpec changed = spec_;
-    bool any = false;
-    for (auto& cell : changed.cells) {
-      auto& steps = cell.steps;
-      const auto crash = std::find_if(steps.begin(), steps.end(),
-                                      [](const Step& step) { return step.expect == Expect::crash; });
-      if (crash == steps.end()) continue;
-      crash->expect = Expect::success;
-      steps.erase(crash + 1, steps.end());  // they check the crash's message
-      any = true;
-    }
-    return any ? make_recipe(std::move(changed)) : nullptr;
+    if (spec_.cells.empty()) return shell_quote(spec_.script);
+    const auto named =
+        std::find_if(spec_.cells.begin(), spec_.cells.end(), [&](auto& other) { return other.name == cell; });
+    return (spec_.setup.empty() ? "" : steps_text(spec_.setup) + " && ") +
+           steps_text((named == spec_.cells.end() ? spec_.cells[0] : *named).steps);
   }
 
  private:
+  [[nodiscard]] std::vector<CellSpec> cells_and_setup() const {
+    std::vector<CellSpec> all = spec_.cells;
+    if (!spec_.setup.empty()) all.push_back({.steps = spec_.setup});
+    return all;
+  }
+
   RecipeSpec spec_;
   std::string key_;
 };

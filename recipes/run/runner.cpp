@@ -3,71 +3,30 @@
 #include "bisect/base/error.h"
 #include "bisect/base/hash.h"
 #include "bisect/base/host.h"
+#include "bisect/base/memory_meter.h"
 #include "bisect/model/revision.h"
 #include "recipes/judge/classify.h"
+#include "recipes/run/devices.h"
+#include "recipes/run/metrics.h"
+#include "recipes/run/stage.h"
 
 namespace bisect {
 namespace {
 
 constexpr std::uintmax_t default_output_limit = std::uintmax_t{1} << 30;
 constexpr int cannot_test_status = 125;  // git's convention
+constexpr double setup_time_limit = 600;  // it says nothing about how long a cell may take
 
 std::string state_of(const fs::path& file) {
   return fs::file_size(file) > (16 << 20) ? program_identity(file) : Hasher().add_file(file).hex();
 }
 
-// Puts the inputs where the steps will look for them, and takes them out of a checkout again.
-class Stage {
- public:
-  Stage(const RecipeSpec& spec, const Toolchain& toolchain, const fs::path& scratch)
-      : scratch_(scratch),
-        folder_(toolchain.runs_in_checkout || !spec.script.empty() ? toolchain.checkout : scratch) {
-    fs::create_directories(scratch);
-    for (const auto& [name, content] : spec.inputs) {
-      write_file(scratch / name, content);
-      if (spec.executable_inputs.contains(name))
-        fs::permissions(scratch / name, fs::perms::owner_exec, fs::perm_options::add);
-      if (folder_ == scratch || is_file(folder_ / name)) continue;
-      // If bisect is killed, a link is left dangling, where a copy would pass for the next run's input.
-      fs::create_directories((folder_ / name).parent_path());
-      fs::remove(folder_ / name);
-      fs::create_symlink(scratch / name, folder_ / name);
-      leftovers_.push_back(folder_ / name);
-    }
-    for (const fs::path name : spec.outputs) {
-      if (name.is_absolute() || *name.begin() == ".." || contains(name.string(), "$") ||
-          name.string().starts_with('{'))
-        continue;
-      std::error_code ignored;
-      fs::create_directories((folder_ / name).parent_path(), ignored);
-      leftovers_.push_back(folder_ / name);
-    }
-  }
-  Stage(const Stage&) = delete;
-  Stage& operator=(const Stage&) = delete;
-  ~Stage() {
-    std::error_code ignored;
-    for (const auto& path : leftovers_) fs::remove(path, ignored);
-    fs::remove_all(scratch_, ignored);
-  }
-
-  [[nodiscard]] const fs::path& folder() const { return folder_; }
-  [[nodiscard]] std::string fill(const std::string& word) const {
-    return replace_all(word, scratch_mark, scratch_.string());
-  }
-
- private:
-  fs::path scratch_;
-  fs::path folder_;
-  std::vector<fs::path> leftovers_;
-};
-
 class CellRunner {
  public:
-  CellRunner(const RecipeSpec& spec, const Toolchain& toolchain, const RunConditions& conditions)
-      : toolchain_(toolchain),
+  CellRunner(const RecipeSpec& spec, const Toolchain& toolchain, const RunConditions& conditions, const fs::path& prepared)
+      : spec_(spec), toolchain_(toolchain),
         private_(conditions.scratch),
-        stage_(spec, toolchain, conditions.scratch / "work") {
+        stage_(spec, toolchain, conditions.scratch / "work", prepared) {
     for (const auto& [name, path] : toolchain.tools) tool_names_.insert(name);
     fs::create_directories(private_ / "tmp");
     common_ = {.folder = stage_.folder(), .environment = conditions.environment};
@@ -88,9 +47,9 @@ class CellRunner {
   Cell run_script(const std::string& script) {
     Command command = common_;
     command.argv = {script};
-    const ProcessResult result = run_process(command);
-    throw_if_machine_failed("the script", result);
-    Cell cell{.seconds = result.seconds};
+    Cell cell;
+    const ProcessResult result = launch({.argv = {"the script"}}, command, cell);
+    add_size_metric(cell, spec_.metric, stage_.folder());
     if (result.ok()) return cell;
     if (result.ending == Ending::exited && result.code == cannot_test_status)
       return skipped(cell, "the script exited with 125");
@@ -104,28 +63,40 @@ class CellRunner {
     return failed(cell, classify_script(result), shell_quote(script));
   }
 
-  Cell run_steps(const CellSpec& spec) {
+  Cell run_steps(const CellSpec& spec, const StepWatcher& watcher) {
     Cell cell{.name = spec.name};
     fs::path product;
     for (size_t i = 0; i < spec.steps.size(); ++i) {
       const Step& step = spec.steps[i];
-      const auto command = command_for(step, i, cell.seconds);
+      if (!can_run(step, spec_)) return without_device(cell, spec, i);
+      auto command = command_for(step, i, cell.seconds);
       if (!command) return skipped(cell, fmt::format("this revision has no {}", step.argv[0]));
       if (command->input != "/dev/null" && !is_file(command->input)) {
         return failed(cell, wrong_output("there is no " + step.input), steps_text({step}));
       }
-      const ProcessResult result = run_process(*command);
-      throw_if_machine_failed(step.argv[0], result);
-      cell.seconds += result.seconds;
+      if (watcher && command->error_file.empty()) command->error_file = private_ / fmt::format("errors-{}", i);
+      const ProcessResult result = launch(step, *command, cell);
+      if (watcher)
+        watcher(i, {stage_.folder(), command->output_file, step.merge_errors ? command->output_file : command->error_file});
       if (result.ending == Ending::exited && result.code == cannot_test_status)
         return skipped(cell, step.argv[0] + " exited with 125");
-      if (auto failure = classify_step(step, result))
+      if (auto failure = classify_step(step, result)) {
+        failure->needs_device = !step.device.empty();
         return failed(cell, std::move(*failure), steps_text({step}));
+      }
       if (!step.validator) product = command->output_file;
     }
+    add_size_metric(cell, spec_.metric, stage_.folder());
     if (!spec.checks_output) return cell;
-    const auto failure = compare_output(spec.expected_output, is_file(product) ? read_file(product) : "");
-    return failure ? failed(cell, *failure, steps_text(spec.steps)) : cell;
+    auto failure = compare_output(spec.expected_output, is_file(product) ? read_file(product) : "");
+    if (!failure) return cell;
+    failure->needs_device =
+        std::any_of(spec.steps.begin(), spec.steps.end(), [](const Step& step) { return !step.device.empty(); });
+    return failed(cell, *failure, steps_text(spec.steps));
+  }
+
+  void keep_files(const fs::path& prepared) const {
+    fs::copy(stage_.scratch(), prepared, fs::copy_options::recursive | fs::copy_options::copy_symlinks);
   }
 
   static Cell skipped(Cell cell, std::string reason) {
@@ -135,6 +106,31 @@ class CellRunner {
   }
 
  private:
+  ProcessResult launch(const Step& step, Command command, Cell& cell) const {
+    const fs::path peak = private_ / "peak-memory";
+    const bool is_sent = is_sent_away(step, spec_);
+    const bool is_weighed = spec_.metric == "max-rss" && !step.validator && !is_sent;
+    if (is_sent) send_through(spec_.run_via, step, private_ / "sent.tar", command);
+    if (is_weighed) command.argv = with_memory_meter(command.argv, peak);
+    ProcessResult result = run_process(command);
+    if (is_sent) check_arrival(spec_.run_via, result);
+    throw_if_machine_failed(step.argv[0], result);
+    cell.seconds += result.seconds;
+    add_step_metrics(cell, result, step.validator);
+    if (is_weighed && result.ok())
+      cell.metrics["max-rss"] = std::max(cell.metrics["max-rss"], std::stod(read_file(peak)));
+    return result;
+  }
+
+  // The steps that follow would miss its output, so they are left out too.
+  [[nodiscard]] Cell without_device(Cell cell, const CellSpec& spec, size_t first) const {
+    const std::string reason = fmt::format("this machine has no {} device", spec.steps[first].device);
+    for (size_t i = first; i < spec.steps.size(); ++i)
+      cell.not_run.push_back(fmt::format("{}: {}", steps_text({spec.steps[i]}), reason));
+    add_size_metric(cell, spec_.metric, stage_.folder());
+    return first == 0 ? skipped(cell, reason) : cell;
+  }
+
   [[nodiscard]] Cell failed(Cell cell, Failure failure, std::string command) const {
     failure.command = std::move(command);
     for (auto* text : {&failure.summary, &failure.output})
@@ -176,7 +172,7 @@ class CellRunner {
 
   [[nodiscard]] std::optional<Command> command_for(const Step& step, size_t index,
                                                    double seconds_used) const {
-    const auto program = program_for(step);
+    const auto program = is_sent_away(step, spec_) ? step.argv[0] : program_for(step);
     if (!program) return std::nullopt;
     Command command = common_;
     for (const auto& word : step.argv) command.argv.push_back(stage_.fill(word));
@@ -197,6 +193,7 @@ class CellRunner {
     return command;
   }
 
+  const RecipeSpec& spec_;
   const Toolchain& toolchain_;
   fs::path private_;  // holds what the steps should not come across
   Stage stage_;
@@ -204,26 +201,34 @@ class CellRunner {
   Command common_;
 };
 
-Cell run_cell(const RecipeSpec& spec, const CellSpec* cell, const Toolchain& toolchain,
-              const RunConditions& conditions) {
-  if (!toolchain.missing.empty()) {
-    return CellRunner::skipped(
-        {.name = cell == nullptr ? "" : cell->name},
-        fmt::format("this revision has no {}", fmt::join(toolchain.missing, " and no ")));
-  }
-  CellRunner runner(spec, toolchain, conditions);
-  return cell == nullptr ? runner.run_script(spec.script) : runner.run_steps(*cell);
+// Nothing if the cells can run. Otherwise what stands for each of them.
+std::optional<Cell> prepare(const RecipeSpec& spec, const Toolchain& toolchain, const RunConditions& conditions,
+                            const fs::path& prepared) {
+  if (!toolchain.missing.empty())
+    return CellRunner::skipped({}, fmt::format("this revision has no {}", fmt::join(toolchain.missing, " and no ")));
+  if (spec.setup.empty()) return std::nullopt;
+  RunConditions patient = conditions;
+  patient.time_limit = std::max(conditions.time_limit, setup_time_limit);
+  CellRunner runner(spec, toolchain, patient, {});
+  Cell cell = runner.run_steps({.steps = spec.setup}, nullptr);
+  if (cell.status != CellStatus::passed) return cell;
+  runner.keep_files(prepared);
+  return std::nullopt;
 }
 
 }  // namespace
 
-Outcome run_recipe(const RecipeSpec& spec, const Toolchain& toolchain, const RunConditions& conditions) {
+Outcome run_recipe(const RecipeSpec& spec, const Toolchain& toolchain, const RunConditions& conditions, const StepWatcher& watcher) {
   Outcome outcome{.time_limit = conditions.time_limit};
   for (const auto& file : spec.outside_files) {
     if (is_file(file) && !spec.outputs.contains(file)) outcome.files_read[file] = state_of(file);
   }
-  if (!spec.script.empty()) outcome.cells.push_back(run_cell(spec, nullptr, toolchain, conditions));
-  for (const auto& cell : spec.cells) outcome.cells.push_back(run_cell(spec, &cell, toolchain, conditions));
+  const fs::path prepared = conditions.scratch / "prepared";
+  const std::optional<Cell> stopped = prepare(spec, toolchain, conditions, prepared);
+  const auto runner = [&] { return CellRunner(spec, toolchain, conditions, prepared); };
+  if (!spec.script.empty()) outcome.cells.push_back(stopped ? *stopped : runner().run_script(spec.script));
+  for (const auto& cell : spec.cells)
+    outcome.cells.emplace_back(stopped ? *stopped : runner().run_steps(cell, watcher)).name = cell.name;
   // What the run itself changed, such as its log, is not one of its inputs.
   std::erase_if(outcome.files_read,
                 [](const auto& file) { return !is_file(file.first) || state_of(file.first) != file.second; });

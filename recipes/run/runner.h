@@ -6,8 +6,18 @@
 
 namespace bisect {
 
+// Where a step that has just run left things. They are gone once the call returns.
+struct StepFiles {
+  fs::path folder;
+  fs::path output;
+  fs::path errors;  // the same file as `output` under 2>&1
+};
+
+using StepWatcher = std::function<void(size_t step, const StepFiles& files)>;
+
 // Throws MachineError if the machine, and not the toolchain, made a step fail.
-Outcome run_recipe(const RecipeSpec& spec, const Toolchain& toolchain, const RunConditions& conditions);
+Outcome run_recipe(const RecipeSpec& spec, const Toolchain& toolchain, const RunConditions& conditions,
+                   const StepWatcher& watcher = nullptr);
 
 // False if a file outside the recipe that this outcome rests on has been edited since.
 bool files_unchanged(const Outcome& outcome);

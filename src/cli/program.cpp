@@ -5,7 +5,9 @@
 
 #include "bisect/base/error.h"
 #include "bisect/base/interrupt.h"
+#include "bisect/base/memory_meter.h"
 #include "src/cli/commands.h"
+#include "src/driver/reduction.h"
 
 namespace bisect {
 namespace {
@@ -41,6 +43,8 @@ int explain_exception() {
 }
 
 int run_program(Words arguments) {
+  if (!arguments.empty() && arguments[0] == memory_meter_word)
+    return run_memory_meter({arguments.begin() + 1, arguments.end()});
   catch_interrupts();
   Program program;
   if (const auto dashes = std::find(arguments.begin(), arguments.end(), "--"); dashes != arguments.end()) {
@@ -56,6 +60,8 @@ int run_program(Words arguments) {
   add_result_commands(app);
   add_upkeep_commands(app);
   try {
+    if (arguments.size() == 3 && arguments[0] == reduction_test_word)
+      return run_reduction_test(arguments[1], arguments[2]) ? exit_ok : exit_machine;
     try {
       std::reverse(arguments.begin(), arguments.end());
       app.parse(arguments);

@@ -1,4 +1,4 @@
-// list, report and schema
+// list, report, log and schema
 #include <CLI/CLI.hpp>
 #include <iostream>
 
@@ -6,6 +6,7 @@
 #include "bisect/model/names.h"
 #include "src/cli/commands.h"
 #include "src/cli/output.h"
+#include "src/driver/git_log.h"
 #include "src/driver/home.h"
 
 namespace bisect {
@@ -21,7 +22,7 @@ std::string list_line(const RunRecord& run, const Home& home) {
       const Finding& finding = record.finding;
       results.push_back(
           name_of(finding.kind) + " " +
-          (finding.verified ? short_id(finding.revision) : counted(finding.candidates.size(), "candidate")));
+          (!finding.revision.empty() ? short_id(finding.revision) : counted(finding.candidates.size(), "candidate")));
     }
   }
   const bool is_running = !FileLock::try_take(home.run_lock(run.id), FileLock::Mode::shared);
@@ -69,6 +70,14 @@ void add_result_commands(CLI::App& app) {
     const std::string target = arguments->format == "json" ? "-" : arguments->json;
     ReportOutput(target).write(
         make_report(stored_run(Store(Home::from_environment().database()), arguments->run)), target != "-");
+  });
+
+  CLI::App& log = *app.add_subcommand("log", "Print a run's verdicts for `git bisect replay`");
+  log.add_option("run", arguments->run, "Its number (default: the latest)");
+  log.callback([arguments] {
+    const RunRecord run = stored_run(Store(Home::from_environment().database()), arguments->run);
+    if (run.summary.repository.empty()) throw UsageError("run {} has no commits.", run.id);
+    std::cout << write_git_log(Repository(run.summary.repository), run);
   });
 
   app.add_subcommand("schema", "Print the report's JSON Schema")->callback([] {

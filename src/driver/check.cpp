@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "src/driver/reproduction.h"
+
 namespace bisect {
 
 void check_toolchains(Lab& lab, size_t recipe) {
@@ -23,11 +25,19 @@ void check_toolchains(Lab& lab, size_t recipe) {
     if (defines_bad && seen.outcome) reference = reference_from(*seen.outcome, prober->criteria());
   }
   if (!reference.empty()) lab.record(recipe).failure = reference.begin()->second;
-  if (lab.bad() && reference.empty())
+  lab.record(recipe).failing_cells = failing_cells(reference);
+  const std::string& metric = lab.record(recipe).metric = lab.spec(recipe).metric;
+  if (lab.bad() && reference.empty() && metric.empty())
     lab.journal().note(fmt::format("{} does not fail, so nothing counts as bad.", short_id(lab.bad()->id)));
   for (const auto& [prober, revision] : targets) {
     prober->set_reference(reference);
     prober->probe(revision, Patience::high);
+    const Observation& seen = prober->observe(revision, Patience::high);
+    if (metric.empty() || !seen.outcome) continue;
+    ProbeRecord record = prober->record_of(seen);
+    record.value = seen.outcome->metric(metric);
+    if (record.value) record.detail = fmt::format("{} is {:.4g}", metric, *record.value);
+    lab.journal().record(record);
   }
   lab.record(recipe).outcome = RunOutcome::checked;
 }

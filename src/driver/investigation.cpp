@@ -4,24 +4,12 @@
 
 #include "bisect/history/reverts.h"
 #include "bisect/model/names.h"
+#include "src/driver/broken_stretch.h"
+#include "src/driver/findings.h"
+#include "src/driver/transplanter.h"
 
 namespace bisect {
 namespace {
-
-std::string why_ambiguous(Prober& prober, const Route& route, const Bracket& bracket) {
-  std::map<std::string, std::string> obstacles;
-  for (size_t position = bracket.first_step(); position < bracket.bad; ++position) {
-    if (const Observation* seen = prober.recall(route.revisions[position])) {
-      const Judgement judgement = prober.judgement_of(*seen);
-      obstacles.emplace(name_of(judgement.verdict), judgement.detail);
-    }
-  }
-  if (obstacles.empty()) return "The test is too flaky to tell these apart.";
-  Words parts;
-  for (const auto& [verdict, detail] : obstacles) parts.push_back(fmt::format("{} ({})", verdict, detail));
-  return fmt::format("The revisions between them are {}. The nearest one that shows the failure is {}.",
-                     fmt::join(parts, " or "), short_id(route.revisions[bracket.bad].id));
-}
 
 const char* remedy_for_equal_ends(const Failure& failure) {
   if (failure.is_runaway()) return "If it is only slow, give a longer --timeout.";
@@ -29,31 +17,6 @@ const char* remedy_for_equal_ends(const Failure& failure) {
     return "If it needs another program of the project, add --target NAME.";
   if (failure.kind == FailureKind::rejected_input) return "Check the input and the options.";
   return "Give another --good, or leave it out to look for one.";
-}
-
-// The reader should know when "the same failure" was a judgement.
-std::string note_on_wording(Prober& prober, const Revision& bad) {
-  const Outcome outcome = prober.observe(bad).outcome.value_or(Outcome{});
-  for (const auto& cell : outcome.cells) {
-    if (judge(cell, prober.criteria()).verdict != Verdict::bad || cell.failure->by_status_alone) continue;
-    if (cell.failure->signature.message == prober.reference().at(cell.name).signature.message) return "";
-    return fmt::format("At {} the failure reads differently: {}. If that is another bug, give --match.",
-                       short_id(bad.id), cell.failure->summary);
-  }
-  return "";
-}
-
-Finding finding_in(const Route& route, const Bracket& bracket, bool is_flaky) {
-  Finding finding{.kind = route.kind_of(bracket.bad)};
-  for (size_t step = bracket.first_step(); step <= bracket.bad; ++step)
-    finding.candidates.push_back(route.commit_of(step).id);
-  if (finding.kind == FindingKind::fix) std::reverse(finding.candidates.begin(), finding.candidates.end());
-  finding.previous =
-      route.revisions[finding.kind == FindingKind::cause ? bracket.good.value() : bracket.bad].id;
-  finding.verified = finding.candidates.size() == 1;
-  finding.confidence = (is_flaky ? bracket.confidence : 1) / static_cast<double>(finding.candidates.size());
-  if (finding.verified) finding.revision = finding.candidates[0];
-  return finding;
 }
 
 }  // namespace
@@ -79,91 +42,38 @@ void Investigation::announce(const Route& route) {
                                  good, bad));
 }
 
-Investigation::Result Investigation::search(Route route) {
+Searched Investigation::search(Route route) {
   announce(route);
   const Bracket bracket = RouteSearch(bench_, route).run();
   if (bracket.bad <= route.base && bracket.good) oldest_bad_ = route.revisions[route.base];
   return {std::move(route), bracket};
 }
 
-// A merge is the finding only if all its parents have the old behaviour. Otherwise the search goes on in
-// the branch that it merged, with the merge as that route's end.
-std::optional<Investigation::Result> Investigation::descend(const Result& result, Finding& finding,
-                                                            Edges& searched) {
-  const Revision& merge = result.route.commit_of(result.bracket.bad);
-  const Repository& repository = bench_.workshop->repository();
-  const bool is_cause = finding.kind == FindingKind::cause;
-  const Verdict old_behaviour = is_cause ? Verdict::good : Verdict::bad;
-  searched.emplace(merge.id, finding.previous);
-  for (const auto& parent : merge.parents) {
-    if (!searched.emplace(merge.id, parent).second) continue;
-    if (bench_.prober.probe_firmly(repository.commit(parent)) == old_behaviour) continue;
-    bench_.journal.note(
-        fmt::format("The change came in with the merge {}, so the search goes on in the merged branch.",
-                    short_id(merge.id)));
-    const auto fork = repository.merge_base(finding.previous, parent);
-    const auto older = fork ? std::vector<Revision>{} : repository.ancestors(parent, Timeline::all);
-    Route branch{.revisions = repository.line_between(fork.value_or(older.empty() ? parent : older.back().id),
-                                                      parent)};
-    branch.revisions.push_back(merge);
-    const Verdict at_fork = bench_.prober.probe_firmly(branch.revisions[0]);
-    if (is_decisive(at_fork) && at_fork != old_behaviour) {
-      finding.explanation =
-          "The merged branch has behaved this way since its start, and the merge brought that in.";
-      continue;
-    }
-    if (!is_cause) {
-      std::reverse(branch.revisions.begin(), branch.revisions.end());
-      branch.base = branch.last();
-    }
-    if (is_cause || at_fork == old_behaviour) {
-      if (Result inner = search(branch); inner.bracket.good) return inner;
-    }
-    // Nothing on the branch shows the old behaviour, so any of its commits may be the one.
-    if (!is_cause) std::reverse(branch.revisions.begin(), branch.revisions.end());
-    finding = {.kind = finding.kind,
-               .previous = finding.previous,
-               .explanation = fmt::format(
-                   "The merge {} changes the behaviour, but the branch that it merges cannot be tested.",
-                   short_id(merge.id))};
-    for (size_t i = fork ? 1 : 0; i < branch.revisions.size(); ++i)
-      finding.candidates.push_back(branch.revisions[i].id);
-    finding.confidence = 1.0 / static_cast<double>(finding.candidates.size());
-    return std::nullopt;
-  }
-  if (finding.explanation.empty())
-    finding.explanation = "Every parent of this merge has the old behaviour; only the merge has the new.";
-  return std::nullopt;
-}
-
 // False if the route has no good revision.
-bool Investigation::conclude(const Result& result, Edges searched) {
+bool Investigation::conclude(Searched result) {
   if (!result.bracket.good) return false;
-  FindingRecord record{.finding = finding_in(result.route, result.bracket, bench_.prober.is_flaky())};
-  const Revision& commit = result.route.commit_of(result.bracket.bad);
-  if (!record.finding.verified)
-    record.finding.explanation = why_ambiguous(bench_.prober, result.route, result.bracket);
-  if (record.finding.verified && commit.parents.size() > 1) {
-    if (const auto inner = descend(result, record.finding, searched)) return conclude(*inner, searched);
+  MergeDescent merges(bench_, [&](Route branch) { return search(std::move(branch)); });
+  FindingRecord record = finding_from(bench_, result.route, result.bracket);
+  while (auto inner = record.lead ? std::nullopt : merges.descend(result, record.finding)) {
+    result = std::move(*inner);
+    record = finding_from(bench_, result.route, result.bracket);
   }
-  if (record.finding.explanation.empty())
-    record.finding.explanation = note_on_wording(bench_.prober, result.route.revisions[result.bracket.bad]);
   const auto& findings = bench_.record.findings;
   if (std::any_of(findings.begin(), findings.end(),
                   [&](auto& other) { return other.finding.candidates == record.finding.candidates; })) {
     return true;
   }
-  if (record.finding.verified && commit.is_commit()) {
-    record.commit = commit;
-    bench_.journal.say(
-        fmt::format("Verified: {} is the {}.", short_id(commit.id), name_of(record.finding.kind)));
+  describe_commit(bench_, record);
+  const auto& [route, bracket] = result;
+  if (record.finding.verified && record.commit) {
+    bench_.journal.say(fmt::format("Verified: {} is the {}.", short_id(record.commit->id), name_of(record.finding.kind)));
     if (bench_.strategy == Strategy::plan && !bench_.prober.is_flaky()) {
       bench_.journal.set_heading("trying it at the bad end");
       Transplanter(*bench_.workshop, bench_.prober)
-          .try_at_bad_end(bad_, result.route.revisions[result.bracket.bad],
-                          result.route.revisions[result.bracket.bad - 1], record);
+          .try_at_bad_end(bad_, route.revisions[bracket.bad], route.revisions[bracket.bad - 1], record);
     }
   }
+  if (!record.obstacles.empty()) record.lead = look_inside_stretch(bench_, route, bracket);
   bench_.record.findings.push_back(std::move(record));
   bench_.journal.save();
   return true;
@@ -196,7 +106,7 @@ void Investigation::look_outward(FindingKind kind, const std::optional<Revision>
   }
   // Even if the farthest cannot be tested, a good revision may lie between it and the last bad one.
   if (farthest && farthest->id != nearest_bad.id) {
-    const Result result = search(bench_.timeline.route(*farthest, nearest_bad));
+    const Searched result = search(bench_.timeline.route(*farthest, nearest_bad));
     if (conclude(result)) return;
     // A flaky test may have passed by chance where the strides ended.
     if (!was_flaky && bench_.prober.is_flaky()) return look_outward(kind, std::nullopt);
@@ -210,7 +120,7 @@ void Investigation::look_outward(FindingKind kind, const std::optional<Revision>
   bench_.record.message += fmt::format(fmt::runtime(text), short_id(nearest_bad.id));
 }
 
-void Investigation::explain_no_good(const Result& result) {
+void Investigation::explain_no_good(const Searched& result) {
   const Revision& good = result.route.revisions[0];
   const Judgement judgement = bench_.prober.judgement_of(bench_.prober.observe(good));
   if (is_decisive(judgement.verdict)) {
@@ -219,10 +129,10 @@ void Investigation::explain_no_good(const Result& result) {
                     judgement.detail, remedy_for_equal_ends(bench_.record.failure.value()));
   } else {
     bench_.record.message = fmt::format(
-        "The good end, {}, is not good but {} ({}), and no good revision was found. The nearest to it that "
-        "shows the failure is {}. "
+        "The good end, {}, is not good but {} ({}), and no good revision was found. {} {}. "
         "Give another --good, or leave it out to look for one.",
         short_id(good.id), name_of(judgement.verdict), judgement.detail,
+        judgement.verdict == Verdict::other_failure ? "That failure turns into the one sought at" : "The nearest to it that shows the failure is",
         short_id(result.route.revisions[result.bracket.bad].id));
   }
 }
@@ -264,7 +174,7 @@ void Investigation::run(const std::optional<Revision>& good, const std::optional
                         Find find) {
   RecipeRecord& record = bench_.record;
   if (good) {
-    const Result result = search(bench_.timeline.route(*good, bad_));
+    const Searched result = search(bench_.timeline.route(*good, bad_));
     if (!conclude(result)) {
       explain_no_good(result);
       record.outcome = RunOutcome::not_reproduced;
@@ -281,12 +191,7 @@ void Investigation::run(const std::optional<Revision>& good, const std::optional
       return (found.finding.kind == FindingKind::cause) != (find == Find::cause);
     });
   }
-
-  const bool all_verified = std::all_of(record.findings.begin(), record.findings.end(),
-                                        [](auto& found) { return found.finding.verified; });
-  record.outcome = record.findings.empty() ? RunOutcome::not_reproduced
-                   : all_verified          ? RunOutcome::found
-                                           : RunOutcome::ambiguous;
+  record.outcome = outcome_of(record.findings);
 }
 
 }  // namespace bisect

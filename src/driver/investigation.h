@@ -1,6 +1,7 @@
 // From a known failure to findings: which routes to search, and what their results mean.
 #pragma once
 
+#include "src/driver/merges.h"
 #include "src/driver/route_search.h"
 
 namespace bisect {
@@ -15,19 +16,11 @@ class Investigation {
   void run(const std::optional<Revision>& good, const std::optional<Revision>& hinted, Find find);
 
  private:
-  using Edges = std::set<std::pair<std::string, std::string>>;  // a merge and one of its parents
-
-  struct Result {
-    Route route;
-    Bracket bracket;
-  };
-
-  Result search(Route route);
-  bool conclude(const Result& result, Edges searched = {});
-  std::optional<Result> descend(const Result& result, Finding& finding, Edges& searched);
+  Searched search(Route route);
+  bool conclude(Searched result);
   void look_outward(FindingKind kind, const std::optional<Revision>& hinted);
   void look_for_more_changes();
-  void explain_no_good(const Result& result);
+  void explain_no_good(const Searched& result);
   void announce(const Route& route);
   [[nodiscard]] bool has_found(FindingKind kind) const;
 

@@ -1,7 +1,10 @@
 #include "src/driver/journal.h"
 
+#include <fmt/format.h>
+
 #include "bisect/base/host.h"
 #include "bisect/base/process.h"
+#include "bisect/model/names.h"
 
 namespace bisect {
 
@@ -31,6 +34,17 @@ void Journal::note(const std::string& text) {
 void Journal::record(const ProbeRecord& probe) {
   store_.save_probe(run_, probe);
   save();
+}
+
+void Journal::announce(const ProbeRecord& probe) {
+  record(probe);
+  std::string line =
+      fmt::format("  {:<12}  {:<13}  {}", short_id(probe.revision), name_of(probe.verdict), shorten(probe.subject, 72));
+  if (has(Words{"remembered", "stored", "marked", "imported"}, probe.origin)) line += fmt::format("  ({})", probe.origin);
+  if (!probe.carried.empty()) line += fmt::format("  (with {} carried)", counted(probe.carried.size(), "change"));
+  say(line);
+  if (!is_decisive(probe.verdict)) say("      " + probe.detail);
+  for (const auto& step : probe.not_run) note("A step did not run, and does not count as passed" + step.substr(step.rfind(": ")) + ".");
 }
 
 void Journal::save() {

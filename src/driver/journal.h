@@ -18,6 +18,7 @@ class Journal : public Log {
   [[nodiscard]] bool has_begun() const { return has_begun_; }
 
   [[nodiscard]] Store& store() const { return store_; }
+  [[nodiscard]] std::int64_t run() const { return run_; }
   [[nodiscard]] RunSummary& summary() { return summary_; }
 
   void say(const std::string& line) override { console_.say(line); }
@@ -30,6 +31,10 @@ class Journal : public Log {
   void note(const std::string& text);
 
   void record(const ProbeRecord& probe);
+
+  // Records it, and tells the user.
+  void announce(const ProbeRecord& probe);
+
   void save();
 
   // Call after each test, to measure bisect's own work since the last.

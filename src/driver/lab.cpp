@@ -16,6 +16,7 @@ Needs combined_needs(const std::vector<std::shared_ptr<const Recipe>>& recipes) 
     all.commands.insert(all.commands.end(), needs.commands.begin(), needs.commands.end());
     all.programs.merge(needs.programs);
     all.subjects.merge(needs.subjects);
+    all.settings.merge(needs.settings);
     append(all.inputs, needs.inputs);
     all.checkout |= needs.checkout;
   }
@@ -25,7 +26,8 @@ Needs combined_needs(const std::vector<std::shared_ptr<const Recipe>>& recipes) 
 }  // namespace
 
 Lab::Lab(const Request& request, const Home& home, fs::path scratch, Journal& journal, bool fresh)
-    : request_(request), scratch_(std::move(scratch)), journal_(journal) {
+    : request_(request), scratch_(std::move(scratch)), journal_(journal), specs_(request.recipes) {
+  journal.summary().recipes.clear();
   for (const auto& spec : request.recipes) {
     const auto& recipe = recipes_.emplace_back(make_recipe(spec));
     journal.summary().recipes.push_back({.name = recipe->name(), .reproducer = recipe->reproducer("")});
@@ -48,6 +50,7 @@ void Lab::set_up_workshop(const Needs& needs, const Home& home) {
   workshop_ =
       std::make_unique<Workshop>(repository, request_.tip.empty() ? main_line(repository) : request_.tip,
                                  make_builder(context), home, journal_);
+  workshop_->carry(request_.carries);
   journal_.summary().repository = request_.repository;
   journal_.summary().builder = request_.build.builder;
 }
@@ -55,13 +58,13 @@ void Lab::set_up_workshop(const Needs& needs, const Home& home) {
 void Lab::find_ends() {
   const auto end = [&](const std::string& name) -> std::optional<Revision> {
     if (name.empty()) return std::nullopt;
-    return workshop_ ? workshop_->repository().commit(name) : releases_->pick(name);
+    return revision(name);
   };
   good_ = end(request_.good);
   bad_ = end(request_.bad);
   journal_.summary().good = good_ ? good_->id : "";
   journal_.summary().bad = bad_ ? bad_->id : "";
-  if (!good_ || !bad_ || request_.check_only) return;
+  if (!good_ || !bad_ || request_.task != Task::search) return;
   if (good_->id == bad_->id)
     throw UsageError("--good and --bad are both {}. Give two that behave differently.", bad_->id);
   if (workshop_) common_ancestor(workshop_->repository(), good_->id, bad_->id);
@@ -77,7 +80,7 @@ std::unique_ptr<Prober> Lab::prober_on(Timeline& timeline, size_t recipe) const 
   const ProberSettings settings{recipe,
                                 scratch_,
                                 request_.timeout > 0 ? std::optional(request_.timeout) : std::nullopt,
-                                {.pattern = request_.match, .any_failure = request_.any_failure}};
+                                {.pattern = request_.match, .any_failure = request_.any_failure}, request_.imported};
   return std::make_unique<Prober>(recipes_[recipe], timeline, journal_, settings);
 }
 
@@ -89,8 +92,8 @@ void Lab::make_probers() {
   for (Prober* prober : all) prober->share_builds_with(all);
 }
 
-void Lab::replace_recipe(size_t recipe, std::unique_ptr<Recipe> replacement) {
-  recipes_[recipe] = std::move(replacement);
+void Lab::replace_recipe(size_t recipe, RecipeSpec replacement) {
+  recipes_[recipe] = make_recipe(specs_[recipe] = std::move(replacement));
   make_probers();
 }
 

@@ -1,8 +1,8 @@
 // What one invocation works with: its recipes, its timelines, and a prober for each recipe.
 #pragma once
 
+#include "src/driver/bench.h"
 #include "src/driver/release_timeline.h"
-#include "src/driver/route_search.h"
 
 namespace bisect {
 
@@ -17,6 +17,11 @@ class Lab {
   [[nodiscard]] const std::optional<Revision>& good() const { return good_; }
   [[nodiscard]] const std::optional<Revision>& bad() const { return bad_; }
 
+  [[nodiscard]] const RecipeSpec& spec(size_t recipe) const { return specs_[recipe]; }
+  [[nodiscard]] Revision revision(const std::string& id) const {
+    return workshop_ ? workshop_->repository().commit(id) : releases_->pick(id);
+  }
+
   // Each is null if the request has none. The search runs on commits if there are any.
   [[nodiscard]] Workshop* workshop() const { return workshop_.get(); }
   [[nodiscard]] ReleaseTimeline* releases() const { return releases_.get(); }
@@ -27,7 +32,7 @@ class Lab {
   [[nodiscard]] Bench bench(size_t recipe) const;
 
   [[nodiscard]] std::unique_ptr<Prober> prober_on(Timeline& timeline, size_t recipe) const;
-  void replace_recipe(size_t recipe, std::unique_ptr<Recipe> replacement);
+  void replace_recipe(size_t recipe, RecipeSpec replacement);
   void replace_builder(std::unique_ptr<Builder> builder);
   void restore_builder();
 
@@ -39,6 +44,7 @@ class Lab {
   const Request& request_;
   fs::path scratch_;
   Journal& journal_;
+  std::vector<RecipeSpec> specs_;
   std::vector<std::shared_ptr<const Recipe>> recipes_;
   std::optional<BuilderContext> builder_context_;
   bool builder_replaced_ = false;

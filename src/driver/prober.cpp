@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "bisect/base/error.h"
 #include "bisect/model/names.h"
 #include "recipes/run/runner.h"
 
@@ -17,11 +18,8 @@ std::string repeat_key(const Observation& observation) {
   return fmt::format("{} {} {}", observation.toolchain, observation.revision.id, observation.repeats.size());
 }
 
-double log_odds_of_bad(const Runs& runs, const FailureRates& rates) {
-  const double bad = std::min(rates.when_bad, 0.99);
-  const double good = std::max(rates.when_good, 1e-4);
-  return double(runs.failures) * std::log(bad / good) +
-         double(runs.passes) * std::log((1 - bad) / (1 - good));
+bool cannot_be_tested(const Observation& observation) {
+  return !observation.outcome || judge(*observation.outcome, {}).verdict == Verdict::untestable;
 }
 
 }  // namespace
@@ -33,7 +31,7 @@ Prober::Prober(std::shared_ptr<const Recipe> recipe, Timeline& timeline, Journal
       journal_(journal),
       settings_(std::move(settings)),
       needs_checkout_(recipe_->needs().checkout),
-      limits_(settings_.time_limit ? settings_.time_limit : recipe_->time_limit()) {}
+      limits_(settings_.time_limit ? settings_.time_limit : recipe_->time_limit()), marks_(journal.store().marks(journal.run())) {}
 
 bool Prober::seeks_hang() const {
   return std::any_of(reference().begin(), reference().end(),
@@ -48,8 +46,8 @@ double Prober::typical_test_seconds() const {
 }
 
 // A script can read the checkout, so equal binaries do not make equal outcomes.
-std::string Prober::toolchain_key(const std::string& fingerprint, const std::string& revision) const {
-  return needs_checkout_ ? fingerprint + revision : fingerprint;
+std::string Prober::toolchain_key(const std::string& fingerprint, const Revision& revision) const {
+  return needs_checkout_ ? fingerprint + revision.id + revision.tree : fingerprint;
 }
 
 // A timeout that is not the failure sought is most likely a slow run, and is given longer.
@@ -58,7 +56,7 @@ bool Prober::holds(const Observation& observation, Patience patience) const {
          limits_.still_holds(*observation.outcome, seeks_hang() ? patience : Patience::high);
 }
 
-std::optional<Outcome> Prober::stored_outcome(const std::string& fingerprint, const std::string& revision,
+std::optional<Outcome> Prober::stored_outcome(const std::string& fingerprint, const Revision& revision,
                                               Patience patience) const {
   auto outcome = journal_.store().outcome(recipe_->key(), toolchain_key(fingerprint, revision));
   return outcome && files_unchanged(*outcome) && holds({.outcome = outcome}, patience) ? outcome
@@ -80,12 +78,12 @@ void Prober::run_unrecorded(const Toolchain& toolchain, const Environment& envir
   run(toolchain, environment, time_limit);
 }
 
-Outcome Prober::test(const Toolchain& toolchain, Patience patience) {
-  auto outcome = stored_outcome(toolchain.fingerprint, toolchain.revision, patience);
+Outcome Prober::test(const Toolchain& toolchain, const Revision& revision, Patience patience) {
+  auto outcome = stored_outcome(toolchain.fingerprint, revision, patience);
   if (!outcome) {
     outcome = run(toolchain, {}, limits_.limit(seeks_hang() ? patience : Patience::high));
     if (toolchain.missing.empty()) {
-      journal_.store().save_outcome(recipe_->key(), toolchain_key(toolchain.fingerprint, toolchain.revision),
+      journal_.store().save_outcome(recipe_->key(), toolchain_key(toolchain.fingerprint, revision),
                                     *outcome);
     }
   }
@@ -97,40 +95,74 @@ std::optional<Observation> Prober::from_store(const Revision& revision, Patience
   const auto build = timeline_.recall(revision);
   if (!build) return std::nullopt;
   if (build->failure) return Observation{revision, std::nullopt, build->failure, "remembered"};
-  auto outcome = stored_outcome(build->fingerprint, revision.id, patience);
+  auto outcome = stored_outcome(build->fingerprint, revision, patience);
   if (!outcome) return std::nullopt;
   limits_.learn(*outcome);
   return with_repeats({revision, std::move(outcome), std::nullopt, "remembered",
-                       toolchain_key(build->fingerprint, revision.id)});
+                       toolchain_key(build->fingerprint, revision)});
 }
 
-const Observation* Prober::recall(const Revision& revision) {
-  if (const auto found = seen_.find(revision.id); found != seen_.end()) {
-    return holds(found->second, Patience::normal) ? &found->second : nullptr;
-  }
-  auto observation = from_store(revision, Patience::normal);
-  return observation ? &(seen_[revision.id] = std::move(*observation)) : nullptr;
-}
-
-const Observation& Prober::observe(const Revision& revision, Patience patience) {
-  if (const auto found = seen_.find(revision.id); found != seen_.end() && holds(found->second, patience))
-    return found->second;
-  if (auto known = from_store(revision, patience)) return seen_[revision.id] = std::move(*known);
-
+Observation Prober::build_and_test(const Revision& revision, Patience patience) {
   const Stopwatch watch;
   const Supply supply = timeline_.supply(revision, needs_checkout_);
   limits_.learn_build(watch.seconds());
   Observation observation{.revision = revision, .origin = supply.origin};
   if (const auto* toolchain = std::get_if<Toolchain>(&supply.product)) {
-    observation.outcome = test(*toolchain, patience);
-    observation.toolchain = toolchain_key(toolchain->fingerprint, revision.id);
+    observation.outcome = test(*toolchain, revision, patience);
+    observation.toolchain = toolchain_key(toolchain->fingerprint, revision);
     for (Prober* other : others_) {
-      if (other != this && supply.origin == "built") other->test(*toolchain);
+      if (other != this && supply.origin == "built") other->test(*toolchain, revision);
     }
   } else {
     observation.unbuildable = std::get<Unbuildable>(supply.product);
   }
-  return seen_[revision.id] = with_repeats(std::move(observation));
+  return with_repeats(std::move(observation));
+}
+
+std::optional<Observation> Prober::look_at(const Revision& revision, Patience patience, bool may_work) {
+  const auto look = [&](const Revision& exact) {
+    auto known = from_store(exact, patience);
+    if (!known && may_work) known = build_and_test(exact, patience);
+    if (known) known->partner = timeline_.recall(exact).value_or(BuildRecord{}).partner;
+    return known;
+  };
+  auto plain = look(revision);
+  const Altered altered = plain && cannot_be_tested(*plain) ? timeline_.with_carries(revision) : Altered{};
+  if (altered.carried.empty()) return plain;
+  Revision changed = revision;
+  changed.tree = altered.tree;
+  auto carried = look(changed);
+  if (carried) carried->carried = altered.carried;
+  return carried;
+}
+
+const Observation& Prober::keep(Observation observation) {
+  const std::string id = observation.revision.id;
+  if (marks_.contains(id)) observation.mark = Mark{marks_.at(id)};
+  if (const auto said = settings_.imported.find(id); said != settings_.imported.end() && !observation.mark && !observation.was_tried())
+    observation.mark = Mark{said->second, true};
+  return seen_[id] = std::move(observation);
+}
+
+void Prober::read_marks() {
+  const auto before = std::exchange(marks_, journal_.store().marks(journal_.run()));
+  if (before == marks_) return;
+  seen_.clear();
+  announced_.clear();
+}
+
+const Observation* Prober::recall(const Revision& revision) {
+  if (const auto found = seen_.find(revision.id); found != seen_.end()) {
+    return holds(found->second, Patience::normal) || found->second.mark ? &found->second : nullptr;
+  }
+  if (auto observation = look_at(revision, Patience::normal, false)) return &keep(std::move(*observation));
+  return marks_.contains(revision.id) || settings_.imported.contains(revision.id) ? &keep({revision}) : nullptr;
+}
+
+const Observation& Prober::observe(const Revision& revision, Patience patience) {
+  const auto found = seen_.find(revision.id);
+  if (found != seen_.end() && found->second.was_tried() && holds(found->second, patience)) return found->second;
+  return keep(look_at(revision, patience, true).value());
 }
 
 Observation Prober::with_repeats(Observation observation) const {
@@ -143,8 +175,7 @@ Observation Prober::with_repeats(Observation observation) const {
 }
 
 const Observation& Prober::repeat(const Revision& revision) {
-  observe(revision);
-  const Supply supply = timeline_.supply(revision, needs_checkout_);
+  const Supply supply = timeline_.supply(observe(revision).revision, needs_checkout_);
   Observation& observation = seen_.at(revision.id);
   if (const auto* toolchain = std::get_if<Toolchain>(&supply.product)) {
     const Outcome outcome =
@@ -159,26 +190,22 @@ const Observation& Prober::repeat(const Revision& revision) {
   return observation;
 }
 
-Runs Prober::runs_of(const Observation& observation, bool with_first) const {
-  Runs runs;
-  const auto count = [&](const Outcome& outcome) {
-    const Verdict verdict = judge(outcome, criteria()).verdict;
-    if (is_decisive(verdict)) ++(verdict == Verdict::bad ? runs.failures : runs.passes);
-  };
-  if (with_first && observation.outcome) count(*observation.outcome);
-  std::for_each(observation.repeats.begin(), observation.repeats.end(), count);
-  return runs;
+Outcome Prober::run_again(const Revision& revision) {
+  const Supply supply = timeline_.supply(observe(revision).revision, needs_checkout_);
+  const auto* toolchain = std::get_if<Toolchain>(&supply.product);
+  if (toolchain == nullptr) throw MachineError("{} built before, and now does not.", short_id(revision.id));
+  return run(*toolchain, {}, limits_.limit(Patience::high));
 }
 
 bool Prober::is_flaky() const {
   return std::any_of(seen_.begin(), seen_.end(), [&](const auto& entry) {
-    const Runs runs = entry.second.repeats.empty() ? Runs{} : runs_of(entry.second);
+    const Runs runs = entry.second.repeats.empty() || entry.second.mark ? Runs{} : runs_of(entry.second);
     return runs.failures > 0 && runs.passes > 0;
   });
 }
 
 Verdict Prober::probe_firmly(const Revision& revision) {
-  while (is_decisive(probe(revision)) && is_flaky() &&
+  while (is_decisive(probe(revision)) && is_flaky() && !observe(revision).mark &&
          observe(revision).repeats.size() < most_runs_for_one_verdict &&
          std::abs(log_odds_of_bad(runs_of(observe(revision)), rates_)) < firm_log_odds) {
     repeat(revision);
@@ -187,48 +214,30 @@ Verdict Prober::probe_firmly(const Revision& revision) {
 }
 
 Verdict Prober::probe(const Revision& revision, Patience patience) {
-  const Observation& observation = observe(revision, patience);
+  const Observation* marked = marks_.contains(revision.id) ? recall(revision) : nullptr;
+  const Observation& observation = marked != nullptr ? *marked : observe(revision, patience);
   announce(observation);
   return judgement_of(observation).verdict;
 }
 
-Judgement Prober::judgement_of(const Observation& observation) const {
-  if (observation.unbuildable) return {Verdict::unbuildable, observation.unbuildable->first_error};
-  Judgement first = judge(observation.outcome.value(), criteria());
-  const Runs runs = runs_of(observation);
-  if (runs.failures == 0 || runs.passes == 0) return first;
-  const bool is_bad = log_odds_of_bad(runs, rates_) > 0;
-  return {is_bad ? Verdict::bad : Verdict::good,
-          fmt::format("failed in {} of {} runs", runs.failures, runs.failures + runs.passes)};
-}
-
 ProbeRecord Prober::record_of(const Observation& observation) const {
-  const Judgement judgement = judgement_of(observation);
-  ProbeRecord record{settings_.index,    observation.revision.id, observation.revision.subject,
-                     judgement.verdict,  judgement.detail,        observation.origin,
-                     timeline_.profile()};
-  for (const auto& cell : observation.outcome.value_or(Outcome{}).cells) {
-    record.seconds += cell.seconds;
-    const Judgement of_cell = judge(cell, criteria());
-    if (!cell.name.empty()) record.cells.push_back({cell.name, of_cell.verdict, of_cell.detail});
-  }
-  record.runs = observation.outcome ? 1 + observation.repeats.size() : 0;
-  record.failures = runs_of(observation).failures;
+  ProbeRecord record = probe_record(observation, criteria(), rates_);
+  record.recipe = settings_.index;
+  record.profile = timeline_.profile();
   return record;
 }
 
 void Prober::announce(const Observation& observation) {
-  const Verdict verdict = judgement_of(observation).verdict;
-  const auto [entry, is_new] = announced_.emplace(observation.revision.id, verdict);
-  if (!is_new && std::exchange(entry->second, verdict) == verdict) return;
-  const ProbeRecord record = record_of(observation);
-  journal_.record(record);
-  std::string line = fmt::format("  {:<12}  {:<13}  {}", short_id(record.revision), name_of(verdict),
-                                 shorten(record.subject, 72));
-  if (record.origin == "remembered" || record.origin == "stored")
-    line += fmt::format("  ({})", record.origin);
-  journal_.say(line);
-  if (!is_decisive(verdict)) journal_.say("      " + record.detail);
+  const std::string& id = observation.revision.id;
+  const std::pair state(judgement_of(observation).verdict, observation.was_tried());
+  const auto [entry, is_new] = announced_.emplace(id, state);
+  if (!is_new && std::exchange(entry->second, state) == state) return;
+  journal_.announce(record_of(observation));
+  const auto said = settings_.imported.find(id);
+  if (said != settings_.imported.end() && is_decisive(said->second) && said->second != state.first && !observation.mark) {
+    journal_.note(fmt::format("The git log has {} as {}, but it tests as {}. The test counts.", short_id(id),
+                              name_of(said->second), name_of(state.first)));
+  }
 }
 
 void Prober::set_reference(Reference reference) {
@@ -242,7 +251,7 @@ void Prober::set_rates(const FailureRates& rates) {
 }
 
 void Prober::announce_again() {
-  for (const auto& [id, verdict] : std::map(announced_)) announce(seen_.at(id));
+  for (const auto& [id, state] : std::map(announced_)) announce(seen_.at(id));
 }
 
 }  // namespace bisect

@@ -7,27 +7,19 @@
 #include <unordered_map>
 
 #include "bisect/model/recipe.h"
-#include "recipes/judge/judge.h"
 #include "src/driver/journal.h"
+#include "src/driver/observation.h"
 #include "src/driver/time_limits.h"
 #include "src/driver/timeline.h"
 
 namespace bisect {
-
-struct Observation {
-  Revision revision;
-  std::optional<Outcome> outcome;
-  std::optional<Unbuildable> unbuildable;
-  std::string origin;
-  std::string toolchain;         // revisions for which it is equal share `outcome`
-  std::vector<Outcome> repeats;  // this revision's own
-};
 
 struct ProberSettings {
   size_t index = 0;  // of the recipe in the run
   fs::path scratch;
   std::optional<double> time_limit;
   Criteria criteria;
+  std::map<std::string, Verdict> imported;
 };
 
 class Prober {
@@ -47,18 +39,26 @@ class Prober {
 
   // Tests the revision, unless that has been done. Call `announce` once its verdict can be given.
   const Observation& observe(const Revision& revision, Patience patience = Patience::normal);
-  Verdict probe(const Revision& revision, Patience patience = Patience::normal);
   void announce(const Observation& observation);
+
+  // Both of those, but it takes the user's word where there is a mark.
+  Verdict probe(const Revision& revision, Patience patience = Patience::normal);
+
+  // Another process may have added some.
+  void read_marks();
 
   // Runs it once more.
   const Observation& repeat(const Revision& revision);
+
+  // The same, but nothing is kept.
+  Outcome run_again(const Revision& revision);
 
   // For a verdict that no search will check: with a flaky test, it is run until the verdict is nearly
   // certain.
   Verdict probe_firmly(const Revision& revision);
 
   // Of the repeats, and of the first run if that is asked for.
-  [[nodiscard]] Runs runs_of(const Observation& observation, bool with_first = true) const;
+  [[nodiscard]] Runs runs_of(const Observation& observation, bool with_first = true) const { return count_runs(observation, criteria(), with_first); }
 
   // Whether any toolchain has both passed and shown the failure.
   [[nodiscard]] bool is_flaky() const;
@@ -70,21 +70,26 @@ class Prober {
   const Observation* recall(const Revision& revision);
 
   void set_reference(Reference reference);
-  [[nodiscard]] Judgement judgement_of(const Observation& observation) const;
+  [[nodiscard]] Judgement judgement_of(const Observation& observation) const { return judge(observation, criteria(), rates_); }
+  [[nodiscard]] ProbeRecord record_of(const Observation& observation) const;
 
   // For toolchains that are no revision's: the outcome is stored, but is not one of the run's probes.
-  Outcome test(const Toolchain& toolchain, Patience patience = Patience::normal);
+  Outcome test(const Toolchain& toolchain, const Revision& revision, Patience patience = Patience::normal);
   [[nodiscard]] std::optional<Outcome> stored_outcome(const std::string& fingerprint,
-                                                      const std::string& revision, Patience patience) const;
+                                                      const Revision& revision, Patience patience) const;
 
   // Runs the recipe once more for its side effects.
   void run_unrecorded(const Toolchain& toolchain, const Environment& environment, double time_limit);
 
  private:
-  [[nodiscard]] std::string toolchain_key(const std::string& fingerprint, const std::string& revision) const;
-  [[nodiscard]] ProbeRecord record_of(const Observation& observation) const;
+  [[nodiscard]] std::string toolchain_key(const std::string& fingerprint, const Revision& revision) const;
   [[nodiscard]] bool holds(const Observation& observation, Patience patience) const;
   std::optional<Observation> from_store(const Revision& revision, Patience patience);
+  Observation build_and_test(const Revision& revision, Patience patience);
+
+  // Only `may_work` builds or tests. A revision that cannot be tested is tried again with what the user carries.
+  std::optional<Observation> look_at(const Revision& revision, Patience patience, bool may_work);
+  const Observation& keep(Observation observation);
   Observation with_repeats(Observation observation) const;
   void announce_again();
   Outcome run(const Toolchain& toolchain, const Environment& environment, double time_limit);
@@ -98,7 +103,8 @@ class Prober {
   FailureRates rates_{0.3, 0};  // until a search has measured them
   std::vector<Prober*> others_;
   std::unordered_map<std::string, Observation> seen_;
-  std::map<std::string, Verdict> announced_;
+  std::map<std::string, std::pair<Verdict, bool>> announced_;  // and whether it had been tried
+  std::map<std::string, Verdict> marks_;
 };
 
 }  // namespace bisect

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "bisect/model/names.h"
+#include "recipes/explain/variants.h"
 
 namespace bisect {
 namespace {
@@ -31,11 +32,12 @@ bool fails_at(Lab& lab, size_t recipe, const Revision& bad) {
   while (!fails_in_the_end(lab, recipe, bad)) {
     Prober& prober = lab.prober(recipe);
     if (prober.judgement_of(prober.observe(bad)).verdict != Verdict::good) return false;
+    if (!prober.record_of(prober.observe(bad)).not_run.empty()) return false;  // more likely why than the profile
     auto optimised = lab.workshop() == nullptr ? nullptr : lab.workshop()->builder().optimised();
-    if (auto literal = prober.recipe().with_crashes_unexpected()) {
+    if (auto literal = with_crashes_unexpected(lab.spec(recipe))) {
       lab.journal().note(
           "The test passes at the bad end because it expects a crash; that crash is taken as the failure.");
-      lab.replace_recipe(recipe, std::move(literal));
+      lab.replace_recipe(recipe, std::move(*literal));
     } else if (optimised) {
       lab.journal().note(fmt::format(
           "The bad end does not fail in the {} profile; trying an optimised build, the {} profile.",
@@ -53,6 +55,8 @@ std::string why_no_failure(Lab& lab, size_t recipe, const Revision& bad) {
   const Observation& seen = prober.observe(bad);
   prober.announce(seen);
   const Judgement judgement = prober.judgement_of(seen);
+  if (judgement.verdict == Verdict::good && !judgement.detail.empty())
+    return fmt::format("The bad end, {}, does not fail, but it {}. Give --run-via to reach one.", short_id(bad.id), judgement.detail);
   if (judgement.verdict != Verdict::good) {
     return fmt::format("The bad end, {}, is {}: {}. Give a --bad that shows the failure.", short_id(bad.id),
                        name_of(judgement.verdict), judgement.detail);
@@ -94,6 +98,13 @@ std::optional<Revision> look_for_failure(Lab& lab, size_t recipe, Find find) {
 
 }  // namespace
 
+Words failing_cells(const Reference& reference) {
+  Words cells;
+  for (const auto& [cell, failure] : reference) cells.push_back(cell);
+  std::erase(cells, "");
+  return cells;
+}
+
 bool take_reference(Lab& lab, size_t recipe, const Revision& revision) {
   Prober& prober = lab.prober(recipe);
   const Observation& seen = prober.observe(revision, Patience::high);
@@ -106,6 +117,7 @@ bool take_reference(Lab& lab, size_t recipe, const Revision& revision) {
   const auto& [cell, failure] = *reference.begin();
   lab.record(recipe).failure = failure;
   lab.record(recipe).reproducer = prober.recipe().reproducer(cell);
+  lab.record(recipe).failing_cells = failing_cells(reference);
   prober.announce(seen);
   lab.journal().say(fmt::format("The failure ({}): {}", name_of(failure.kind), failure.summary));
   return true;

@@ -7,17 +7,11 @@
 #include "bisect/history/resolve.h"
 #include "builders/ccache.h"
 #include "builders/registry.h"
-#include "src/store/json.h"
+#include "recipes/run/metrics.h"
+#include "src/driver/git_log.h"
+#include "src/driver/request_json.h"
 
 namespace bisect {
-
-BISECT_STORED(Step, argv, environment, input, output, errors, append, merge_errors, piped, validator, expect)
-BISECT_STORED(CellSpec, name, steps, checks_output, expected_output)
-BISECT_STORED(RecipeSpec, name, description, cells, script, inputs, executable_inputs, outputs, outside_files,
-              inner_commands, timeout, memory_limit, output_limit)
-BISECT_STORED(BuildOptions, builder, profile, cmake_options, targets, command, launcher, jobs)
-BISECT_STORED(Request, check_only, repository, good, bad, tip, find, strategy, releases, toolchains, build,
-              recipes, timeout, match, any_failure, folder, environment)
 
 namespace {
 
@@ -31,16 +25,45 @@ std::string tip_beyond(const Repository& repository, const std::string& revision
   return tips[0];
 }
 
+// The log's first verdicts are the ends, unless the user has given others.
+void import_log(Request& request, const Repository& repository, const fs::path& file) {
+  for (const auto& [revision, verdict] : read_git_log(repository, file)) {
+    request.imported[revision] = verdict;
+    std::string& end = verdict == Verdict::good ? request.good : request.bad;
+    if (is_decisive(verdict) && end.empty()) end = revision;
+  }
+}
+
+void check_ends(const Request& request, const RequestSources& sources) {
+  const bool checks_releases = request.task == Task::check && request.uses_releases();
+  const bool needs_bad = request.task == Task::pass || request.task == Task::reduce;
+  if (request.bad.empty() && (request.good.empty() || needs_bad) && !checks_releases && sources.git_log.empty()) {
+    throw UsageError("give --bad REV, a revision that shows the failure{}.",
+                     request.task == Task::check ? ", or --releases" : ", and if you know one, --good REV");
+  }
+  if (request.repository.empty() && request.uses_releases() &&
+      !(sources.carries.empty() && sources.git_log.empty() && sources.layer.empty()))
+    throw UsageError("--carry, --log and --layer are about commits. Give --repo too.");
+  if (sources.recipes.at(0).metric.empty()) return;
+  if (request.task == Task::search && (request.good.empty() || request.bad.empty()))
+    throw UsageError("--metric compares two revisions. Give both --good and --bad.");
+  if (request.explain || request.any_failure || !request.match.empty() || !sources.git_log.empty())
+    throw UsageError("--explain, --match, --any-failure and --log are about failures, and do not go with --metric.");
+}
+
 // Returns what the checkout provides to a recipe that runs in it.
-InCheckout pin_to_repository(Request& request, bool is_script) {
+InCheckout pin_to_repository(Request& request, const RequestSources& sources) {
   const Repository repository(request.repository);
   request.repository = repository.root();
+  for (const auto& typed : sources.carries) request.carries.push_back(read_carry(repository, typed));
+  if (!sources.git_log.empty()) import_log(request, repository, sources.git_log);
+  const bool is_script = !sources.recipes.at(0).script.empty();
   const std::string typed_good = request.good;
   const std::string typed_bad = request.bad;
   for (std::string* end : {&request.good, &request.bad}) {
     if (!end->empty()) *end = resolve_revision(repository, *end);
   }
-  if (!request.check_only && request.good == request.bad) {
+  if (request.task == Task::search && request.good == request.bad) {
     throw UsageError("--good {} and --bad {} are the same commit, {}. Give two that behave differently.",
                      typed_good, typed_bad, short_id(request.bad));
   }
@@ -48,6 +71,8 @@ InCheckout pin_to_repository(Request& request, bool is_script) {
   if (looks_outward) request.tip = tip_beyond(repository, request.bad.empty() ? request.good : request.bad);
   const Revision bad = repository.commit(request.bad.empty() ? request.tip : request.bad);
   request.build.builder = choose_builder(request.build, repository, bad, is_script);
+  if (measures_speed(sources.recipes.at(0).metric) && uses_cmake(request.build.builder) && request.build.profile.empty())
+    request.build.profile = "release";
   if (!tests_the_checkout(request.build.builder)) return nullptr;
   return [repository, bad](const std::string& path) {
     return !path.starts_with("..") && repository.has_path(bad.tree, path);
@@ -62,26 +87,23 @@ Request Request::from_bytes(const std::string& bytes) { return from_blob<Request
 std::string Request::key() const {
   Request identity = *this;
   identity.build.jobs = 0;
+  identity.explain = false;
   identity.build.launcher.clear();
   identity.environment.erase("CCACHE_DIR");
   if (build.command.empty()) identity.folder.clear();
   return Hasher().add(identity.to_bytes()).hex();
 }
 
-Request complete_request(Request typed, const std::vector<RecipeSource>& sources) {
+Request complete_request(Request typed, const RequestSources& sources) {
   Request request = std::move(typed);
-  if (request.good.empty() && request.bad.empty() && !(request.check_only && request.uses_releases())) {
-    throw UsageError("give --bad REV, a revision that shows the failure{}.",
-                     request.check_only ? ", or --releases" : ", and if you know one, --good REV");
-  }
+  check_ends(request, sources);
   if (const RE2 pattern(request.match, RE2::Quiet); !pattern.ok())
     throw UsageError("--match {}: {}", request.match, pattern.error());
   for (auto& prefix : request.toolchains) prefix = fs::absolute(prefix).lexically_normal();
-  const bool is_script = !sources.at(0).script.empty();
   if (request.repository.empty() && !request.uses_releases()) request.repository = fs::current_path();
-  const InCheckout in_checkout = request.repository.empty() ? nullptr : pin_to_repository(request, is_script);
+  const InCheckout in_checkout = request.repository.empty() ? nullptr : pin_to_repository(request, sources);
 
-  for (const auto& source : sources) {
+  for (const auto& source : sources.recipes) {
     RecipeSpec& recipe = request.recipes.emplace_back(load_recipe(source, in_checkout));
     if (request.timeout > 0) recipe.timeout = 0;
   }

@@ -3,10 +3,15 @@
 
 #include <array>
 
+#include "bisect/history/carry.h"
+#include "bisect/model/verdict.h"
 #include "builders/options.h"
 #include "recipes/load/load.h"
 
 namespace bisect {
+
+enum class Task { search, check, pass, reduce };
+constexpr auto names_of(Task /*tag*/) { return std::array{"search", "check", "pass", "reduce"}; }
 
 enum class Find { implied, cause, fix, both, all };
 constexpr auto names_of(Find /*tag*/) { return std::array{"implied", "cause", "fix", "both", "all"}; }
@@ -15,7 +20,7 @@ enum class Strategy { plan, halve };
 constexpr auto names_of(Strategy /*tag*/) { return std::array{"plan", "halve"}; }
 
 struct Request {
-  bool check_only = false;
+  Task task = Task::search;
   std::string repository;  // "" when only releases are used
   std::string good;        // in a repository, these three are full hashes
   std::string bad;
@@ -29,6 +34,10 @@ struct Request {
   double timeout = 0;
   std::string match;
   bool any_failure = false;
+  double least_effect = 0;  // a share of the metric
+  bool explain = false;
+  std::vector<Carry> carries;
+  std::map<std::string, Verdict> imported;  // from a git log
 
   std::string folder;       // where it was started
   Environment environment;  // the variables that steer the build
@@ -42,8 +51,16 @@ struct Request {
   static Request from_bytes(const std::string& bytes);
 };
 
+// What a request is completed from, as typed.
+struct RequestSources {
+  std::vector<RecipeSource> recipes;
+  Words carries;
+  std::string git_log;
+  std::string layer;
+};
+
 // Checks what the user typed, resolves revisions and loads recipes. Throws UsageError.
-Request complete_request(Request typed, const std::vector<RecipeSource>& sources);
+Request complete_request(Request typed, const RequestSources& sources);
 
 // Returns to the folder and the build variables that the request was made with.
 void restore_surroundings(const Request& request);

@@ -5,13 +5,10 @@
 #include "bisect/base/interrupt.h"
 #include "bisect/search/belief.h"
 #include "recipes/judge/wording.h"
+#include "src/driver/transplanter.h"
 
 namespace bisect {
 namespace {
-
-// Users are rarely wrong about the good end. But an input that the bad end rejects is often just a bad input.
-constexpr double doubt_in_good_end = 0.02;
-constexpr double doubt_when_input_is_rejected = 0.6;
 
 // Looking for flakiness must not add much to the wait. Once it has been seen, there is no answer without
 // repeats.
@@ -19,10 +16,7 @@ constexpr double seconds_for_confirming = 120;
 constexpr double share_for_confirming = 0.1;
 constexpr double most_repeats = 2000;
 
-constexpr size_t patience_when_free = 64;
 constexpr size_t suspects_shown = 5;
-constexpr size_t later_commits_read = 5000;
-constexpr double seconds_traced_of_hang = 3;
 
 std::string result_name(Experiment::Result result) {
   if (result == Experiment::Result::failed) return "failed";
@@ -31,28 +25,21 @@ std::string result_name(Experiment::Result result) {
 
 }  // namespace
 
-RouteSearch::RouteSearch(Bench& bench, const Route& route) : bench_(bench), route_(route) {
-  problem_.prior.assign(route.revisions.size(), 1);
-  if (!bench.timeline.is_costly()) problem_.patience = patience_when_free;
-}
-
 void RouteSearch::gather_evidence() {
   evidence_ = {.experiments = std::move(evidence_.experiments)};
+  problem_.note_builds(evidence_);
+  bench_.prober.read_marks();
   std::set<std::string> toolchains;
   for (size_t position = 0; position <= route_.last(); ++position) {
-    const Revision& revision = route_.revisions[position];
-    const bool is_ready = bench_.timeline.is_ready(revision);
-    const auto build = bench_.timeline.recall(revision);
-    if (is_ready && (bench_.strategy == Strategy::plan || bench_.prober.recall(revision) != nullptr))
-      evidence_.ready.insert(position);
-    if (is_ready || (build && !build->failure)) evidence_.built.insert(position);
-    const Observation* observation = bench_.prober.recall(revision);
+    const Observation* observation = bench_.prober.recall(route_.revisions[position]);
     if (observation == nullptr) continue;
     bench_.prober.announce(*observation);
     const Judgement judgement = bench_.prober.judgement_of(*observation);
     evidence_.probes[position] = {
         judgement.verdict, stable_text(judgement.detail),
-        bench_.prober.runs_of(*observation, toolchains.insert(observation->toolchain).second)};
+        bench_.prober.runs_of(*observation, toolchains.insert(observation->toolchain).second), observation->mark.has_value()};
+    // A transplant would go onto the tree that does not build.
+    if (!observation->carried.empty()) problem_.current().movable.clear();
     evidence_.repeats += observation->repeats.size();
   }
   evidence_.is_flaky = bench_.prober.is_flaky();
@@ -64,73 +51,14 @@ void RouteSearch::gather_evidence() {
   }
 }
 
-FunctionCoverage RouteSearch::coverage() {
-  const Revision& bad = route_.revisions[bracket_of(problem_, evidence_).bad];
-  const auto& units = bench_.workshop->graph()->units;
-  const bool is_traced =
-      std::any_of(units.begin(), units.end(), [](const auto& unit) { return unit.traced; });
-  if (!is_traced || !bench_.timeline.is_ready(bad)) return {};
-  const Supply supply = bench_.timeline.supply(bad, false);
-  if (!std::holds_alternative<Toolchain>(supply.product)) return {};
-  const ScratchFolder folder(bench_.prober.scratch());
-  const FunctionTrace trace(folder.path());
-  if (trace.environment().empty()) return {};
-  const double limit = bench_.prober.limits().limit(Patience::normal);
-  bench_.prober.run_unrecorded(std::get<Toolchain>(supply.product), trace.environment(),
-                               bench_.prober.seeks_hang() ? std::min(limit, seconds_traced_of_hang) : limit);
-  return trace.read();
-}
-
-void RouteSearch::make_problem(bool may_run_tests) {
-  Workshop* workshop = bench_.workshop;
-  const auto& reference = bench_.prober.reference();
-  const auto failure = reference.empty() ? std::nullopt : std::optional(reference.begin()->second);
-  // A script may read any file of the checkout, so the build graph says nothing about its verdict.
-  const BuildGraph* graph =
-      workshop == nullptr || bench_.prober.recipe().needs().checkout ? nullptr : workshop->graph();
-  surveyed_with_graph_ = workshop != nullptr && workshop->graph() != nullptr;
-  survey_ = {.clues = std::vector<Clues>(route_.revisions.size())};
-  if (workshop != nullptr && workshop->is_costly()) {
-    bench_.journal.show({.what = "reading the commits"});
-    const SurveySources sources{workshop->repository(),
-                                graph,
-                                failure,
-                                graph != nullptr && may_run_tests ? coverage() : FunctionCoverage{},
-                                workshop->builder().favoured_folders(),
-                                workshop->after(route_.revisions.back(), later_commits_read)};
-    survey_ = survey_route(route_, sources);
-  }
-  for (size_t position = 0; position <= route_.last() && !bench_.should_be_good.empty(); ++position) {
-    const auto said = bench_.should_be_good.find(route_.revisions[position].id);
-    if (said == bench_.should_be_good.end()) continue;
-    for (size_t step = said->second ? 1 : position + 1; step <= (said->second ? position : route_.last());
-         ++step) {
-      survey_.clues[step].against_releases = true;
-    }
-  }
-  const bool is_rejection =
-      failure && failure->kind == FailureKind::rejected_input && !failure->by_status_alone;
-  const double doubt =
-      bench_.timeline.is_costly() ? doubt_in_good_end : 0.5 / static_cast<double>(route_.revisions.size());
-  problem_.prior = prior_from(survey_.clues, is_rejection ? doubt_when_input_is_rejected : doubt);
-  if (graph == nullptr) return;
-  problem_.costs = survey_.costs;
-  problem_.costs.build_overhead = graph->link_seconds;
-  problem_.movable = survey_.movable;
-}
-
 Plan RouteSearch::plan() {
   const Stopwatch watch;
   const Cost& spent = bench_.journal.summary().cost;
-  CostModel& costs = problem_.costs;
-  costs.test_seconds = bench_.prober.typical_test_seconds();
-  if (costs.unit_seconds.empty() && spent.builds > 0)
-    costs.build_overhead = spent.build_seconds / double(spent.builds);
-  if (!bench_.timeline.is_costly()) costs.build_overhead = 0;
+  Problem& problem = problem_.current();
   const double affordable =
-      std::max(seconds_for_confirming, share_for_confirming * spent.seconds) / (costs.test_seconds + 1e-3);
-  problem_.most_repeats = size_t(evidence_.is_flaky ? most_repeats : std::min(affordable, most_repeats));
-  Plan plan = plan_next(problem_, evidence_);
+      std::max(seconds_for_confirming, share_for_confirming * spent.seconds) / (problem.costs.test_seconds + 1e-3);
+  problem.most_repeats = size_t(evidence_.is_flaky ? most_repeats : std::min(affordable, most_repeats));
+  Plan plan = plan_next(problem, evidence_);
   double& longest = bench_.journal.summary().overhead.longest_plan_seconds;
   longest = std::max(longest, watch.seconds());
   return plan;
@@ -156,7 +84,7 @@ bool RouteSearch::has_more_to_build() {
 
 void RouteSearch::carry_out(const Transplant& transplant) {
   const Experiment& experiment = evidence_.experiments.emplace_back(
-      Transplanter(*bench_.workshop, bench_.prober).run(route_, survey_, transplant));
+      Transplanter(*bench_.workshop, bench_.prober).run(route_, problem_.last_survey(), transplant));
   const size_t first = transplant.steps[0];
   TransplantRecord record{.base = route_.revisions[transplant.base].id,
                           .undoes = route_.undoes(first, transplant.base),
@@ -171,24 +99,22 @@ void RouteSearch::carry_out(const Transplant& transplant) {
   bench_.journal.save();
 }
 
-// The graph knows the link. What else a small build takes, such as archives and Ninja's own start, shows only
-// in doing one.
-void RouteSearch::learn_overhead(const Cost& before) {
-  const Cost& now = bench_.journal.summary().cost;
-  if (now.transplants == before.transplants) return;
-  CostModel& costs = problem_.costs;
-  const double compiling =
-      costs.full_build() * double(now.compiled - before.compiled) / double(costs.unit_seconds.size());
-  const double rest =
-      (now.build_seconds - before.build_seconds - compiling) / double(now.transplants - before.transplants);
-  // The first one also moves the build folder back to the base, which the later ones need not.
-  costs.build_overhead +=
-      (std::clamp(rest, costs.build_overhead / 2, costs.build_overhead * 3) - costs.build_overhead) / 2;
+// Marks steer the search on trust. Those that the answer would rest on are tested. False if there were any.
+bool RouteSearch::check_marks(const Bracket& bracket) {
+  for (size_t position = bracket.good.value_or(0); position <= bracket.bad; ++position) {
+    const Observation* seen = bench_.prober.recall(route_.revisions[position]);
+    if (seen == nullptr || seen->was_tried()) continue;
+    if (!seen->mark.value().is_imported && !is_decisive(seen->mark->verdict)) continue;
+    bench_.prober.observe(route_.revisions[position]);
+    return false;
+  }
+  return true;
 }
 
 // The last checks before a conclusion stands. False if they have changed the evidence.
 bool RouteSearch::settle(const Bracket& bracket) {
   Prober& prober = bench_.prober;
+  if (!check_marks(bracket)) return false;
   if (evidence_.is_flaky) {
     bench_.record.flaky = bracket.rates;
     prober.set_rates(bracket.rates);
@@ -209,6 +135,7 @@ bool RouteSearch::settle(const Bracket& bracket) {
   if (rest.empty() || rest.size() == prober.reference().size()) return true;
   bench_.journal.note(fmt::format("{} of the matrix did not pass at the good end either, and had no say.",
                                   counted(prober.reference().size() - rest.size(), "cell")));
+  std::erase_if(bench_.record.failing_cells, [&](const std::string& cell) { return !rest.contains(cell); });
   bench_.record.failure = rest.begin()->second;
   bench_.record.reproducer = prober.recipe().reproducer(rest.begin()->first);
   prober.set_reference(std::move(rest));
@@ -219,21 +146,15 @@ Bracket RouteSearch::run() {
   // The good end is built only when the search comes to it, but one that is at hand is checked at once.
   if (bench_.strategy == Strategy::halve || bench_.timeline.is_ready(route_.revisions[0]))
     bench_.prober.probe(route_.revisions[0]);
-  bool surveyed = false;
   while (true) {
     throw_if_interrupted();
-    if (bench_.prober.runs_of(bench_.prober.observe(route_.revisions.back())).failures == 0 &&
-        !bench_.prober.is_flaky())
-      throw OnlySlow();
+    const Observation& bad_end = bench_.prober.observe(route_.revisions.back());
+    if (bench_.prober.runs_of(bad_end).failures == 0 && !bad_end.mark && !bench_.prober.is_flaky()) throw OnlySlow();
     gather_evidence();
-    const Bracket bracket = bracket_of(problem_, evidence_);
+    const Bracket bracket = bracket_of(problem_.current(), evidence_);
     const size_t left = bracket.bad + 1 - std::max<size_t>(bracket.first_step(), 1);
-    const bool graph_is_new =
-        bench_.workshop != nullptr && bench_.workshop->graph() != nullptr && !surveyed_with_graph_;
-    if (bench_.strategy == Strategy::plan && left > 2 && (!surveyed || graph_is_new) && has_more_to_build()) {
-      bench_.journal.once(bench_.journal.summary().overhead.survey_seconds, [&] { make_problem(true); });
-      surveyed = true;
-    }
+    if (bench_.strategy == Strategy::plan && left > 2 && problem_.needs_survey() && has_more_to_build())
+      problem_.survey(&route_.revisions[bracket.bad]);
 
     const Cost before = bench_.journal.summary().cost;
     const Action action = plan().action;
@@ -244,7 +165,7 @@ Bracket RouteSearch::run() {
       bench_.prober.probe(route_.revisions[probe->position]);
     } else if (const auto* transplant = std::get_if<Transplant>(&action)) {
       carry_out(*transplant);
-      learn_overhead(before);
+      problem_.learn_overhead(before);
     } else {
       bench_.journal.set_heading("confirming");
       if (settle(std::get<Bracket>(action))) return std::get<Bracket>(action);
@@ -255,27 +176,27 @@ Bracket RouteSearch::run() {
 PlanRecord RouteSearch::preview() {
   gather_evidence();
   const bool bad_end_is_known = evidence_.probes.contains(route_.last());
-  bench_.journal.once(bench_.journal.summary().overhead.survey_seconds,
-                      [&] { make_problem(bad_end_is_known); });
+  problem_.survey(bad_end_is_known ? &route_.revisions[bracket_of(problem_.current(), evidence_).bad] : nullptr);
+  const Problem& problem = problem_.current();
   const bool is_built = !evidence_.built.empty();
   evidence_.built.insert(route_.last());
   const Plan next = plan();
-  const Forecast expected = forecast(problem_, evidence_);
+  const Forecast expected = forecast(problem, evidence_);
   PlanRecord record{.commits = route_.last(),
                     .next = bad_end_is_known ? describe(next.action)
                                              : "test the bad end, " + short_id(route_.revisions.back().id),
                     .probes = expected.probes + (bad_end_is_known ? 0 : 1),
                     .transplants = expected.transplants};
-  if (!problem_.costs.unit_seconds.empty())
-    record.seconds = expected.seconds + (is_built ? 0 : problem_.costs.full_build());
+  if (!problem.costs.unit_seconds.empty())
+    record.seconds = expected.seconds + (is_built ? 0 : problem.costs.full_build());
 
-  const std::vector<double> belief = belief_of(problem_, evidence_);
+  const std::vector<double> belief = belief_of(problem, evidence_);
   std::multimap<double, size_t, std::greater<>> likeliest;
   for (size_t step = 1; step <= route_.last(); ++step) likeliest.emplace(belief[step], step);
   for (const auto& [chance, step] : likeliest) {
     if (chance <= 0 || record.suspects.size() == suspects_shown) break;
     record.suspects.push_back({route_.commit_of(step).id, route_.commit_of(step).subject, chance,
-                               reasons_from(survey_.clues[step])});
+                               reasons_from(problem_.last_survey().clues[step])});
   }
   return record;
 }

@@ -2,7 +2,10 @@
 
 #include "bisect/base/error.h"
 #include "src/driver/check.h"
+#include "src/driver/explain.h"
+#include "src/driver/findings.h"
 #include "src/driver/investigation.h"
+#include "src/driver/metric_investigation.h"
 #include "src/driver/release_hints.h"
 #include "src/driver/reproduction.h"
 
@@ -53,6 +56,7 @@ void rank_findings(const Lab& lab) {
              lab.timeline().is_older(other->finding.candidates.back(), finding->finding.candidates.back());
     });
   }
+  for (auto& recipe : lab.journal().summary().recipes) link_reverts(recipe.findings);
 }
 
 void run_recipes(Lab& lab, const Request& request, const Invocation& invocation) {
@@ -65,10 +69,16 @@ void run_recipes(Lab& lab, const Request& request, const Invocation& invocation)
           fmt::format("Recipe {} of {}: {}", recipe + 1, lab.recipe_count(), lab.record(recipe).name));
     if (invocation.dry_run) {
       preview_recipe(lab, recipe);
-    } else if (request.check_only) {
+    } else if (request.task == Task::check) {
       check_toolchains(lab, recipe);
+    } else if (request.task != Task::search) {
+      explain_bad_end(lab, recipe, request.task);
+    } else if (const std::string& metric = lab.spec(recipe).metric; !metric.empty()) {
+      Bench bench = lab.bench(recipe);
+      investigate_metric(bench, lab.good().value(), lab.bad().value(), {metric, request.least_effect});
     } else {
       bisect_recipe(lab, recipe, request.find);
+      if (request.explain) explain_findings(lab, recipe);
     }
     worst = std::max(worst, lab.record(recipe).outcome);
   }

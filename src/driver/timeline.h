@@ -4,6 +4,7 @@
 #include <limits>
 #include <variant>
 
+#include "bisect/history/carry.h"
 #include "bisect/history/route.h"
 #include "src/store/records.h"
 
@@ -36,6 +37,9 @@ class Timeline {
 
   // The toolchain is valid until the next call.
   virtual Supply supply(const Revision& revision, bool with_checkout) = 0;
+
+  // The revision's tree with what the user carries, as far as that applies.
+  virtual Altered with_carries(const Revision& /*revision*/) { return {}; }
 
   [[nodiscard]] virtual std::string profile() const = 0;
 

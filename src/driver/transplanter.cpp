@@ -56,10 +56,10 @@ bool is_cheap(const BuildGraph& graph, const Words& paths) {
 std::variant<Outcome, Unbuildable> Transplanter::test_tree(Revision base, const std::string& tree) {
   base.tree = tree;
   if (const auto known = workshop_.recall(base); known && !known->failure) {
-    if (auto outcome = prober_.stored_outcome(known->fingerprint, base.id, Patience::normal)) return *outcome;
+    if (auto outcome = prober_.stored_outcome(known->fingerprint, base, Patience::normal)) return *outcome;
   }
-  const Supply supply = workshop_.supply_transplant(base);
-  if (const auto* toolchain = std::get_if<Toolchain>(&supply.product)) return prober_.test(*toolchain);
+  const Supply supply = workshop_.supply_transplant(base, prober_.recipe().needs().checkout);
+  if (const auto* toolchain = std::get_if<Toolchain>(&supply.product)) return prober_.test(*toolchain, base);
   return std::get<Unbuildable>(supply.product);
 }
 

@@ -20,9 +20,9 @@ class Transplanter {
   void try_at_bad_end(const Revision& bad_end, const Revision& bad, const Revision& good,
                       FindingRecord& finding);
 
- private:
   std::variant<Outcome, Unbuildable> test_tree(Revision base, const std::string& tree);
 
+ private:
   Workshop& workshop_;
   Prober& prober_;
 };

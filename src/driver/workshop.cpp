@@ -87,7 +87,7 @@ bool Workshop::is_older(const std::string& a, const std::string& b) const {
 
 // The user's commands can see the commit; our own builds see only the tree.
 std::string Workshop::source_of(const Revision& revision) const {
-  return builder_->runs_user_commands() || !builder_->compiles() ? revision.id : revision.tree;
+  return builder_->runs_user_commands() || !builder_->compiles() ? revision.id + revision.tree : revision.tree;
 }
 
 std::optional<BuildRecord> Workshop::recall(const Revision& revision) const {
@@ -160,7 +160,7 @@ Supply Workshop::build(const Revision& revision, bool is_transplant) {
   }
   if (!graph_is_current_ && !is_transplant && built.missing.empty()) learn_graph(site);
   // Without a tool the recipe cannot run, and the tool may yet be installed.
-  if (built.missing.empty()) remember(revision, {.fingerprint = toolchain.fingerprint});
+  if (built.missing.empty()) remember(revision, {.fingerprint = toolchain.fingerprint, .partner = result.partner});
   if (builder_->needs_checkout()) toolchain.checkout = site.source;
   return {toolchain, builder_->compiles()         ? "built"
                      : builder_->needs_checkout() ? "checked-out"
@@ -171,7 +171,8 @@ Supply Workshop::fetch_or_build(const Revision& revision, bool is_transplant) {
   if (const auto known = recall(revision); known && known->failure) return {*known->failure, "remembered"};
   if (in_place_ && in_place_->first == source_of(revision) && is_costly()) return in_place_->second;
   auto stored = toolchains_.find(*builder_, source_of(revision));
-  if (stored) remember(revision, {.fingerprint = stored->fingerprint});
+  if (stored)
+    remember(revision, {.fingerprint = stored->fingerprint, .partner = recall(revision).value_or(BuildRecord{}).partner});
   if (!stored) stored_.erase(source_of(revision));
   Supply supply = stored ? Supply{std::move(*stored), "stored"} : build(revision, is_transplant);
   if (auto* toolchain = std::get_if<Toolchain>(&supply.product)) {
@@ -181,8 +182,13 @@ Supply Workshop::fetch_or_build(const Revision& revision, bool is_transplant) {
   return supply;
 }
 
-Supply Workshop::supply(const Revision& revision, bool with_checkout) {
-  Supply supply = fetch_or_build(revision, false);
+Altered Workshop::with_carries(const Revision& revision) {
+  if (carries_.empty() || !builder_->needs_checkout()) return {};
+  return apply_carries(repository_, workspace(), revision.tree, carries_);
+}
+
+Supply Workshop::supply(const Revision& revision, bool with_checkout, bool is_transplant) {
+  Supply supply = fetch_or_build(revision, is_transplant);
   if (auto* toolchain = std::get_if<Toolchain>(&supply.product)) {
     if (with_checkout && toolchain->checkout.empty()) {
       check_out(revision);

@@ -29,7 +29,13 @@ class Workshop : public Timeline {
   Workspace& workspace();
 
   // For a revision whose tree has been replaced.
-  Supply supply_transplant(const Revision& altered) { return fetch_or_build(altered, true); }
+  Supply supply_transplant(const Revision& altered, bool with_checkout) { return supply(altered, with_checkout, true); }
+
+  void carry(std::vector<Carry> carries) { carries_ = std::move(carries); }
+  Altered with_carries(const Revision& revision) override;
+
+  // Its toolchain stays usable while others are built.
+  [[nodiscard]] bool is_stored(const Revision& revision) const { return stored_.contains(source_of(revision)); }
 
   [[nodiscard]] Route route(const Revision& good, const Revision& bad) const override;
   [[nodiscard]] std::vector<Revision> before(const Revision& revision, size_t count) const override;
@@ -40,7 +46,7 @@ class Workshop : public Timeline {
     return stored_.contains(source_of(revision)) ||
            (in_place_ && is_costly() && in_place_->first == source_of(revision));
   }
-  Supply supply(const Revision& revision, bool with_checkout) override;
+  Supply supply(const Revision& revision, bool with_checkout) override { return supply(revision, with_checkout, false); }
   [[nodiscard]] std::string profile() const override { return builder_->profile(); }
   [[nodiscard]] bool is_costly() const override { return builder_->compiles(); }
 
@@ -48,6 +54,7 @@ class Workshop : public Timeline {
   [[nodiscard]] std::string source_of(const Revision& revision) const;
   BuildSite site_for(const Revision& revision, bool is_transplant);
   void check_out(const Revision& revision);
+  Supply supply(const Revision& revision, bool with_checkout, bool is_transplant);
   Supply fetch_or_build(const Revision& revision, bool is_transplant);
   Supply build(const Revision& revision, bool is_transplant);
   void learn_graph(const BuildSite& site);
@@ -59,6 +66,7 @@ class Workshop : public Timeline {
   Journal& journal_;
   ToolchainStore toolchains_;
   std::optional<Workspace> workspace_;
+  std::vector<Carry> carries_;
   bool has_checked_out_ = false;
 
   std::unique_ptr<Builder> builder_;

@@ -29,7 +29,39 @@ Report failure_report(const std::optional<Failure>& failure) {
           {"output", failure->output}};
 }
 
-Report finding_report(const FindingRecord& record) {
+Report effect_report(const Effect& effect, const std::string& metric) {
+  const auto percent = [&](double change) { return rounded(100 * change / std::abs(effect.before)); };
+  return {{"metric", metric},
+          {"before", effect.before},
+          {"after", effect.after},
+          {"change", effect.change},
+          {"interval", {effect.low, effect.high}},
+          {"percent", effect.before == 0 ? Report() : Report(percent(effect.change))},
+          {"percent_interval", effect.before == 0 ? Report() : Report{percent(effect.low), percent(effect.high)}},
+          {"samples", effect.samples},
+          {"p_value", effect.p_value}};
+}
+
+void add_explained(Report& report, const Explained& explained) {
+  if (const auto& pass = explained.pass) {
+    report["pass"] = {{"name", or_null(pass->name)},
+                      {"unit", or_null(pass->unit)},
+                      {"number", pass->number == 0 ? Report() : Report(pass->number)},
+                      {"verified", pass->verified},
+                      {"command", pass->command},
+                      {"note", or_null(pass->note)}};
+  }
+  if (const auto& reduced = explained.reduced) {
+    report["reduced"] = {{"input", reduced->input},
+                         {"content", reduced->content.starts_with("BC\xC0\xDE") ? Report() : Report(reduced->content)},
+                         {"bytes", reduced->content.size()},
+                         {"original_bytes", reduced->original_bytes},
+                         {"passes_with", or_null(reduced->good)}};
+  }
+  if (explained.output_diff) report["output_diff"] = *explained.output_diff;
+}
+
+Report finding_report(const FindingRecord& record, const std::string& metric) {
   const Finding& finding = record.finding;
   Report report{{"kind", name_of(finding.kind)},
                 {"revision", or_null(finding.revision)},
@@ -48,6 +80,18 @@ Report finding_report(const FindingRecord& record) {
   report["at_bad_end"] = {{finding.kind == FindingKind::cause ? "reverts_cleanly" : "applies_cleanly",
                            or_null(record.moves_cleanly)},
                           {"cures", or_null(record.cures)}};
+  report["releases"] = record.releases;
+  report["reverts"] = or_null(record.reverts);
+  report["relands"] = or_null(record.relands);
+  report["reverted_by"] = or_null(record.reverted_by);
+  for (const auto& obstacle : record.obstacles) {
+    report["obstacles"].push_back({{"verdict", name_of(obstacle.verdict)}, {"detail", obstacle.detail},
+                                   {"first", obstacle.first}, {"last", obstacle.last}});
+  }
+  if (const auto& lead = record.lead)
+    report["lead"] = {{"revision", lead->revision}, {"subject", lead->subject}, {"carried", lead->carried}};
+  if (record.effect) report["effect"] = effect_report(*record.effect, metric);
+  add_explained(report, record.explained);
   report["recipes"] = Report::array();
   return report;
 }
@@ -57,7 +101,7 @@ Report findings_report(const std::vector<RecipeRecord>& recipes) {
   std::vector<std::pair<std::int64_t, Report>> findings;
   for (const auto& recipe : recipes) {
     for (const auto& record : recipe.findings) {
-      const Report report = finding_report(record);
+      const Report report = finding_report(record, recipe.metric);
       auto same = std::find_if(findings.begin(), findings.end(), [&](const auto& other) {
         return other.second["kind"] == report["kind"] && other.second["candidates"] == report["candidates"];
       });
@@ -83,6 +127,9 @@ Report probe_report(const ProbeRecord& probe, const RunSummary& summary) {
                 {"seconds", rounded(probe.seconds)},
                 {"runs", probe.runs},
                 {"failures", probe.failures}};
+  if (probe.value) report["value"] = *probe.value;
+  if (!probe.carried.empty()) report["carried"] = probe.carried;
+  if (!probe.not_run.empty()) report["not_run"] = probe.not_run;
   for (const auto& cell : probe.cells) {
     report["cells"].push_back(
         {{"name", cell.name}, {"verdict", name_of(cell.verdict)}, {"detail", or_null(cell.detail)}});
@@ -119,6 +166,9 @@ Report recipe_report(const RecipeRecord& recipe) {
   if (recipe.flaky)
     report["flaky"] = {{"when_bad", rounded(recipe.flaky->when_bad)},
                        {"when_good", rounded(recipe.flaky->when_good)}};
+  if (!recipe.failing_cells.empty()) report["failing_cells"] = recipe.failing_cells;
+  if (recipe.effect) report["effect"] = effect_report(*recipe.effect, recipe.metric);
+  add_explained(report, recipe.explained);
   if (recipe.plan) report["plan"] = plan_report(*recipe.plan);
   return report;
 }
@@ -154,7 +204,7 @@ Report make_report(const RunRecord& run) {
                  {{"good", or_null(summary.good)},
                   {"bad", or_null(summary.bad)},
                   {"merge_base", or_null(summary.merge_base)}}},
-                {"build", {{"builder", or_null(summary.builder)}, {"profile", or_null(summary.profile)}}},
+                {"build", {{"builder", or_null(summary.builder)}, {"profile", or_null(summary.profile)}, {"layer", or_null(summary.layer)}}},
                 {"run",
                  {{"id", run.id},
                   {"started", format_time(run.started)},

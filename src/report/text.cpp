@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "bisect/base/text.h"
-#include "src/report/report.h"
+#include "src/report/phrases.h"
 
 namespace bisect {
 namespace {
@@ -14,22 +14,10 @@ std::string row(std::string_view label, const std::string& value) {
   return value.empty() ? "" : fmt::format("  {:<11}{}\n", label, value);
 }
 
-std::string subject_of(const Report& report, const std::string& revision) {
-  for (const auto& probe : report["probes"]) {
-    if (probe["revision"] == revision) return str(probe["subject"]);
-  }
-  return "";
-}
-
-std::string at_bad_end_text(const Report& finding) {
-  const bool is_cause = finding["kind"] == "cause";
-  const Report& clean = finding["at_bad_end"][is_cause ? "reverts_cleanly" : "applies_cleanly"];
-  const Report& cures = finding["at_bad_end"]["cures"];
-  if (clean.is_null()) return "";
-  if (clean == false) return is_cause ? "does not revert cleanly there" : "does not apply cleanly there";
-  const std::string text = is_cause ? "reverts cleanly there" : "applies cleanly there";
-  return cures.is_null() ? text
-                         : text + (cures == true ? ", and that cures it" : ", but that does not cure it");
+std::string rows(const Facts& facts) {
+  std::string text;
+  for (const auto& fact : facts) text += row(fact.label, fact.value);
+  return text;
 }
 
 std::string finding_text(const Report& report, const Report& finding) {
@@ -45,21 +33,13 @@ std::string finding_text(const Report& report, const Report& finding) {
       text += fmt::format("  ... up to {}; the JSON report has them all\n", str(candidates.back()));
   } else {
     text = fmt::format("{}: {}\n", is_cause ? "Cause" : "Fix", str(finding["revision"]));
-    if (const Report& commit = finding["commit"]; !commit.is_null()) {
-      text += row("Subject", commit["subject"]) +
-              row("Author", fmt::format("{} <{}>", str(commit["author"]), str(commit["email"]))) +
-              row("Date", commit["date"]);
-    }
-    text += row("Verified", fmt::format("it is {}, and {} before it is {}", is_cause ? "bad" : "good",
-                                        short_id(finding["previous"]), is_cause ? "good" : "bad"));
-    if (finding["confidence"] < 1)
-      text += row("Confidence",
-                  fmt::format("{:.1f}%", std::min(99.9, 100 * finding["confidence"].get<double>())));
-    text += row("Bad end", at_bad_end_text(finding));
   }
-  if (report["recipes"].size() > 1)
-    text += row("Recipes", fmt::format("{}", fmt::join(finding["recipes"].get<Words>(), ", ")));
-  return text + row("Note", str(finding["explanation"]));
+  text += rows(finding_facts(report, finding));
+  if (const std::string reduced = text_of(field(finding, "reduced"), "content"); !reduced.empty())
+    text += "\nThe reduced input:\n" + shorten(reduced, 3000) + "\n";
+  if (const std::string diff = text_of(finding, "output_diff"); !diff.empty())
+    text += "The output, from good to bad:\n" + shorten(diff, 3000) + "\n";
+  return text;
 }
 
 std::string plan_text(const Report& plan) {
@@ -94,18 +74,10 @@ std::string verdicts_text(const Report& report, const Report& recipe) {
 std::string recipe_text(const Report& report, const Report& recipe) {
   std::string text = report["recipes"].size() > 1 ? fmt::format("Recipe {}:\n", str(recipe["name"])) : "";
   if (recipe.contains("plan")) return text + plan_text(recipe["plan"]);
-  if (recipe["outcome"] == "checked") return text + verdicts_text(report, recipe);
+  if (recipe["outcome"] == "checked" && !recipe.contains("pass") && !recipe.contains("reduced"))
+    return text + verdicts_text(report, recipe);
   if (!recipe["message"].is_null()) text += str(recipe["message"]) + "\n";
-  if (const Report& failure = recipe["failure"]; !failure.is_null()) {
-    text += row("Failure", fmt::format("{}: {}", str(failure["kind"]), str(failure["summary"])));
-  }
-  if (recipe.contains("flaky")) {
-    text +=
-        row("Flaky", fmt::format("a bad revision fails in about {:.0f}% of runs, and a good one in {:.0f}%",
-                                 100 * recipe["flaky"]["when_bad"].get<double>(),
-                                 100 * recipe["flaky"]["when_good"].get<double>()));
-  }
-  return text + row("Reproduce", recipe["reproduce"]);
+  return text + rows(recipe_facts(recipe));
 }
 
 }  // namespace
@@ -119,11 +91,7 @@ std::string report_text(const Report& report) {
   for (const auto& recipe : report["recipes"]) text += recipe_text(report, recipe);
   if (report["outcome"] == "checked") return printable(text);
   for (const auto& note : report["notes"]) text += row("Note", note);
-  const Report& cost = report["cost"];
-  const std::string transplants =
-      cost["transplants"] == 0 ? "" : ", " + counted(cost["transplants"], "transplant");
-  text += row("Cost", fmt::format("{}{}, {} compiled, {}", counted(cost["builds"], "build"), transplants,
-                                  counted(cost["compiled"], "file"), format_duration(cost["seconds"])));
+  text += row("Cost", cost_phrase(report));
   return printable(text);
 }
 

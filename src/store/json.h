@@ -40,28 +40,33 @@ using Json = nlohmann::json;
 
 BISECT_STORED(Revision, id, tree, parents, subject, message, author, email, time)
 BISECT_STORED(Signature, message, detail, condition, file, function, pass, frames)
-BISECT_STORED(Failure, kind, summary, signature, command, output, by_status_alone, only_a_warning)
-BISECT_STORED(Cell, name, status, failure, reason, seconds)
+BISECT_STORED(Failure, kind, summary, signature, command, output, by_status_alone, needs_device, only_a_warning)
+BISECT_STORED(Cell, name, status, failure, reason, seconds, metrics, not_run)
 BISECT_STORED(Outcome, cells, time_limit, files_read)
 BISECT_STORED(Unbuildable, first_error, log, lasting, error_lines)
 BISECT_STORED(FailureRates, when_bad, when_good)
 BISECT_STORED(Finding, kind, revision, previous, candidates, verified, confidence, explanation)
 BISECT_STORED(BuildGraph::Unit, output, seconds, traced)
 BISECT_STORED(BuildGraph, units, users, configuration, link_seconds)
-BISECT_STORED(BuildRecord, fingerprint, failure)
+BISECT_STORED(BuildRecord, fingerprint, failure, partner)
+BISECT_STORED(Effect, before, after, change, low, high, samples, p_value)
+BISECT_STORED(ObstacleRecord, verdict, detail, first, last)
+BISECT_STORED(LeadRecord, revision, subject, carried)
+BISECT_STORED(PassRecord, name, unit, number, verified, command, note)
+BISECT_STORED(ReductionRecord, input, content, original_bytes, reducer, good)
+BISECT_STORED(Explained, pass, reduced, output_diff)
 BISECT_STORED(CellRecord, name, verdict, detail)
-BISECT_STORED(ProbeRecord, recipe, revision, subject, verdict, detail, origin, profile, seconds, cells, runs,
-              failures)
+BISECT_STORED(ProbeRecord, recipe, revision, subject, verdict, detail, origin, profile, seconds, cells, runs, failures, carried, not_run, value)
 BISECT_STORED(TransplantRecord, base, undoes, commits, result)
-BISECT_STORED(FindingRecord, finding, commit, moves_cleanly, cures, age_rank)
+BISECT_STORED(FindingRecord, finding, commit, moves_cleanly, cures, age_rank, obstacles, lead, releases, reverts, relands, reverted_by, effect, explained)
 BISECT_STORED(SuspectRecord, revision, subject, chance, reasons)
 BISECT_STORED(PlanRecord, commits, next, probes, transplants, seconds, suspects)
-BISECT_STORED(RecipeRecord, name, reproducer, outcome, message, failure, flaky, findings, transplants, plan)
+BISECT_STORED(RecipeRecord, name, reproducer, outcome, message, failure, flaky, findings, transplants, plan, metric, effect, explained, failing_cells)
 BISECT_STORED(Cost, builds, transplants, compiled, cached, tests, seconds, build_seconds, test_seconds,
               cpu_seconds)
 BISECT_STORED(Overhead, first_checkout_seconds, survey_seconds, longest_plan_seconds, longest_gap_seconds,
               peak_memory)
-BISECT_STORED(RunSummary, outcome, message, repository, good, bad, merge_base, builder, profile, notes,
+BISECT_STORED(RunSummary, outcome, message, repository, good, bad, merge_base, builder, profile, layer, notes,
               recipes, cost, earlier_cost, overhead)
 
 // CBOR, because compiler output, commit messages and inputs need not be UTF-8.

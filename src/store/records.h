@@ -22,6 +22,13 @@ constexpr auto names_of(RunOutcome /*tag*/) {
 struct BuildRecord {
   std::string fingerprint;
   std::optional<Unbuildable> failure;
+  std::string partner;  // as in BuildResult
+};
+
+// A verdict that the user gave.
+struct Mark {
+  Verdict verdict = Verdict::good;
+  bool is_imported = false;  // from a git log; it stands only until the revision is tested
 };
 
 struct CellRecord {
@@ -42,6 +49,9 @@ struct ProbeRecord {
   std::vector<CellRecord> cells;  // of a matrix
   size_t runs = 0;
   size_t failures = 0;  // runs that showed the failure
+  std::vector<std::string> carried;
+  std::vector<std::string> not_run;
+  std::optional<double> value;  // of the metric
 };
 
 // Commits that were moved onto a built revision, and what came of it.
@@ -50,6 +60,44 @@ struct TransplantRecord {
   bool undoes = true;
   std::vector<std::string> commits;
   std::string result;  // "flipped", "unchanged" or "failed"
+};
+
+// Revisions that cannot be judged, for one reason.
+struct ObstacleRecord {
+  Verdict verdict = Verdict::untestable;
+  std::string detail;
+  std::string first;  // from the good side
+  std::string last;
+};
+
+// The commit that altered trees point to.
+struct LeadRecord {
+  std::string revision;
+  std::string subject;
+  std::vector<std::string> carried;
+};
+
+struct PassRecord {
+  std::string name;
+  std::string unit;   // the function, loop or module that it ran on
+  size_t number = 0;  // for -opt-bisect-limit; zero for a pass that cannot be skipped
+  bool verified = false;
+  std::string command;
+  std::string note;
+};
+
+struct ReductionRecord {
+  std::string input;
+  std::string content;
+  size_t original_bytes = 0;
+  std::string reducer;
+  std::string good;  // the revision that passes on it
+};
+
+struct Explained {
+  std::optional<PassRecord> pass;
+  std::optional<ReductionRecord> reduced;
+  std::optional<std::string> output_diff;
 };
 
 struct FindingRecord {
@@ -61,6 +109,15 @@ struct FindingRecord {
   std::optional<bool> cures;
 
   std::int64_t age_rank = 0;  // among the findings of all the run's recipes; the oldest is lowest
+
+  std::vector<ObstacleRecord> obstacles;
+  std::optional<LeadRecord> lead;
+  std::vector<std::string> releases;
+  std::string reverts;  // these three name other findings
+  std::string relands;
+  std::string reverted_by;
+  std::optional<Effect> effect;
+  Explained explained;
 };
 
 struct SuspectRecord {
@@ -90,6 +147,10 @@ struct RecipeRecord {
   std::vector<FindingRecord> findings;
   std::vector<TransplantRecord> transplants;
   std::optional<PlanRecord> plan;
+  std::string metric;
+  std::optional<Effect> effect;  // from the good end to the bad end
+  Explained explained;           // at the bad end
+  std::vector<std::string> failing_cells;
 };
 
 struct Cost {
@@ -124,6 +185,7 @@ struct RunSummary {
   std::string merge_base;
   std::string builder;
   std::string profile;
+  std::string layer;  // the other one of a stack
   std::vector<std::string> notes;
   std::vector<RecipeRecord> recipes;
   Cost cost;          // of the last invocation

@@ -13,7 +13,11 @@ const Words& migrations() {
     CREATE TABLE probes (run INTEGER, recipe INTEGER, revision TEXT, probe BLOB, UNIQUE (run, recipe, revision));
     CREATE TABLE builds (configuration TEXT, source TEXT, build BLOB, PRIMARY KEY (configuration, source));
     CREATE TABLE outcomes (recipe TEXT, toolchain TEXT, outcome BLOB, PRIMARY KEY (recipe, toolchain));
-    CREATE TABLE graphs (configuration TEXT PRIMARY KEY, graph BLOB))"};
+    CREATE TABLE graphs (configuration TEXT PRIMARY KEY, graph BLOB))",
+    R"(
+    CREATE TABLE marks (run INTEGER, revision TEXT, verdict TEXT, PRIMARY KEY (run, revision));
+    CREATE TABLE samples (recipe TEXT, toolchains TEXT, samples BLOB, PRIMARY KEY (recipe, toolchains));
+    CREATE TABLE reductions (recipe TEXT, toolchains TEXT, reduction BLOB, PRIMARY KEY (recipe, toolchains)))"};
   return steps;
 }
 
@@ -139,8 +143,44 @@ void Store::save_graph(const std::string& configuration, const BuildGraph& graph
   database_.query("REPLACE INTO graphs VALUES (?, CAST(? AS BLOB))", {configuration, to_blob(graph)});
 }
 
+std::map<std::string, Verdict> Store::marks(std::int64_t run) const {
+  std::map<std::string, Verdict> marks;
+  for (const auto& row : database_.query("SELECT revision, verdict FROM marks WHERE run = ?", {std::to_string(run)}))
+    marks[row[0]] = Json(row[1]).get<Verdict>();
+  return marks;
+}
+
+void Store::save_mark(std::int64_t run, const std::string& revision, std::optional<Verdict> verdict) {
+  if (verdict) {
+    database_.query("REPLACE INTO marks VALUES (?, ?, ?)", {std::to_string(run), revision, name_of(*verdict)});
+  } else {
+    database_.query("DELETE FROM marks WHERE run = ? AND revision = ?", {std::to_string(run), revision});
+  }
+}
+
+std::vector<std::vector<double>> Store::samples(const std::string& recipe, const std::string& toolchains) const {
+  using Series = std::vector<std::vector<double>>;
+  return single_blob<Series>(database_.query("SELECT samples FROM samples WHERE recipe = ? AND toolchains = ?",
+                                             {recipe, toolchains})).value_or(Series{});
+}
+
+void Store::save_samples(const std::string& recipe, const std::string& toolchains,
+                         const std::vector<std::vector<double>>& samples) {
+  database_.query("REPLACE INTO samples VALUES (?, ?, CAST(? AS BLOB))", {recipe, toolchains, to_blob(samples)});
+}
+
+std::optional<ReductionRecord> Store::reduction(const std::string& recipe, const std::string& toolchains) const {
+  return single_blob<ReductionRecord>(
+      database_.query("SELECT reduction FROM reductions WHERE recipe = ? AND toolchains = ?", {recipe, toolchains}));
+}
+
+void Store::save_reduction(const std::string& recipe, const std::string& toolchains, const ReductionRecord& reduction) {
+  database_.query("REPLACE INTO reductions VALUES (?, ?, CAST(? AS BLOB))", {recipe, toolchains, to_blob(reduction)});
+}
+
 void Store::forget_outcomes(const std::string& recipe) {
-  database_.query("DELETE FROM outcomes WHERE recipe = ?", {recipe});
+  for (const char* table : {"outcomes", "samples", "reductions"})
+    database_.query(fmt::format("DELETE FROM {} WHERE recipe = ?", table), {recipe});
 }
 
 void Store::forget_builds(const std::string& configuration) {

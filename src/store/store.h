@@ -39,6 +39,17 @@ class Store {
   [[nodiscard]] std::optional<BuildGraph> graph(const std::string& configuration) const;
   void save_graph(const std::string& configuration, const BuildGraph& graph);
 
+  // By revision. Without a verdict, the mark is taken back.
+  [[nodiscard]] std::map<std::string, Verdict> marks(std::int64_t run) const;
+  void save_mark(std::int64_t run, const std::string& revision, std::optional<Verdict> verdict);
+
+  // A metric's values on toolchains that were measured in turn: by toolchain, then by round.
+  [[nodiscard]] std::vector<std::vector<double>> samples(const std::string& recipe, const std::string& toolchains) const;
+  void save_samples(const std::string& recipe, const std::string& toolchains, const std::vector<std::vector<double>>& samples);
+
+  [[nodiscard]] std::optional<ReductionRecord> reduction(const std::string& recipe, const std::string& toolchains) const;
+  void save_reduction(const std::string& recipe, const std::string& toolchains, const ReductionRecord& reduction);
+
   // For --fresh.
   void forget_outcomes(const std::string& recipe);
   void forget_builds(const std::string& configuration);

@@ -3,10 +3,11 @@ import json
 import os
 import sys
 
-from bench import llvm, noise, planning, scale_model
+from bench import llvm, planning, scale_model, simulations
 
 BENCHMARKS = {case.__name__: case for case in
-              (llvm.stock, llvm.headers, planning.planning, noise.noise, scale_model.scale)}
+              (llvm.stock, llvm.headers, planning.planning, simulations.noise, simulations.metric,
+               simulations.histories, scale_model.scale)}
 
 
 def main(names: list[str]) -> None:

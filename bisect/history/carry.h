@@ -1,0 +1,24 @@
+// Patches and commits that the user wants on revisions which cannot be tested without them.
+#pragma once
+
+#include "bisect/history/workspace.h"
+
+namespace bisect {
+
+struct Carry {
+  std::string name;   // a commit's hash, or a patch's file name
+  std::string patch;  // "" for a commit
+};
+
+// A patch file or a revision. Throws UsageError.
+Carry read_carry(const Repository& repository, const std::string& typed);
+
+struct Altered {
+  std::string tree;
+  Words carried;  // the names of those that applied and changed something
+};
+
+Altered apply_carries(const Repository& repository, const Workspace& workspace, std::string tree,
+                      const std::vector<Carry>& carries);
+
+}  // namespace bisect

@@ -1,0 +1,34 @@
+// The options that describe a run, and the request that they make.
+#pragma once
+
+#include <CLI/App.hpp>
+
+#include "src/driver/session.h"
+
+namespace bisect {
+
+struct RunArguments {
+  Request request;
+  Invocation invocation;
+  RequestSources sources;
+  RecipeSource common;  // what all the recipes share
+  Words recipes;
+  Words definitions;
+  Words settings;
+  std::string find = "implied";
+  std::string strategy = "plan";
+  double least_percent = 0;
+  std::string json;
+  std::string reduced_file;
+  Words marked;
+  std::optional<std::int64_t> run;
+};
+
+void add_json_option(CLI::App& command, RunArguments& arguments);
+void add_shared_options(CLI::App& command, RunArguments& arguments);
+void add_search_options(CLI::App& command, RunArguments& arguments);
+
+// `command` is what followed `--`. Throws UsageError.
+Request request_from(const RunArguments& arguments, Words command);
+
+}  // namespace bisect

@@ -1,0 +1,17 @@
+#include <gtest/gtest.h>
+
+#include "tests/bench/history_simulation.h"
+
+namespace bisect {
+namespace {
+
+TEST(RandomHistories, NeverGiveAWrongCulprit) {
+  HistoryFigures figures;
+  simulate_histories(0, 150, figures);
+  EXPECT_EQ(figures.wrong, 0);
+  EXPECT_GT(figures.verified, 40);
+  EXPECT_GT(figures.ambiguous, 10);
+}
+
+}  // namespace
+}  // namespace bisect
