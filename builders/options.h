@@ -27,7 +27,12 @@ struct BuildOptions {
   std::string launcher;  // such as distcc
   unsigned jobs = 0;
   LayerOption layer;
+
+  // The user has set a CMake variable whose name matches.
+  [[nodiscard]] bool user_sets(const std::string& pattern) const;
 };
+
+class LlvmLayer;
 
 // What a builder is made from.
 struct BuilderContext {
@@ -36,6 +41,8 @@ struct BuilderContext {
   Repository repository;
   Revision bad_end;
   fs::path ccache_folder;  // used unless CCACHE_DIR is set
+  fs::path workspaces;     // for the other layer's checkout
+  std::shared_ptr<LlvmLayer> llvm;  // for a project on top of a stack
 };
 
 }  // namespace bisect

@@ -18,6 +18,7 @@ struct BuilderKind {
 
 constexpr std::array builder_kinds{
     BuilderKind{"llvm", make_llvm_builder, true, false, false},
+    BuilderKind{"halide", make_halide_builder, true, false, false},
     BuilderKind{"cmake", make_cmake_builder, true, false, false},
     BuilderKind{"script", make_script_builder, false, true, true},
     BuilderKind{"prebuilt", make_prebuilt_builder, false, true, false},
@@ -42,9 +43,15 @@ Words builder_names() {
 
 std::string choose_builder(const BuildOptions& options, const Repository& repository, const Revision& bad_end,
                            bool recipe_is_script) {
+  // A stack goes by the name of its upper layer.
+  if (llvm_folder(repository, bad_end) && !options.layer.bad.empty() && has(Words{"", "llvm"}, options.builder)) {
+    const Repository upper(options.layer.folder);
+    return is_halide(upper, upper.commit(options.layer.bad)) ? "halide" : "cmake";
+  }
   if (!options.builder.empty()) return builder_kind(options.builder).name;
   if (!options.command.empty()) return "script";
   if (llvm_folder(repository, bad_end)) return "llvm";
+  if (is_halide(repository, bad_end) && !recipe_is_script) return "halide";
   if (repository.has_path(bad_end.tree, "CMakeLists.txt")) return "cmake";
   if (recipe_is_script) return "none";
   throw UsageError(
@@ -66,11 +73,11 @@ std::unique_ptr<Builder> make_builder(const BuilderContext& context) {
                      kind.uses_command ? "needs" : "does not take");
   }
   const bool cmake_only = !options.cmake_options.empty() || !options.targets.empty() ||
-                          !options.profile.empty() || !options.launcher.empty();
+                          !options.profile.empty() || !options.launcher.empty() || !options.layer.folder.empty();
   if (cmake_only && !kind.uses_cmake) {
     throw UsageError(
-        "the {} builder does not run CMake. Leave out -D, --cmake-option, --target, --profile and "
-        "--launcher.",
+        "the {} builder does not run CMake. Leave out -D, --cmake-option, --target, --profile, "
+        "--launcher and --layer.",
         kind.name);
   }
   return kind.make(context);

@@ -6,6 +6,7 @@
 #include "bisect/base/hash.h"
 #include "bisect/base/host.h"
 #include "bisect/history/resolve.h"
+#include "builders/halide/halide_toolchain.h"
 #include "builders/llvm/llvm_needs.h"
 
 namespace bisect {
@@ -81,9 +82,7 @@ Release describe(const fs::path& prefix, const Needs& needs) {
   return release;
 }
 
-}  // namespace
-
-std::vector<Release> installed_llvm_releases(const Needs& needs) {
+std::vector<Release> llvm_releases_for(const Needs& needs) {
   std::vector<Release> releases;
   for (const auto& prefix : installed_prefixes()) {
     if (Release release = describe(prefix, needs); !release.version.empty()) releases.push_back(std::move(release));
@@ -92,11 +91,19 @@ std::vector<Release> installed_llvm_releases(const Needs& needs) {
   return releases;
 }
 
-std::vector<Release> find_releases(bool installed, const Words& prefixes, const Needs& needs) {
+}  // namespace
+
+const std::vector<Release>& installed_llvm_releases() {
+  static const std::vector<Release> releases = llvm_releases_for({});
+  return releases;
+}
+
+std::vector<Release> find_releases(bool installed, const Words& prefixes, const Needs& needs, const fs::path& cache) {
+  const bool for_halide = needs_halide(needs);
   std::vector<Release> releases;
   const auto add = [&](Release release, bool is_users) {
     for (const auto& other : releases) {
-      if (other.prefix == release.prefix) return;
+      if (other.prefix == release.prefix && other.version == release.version) return;
       if (other.toolchain.revision != release.toolchain.revision) continue;
       if (!is_users) return;
       release.toolchain.revision += "@" + release.prefix.string();
@@ -105,15 +112,24 @@ std::vector<Release> find_releases(bool installed, const Words& prefixes, const 
   };
   for (const auto& prefix : prefixes) {
     if (!is_folder(prefix)) throw UsageError("--toolchain {}: there is no such folder.", prefix);
+    if (for_halide) {
+      auto halides = halides_in(fs::canonical(prefix), cache / "halides");
+      if (halides.empty()) throw UsageError("--toolchain {}: it has no include/Halide.h with a shared libHalide.", prefix);
+      for (auto& release : halides) add(std::move(release), true);
+      continue;
+    }
     Release release = describe(fs::canonical(prefix), needs);
     if (release.toolchain.tools.empty())
       throw UsageError("--toolchain {}: there are no programs in it or in its bin folder.", prefix);
     add(std::move(release), true);
   }
-  for (auto& release : installed ? installed_llvm_releases(needs) : std::vector<Release>{}) add(std::move(release), false);
+  for (const auto& prefix : installed && for_halide ? usual_halide_prefixes() : std::vector<fs::path>{}) {
+    for (auto& release : halides_in(prefix, cache / "halides")) add(std::move(release), false);
+  }
+  for (auto& release : installed && !for_halide ? llvm_releases_for(needs) : std::vector<Release>{}) add(std::move(release), false);
   if (releases.empty())
     throw UsageError(
-        "no LLVM release is installed. Install some (apt install llvm-16), or give --toolchain PREFIX.");
+        "no {} release is installed. Install one (apt install {}), or give --toolchain PREFIX.", for_halide ? "Halide" : "LLVM", for_halide ? "libhalide14-0-dev" : "llvm-16");
   // One without a version stays after the others, in the order given.
   std::stable_sort(releases.begin(), releases.end(), [](const Release& a, const Release& b) {
     return std::pair(a.version.empty(), a.version) < std::pair(b.version.empty(), b.version);

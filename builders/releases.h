@@ -1,4 +1,4 @@
-// LLVM releases that are installed on this machine.
+// LLVM and Halide releases that are installed on this machine.
 #pragma once
 
 #include <vector>
@@ -14,9 +14,10 @@ struct Release {
 };
 
 // Oldest first. `prefixes` are the user's own and must hold a toolchain; throws UsageError.
-std::vector<Release> find_releases(bool installed, const Words& prefixes, const Needs& needs);
+std::vector<Release> find_releases(bool installed, const Words& prefixes, const Needs& needs, const fs::path& cache);
 
-std::vector<Release> installed_llvm_releases(const Needs& needs);
+// Oldest first; looked for once.
+const std::vector<Release>& installed_llvm_releases();
 
 // The release that the user means by "15", "15.0.6" or a prefix. Throws UsageError.
 size_t pick_release(const std::vector<Release>& releases, const std::string& typed);

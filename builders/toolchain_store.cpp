@@ -14,8 +14,9 @@ struct IndexEntry {
   std::map<std::string, fs::path> tools;
   std::vector<fs::path> search_path;
   std::uintmax_t bytes = 0;
+  std::string partner;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(IndexEntry, fingerprint, features, tools, search_path, bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(IndexEntry, fingerprint, features, tools, search_path, bytes, partner)
 
 std::uintmax_t bytes_under(const fs::path& folder) {
   std::uintmax_t bytes = 0;
@@ -56,7 +57,7 @@ std::string fingerprint_of(const Built& built) {
 
 Toolchain toolchain_at(const fs::path& root, const Built& built, const std::string& fingerprint) {
   Toolchain toolchain{
-      .fingerprint = fingerprint, .missing = built.missing, .runs_in_checkout = built.runs_in_checkout};
+      .fingerprint = fingerprint, .missing = built.missing, .partner = built.partner, .runs_in_checkout = built.runs_in_checkout};
   for (const auto& [name, path] : built.tools) toolchain.tools[name] = root / path;
   for (const auto& path : built.search_path) toolchain.search_path.push_back(root / path);
   return toolchain;
@@ -83,7 +84,7 @@ std::optional<Toolchain> ToolchainStore::find(const Builder& builder, const std:
     const fs::path root = folder_ / "files" / entry.fingerprint;
     if (!is_folder(root) || bytes_under(root) != entry.bytes) continue;  // evicted meanwhile, or damaged
     Toolchain toolchain =
-        toolchain_at(root, {.tools = entry.tools, .search_path = entry.search_path}, entry.fingerprint);
+        toolchain_at(root, {.tools = entry.tools, .search_path = entry.search_path, .partner = entry.partner}, entry.fingerprint);
     toolchain.lease = std::move(lock);
     return toolchain;
   }
@@ -109,7 +110,7 @@ Toolchain ToolchainStore::add(const Builder& builder, const std::string& source,
       fs::rename(incoming, root);
     }
   }
-  const IndexEntry entry{fingerprint, built.features, built.tools, built.search_path, bytes_under(root)};
+  const IndexEntry entry{fingerprint, built.features, built.tools, built.search_path, bytes_under(root), built.partner};
   write_file(folder_ / "index" / builder.key() / source / (Hasher().add_all(entry.features).hex() + ".json"),
              nlohmann::json(entry).dump());
   trim(capacity_);

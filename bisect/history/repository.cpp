@@ -156,9 +156,9 @@ std::optional<std::string> Repository::read(const std::string& tree, const std::
 }
 
 Words Repository::list(const std::string& tree, const std::string& folder) const {
-  const git::Entry entry = git::find_entry(handle(), tree, folder);
-  if (entry.get() == nullptr || git_tree_entry_type(entry.get()) != GIT_OBJECT_TREE) return {};
-  const git::Tree found = git::find_tree(handle(), *git_tree_entry_id(entry.get()));
+  const git::Entry entry = folder.empty() ? git::Entry() : git::find_entry(handle(), tree, folder);
+  if (!folder.empty() && (entry.get() == nullptr || git_tree_entry_type(entry.get()) != GIT_OBJECT_TREE)) return {};
+  const git::Tree found = git::find_tree(handle(), folder.empty() ? git::oid_of(tree) : *git_tree_entry_id(entry.get()));
   Words names;
   for (size_t i = 0; i < git_tree_entrycount(found.get()); ++i) {
     names.emplace_back(git_tree_entry_name(git_tree_entry_byindex(found.get(), i)));

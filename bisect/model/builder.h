@@ -25,6 +25,9 @@ struct BuildSite {
   bool is_transplant = false;
 };
 
+// The builder's own folder beside a checkout. It is made, and counts as just used.
+fs::path build_area(const fs::path& source, const std::string& builder_key);
+
 struct Built {
   fs::path root;
   std::map<std::string, fs::path> tools;  // relative to the root
@@ -35,6 +38,7 @@ struct Built {
   // What to store, relative to the root. Empty if the toolchain works only where it was built.
   std::vector<fs::path> files;
   bool runs_in_checkout = false;
+  std::string partner;  // the other layer's commit, if that had to follow this revision
 };
 
 // The revision is at fault. A fault of the machine is a MachineError.
@@ -51,12 +55,13 @@ struct Unbuildable {
 struct BuildWork {
   size_t compiled = 0;  // by a compiler
   size_t cached = 0;    // taken from ccache
+
+  BuildWork operator+(const BuildWork& other) const { return {compiled + other.compiled, cached + other.cached}; }
 };
 
 struct BuildResult {
   std::variant<Built, Unbuildable> product;
   BuildWork work;
-  std::string partner;  // the other layer's commit, if that had to follow this revision
 };
 
 class Builder {

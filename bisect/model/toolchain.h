@@ -24,6 +24,7 @@ struct Toolchain {
   // Tools that the recipe needs from this toolchain and that it lacks. The system's must not stand in.
   std::set<std::string> missing;
 
+  std::string partner;              // as in Built
   fs::path checkout;                // empty unless the revision is checked out
   bool runs_in_checkout = false;    // the checkout itself is what is tested
   std::shared_ptr<FileLock> lease;  // keeps the store from evicting it

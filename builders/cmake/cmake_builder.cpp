@@ -8,6 +8,8 @@
 #include "builders/cmake/read_graph.h"
 #include "builders/programs_under_test.h"
 #include "builders/registry.h"
+#include "builders/stack/llvm_layer.h"
+#include "builders/stack/stack_builder.h"
 #include "builders/toolchain_files.h"
 
 namespace bisect {
@@ -36,6 +38,7 @@ class CMakeBuilder : public Builder {
     return Hasher()
         .add("cmake")
         .add(profile())
+        .add(context_.llvm ? context_.llvm->key() : "")
         .add_all(settings_.identity())
         .add_all(settings_.options.targets)
         .hex();
@@ -98,6 +101,7 @@ class CMakeBuilder : public Builder {
       built.features = {"all"};
     }
 
+    if (auto failure = context_.llvm ? context_.llvm->provide(tree, targets) : std::nullopt) return {*failure, {}};
     remove_stale_programs(tree, targets);
     const ProcessResult result = tree.make(targets);
     if (!result.ok() && contains(result.output, "__cyg_profile_func") && std::exchange(traces_, false)) {
@@ -122,7 +126,7 @@ class CMakeBuilder : public Builder {
   }
 
  private:
-  [[nodiscard]] bool user_chose_flags() const { return settings_.user_sets("CMAKE_BUILD_TYPE"); }
+  [[nodiscard]] bool user_chose_flags() const { return settings_.options.user_sets("CMAKE_BUILD_TYPE"); }
 
   // Without this, every assert would put the workspace's path into the program and keep it out of the store.
   [[nodiscard]] bool shortens_paths() const {
@@ -133,6 +137,7 @@ class CMakeBuilder : public Builder {
 
   [[nodiscard]] Words arguments(const BuildSite& site, const fs::path& build_folder) const {
     Words arguments{"-DCMAKE_BUILD_RPATH_USE_ORIGIN=ON"};
+    if (context_.llvm) append(arguments, context_.llvm->cmake_arguments());
     if (user_chose_flags()) return arguments;
     const bool fast = profile_ == "fast";
     arguments.emplace_back(fast ? "-DCMAKE_BUILD_TYPE=Debug" : "-DCMAKE_BUILD_TYPE=Release");
@@ -199,9 +204,31 @@ class CMakeBuilder : public Builder {
   bool traces_ = true;
 };
 
+// A project asks for back ends by name, or for the native one, or for all that there are.
+void add_projects_needs(const BuilderContext& project, const BuilderContext& llvm, LlvmNeeds& needs) {
+  std::string text;
+  for (const auto& folder : project.repository.list(project.bad_end.tree, ""))
+    text += project.repository.read(project.bad_end.tree, folder == "CMakeLists.txt" ? folder : folder + "/CMakeLists.txt").value_or("");
+  const std::string targets = llvm_folder(llvm.repository, llvm.bad_end).value_or("") + "lib/Target";
+  for (const auto& name : llvm.repository.list(llvm.bad_end.tree, targets)) {
+    const RE2 component("(?i)\\b(LLVM)?" + RE2::QuoteMeta(name) + "(CodeGen|AsmParser|Desc|Info)\\b");
+    if (RE2::PartialMatch(text, component)) needs.back_ends.insert(name);
+  }
+  for (const auto& command : project.needs.commands) {
+    for (const auto& word : command) {
+      const std::string value = word.substr(word.find('=') + 1);
+      if (RE2::FullMatch(value, R"(\w+(-\w+){2,3})") && !back_end_of(value).empty()) needs.back_ends.insert(back_end_of(value));
+    }
+  }
+  if (needs.back_ends.empty() || RE2::PartialMatch(text, R"((?i)\bnative(codegen)?\b)"))
+    needs.back_ends.insert(back_end_of(host_architecture()));
+}
+
 }  // namespace
 
 std::unique_ptr<Builder> make_cmake_builder(const BuilderContext& context) {
+  if (!context.options.layer.folder.empty() && !context.llvm)
+    return make_stack_builder(context, {make_cmake_builder, add_projects_needs});
   if (!context.repository.has_path(context.bad_end.tree, "CMakeLists.txt")) {
     throw UsageError("{} has no CMakeLists.txt at its top. Use --build-command to build it another way.",
                      short_id(context.bad_end.id));

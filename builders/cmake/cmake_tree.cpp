@@ -74,9 +74,9 @@ Words CMakeSettings::identity() const {
   return parts;
 }
 
-bool CMakeSettings::user_sets(const std::string& pattern) const {
+bool BuildOptions::user_sets(const std::string& pattern) const {
   const RE2 definition("^-D(" + pattern + ")[:=]");
-  return std::any_of(options.cmake_options.begin(), options.cmake_options.end(),
+  return std::any_of(cmake_options.begin(), cmake_options.end(),
                      [&](const std::string& option) { return RE2::PartialMatch(option, definition); });
 }
 

@@ -23,9 +23,6 @@ struct CMakeSettings {
   // For cache keys.
   [[nodiscard]] Words identity() const;
 
-  // The user has set a CMake variable whose name matches.
-  [[nodiscard]] bool user_sets(const std::string& pattern) const;
-
   BuildOptions options;
   HostCompiler compiler;
   fs::path ccache_folder;

@@ -1,6 +1,9 @@
 #include "builders/llvm/tuned_build.h"
 
+#include <fmt/format.h>
 #include <re2/re2.h>
+
+#include "bisect/base/host.h"
 
 namespace bisect {
 namespace {
@@ -39,7 +42,7 @@ bool shared_code_is_suspect(const CMakeTree& tree, const ProcessResult& result, 
   static const RE2 shared_code_failed(R"(FAILED: (\[code=\d+\] )?pch/)");
   static const RE2 link_failed(R"(\] Linking .*\nFAILED: )");
   if (result.ok())
-    return !proven && run_process({.argv = {tree.folder() / program, "--version"}}).ending != Ending::exited;
+    return !proven && !program.empty() && run_process({.argv = {tree.folder() / program, "--version"}}).ending != Ending::exited;
   static_cast<void>(tree.diagnose(result));
   return RE2::PartialMatch(result.output, shared_code_failed) ||
          (!proven && RE2::PartialMatch(result.output, link_failed));
@@ -47,7 +50,28 @@ bool shared_code_is_suspect(const CMakeTree& tree, const ProcessResult& result, 
 
 }  // namespace
 
-ProcessResult make_tuned(CMakeTree& tree, const Words& targets, const fs::path& program, const Tuning& tuning,
+Words profile_arguments(const std::string& profile) {
+  Words arguments{"-DCMAKE_BUILD_TYPE=Release"};
+  for (const char* language : {"C", "CXX"}) {
+    if (profile == "fast" || profile == "optimised")
+      arguments.push_back(fmt::format("-DCMAKE_{}_FLAGS_RELEASE={} -w", language, profile == "fast" ? "-O0" : "-O2"));
+  }
+  return arguments;
+}
+
+// A launcher such as distcc cannot ship a precompiled header.
+bool can_precompile(const CMakeSettings& settings, const std::string& profile) {
+  return (profile == "fast" || profile == "optimised") && settings.options.launcher.empty() &&
+         (!settings.compiler.is_clang || settings.compiler.major_version >= 11);
+}
+
+void prepare_for_tuning(CMakeTree& tree) {
+  tree.share_objects();
+  tree.set_variable("CCACHE_PCH_EXTSUM", "1");
+  for (const auto& [name, value] : fast_allocator_environment()) tree.set_variable(name, value);
+}
+
+TunedResult make_tuned(CMakeTree& tree, const Words& targets, const fs::path& program, const Tuning& tuning,
                          Log& log) {
   const fs::path plan_file = tree.folder() / "pch/plan.json";
   TunedManifest tuned(tree.manifest(), tree.folder(), targets, tuning);
@@ -58,8 +82,10 @@ ProcessResult make_tuned(CMakeTree& tree, const Words& targets, const fs::path& 
   plan.save(plan_file);
 
   while (true) {
-    if (auto failure = precompile(tree, tuned, plan)) return *failure;
-    ProcessResult result = tree.make(targets, TunedManifest::file_name);
+    if (auto failure = precompile(tree, tuned, plan)) return {*failure};
+    Words all = targets;
+    if (program.empty()) append(all, tuned.shared_code());
+    const ProcessResult result = tree.make(all, TunedManifest::file_name);
     if (tuning.can_share_code && plan.shared_code &&
         shared_code_is_suspect(tree, result, program, plan.proven)) {
       log.say("The tools do not work with precompiled inline functions; building them without.");
@@ -69,7 +95,7 @@ ProcessResult make_tuned(CMakeTree& tree, const Words& targets, const fs::path& 
     // What was learnt from a revision that does not build may not hold for the others.
     plan.proven = true;
     if (result.ok()) plan.save(plan_file);
-    return result;
+    return {result, tuned.shared_code()};
   }
 }
 

@@ -7,8 +7,20 @@
 
 namespace bisect {
 
-// `program` is one of the tools, relative to the build folder; a new plan is checked by starting it.
-ProcessResult make_tuned(CMakeTree& tree, const Words& targets, const fs::path& program, const Tuning& tuning,
-                         Log& log);
+// A Release build, with the profile's optimisation.
+Words profile_arguments(const std::string& profile);
+
+bool can_precompile(const CMakeSettings& settings, const std::string& profile);
+
+// Call before configuring.
+void prepare_for_tuning(CMakeTree& tree);
+
+struct TunedResult {
+  ProcessResult result;
+  Words shared_code;  // archives that whatever links the libraries must link too
+};
+
+// A new plan is checked by starting `program`, which is relative to the build folder. Without one, the targets are libraries for another project.
+TunedResult make_tuned(CMakeTree& tree, const Words& targets, const fs::path& program, const Tuning& tuning, Log& log);
 
 }  // namespace bisect

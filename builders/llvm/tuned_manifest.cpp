@@ -31,6 +31,13 @@ NinjaEdge& rewrite_of(std::map<const NinjaEdge*, NinjaEdge>& rewrites, const Nin
 
 }  // namespace
 
+// Most of this code is unused and calls into libraries that the program does not link. Kept from being exported,
+// which takes an archive, it is dropped before the linker minds.
+Words shared_code_flags(const fs::path& archive) {
+  return {fmt::format("-Wl,--gc-sections,--exclude-libs={},--whole-archive", archive.filename().string()), archive,
+          "-Wl,--no-whole-archive"};
+}
+
 TunedManifest::TunedManifest(const NinjaManifest& manifest, fs::path folder, const Words& targets,
                              Tuning tuning)
     : manifest_(manifest),
@@ -165,13 +172,9 @@ void TunedManifest::link_shared_code(const std::map<const NinjaEdge*, size_t>& s
       if (sharing.contains(part)) groups.insert(sharing.at(part));
     }
     for (const size_t group : groups) {
-      // Most of this code is unused and calls into libraries that the program does not link. Kept from
-      // being exported, which takes an archive, it is dropped before the linker minds.
       NinjaEdge& link = rewrite_of(rewrites, program);
       link.implicit.push_back(group_file(group, ".a"));
-      link.bindings["LINK_FLAGS"] +=
-          fmt::format(" -Wl,--gc-sections,--exclude-libs={}.a,--whole-archive {} -Wl,--no-whole-archive",
-                      group, link.implicit.back());
+      link.bindings["LINK_FLAGS"] += " " + shell_join(shared_code_flags(link.implicit.back()));
     }
   }
 }
@@ -182,6 +185,7 @@ Words TunedManifest::write(const HeaderPlan& plan) {
   std::string groups_text;
   Words precompiled;
   members_.clear();
+  shared_code_.clear();
   for (size_t number = 0; number < plan.groups.size(); ++number) {
     const auto members = members_of(plan.groups[number], plan);
     std::string includes;
@@ -195,6 +199,7 @@ Words TunedManifest::write(const HeaderPlan& plan) {
     members_[number] = members;
     const bool share_code = tuning_.can_share_code && plan.shared_code && !members[0]->is_optimised &&
                             members.size() >= members_to_share_code;
+    if (share_code) shared_code_.push_back(group_file(number, ".a"));
     groups_text += group_text(number, share_code, rewrites);
     precompiled.push_back(group_file(number, tuning_.clang ? ".h.pch" : ".h.gch"));
     for (const Unit* member : members) {

@@ -22,6 +22,8 @@ struct Tuning {
   std::string coverage_flag;  // for the files that no generator is made of, because it slows them down
 };
 
+Words shared_code_flags(const fs::path& archive);
+
 class TunedManifest {
  public:
   static constexpr const char* file_name = "tuned.ninja";
@@ -33,6 +35,9 @@ class TunedManifest {
 
   // Writes the manifest and the groups' headers. Returns the targets that precompile them.
   Words write(const HeaderPlan& plan);
+
+  // The archives, as last written.
+  [[nodiscard]] const Words& shared_code() const { return shared_code_; }
 
   struct BadHeader {
     size_t group = 0;
@@ -63,6 +68,7 @@ class TunedManifest {
   Tuning tuning_;
   std::vector<const NinjaEdge*> needed_;
   std::vector<Unit> units_;
+  Words shared_code_;
   std::map<size_t, std::vector<const Unit*>> members_;  // by group, as last written
 };
 

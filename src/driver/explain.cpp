@@ -89,7 +89,7 @@ class Explainer {
     const bool good_is_older = specimen_.good && lab_.timeline().is_older(specimen_.good->revision, specimen_.bad.revision);
     if (good_is_older) add(*specimen_.good);
     add(specimen_.bad);
-    const auto installed = installed_llvm_releases({});
+    const auto& installed = installed_llvm_releases();
     for (auto release = installed.rbegin(); release != installed.rend(); ++release) add(release->toolchain);
     return found;
   }

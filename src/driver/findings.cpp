@@ -54,7 +54,7 @@ std::string note_on_wording(Prober& prober, const Observation& bad) {
 Bracket built_alike(Prober& prober, const Route& route, const Bracket& bracket) {
   const auto is_plain = [&](size_t position, Verdict verdict) {
     const Observation* seen = prober.recall(route.revisions[position]);
-    return seen != nullptr && seen->carried.empty() && seen->partner.empty() &&
+    return seen != nullptr && seen->carried.empty() &&
            prober.judgement_of(*seen).verdict == verdict;
   };
   Bracket wide = bracket;
@@ -97,7 +97,7 @@ FindingRecord finding_from(Bench& bench, const Route& route, const Bracket& brac
   const Observation bad = prober.observe(route.revisions[bracket.bad]);
   if (good.carried != bad.carried || good.partner != bad.partner) {
     record.lead = LeadRecord{finding.revision, route.commit_of(bracket.bad).subject, bad.carried};
-    finding = finding_in(route, built_alike(prober, route, bracket));
+    if (good.carried != bad.carried) finding = finding_in(route, built_alike(prober, route, bracket));
     finding.verified = false;
     finding.revision.clear();
     finding.explanation = fmt::format("{} is good {}, and {} is bad {}, so the difference may come from that.",

@@ -35,7 +35,7 @@ Lab::Lab(const Request& request, const Home& home, fs::path scratch, Journal& jo
   }
   const Needs needs = combined_needs(recipes_);
   if (request.uses_releases())
-    releases_ = std::make_unique<ReleaseTimeline>(find_releases(request.releases, request.toolchains, needs));
+    releases_ = std::make_unique<ReleaseTimeline>(find_releases(request.releases, request.toolchains, needs, home.cache));
   if (!request.repository.empty()) set_up_workshop(needs, home);
   if (fresh && workshop_) workshop_->forget_builds();
   find_ends();
@@ -46,12 +46,14 @@ void Lab::set_up_workshop(const Needs& needs, const Home& home) {
   const Repository repository(request_.repository);
   const Revision bad = repository.commit(request_.bad.empty() ? request_.tip : request_.bad);
   const BuilderContext& context =
-      builder_context_.emplace(BuilderContext{request_.build, needs, repository, bad, home.ccache()});
+      builder_context_.emplace(BuilderContext{request_.build, needs, repository, bad, home.ccache(), home.workspaces()});
   workshop_ =
       std::make_unique<Workshop>(repository, request_.tip.empty() ? main_line(repository) : request_.tip,
                                  make_builder(context), home, journal_);
   workshop_->carry(request_.carries);
   journal_.summary().repository = request_.repository;
+  const LayerOption& layer = request_.build.layer;
+  journal_.summary().layer = layer.folder + (layer.bad.empty() ? "" : "@" + layer.bad);
   journal_.summary().builder = request_.build.builder;
 }
 

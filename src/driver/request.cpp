@@ -7,6 +7,7 @@
 #include "bisect/history/resolve.h"
 #include "builders/ccache.h"
 #include "builders/registry.h"
+#include "builders/stack/stack_builder.h"
 #include "recipes/run/metrics.h"
 #include "src/driver/git_log.h"
 #include "src/driver/request_json.h"
@@ -70,6 +71,11 @@ InCheckout pin_to_repository(Request& request, const RequestSources& sources) {
   const bool looks_outward = request.good.empty() || request.bad.empty() || request.find != Find::implied;
   if (looks_outward) request.tip = tip_beyond(repository, request.bad.empty() ? request.good : request.bad);
   const Revision bad = repository.commit(request.bad.empty() ? request.tip : request.bad);
+  if (LayerOption& layer = request.build.layer; !sources.layer.empty()) {
+    const bool by_date = layer.by_date;
+    layer = read_layer_option(sources.layer, repository, bad);
+    layer.by_date = by_date;
+  }
   request.build.builder = choose_builder(request.build, repository, bad, is_script);
   if (measures_speed(sources.recipes.at(0).metric) && uses_cmake(request.build.builder) && request.build.profile.empty())
     request.build.profile = "release";

@@ -5,6 +5,7 @@
 #include "src/driver/explain.h"
 #include "src/driver/findings.h"
 #include "src/driver/investigation.h"
+#include "src/driver/layers.h"
 #include "src/driver/metric_investigation.h"
 #include "src/driver/release_hints.h"
 #include "src/driver/reproduction.h"
@@ -98,9 +99,15 @@ void carry_out_run(const Request& request, std::int64_t run, const Invocation& i
   fs::remove_all(home.scratch(run));  // left by a run that was killed
   Journal journal(store, run, console);
   try {
-    Lab lab(request, home, home.scratch(run), journal, invocation.fresh);
-    journal.begin();
-    run_recipes(lab, request, invocation);
+    bool fresh = invocation.fresh;
+    const LabMaker make_lab = [&](const Request& exact) {
+      auto lab = std::make_unique<Lab>(exact, home, home.scratch(run), journal, std::exchange(fresh, false));
+      journal.begin();
+      return lab;
+    };
+    const bool both_moved = request.build.layer.good != request.build.layer.bad && request.task == Task::search;
+    const Request settled = both_moved && !invocation.dry_run ? with_one_moving_layer(request, make_lab, journal) : request;
+    run_recipes(*make_lab(settled), settled, invocation);
   } catch (const std::exception& error) {
     if (!journal.has_begun()) throw;
     if (dynamic_cast<const Interrupted*>(&error) == nullptr) {

@@ -8,7 +8,7 @@ namespace bisect {
 namespace {
 
 // An LLVM build folder takes gigabytes, and ccache can refill one.
-constexpr size_t build_folders_kept = 4;
+constexpr size_t build_folders_kept = 6;
 
 void drop_old_build_folders(const fs::path& parent) {
   std::multimap<fs::file_time_type, fs::path, std::greater<>> newest_first;
@@ -112,10 +112,7 @@ void Workshop::check_out(const Revision& revision) {
 }
 
 BuildSite Workshop::site_for(const Revision& revision, bool is_transplant) {
-  BuildSite site{revision, workspace().source(),
-                 workspace().folder() / "builds" / builder_->key().substr(0, 12), is_transplant};
-  fs::create_directories(site.area);
-  fs::last_write_time(site.area, fs::file_time_type::clock::now());
+  BuildSite site{revision, workspace().source(), build_area(workspace().source(), builder_->key()), is_transplant};
   if (builder_->needs_checkout()) check_out(revision);
   if (builder_->runs_user_commands()) workspace().expect_edits();
   return site;
@@ -160,7 +157,7 @@ Supply Workshop::build(const Revision& revision, bool is_transplant) {
   }
   if (!graph_is_current_ && !is_transplant && built.missing.empty()) learn_graph(site);
   // Without a tool the recipe cannot run, and the tool may yet be installed.
-  if (built.missing.empty()) remember(revision, {.fingerprint = toolchain.fingerprint, .partner = result.partner});
+  if (built.missing.empty()) remember(revision, {.fingerprint = toolchain.fingerprint, .partner = toolchain.partner});
   if (builder_->needs_checkout()) toolchain.checkout = site.source;
   return {toolchain, builder_->compiles()         ? "built"
                      : builder_->needs_checkout() ? "checked-out"
@@ -172,7 +169,7 @@ Supply Workshop::fetch_or_build(const Revision& revision, bool is_transplant) {
   if (in_place_ && in_place_->first == source_of(revision) && is_costly()) return in_place_->second;
   auto stored = toolchains_.find(*builder_, source_of(revision));
   if (stored)
-    remember(revision, {.fingerprint = stored->fingerprint, .partner = recall(revision).value_or(BuildRecord{}).partner});
+    remember(revision, {.fingerprint = stored->fingerprint, .partner = stored->partner});
   if (!stored) stored_.erase(source_of(revision));
   Supply supply = stored ? Supply{std::move(*stored), "stored"} : build(revision, is_transplant);
   if (auto* toolchain = std::get_if<Toolchain>(&supply.product)) {

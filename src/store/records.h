@@ -22,7 +22,7 @@ constexpr auto names_of(RunOutcome /*tag*/) {
 struct BuildRecord {
   std::string fingerprint;
   std::optional<Unbuildable> failure;
-  std::string partner;  // as in BuildResult
+  std::string partner;  // as in Built
 };
 
 // A verdict that the user gave.

@@ -1,0 +1,45 @@
+// How LLVM's source is configured and made, for its own tools or for a project on top of it.
+#pragma once
+
+#include "builders/llvm/llvm_needs.h"
+#include "builders/llvm/tuned_build.h"
+
+namespace bisect {
+
+class LlvmProject {
+ public:
+  // Without `may_share_code`, the libraries link as any others do.
+  LlvmProject(const BuilderContext& context, LlvmNeeds needs, const std::string& profile, bool may_share_code);
+
+  [[nodiscard]] const CMakeSettings& settings() const { return settings_; }
+  [[nodiscard]] const LlvmNeeds& needs() const { return needs_; }
+  [[nodiscard]] const std::string& profile() const { return profile_; }
+
+  // As a Builder's.
+  [[nodiscard]] std::string key() const;
+  [[nodiscard]] std::set<std::string> features() const;
+  [[nodiscard]] Words favoured_folders() const;
+  [[nodiscard]] std::optional<BuildGraph> graph(const BuildSite& site, const Words& targets) const;
+
+  [[nodiscard]] std::set<std::string> projects() const;
+  [[nodiscard]] bool links_dynamically() const;
+
+  // It does nothing more once it has added to `missing` a back end that the revision lacks.
+  std::optional<Unbuildable> configure(CMakeTree& tree, const BuildSite& site, std::set<std::string>& missing) const;
+
+  // `program` is as for `make_tuned`.
+  TunedResult make(CMakeTree& tree, const BuildSite& site, const Words& targets, const fs::path& program, Log& log) const;
+
+ private:
+  [[nodiscard]] Words fixed_arguments() const;
+  [[nodiscard]] Words back_end_arguments(const fs::path& project, std::set<std::string>& missing) const;
+  [[nodiscard]] Tuning tuning(const fs::path& project) const;
+
+  CMakeSettings settings_;
+  LlvmNeeds needs_;
+  std::string profile_;
+  std::string linker_;
+  bool may_share_code_;
+};
+
+}  // namespace bisect

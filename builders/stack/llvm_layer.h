@@ -1,0 +1,39 @@
+// The LLVM under a CMake project: an installed one, or one that is built from source.
+#pragma once
+
+#include "builders/cmake/cmake_tree.h"
+
+namespace bisect {
+
+class LlvmLayer {
+ public:
+  virtual ~LlvmLayer() = default;
+
+  // Covers all but the revision.
+  [[nodiscard]] virtual std::string key() const = 0;
+  [[nodiscard]] virtual std::string description() const = 0;
+
+  // The rest are valid while the project is being built.
+
+  // It has bin and lib/cmake/llvm.
+  [[nodiscard]] virtual fs::path root() const = 0;
+  [[nodiscard]] int major_version() const;
+  [[nodiscard]] virtual bool is_installed() const { return true; }
+
+  // What makes CMake find this LLVM, and configure again when its description has changed.
+  [[nodiscard]] Words cmake_arguments() const;
+
+  // Builds what the project's targets link and run. Call it between configuring the project and building it.
+  virtual std::optional<Unbuildable> provide(const CMakeTree& /*project*/, const Words& /*targets*/) { return std::nullopt; }
+
+  // What the project's link needs beyond the libraries. Valid after `provide`.
+  [[nodiscard]] virtual Words link_flags() const { return {}; }
+};
+
+// Throws UsageError if there is no LLVM to build against.
+std::shared_ptr<LlvmLayer> installed_llvm_layer(const fs::path& prefix);
+
+// Where find_package looks; empty if the prefix lacks LLVM's development files.
+fs::path llvm_cmake_folder(const fs::path& root);
+
+}  // namespace bisect

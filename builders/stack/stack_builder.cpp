@@ -1,0 +1,177 @@
+#include "builders/stack/stack_builder.h"
+
+#include <re2/re2.h>
+
+#include "bisect/base/hash.h"
+#include "bisect/history/resolve.h"
+#include "bisect/history/workspace.h"
+#include "builders/stack/built_llvm.h"
+#include "builders/toolchain_files.h"
+
+namespace bisect {
+namespace {
+
+// LLVM's own variables go to LLVM, CMake's to both layers, and the rest to the project.
+Words options_for(const Words& options, bool for_llvm) {
+  Words kept;
+  for (const auto& option : options) {
+    const bool is_llvms = RE2::PartialMatch(option, "^-D(LLVM|CLANG|LLD)_");
+    const bool is_shared = !option.starts_with("-D") || option.starts_with("-DCMAKE_");
+    if (is_shared || is_llvms == for_llvm) kept.push_back(option);
+  }
+  return kept;
+}
+
+class StackBuilder : public Builder {
+ public:
+  StackBuilder(const BuilderContext& context, UpperLayer kind)
+      : context_(context),
+        kind_(std::move(kind)),
+        searches_llvm_(llvm_folder(context.repository, context.bad_end).has_value()) {
+    BuilderContext project = layer_context(false);
+    const LayerOption& layer = context.options.layer;
+    if (has_commits(layer)) {
+      const BuilderContext llvm = layer_context(true);
+      LlvmNeeds needs = work_out_llvm_needs(context.needs, llvm_tools_at(llvm.repository, llvm.bad_end));
+      kind_.add_needs(project, llvm, needs);
+      const std::string& profile = context.options.profile;
+      built_ = std::make_shared<BuiltLlvm>(llvm, needs, profile.empty() ? "fast" : profile, kind_.takes_link_flags);
+    }
+    llvm_ = project.llvm = built_ ? built_ : installed_llvm_layer(layer.folder);
+    for (const auto& [name, tool] : work_out_llvm_needs(context.needs, well_known_llvm_tools()).tools) {
+      llvm_tools_.insert(name);
+      std::erase_if(project.needs.programs, [&](const std::string& word) { return match_tool(word, llvm_tools_); });
+    }
+    upper_ = kind_.make(project);
+  }
+
+  [[nodiscard]] std::string key() const override {
+    const LayerOption& layer = context_.options.layer;
+    return Hasher().add(upper_->key()).add(layer.bad).add(layer.by_date ? "by date" : "").add_all(llvm_tools_).hex();
+  }
+
+  [[nodiscard]] std::set<std::string> features() const override { return upper_->features(); }
+  [[nodiscard]] bool accepts(const std::set<std::string>& built) const override { return upper_->accepts(built); }
+  [[nodiscard]] std::string profile() const override { return upper_->profile(); }
+
+  [[nodiscard]] std::string description() const override {
+    const std::string fixed = built_ ? " at " + short_id(context_.options.layer.bad) : "";
+    return fmt::format("{}{}, over {}{}", upper_->description(), searches_llvm_ ? fixed : "", llvm_->description(),
+                       searches_llvm_ ? "" : fixed);
+  }
+
+  [[nodiscard]] Words favoured_folders() const override {
+    return searches_llvm_ ? built_->project().favoured_folders() : Words{};
+  }
+
+  [[nodiscard]] std::unique_ptr<Builder> optimised() const override {
+    if (profile() != "fast" || !context_.options.profile.empty()) return nullptr;
+    BuilderContext context = context_;
+    context.options.profile = "optimised";
+    return std::make_unique<StackBuilder>(context, kind_);
+  }
+
+  [[nodiscard]] std::optional<BuildGraph> graph(const BuildSite& /*site*/) const override {
+    auto graph = searches_llvm_ ? built_->graph() : upper_->graph(upper_site_);
+    if (graph && searches_llvm_) graph->link_seconds += upper_->graph(upper_site_).value_or(BuildGraph{}).link_seconds;
+    return graph;
+  }
+
+  BuildResult build(const BuildSite& site, Log& log) override {
+    const LayerOption& layer = context_.options.layer;
+    BuildResult result = build_pair(site, layer.bad, log);
+    if (!layer.by_date || !built_ || built_->has_failed() || std::holds_alternative<Built>(result.product)) return result;
+    const std::string partner = commit_of_date(site.revision.time);
+    if (partner == layer.bad) return result;
+    const BuildWork before = result.work;
+    result = build_pair(site, partner, log);
+    result.work = result.work + before;
+    if (auto* built = std::get_if<Built>(&result.product)) built->partner = partner;
+    return result;
+  }
+
+ private:
+  [[nodiscard]] BuilderContext layer_context(bool for_llvm) const {
+    BuilderContext context = context_;
+    context.options.cmake_options = options_for(context.options.cmake_options, for_llvm);
+    if (for_llvm == searches_llvm_) return context;
+    context.repository = Repository(context.options.layer.folder);
+    context.bad_end = context.repository.commit(context.options.layer.bad);
+    return context;
+  }
+
+  [[nodiscard]] std::string commit_of_date(std::int64_t time) const {
+    const Repository repository(context_.options.layer.folder);
+    Revision commit = repository.commit(main_line(repository));
+    while (commit.time > time && !commit.parents.empty()) commit = repository.commit(commit.parents[0]);
+    return commit.id;
+  }
+
+  // Each layer builds in the folder that it would have alone, so that runs share it whichever layer they search.
+  BuildSite site_of(bool is_llvm, const BuildSite& searched, const std::string& other_commit) {
+    BuildSite site = searched;
+    if (is_llvm != searches_llvm_) {
+      const Repository repository(context_.options.layer.folder);
+      if (!other_) other_.emplace(repository, context_.workspaces);
+      site = {repository.commit(other_commit), other_->source()};
+      other_->check_out(site.revision);
+    }
+    site.area = build_area(site.source, is_llvm ? built_->project().key() : upper_->key());
+    return site;
+  }
+
+  BuildResult build_pair(const BuildSite& site, const std::string& other_commit, Log& log) {
+    if (built_) {
+      Built lacking;
+      if (auto failure = built_->configure(site_of(true, site, other_commit), log, lacking.missing)) return {*failure, {}};
+      if (!lacking.missing.empty()) return {lacking, {}};
+    }
+    upper_site_ = site_of(false, site, other_commit);
+    BuildResult result = upper_->build(upper_site_, log);
+    if (built_) result.work = result.work + built_->work();
+    if (auto* built = std::get_if<Built>(&result.product); built != nullptr && built->missing.empty()) add_llvm_tools(*built);
+    return result;
+  }
+
+  // A recipe may pipe the project's output into llc, which must then be this layer's.
+  void add_llvm_tools(Built& built) const {
+    if (built_ && !kind_.takes_link_flags && mentions_path(built, llvm_->root())) built.files.clear();
+    for (const auto& name : llvm_tools_) {
+      const fs::path original = llvm_->root() / "bin" / name;
+      const fs::path link = fs::path("llvm-bin") / name;
+      if (!is_file(original)) {
+        built.missing.insert(name);
+        continue;
+      }
+      fs::create_directories(built.root / link.parent_path());
+      fs::remove(built.root / link);
+      if (built_) {
+        fs::copy_file(original, built.root / link);
+      } else {
+        fs::create_symlink(original, built.root / link);
+      }
+      built.tools[name] = link;
+      if (!built.files.empty() && !has(built.files, link)) built.files.push_back(link);
+      if (!has(built.search_path, link.parent_path())) built.search_path.push_back(link.parent_path());
+    }
+    std::sort(built.files.begin(), built.files.end());
+  }
+
+  BuilderContext context_;
+  UpperLayer kind_;
+  bool searches_llvm_;
+  std::shared_ptr<BuiltLlvm> built_;  // null over an installed LLVM
+  std::shared_ptr<LlvmLayer> llvm_;
+  std::set<std::string> llvm_tools_;  // those that the recipe runs
+  std::unique_ptr<Builder> upper_;
+  std::optional<Workspace> other_;
+  BuildSite upper_site_;
+};
+
+}  // namespace
+
+std::unique_ptr<Builder> make_stack_builder(const BuilderContext& context, const UpperLayer& upper) {
+  return std::make_unique<StackBuilder>(context, upper);
+}
+
+}  // namespace bisect

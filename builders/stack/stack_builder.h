@@ -1,0 +1,27 @@
+// A project over LLVM. Either is the repository that is searched; the other stays at one revision.
+#pragma once
+
+#include <functional>
+
+#include "builders/llvm/llvm_needs.h"
+#include "builders/options.h"
+#include "bisect/model/builder.h"
+
+namespace bisect {
+
+// What the stack needs to know of the kind of project on top.
+struct UpperLayer {
+  std::function<std::unique_ptr<Builder>(const BuilderContext&)> make;  // the context has its `llvm`
+  std::function<void(const BuilderContext& project, const BuilderContext& llvm, LlvmNeeds&)> add_needs;
+  bool takes_link_flags = false;
+};
+
+std::unique_ptr<Builder> make_stack_builder(const BuilderContext& context, const UpperLayer& upper);
+
+// From what follows --layer. Throws UsageError.
+LayerOption read_layer_option(const std::string& typed, const Repository& searched, const Revision& bad_end);
+
+// The layer is a repository, not an installed LLVM.
+inline bool has_commits(const LayerOption& layer) { return !layer.bad.empty(); }
+
+}  // namespace bisect
