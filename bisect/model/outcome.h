@@ -61,10 +61,10 @@ struct Cell {
   std::string name;
   CellStatus status = CellStatus::passed;
   std::optional<Failure> failure;  // when failed
-  std::string reason;              // when skipped
+  std::string reason;              // when skipped, or when steps were left out
   double seconds = 0;
   std::map<std::string, double> metrics;
-  std::vector<std::string> not_run;  // steps that were left out for want of a device, and why
+  std::vector<std::string> not_run;  // steps that were left out for want of a device
 };
 
 struct Outcome {

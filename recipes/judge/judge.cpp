@@ -125,7 +125,7 @@ Judgement judge(const Cell& cell, const Criteria& criteria) {
   if (!cell.failure) {
     // What ran says nothing about a failure that shows only on the device.
     const bool could_hide_it = wanted != criteria.reference.end() && wanted->second.needs_device;
-    return {could_hide_it ? Verdict::untestable : Verdict::good, "did not run " + cell.not_run.back()};
+    return {could_hide_it ? Verdict::untestable : Verdict::good, "the run step did not run: " + cell.reason};
   }
   const Failure& failure = *cell.failure;
   if (wanted != criteria.reference.end() && is_sought(failure, wanted->second, criteria)) {

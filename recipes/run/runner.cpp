@@ -124,9 +124,9 @@ class CellRunner {
 
   // The steps that follow would miss its output, so they are left out too.
   [[nodiscard]] Cell without_device(Cell cell, const CellSpec& spec, size_t first) const {
-    const std::string reason = fmt::format("this machine has no {} device", spec.steps[first].device);
+    const std::string reason = cell.reason = fmt::format("this machine has no {} device", spec.steps[first].device);
     for (size_t i = first; i < spec.steps.size(); ++i)
-      cell.not_run.push_back(fmt::format("{}: {}", steps_text({spec.steps[i]}), reason));
+      cell.not_run.push_back(steps_text({spec.steps[i]}));
     add_size_metric(cell, spec_.metric, stage_.folder());
     return first == 0 ? skipped(cell, reason) : cell;
   }

@@ -23,6 +23,7 @@ struct Program {
 
 void add_run_commands(CLI::App& app, Program& program);
 void add_result_commands(CLI::App& app);
+void add_recipe_commands(CLI::App& app, Program& program);
 void add_upkeep_commands(CLI::App& app);
 
 // Tells the user about the exception that is being handled, and gives its exit status.

@@ -58,6 +58,7 @@ int run_program(Words arguments) {
   app.require_subcommand(0, 1);
   add_run_commands(app, program);
   add_result_commands(app);
+  add_recipe_commands(app, program);
   add_upkeep_commands(app);
   try {
     if (arguments.size() == 3 && arguments[0] == reduction_test_word)

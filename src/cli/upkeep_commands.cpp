@@ -1,23 +1,14 @@
-// recipe and cache
+// cache
 #include <CLI/CLI.hpp>
 #include <iostream>
 
 #include "bisect/base/error.h"
 #include "builders/toolchain_store.h"
-#include "recipes/load/load.h"
 #include "src/cli/commands.h"
 #include "src/driver/home.h"
 
 namespace bisect {
 namespace {
-
-void show_recipe(const std::string& name) {
-  if (!has(library_names(), name))
-    throw UsageError("there is no shipped recipe '{}'.{}", name, suggestion(name, library_names()));
-  for (const auto& [path, content] : library_files()) {
-    if (path.starts_with(name + "/")) std::cout << fmt::format("==> {} <==\n{}\n", path, content);
-  }
-}
 
 void show_cache(const std::string& trim_to) {
   const Home home = Home::from_environment();
@@ -35,16 +26,6 @@ void show_cache(const std::string& trim_to) {
 
 void add_upkeep_commands(CLI::App& app) {
   const auto argument = std::make_shared<std::string>();
-
-  CLI::App& recipe = *app.add_subcommand("recipe", "Show the shipped recipes")->require_subcommand(1);
-  recipe.add_subcommand("list", "List them")->callback([] {
-    for (const auto& name : library_names())
-      std::cout << fmt::format("{:<20}  {}\n", name, load_recipe({.recipe = name}).description);
-  });
-  recipe.add_subcommand("show", "Print one's files")
-      ->callback([argument] { show_recipe(*argument); })
-      ->add_option("name", *argument)
-      ->required();
 
   app.add_subcommand("cache", "Show what is kept, and where")
       ->callback([argument] { show_cache(*argument); })

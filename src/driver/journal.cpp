@@ -44,7 +44,7 @@ void Journal::announce(const ProbeRecord& probe) {
   if (!probe.carried.empty()) line += fmt::format("  (with {} carried)", counted(probe.carried.size(), "change"));
   say(line);
   if (!is_decisive(probe.verdict)) say("      " + probe.detail);
-  for (const auto& step : probe.not_run) note("A step did not run, and does not count as passed" + step.substr(step.rfind(": ")) + ".");
+  if (!probe.not_run.empty()) note("Steps that lack their device did not run, and do not count as passed.");
 }
 
 void Journal::save() {

@@ -56,7 +56,7 @@ std::string why_no_failure(Lab& lab, size_t recipe, const Revision& bad) {
   prober.announce(seen);
   const Judgement judgement = prober.judgement_of(seen);
   if (judgement.verdict == Verdict::good && !judgement.detail.empty())
-    return fmt::format("The bad end, {}, does not fail, but it {}. Give --run-via to reach one.", short_id(bad.id), judgement.detail);
+    return fmt::format("The bad end, {}, does not fail, but {}. Give --run-via to reach one.", short_id(bad.id), judgement.detail);
   if (judgement.verdict != Verdict::good) {
     return fmt::format("The bad end, {}, is {}: {}. Give a --bad that shows the failure.", short_id(bad.id),
                        name_of(judgement.verdict), judgement.detail);

@@ -66,7 +66,7 @@ std::string verdicts_text(const Report& report, const Report& recipe) {
                              str(probe["detail"])));
     text += '\n';
     for (const auto& cell : probe.value("cells", Report::array()))
-      text += fmt::format("    {:<13}  {}\n", str(cell["verdict"]), str(cell["name"]));
+      text += fmt::format("    {:<13}  {}{}\n", str(cell["verdict"]), str(cell["name"]), cell["verdict"] == "good" && !cell["detail"].is_null() ? " (not run to its end)" : "");
   }
   return text;
 }

@@ -1,0 +1,127 @@
+#include "recipes/draft/draft.h"
+
+#include <re2/re2.h>
+#include <toml++/toml.h>
+
+#include <sstream>
+
+#include "bisect/base/error.h"
+#include "bisect/model/toolchain.h"
+#include "recipes/load/load.h"
+#include "recipes/load/shell_line.h"
+
+namespace bisect {
+namespace {
+
+std::string toml_text(const std::string& text) {
+  std::ostringstream out;
+  out << toml::toml_formatter(toml::value(text), toml::format_flags::allow_unicode_strings);
+  return out.str();
+}
+
+bool is_source_name(const std::string& word) {
+  static const RE2 source(R"(<source>|<stdin>|[^-].*\.(ll|mir|bc|mlir|c|cc|cpp|cxx|i|ii|m|mm|cu|cl|hip|hlsl|s|S)(\.txt)?)");
+  return RE2::FullMatch(word, source);
+}
+
+bool is_elsewhere(const std::string& path) {
+  static const RE2 foreign(R"(^(/|~|\.\./|[A-Za-z]:[\\/]))");
+  return RE2::PartialMatch(path, foreign) && path != "/dev/null";
+}
+
+std::string last_part(const std::string& path) { return path.substr(path.find_last_of("/\\") + 1); }
+
+void localise(Step& step, Words& inputs, Words& doubts) {
+  // These only tell Clang where the reporter's files were.
+  static const RE2 takes_folder(R"(-(I|L|B|isystem|iquote|isysroot|internal-isystem|internal-externc-isystem|resource-dir|)"
+                                R"(dumpdir|-sysroot|-gcc-toolchain|MF|MT|dependency-file|fdebug-compilation-dir))");
+  static const RE2 attached(R"((-[ILB]|--?[\w-]+=)(.+))");
+  Words kept{bare_tool_name(replace_all(last_part(step.argv[0]), ".exe", ""))};
+  for (size_t i = 1; i < step.argv.size(); ++i) {
+    const std::string& word = step.argv[i];
+    std::string flag;
+    std::string value;
+    if (RE2::FullMatch(word, takes_folder) && i + 1 < step.argv.size() && is_elsewhere(step.argv[i + 1])) {
+      doubts.push_back(fmt::format("{} and its folder were left out.", step.argv[i++]));
+    } else if (RE2::FullMatch(word, attached, &flag, &value) && is_elsewhere(value)) {
+      if (flag == "-o=") kept.push_back(flag + last_part(value));
+      if (flag != "-o=" && !contains(flag, "-dir=")) doubts.push_back(fmt::format("{} and its path were left out.", flag));
+    } else if (is_source_name(word) && kept.back() != "-o" && kept.back() != "-main-file-name") {
+      inputs.push_back(kept.emplace_back(last_part(word)));
+    } else {
+      kept.push_back(is_elsewhere(word) ? last_part(word) : word);
+    }
+  }
+  step.argv = kept;
+  if (!step.input.empty()) inputs.push_back(step.input = last_part(step.input));
+  for (std::string* file : {&step.output, &step.errors}) *file = is_elsewhere(*file) ? last_part(*file) : *file;
+}
+
+}  // namespace
+
+Words remove_reporters_paths(Draft& draft) {
+  Words inputs;
+  for (Step& step : draft.steps) {
+    if (shell_text_of(step) == nullptr) {
+      localise(step, inputs, draft.doubts);
+    } else {
+      draft.doubts.emplace_back("A step is shell text, which was kept as it is. Read it before you run it.");
+    }
+  }
+  return inputs;
+}
+
+Draft draft_from_command(const Words& command) {
+  const RecipeSpec spec = load_recipe({.command = command});
+  Draft draft{.steps = spec.cells.at(0).steps, .files = spec.inputs};
+  for (Step& step : draft.steps) {
+    if (contains(step.argv[0], "bin/")) step.argv[0] = bare_tool_name(step.argv[0]);
+  }
+  for (const auto& file : spec.outside_files) {
+    if (contains(steps_text(draft.steps), file)) draft.doubts.push_back(file + " stays outside the recipe.");
+  }
+  return draft;
+}
+
+Draft draft_from_crash_script(const fs::path& script) {
+  Draft draft{.description = "the Clang crash in " + script.filename().string()};
+  const std::string text = read_as_typed(script);
+  for (const auto line : lines_of(text)) {
+    if (!line.starts_with('#') && contains(line, "-cc1")) draft.steps = {{.argv = shell_split(line)}};
+  }
+  if (draft.steps.empty()) throw UsageError("{} has no `clang -cc1` line, as the script of a Clang crash does.", script.string());
+  for (const auto& name : remove_reporters_paths(draft)) {
+    // GitHub takes these files only with .txt added.
+    const fs::path source = script.parent_path() / (is_file(script.parent_path() / name) ? name : name + ".txt");
+    if (!is_file(source)) throw UsageError("{} needs {}, which Clang wrote beside it. Put it there.", script.string(), name);
+    draft.files[name] = read_file(source);
+  }
+  draft.doubts.clear();  // the source is preprocessed, so no folder is missed
+  return draft;
+}
+
+void write_draft(const Draft& draft, const std::string& validate, const fs::path& folder) {
+  if (fs::exists(folder) && !(is_folder(folder) && fs::is_empty(folder)))
+    throw UsageError("{} exists already. Give another name.", folder.string());
+  std::string text;
+  for (const auto& doubt : std::set(draft.doubts.begin(), draft.doubts.end()))
+    text += "# " + replace_all(printable(doubt), "\n", " ") + "\n";
+  if (!draft.description.empty()) text += fmt::format("description = {}\n", toml_text(draft.description));
+  Words names;
+  for (const auto& [name, content] : draft.files) names.push_back(toml_text(name));
+  if (!names.empty()) text += fmt::format("inputs = [{}]\n", fmt::join(names, ", "));
+  if (!validate.empty()) text += fmt::format("validate = {}\n", toml_text(validate));
+  for (auto first = draft.steps.begin(); first != draft.steps.end();) {
+    const auto end = std::find_if(first + 1, draft.steps.end(), [](const Step& step) { return !step.piped; });
+    text += fmt::format("\n[[step]]\ncommand = {}\n", toml_text(steps_text({first, end})));
+    if (first->validator) text += "validator = true\n";
+    first = end;
+  }
+  for (const auto& [name, content] : draft.files) {
+    write_file(fs::absolute(folder / name), content);
+    if (content.starts_with("#!")) fs::permissions(folder / name, fs::perms::owner_exec, fs::perm_options::add);
+  }
+  write_file(fs::absolute(folder / "recipe.toml"), text);
+}
+
+}  // namespace bisect

@@ -1,0 +1,101 @@
+"""A CMake project over a miniature LLVM. The demos stack the real Halide on the real LLVM."""
+import subprocess
+
+import pytest
+
+from conftest import Repo, found
+
+LLVM = """cmake_minimum_required(VERSION 3.20)
+project(LLVM CXX)
+foreach(name Core Unused)
+  add_library(LLVM${name} STATIC lib/${name}.cpp)
+  set_target_properties(LLVM${name} PROPERTIES ARCHIVE_OUTPUT_DIRECTORY lib POSITION_INDEPENDENT_CODE ON)
+  target_include_directories(LLVM${name} PUBLIC include)
+endforeach()
+add_executable(llc llc.cpp)
+target_link_libraries(llc LLVMCore)
+set_target_properties(llc PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin)
+export(TARGETS LLVMCore LLVMUnused FILE lib/cmake/llvm/LLVMConfig.cmake)
+"""
+PROJECT = """cmake_minimum_required(VERSION 3.20)
+project(front CXX)
+find_package(LLVM REQUIRED CONFIG)
+add_executable(front front.cpp)
+target_link_libraries(front LLVMCore)
+"""
+
+
+def core(faults, name="lower"):
+    return {"llvm/lib/Core.cpp": f'#include "Core.h"\nint {name}() {{ return {faults}; }}\n',
+            "llvm/include/Core.h": f"int {name}();\n#define LOWER {name}\n"}
+
+
+def front(faults, name="lower"):
+    return {"front.cpp": f'#include "Core.h"\nint main() {{ return {name}() + {faults} > 0; }}\n'}
+
+
+@pytest.fixture
+def llvm(tmp_path):
+    repo = Repo(tmp_path / "llvm@src")
+    repo.commit({"llvm/CMakeLists.txt": LLVM, "llvm/lib/Unused.cpp": "does not compile\n", **core(0),
+                 "llvm/llc.cpp": '#include "Core.h"\nint main() { return LOWER(); }\n'})
+    return repo
+
+
+@pytest.fixture
+def project(repo):
+    repo.commit({"CMakeLists.txt": PROJECT, **front(0)})
+    return repo
+
+
+def test_llvm_under_a_fixed_project_builds_what_it_links_and_only_links_it_again(llvm, project, bisect):
+    llvm.commit()
+    culprit = llvm.commit(core(1))
+    llvm.commit()
+    report = bisect("run", *llvm.ends(), "--layer", f"{project.path}@main", "--", "front")
+    assert found(report) == [("cause", culprit)]
+    assert report["cost"]["compiled"] == 3  # Core.cpp twice, and front.cpp
+
+
+def test_the_recipe_gets_the_lower_layers_tools(llvm, project, bisect):
+    culprit = llvm.commit(core(-1))
+    assert found(bisect("run", *llvm.ends(), "--layer", project.path, "--", "front && llc")) == [("cause", culprit)]
+
+
+def test_a_project_over_an_installed_llvm(llvm, project, bisect, tmp_path):
+    subprocess.run(["cmake", "-GNinja", "-S", llvm.path / "llvm", "-B", tmp_path / "prefix"], check=True)
+    subprocess.run(["ninja", "-C", tmp_path / "prefix", "LLVMCore"], check=True)
+    culprit = project.commit(front(1))
+    project.commit()
+    assert found(bisect("run", *project.ends(), "--layer", tmp_path / "prefix", "--", "front")) == [("cause", culprit)]
+
+
+@pytest.mark.parametrize("in_llvm", [True, False])
+def test_when_both_moved_it_finds_the_layer_first(llvm, project, bisect, in_llvm):
+    culprit = llvm.commit(core(1)) if in_llvm else project.commit(front(1))
+    llvm.commit()
+    project.commit()
+    report = bisect("run", *project.ends(), "--layer", f"{llvm.path}@{llvm.commits[0]}..main", "--", "front")
+    assert found(report) == [("cause", culprit)]
+    assert f"search is in {llvm.path if in_llvm else project.path}" in " ".join(report["notes"])
+
+
+def test_pairs_by_date_across_a_change_of_interface(llvm, project, bisect, monkeypatch):
+    def on_day(day, repo, files):
+        monkeypatch.setenv("GIT_COMMITTER_DATE", f"2090-01-{day:02} 12:00 +0000")
+        return repo.commit(files)
+    on_day(1, project, front(0, "renamed"))
+    on_day(2, llvm, core(0, "renamed"))
+    culprit = on_day(3, llvm, core(1, "renamed"))
+    command = ("run", *llvm.ends(), "--layer", f"{project.path}@{project.commits[0]}")
+    assert "unbuildable" in bisect(*command, "--", "front")["message"]
+    report = bisect(*command, "--pair-by-date", "--", "front")
+    assert found(report) == [("cause", culprit)]
+    assert project.commits[1][:12] in report["findings"][0]["explanation"]
+
+
+def test_mistakes(llvm, project, bisect):
+    llvm.commit()
+    assert "must be LLVM" in bisect.refuses("run", *llvm.ends(), "--layer", llvm.path, "--", "front")
+    assert "DIR@REV" in bisect.refuses("run", *llvm.ends(), "--layer", "nowhere@main", "--", "front")
+    assert "--layer HALIDE" in bisect.refuses("run", *llvm.ends(), "halide-bool-cast")
