@@ -14,7 +14,8 @@ struct LayerOption {
   std::string folder;  // a repository, or where an LLVM is installed; "" for none
   std::string good;    // in a repository, its commits at the two ends
   std::string bad;
-  bool by_date = false;  // where `bad` does not build with a revision, take the commit of that revision's date
+  bool by_date =
+      false;  // where `bad` does not build with a revision, take the commit of that revision's date
 };
 
 // What the user said about building.
@@ -40,8 +41,8 @@ struct BuilderContext {
   Needs needs;
   Repository repository;
   Revision bad_end;
-  fs::path ccache_folder;  // used unless CCACHE_DIR is set
-  fs::path workspaces;     // for the other layer's checkout
+  fs::path ccache_folder;           // used unless CCACHE_DIR is set
+  fs::path workspaces;              // for the other layer's checkout
   std::shared_ptr<LlvmLayer> llvm;  // for a project on top of a stack
 };
 

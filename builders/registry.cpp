@@ -44,7 +44,8 @@ Words builder_names() {
 std::string choose_builder(const BuildOptions& options, const Repository& repository, const Revision& bad_end,
                            bool recipe_is_script) {
   // A stack goes by the name of its upper layer.
-  if (llvm_folder(repository, bad_end) && !options.layer.bad.empty() && has(Words{"", "llvm"}, options.builder)) {
+  if (llvm_folder(repository, bad_end) && !options.layer.bad.empty() &&
+      has(Words{"", "llvm"}, options.builder)) {
     const Repository upper(options.layer.folder);
     return is_halide(upper, upper.commit(options.layer.bad)) ? "halide" : "cmake";
   }
@@ -73,7 +74,8 @@ std::unique_ptr<Builder> make_builder(const BuilderContext& context) {
                      kind.uses_command ? "needs" : "does not take");
   }
   const bool cmake_only = !options.cmake_options.empty() || !options.targets.empty() ||
-                          !options.profile.empty() || !options.launcher.empty() || !options.layer.folder.empty();
+                          !options.profile.empty() || !options.launcher.empty() ||
+                          !options.layer.folder.empty();
   if (cmake_only && !kind.uses_cmake) {
     throw UsageError(
         "the {} builder does not run CMake. Leave out -D, --cmake-option, --target, --profile, "

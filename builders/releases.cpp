@@ -85,7 +85,8 @@ Release describe(const fs::path& prefix, const Needs& needs) {
 std::vector<Release> llvm_releases_for(const Needs& needs) {
   std::vector<Release> releases;
   for (const auto& prefix : installed_prefixes()) {
-    if (Release release = describe(prefix, needs); !release.version.empty()) releases.push_back(std::move(release));
+    if (Release release = describe(prefix, needs); !release.version.empty())
+      releases.push_back(std::move(release));
   }
   std::stable_sort(releases.begin(), releases.end(), [](auto& a, auto& b) { return a.version < b.version; });
   return releases;
@@ -98,7 +99,8 @@ const std::vector<Release>& installed_llvm_releases() {
   return releases;
 }
 
-std::vector<Release> find_releases(bool installed, const Words& prefixes, const Needs& needs, const fs::path& cache) {
+std::vector<Release> find_releases(bool installed, const Words& prefixes, const Needs& needs,
+                                   const fs::path& cache) {
   const bool for_halide = needs_halide(needs);
   std::vector<Release> releases;
   const auto add = [&](Release release, bool is_users) {
@@ -114,7 +116,8 @@ std::vector<Release> find_releases(bool installed, const Words& prefixes, const 
     if (!is_folder(prefix)) throw UsageError("--toolchain {}: there is no such folder.", prefix);
     if (for_halide) {
       auto halides = halides_in(fs::canonical(prefix), cache / "halides");
-      if (halides.empty()) throw UsageError("--toolchain {}: it has no include/Halide.h with a shared libHalide.", prefix);
+      if (halides.empty())
+        throw UsageError("--toolchain {}: it has no include/Halide.h with a shared libHalide.", prefix);
       for (auto& release : halides) add(std::move(release), true);
       continue;
     }
@@ -123,13 +126,14 @@ std::vector<Release> find_releases(bool installed, const Words& prefixes, const 
       throw UsageError("--toolchain {}: there are no programs in it or in its bin folder.", prefix);
     add(std::move(release), true);
   }
-  for (const auto& prefix : installed && for_halide ? usual_halide_prefixes() : std::vector<fs::path>{}) {
+  for (const auto& prefix : installed&& for_halide ? usual_halide_prefixes() : std::vector<fs::path>{}) {
     for (auto& release : halides_in(prefix, cache / "halides")) add(std::move(release), false);
   }
-  for (auto& release : installed && !for_halide ? llvm_releases_for(needs) : std::vector<Release>{}) add(std::move(release), false);
+  for (auto& release : installed && !for_halide ? llvm_releases_for(needs) : std::vector<Release>{})
+    add(std::move(release), false);
   if (releases.empty())
-    throw UsageError(
-        "no {} release is installed. Install one (apt install {}), or give --toolchain PREFIX.", for_halide ? "Halide" : "LLVM", for_halide ? "libhalide14-0-dev" : "llvm-16");
+    throw UsageError("no {} release is installed. Install one (apt install {}), or give --toolchain PREFIX.",
+                     for_halide ? "Halide" : "LLVM", for_halide ? "libhalide14-0-dev" : "llvm-16");
   // One without a version stays after the others, in the order given.
   std::stable_sort(releases.begin(), releases.end(), [](const Release& a, const Release& b) {
     return std::pair(a.version.empty(), a.version) < std::pair(b.version.empty(), b.version);

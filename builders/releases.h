@@ -14,7 +14,8 @@ struct Release {
 };
 
 // Oldest first. `prefixes` are the user's own and must hold a toolchain; throws UsageError.
-std::vector<Release> find_releases(bool installed, const Words& prefixes, const Needs& needs, const fs::path& cache);
+std::vector<Release> find_releases(bool installed, const Words& prefixes, const Needs& needs,
+                                   const fs::path& cache);
 
 // Oldest first; looked for once.
 const std::vector<Release>& installed_llvm_releases();

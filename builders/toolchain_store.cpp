@@ -1,5 +1,7 @@
 #include "builders/toolchain_store.h"
 
+#include <fmt/format.h>
+
 #include <nlohmann/json.hpp>
 
 #include "bisect/base/hash.h"
@@ -16,7 +18,8 @@ struct IndexEntry {
   std::uintmax_t bytes = 0;
   std::string partner;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(IndexEntry, fingerprint, features, tools, search_path, bytes, partner)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(IndexEntry, fingerprint, features, tools, search_path, bytes,
+                                                partner)
 
 std::uintmax_t bytes_under(const fs::path& folder) {
   std::uintmax_t bytes = 0;
@@ -41,7 +44,7 @@ std::vector<IndexEntry> usable_entries(const fs::path& store, const Builder& bui
 
 std::string fingerprint_of(const Built& built) {
   Hasher hasher;
-  for (const auto& name : built.files) {
+  for (const auto& name : std::set(built.files.begin(), built.files.end())) {
     const fs::path file = built.root / name;
     hasher.add(name.string());
     if (fs::is_symlink(file)) {
@@ -56,8 +59,10 @@ std::string fingerprint_of(const Built& built) {
 }  // namespace
 
 Toolchain toolchain_at(const fs::path& root, const Built& built, const std::string& fingerprint) {
-  Toolchain toolchain{
-      .fingerprint = fingerprint, .missing = built.missing, .partner = built.partner, .runs_in_checkout = built.runs_in_checkout};
+  Toolchain toolchain{.fingerprint = fingerprint,
+                      .missing = built.missing,
+                      .partner = built.partner,
+                      .runs_in_checkout = built.runs_in_checkout};
   for (const auto& [name, path] : built.tools) toolchain.tools[name] = root / path;
   for (const auto& path : built.search_path) toolchain.search_path.push_back(root / path);
   return toolchain;
@@ -84,9 +89,26 @@ std::optional<Toolchain> ToolchainStore::find(const Builder& builder, const std:
     const fs::path root = folder_ / "files" / entry.fingerprint;
     if (!is_folder(root) || bytes_under(root) != entry.bytes) continue;  // evicted meanwhile, or damaged
     Toolchain toolchain =
-        toolchain_at(root, {.tools = entry.tools, .search_path = entry.search_path, .partner = entry.partner}, entry.fingerprint);
+        toolchain_at(root, {.tools = entry.tools, .search_path = entry.search_path, .partner = entry.partner},
+                     entry.fingerprint);
     toolchain.lease = std::move(lock);
     return toolchain;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::pair<Built, std::shared_ptr<FileLock>>> ToolchainStore::find_intact(
+    const Builder& builder, const std::string& source) const {
+  for (const auto& entry : usable_entries(folder_, builder, source)) {
+    auto lock = lease(entry.fingerprint);
+    const fs::path root = folder_ / "files" / entry.fingerprint;
+    Built built{.root = root,
+                .tools = entry.tools,
+                .search_path = entry.search_path,
+                .features = entry.features,
+                .files = files_under(root, ""),
+                .partner = entry.partner};
+    if (fingerprint_of(built) == entry.fingerprint) return std::pair(std::move(built), std::move(lock));
   }
   return std::nullopt;
 }
@@ -110,21 +132,30 @@ Toolchain ToolchainStore::add(const Builder& builder, const std::string& source,
       fs::rename(incoming, root);
     }
   }
-  const IndexEntry entry{fingerprint, built.features, built.tools, built.search_path, bytes_under(root), built.partner};
+  const IndexEntry entry{fingerprint,       built.features,    built.tools,
+                         built.search_path, bytes_under(root), built.partner};
   write_file(folder_ / "index" / builder.key() / source / (Hasher().add_all(entry.features).hex() + ".json"),
              nlohmann::json(entry).dump());
   trim(capacity_);
   return toolchain;
 }
 
+void ToolchainStore::pin(const std::string& owner, const Words& fingerprints) const {
+  write_file(folder_ / "pins" / owner, fmt::format("{}\n", fmt::join(fingerprints, "\n")));
+}
+
 ToolchainStore::Usage ToolchainStore::trim(std::uintmax_t capacity) const {
   const FileLock writing = FileLock::wait_for(folder_ / "lock");
-  std::multimap<fs::file_time_type, std::pair<fs::path, std::uintmax_t>> by_last_use;
+  std::string pinned;
+  for (const auto& list : list_folder(folder_ / "pins")) pinned += is_file(list) ? read_file(list) : "";
+  std::multimap<std::pair<bool, fs::file_time_type>, std::pair<fs::path, std::uintmax_t>> by_last_use;
   Usage usage;
   for (const auto& root : list_folder(folder_ / "files")) {
     std::error_code never_used;
     const std::uintmax_t bytes = bytes_under(root);
-    by_last_use.insert({fs::last_write_time(folder_ / "locks" / root.filename(), never_used), {root, bytes}});
+    by_last_use.insert({{contains(pinned, root.filename().string()),
+                         fs::last_write_time(folder_ / "locks" / root.filename(), never_used)},
+                        {root, bytes}});
     usage = {usage.toolchains + 1, usage.bytes + bytes};
   }
   for (const auto& [time, toolchain] : by_last_use) {

@@ -3,12 +3,14 @@
 //   files/FINGERPRINT/      a toolchain's files; revisions with identical binaries share one folder
 //   index/KEY/SOURCE/*.json which fingerprint a configuration gave for a source, by features
 //   locks/FINGERPRINT       held shared while in use; its time is that of the last use
+//   pins/OWNER              fingerprints that are evicted last
 //
 // Folders appear by renaming, so a half-written toolchain is never seen.
 #pragma once
 
 #include <optional>
 
+#include "bisect/base/text.h"
 #include "bisect/model/builder.h"
 
 namespace bisect {
@@ -21,11 +23,18 @@ class ToolchainStore {
   // A toolchain of this source, from this configuration, that the builder accepts.
   [[nodiscard]] std::optional<Toolchain> find(const Builder& builder, const std::string& source) const;
 
+  // The same for a store that others write to: the files are checked against their hash. The lock keeps them.
+  [[nodiscard]] std::optional<std::pair<Built, std::shared_ptr<FileLock>>> find_intact(
+      const Builder& builder, const std::string& source) const;
+
   // The sources (trees or commits) for which `find` should succeed.
   [[nodiscard]] std::set<std::string> sources(const Builder& builder) const;
 
   // Copies the files in, then evicts the least recently used toolchains that exceed the capacity.
   Toolchain add(const Builder& builder, const std::string& source, const Built& built);
+
+  // Replaces the owner's list of toolchains that are evicted only after all others.
+  void pin(const std::string& owner, const Words& fingerprints) const;
 
   struct Usage {
     size_t toolchains = 0;

@@ -27,6 +27,10 @@ std::string environment_variable(const std::string& name) {
   return value == nullptr ? "" : value;
 }
 
+std::string with_home(const std::string& path) {
+  return path.starts_with("~/") ? environment_variable("HOME") + path.substr(1) : path;
+}
+
 std::optional<fs::path> find_program(const std::string& name) {
   if (contains(name, "/")) return is_executable(name) ? std::optional(fs::absolute(name)) : std::nullopt;
   for (const fs::path folder : split(environment_variable("PATH"), ':')) {
@@ -60,6 +64,18 @@ std::string program_identity(const fs::path& program) {
 
 std::uintmax_t physical_memory() {
   return static_cast<std::uintmax_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+}
+
+std::string host_name() {
+  utsname names{};
+  uname(&names);
+  return names.nodename;
+}
+
+std::string host_system() {
+  utsname names{};
+  uname(&names);
+  return names.sysname;
 }
 
 std::string host_architecture() {

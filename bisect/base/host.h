@@ -15,6 +15,9 @@ namespace bisect {
 // "" when unset.
 std::string environment_variable(const std::string& name);
 
+// "~/x" as a shell would have it.
+std::string with_home(const std::string& path);
+
 std::optional<fs::path> find_program(const std::string& name);
 
 // `name` itself, or else the `name-N` on PATH with the highest N.
@@ -22,6 +25,11 @@ std::optional<fs::path> find_any_version(const std::string& name);
 
 // Changes when the program is replaced; for cache keys.
 std::string program_identity(const fs::path& program);
+
+std::string host_name();
+
+// "Linux", "Darwin".
+std::string host_system();
 
 fs::path own_executable();
 std::uintmax_t physical_memory();

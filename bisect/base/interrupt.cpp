@@ -1,7 +1,9 @@
 #include "bisect/base/interrupt.h"
 
 #include <csignal>
+#include <thread>
 
+#include "bisect/base/clock.h"
 #include "bisect/base/error.h"
 
 namespace bisect {
@@ -24,6 +26,11 @@ void catch_interrupts() {
   }
   // A reader that goes away must not end hours of work.
   std::signal(SIGPIPE, SIG_IGN);
+}
+
+void sleep_unless_interrupted(double seconds) {
+  for (const Stopwatch watch; watch.seconds() < seconds; throw_if_interrupted())
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
 }
 
 int pending_interrupt() { return received_signal; }

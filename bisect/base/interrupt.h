@@ -10,4 +10,7 @@ int pending_interrupt();
 
 void throw_if_interrupted();
 
+// Throws Interrupted.
+void sleep_unless_interrupted(double seconds);
+
 }  // namespace bisect

@@ -28,7 +28,8 @@ int run_memory_meter(const Words& arguments) {
   int status = 0;
   rusage usage{};
   if (pid < 0 || wait4(pid, &status, 0, &usage) != pid) return 126;
-  write_file(arguments[0], std::to_string(usage.ru_maxrss * (host_uses_elf() ? 1024 : 1)));  // macOS counts bytes
+  write_file(arguments[0],
+             std::to_string(usage.ru_maxrss * (host_uses_elf() ? 1024 : 1)));  // macOS counts bytes
   if (WIFSIGNALED(status)) std::raise(WTERMSIG(status));
   return WEXITSTATUS(status);
 }

@@ -147,6 +147,20 @@ std::string suggestion(std::string_view word, const Words& candidates) {
   return best.empty() ? "" : fmt::format(" Did you mean '{}'?", best);
 }
 
+std::string to_hex(std::string_view bytes) {
+  const auto* first = reinterpret_cast<const unsigned char*>(bytes.data());
+  return fmt::format("{:02x}", fmt::join(first, first + bytes.size(), ""));
+}
+
+std::string from_hex(std::string_view hex) {
+  if (hex.size() % 2 != 0 || hex.find_first_not_of("0123456789abcdef") != std::string_view::npos)
+    throw UsageError("some data that should be hexadecimal is damaged.");
+  std::string bytes;
+  for (size_t i = 0; i < hex.size(); i += 2)
+    bytes += char(std::stoi(std::string(hex.substr(i, 2)), nullptr, 16));
+  return bytes;
+}
+
 std::string counted(size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

@@ -51,6 +51,11 @@ std::string nearest(std::string_view word, const Words& candidates);
 // " Did you mean 'x'?", or "".
 std::string suggestion(std::string_view word, const Words& candidates);
 
+std::string to_hex(std::string_view bytes);
+
+// Throws UsageError.
+std::string from_hex(std::string_view hex);
+
 // "1 build", "3 builds".
 std::string counted(size_t count, std::string_view noun);
 std::string format_duration(double seconds);

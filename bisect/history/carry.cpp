@@ -9,15 +9,18 @@ namespace bisect {
 namespace {
 
 // git does this, because libgit2 gives up on a hunk whose lines have shifted.
-std::optional<std::string> patched(const Workspace& workspace, const std::string& tree, const std::string& patch) {
+std::optional<std::string> patched(const Workspace& workspace, const std::string& tree,
+                                   const std::string& patch) {
   const ScratchFolder scratch(workspace.folder());
   write_file(scratch.path() / "patch", patch);
   ProcessResult result;
-  for (const Words& argv : {Words{"git", "read-tree", tree},
-                            {"git", "apply", "--cached", "--ignore-whitespace", "-C1", scratch.path() / "patch"},
-                            {"git", "write-tree"}}) {
-    result = run_process(
-        {.argv = argv, .folder = workspace.source(), .environment = {{"GIT_INDEX_FILE", scratch.path() / "index"}}});
+  for (const Words& argv :
+       {Words{"git", "read-tree", tree},
+        {"git", "apply", "--cached", "--ignore-whitespace", "-C1", scratch.path() / "patch"},
+        {"git", "write-tree"}}) {
+    result = run_process({.argv = argv,
+                          .folder = workspace.source(),
+                          .environment = {{"GIT_INDEX_FILE", scratch.path() / "index"}}});
     if (!result.ok() && argv[1] == "apply") return std::nullopt;
     if (!result.ok()) throw MachineError("git {} failed: {}", argv[1], trim(result.errors));
   }
@@ -39,7 +42,8 @@ Carry read_carry(const Repository& repository, const std::string& typed) {
   if (!carry.patch.ends_with('\n')) carry.patch += '\n';
   const ScratchFolder scratch(fs::temp_directory_path());
   write_file(scratch.path() / "patch", carry.patch);
-  const ProcessResult result = run_process({.argv = {"git", "apply", "--numstat", "patch"}, .folder = scratch.path()});
+  const ProcessResult result =
+      run_process({.argv = {"git", "apply", "--numstat", "patch"}, .folder = scratch.path()});
   if (!result.ok() || result.output.empty())
     throw UsageError("--carry {}: git cannot read it as a patch. {}", typed, trim(result.errors));
   return carry;

@@ -11,8 +11,8 @@
 namespace bisect {
 namespace {
 
-// Without a commit graph, asking libgit2 about each of LLVM's tags walks the whole history each time. One walk
-// that stops at older commits does for all, given some room for wrong clocks.
+// Without a commit graph, asking libgit2 about each of LLVM's tags walks the whole history each time. One
+// walk that stops at older commits does for all, given some room for wrong clocks.
 constexpr std::int64_t clock_slack = std::int64_t{30} * 24 * 3600;
 
 // By the numbers in them, with a release candidate before its release.

@@ -1,5 +1,7 @@
 #include "bisect/history/repository.h"
 
+#include <re2/re2.h>
+
 #include <unordered_map>
 
 #include "bisect/base/error.h"
@@ -42,6 +44,21 @@ fs::path Repository::root() const {
 }
 
 fs::path Repository::common_folder() const { return fs::canonical(git_repository_commondir(handle())); }
+
+std::string Repository::web_address() const {
+  static const RE2 address(
+      R"((?:(?:https?|ssh|git)://(?:[^/]*@)?([\w.-]+)(?::\d+)?/|\w+@([\w.-]+):)([\w./-]+?)(?:\.git)?/?)");
+  for (const char* name : {"upstream", "origin"}) {
+    git::Handle<git_remote, git_remote_free> remote;
+    std::string host;
+    std::string ssh_host;
+    std::string path;
+    if (git_remote_lookup(remote.out(), handle(), name) == 0 && git_remote_url(remote.get()) != nullptr &&
+        RE2::FullMatch(git_remote_url(remote.get()), address, &host, &ssh_host, &path))
+      return fmt::format("https://{}{}/{}", host, ssh_host, path);
+  }
+  return "";
+}
 
 std::optional<std::string> Repository::rev_parse(const std::string& spec) const {
   git::Object named;
@@ -157,8 +174,10 @@ std::optional<std::string> Repository::read(const std::string& tree, const std::
 
 Words Repository::list(const std::string& tree, const std::string& folder) const {
   const git::Entry entry = folder.empty() ? git::Entry() : git::find_entry(handle(), tree, folder);
-  if (!folder.empty() && (entry.get() == nullptr || git_tree_entry_type(entry.get()) != GIT_OBJECT_TREE)) return {};
-  const git::Tree found = git::find_tree(handle(), folder.empty() ? git::oid_of(tree) : *git_tree_entry_id(entry.get()));
+  if (!folder.empty() && (entry.get() == nullptr || git_tree_entry_type(entry.get()) != GIT_OBJECT_TREE))
+    return {};
+  const git::Tree found =
+      git::find_tree(handle(), folder.empty() ? git::oid_of(tree) : *git_tree_entry_id(entry.get()));
   Words names;
   for (size_t i = 0; i < git_tree_entrycount(found.get()); ++i) {
     names.emplace_back(git_tree_entry_name(git_tree_entry_byindex(found.get(), i)));

@@ -26,6 +26,9 @@ class Repository {
   // Where the objects are; the same for all linked worktrees.
   [[nodiscard]] fs::path common_folder() const;
 
+  // Where people read it, from its remote, without any credentials; "" if it has none.
+  [[nodiscard]] std::string web_address() const;
+
   // By git's own rules; `resolve_revision` also knows what people paste.
   [[nodiscard]] std::optional<std::string> rev_parse(const std::string& spec) const;
 

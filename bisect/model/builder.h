@@ -56,7 +56,9 @@ struct BuildWork {
   size_t compiled = 0;  // by a compiler
   size_t cached = 0;    // taken from ccache
 
-  BuildWork operator+(const BuildWork& other) const { return {compiled + other.compiled, cached + other.cached}; }
+  BuildWork operator+(const BuildWork& other) const {
+    return {compiled + other.compiled, cached + other.cached};
+  }
 };
 
 struct BuildResult {
@@ -82,6 +84,12 @@ class Builder {
 
   // One line for the user: what is built, and how.
   [[nodiscard]] virtual std::string description() const = 0;
+
+  // Shell lines that give someone without bisect a like toolchain, from the top of a checkout.
+  [[nodiscard]] virtual std::vector<std::string> instructions() const { return {}; }
+
+  // The first line of the host compiler's --version, if the builder chooses it.
+  [[nodiscard]] virtual std::string compiler() const { return ""; }
 
   // False when a probe costs no more than a checkout.
   [[nodiscard]] virtual bool compiles() const { return true; }

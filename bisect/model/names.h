@@ -18,9 +18,9 @@ constexpr auto names_of(Verdict /*tag*/) {
 constexpr auto names_of(FindingKind /*tag*/) { return std::array{"cause", "fix"}; }
 constexpr auto names_of(CellStatus /*tag*/) { return std::array{"passed", "failed", "skipped"}; }
 constexpr auto names_of(FailureKind /*tag*/) {
-  return std::array{"crash",           "assertion",       "fatal-error",  "verifier",
-                    "sanitizer",       "error",           "hang",         "out-of-memory",
-                    "too-much-output", "rejected-output", "wrong-output", "rejected-input", "regression"};
+  return std::array{"crash",        "assertion",      "fatal-error",   "verifier",        "sanitizer",
+                    "error",        "hang",           "out-of-memory", "too-much-output", "rejected-output",
+                    "wrong-output", "rejected-input", "regression"};
 }
 
 template <typename Enum>

@@ -54,7 +54,8 @@ class StepFinder {
     bool differs = false;
   };
 
-  Samples sample_until(const std::vector<size_t>& positions, const std::function<bool(const Samples&)>& decided) {
+  Samples sample_until(const std::vector<size_t>& positions,
+                       const std::function<bool(const Samples&)>& decided) {
     for (size_t rounds = first_rounds;; rounds += std::max<size_t>(3, rounds / 4)) {
       const size_t most = meter_.most_rounds();
       Samples samples = meter_.samples(positions, std::min(rounds, most));
@@ -62,7 +63,8 @@ class StepFinder {
     }
   }
 
-  // An exact metric such as code size moves a little at most commits, so a step must be a fair part of the whole.
+  // An exact metric such as code size moves a little at most commits, so a step must be a fair part of the
+  // whole.
   [[nodiscard]] double least_change(double value, bool is_exact) const {
     if (least_effect_ > 0) return least_effect_ * std::abs(value);
     const double least = default_least_effect * std::abs(value);
@@ -72,11 +74,16 @@ class StepFinder {
   [[nodiscard]] Comparison comparison_of(const Samples& samples) const {
     const std::vector<double> differences = weighted_by_round(samples, {-1, 1});
     const bool is_exact = is_constant(samples);
-    const Shift shift =
-        is_exact ? Shift{differences[0], differences[0], differences[0]} : shift_of(differences, z_of_interval);
+    const Shift shift = is_exact ? Shift{differences[0], differences[0], differences[0]}
+                                 : shift_of(differences, z_of_interval);
     const double z = std::abs(signed_rank_z(differences));
-    const Effect effect{median_of(samples[0]), median_of(samples[1]), shift.estimate, shift.low, shift.high,
-                        differences.size(), is_exact ? 0 : std::erfc(z / std::sqrt(2.0))};
+    const Effect effect{median_of(samples[0]),
+                        median_of(samples[1]),
+                        shift.estimate,
+                        shift.low,
+                        shift.high,
+                        differences.size(),
+                        is_exact ? 0 : std::erfc(z / std::sqrt(2.0))};
     return {effect, (is_exact || z >= z_to_differ) && shift.estimate != 0 &&
                         std::abs(shift.estimate) >= least_change(effect.before, is_exact)};
   }
@@ -95,7 +102,9 @@ class StepFinder {
     for (const auto& [other, sighting] : evidence.probes) {
       if (is_decisive(sighting.verdict) && meter_.same_binaries(position, other)) return sighting;
     }
-    const auto lean = [](const Samples& samples) { return signed_rank_z(weighted_by_round(samples, {-1, 2, -1})); };
+    const auto lean = [](const Samples& samples) {
+      return signed_rank_z(weighted_by_round(samples, {-1, 2, -1}));
+    };
     const Samples samples = sample_until({low, position, high}, [&](const Samples& so_far) {
       return std::abs(lean(so_far)) >= z_to_take_sides;
     });

@@ -2,8 +2,8 @@
 //
 // A range whose ends differ is narrowed by the planner: a revision counts as bad if it is nearer to the bad
 // end, with all three sampled in turn until a rank test decides. The two neighbours that remain are then
-// compared on samples of their own, and only that comparison makes a finding. The parts of the range on either
-// side are searched in the same way, which finds further steps and also mends a wrong turn.
+// compared on samples of their own, and only that comparison makes a finding. The parts of the range on
+// either side are searched in the same way, which finds further steps and also mends a wrong turn.
 #pragma once
 
 #include "bisect/search/problem.h"

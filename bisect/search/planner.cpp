@@ -16,7 +16,8 @@ constexpr double credit_for_verifying = 0.9;
 constexpr double confidence_to_go_on = 0.8;
 
 // Beside costly builds, certainty is cheap. Without them it is a good part of the search, and less of it
-// does for a test that is known to err now and then, where the rates, and so the confidence, are well measured.
+// does for a test that is known to err now and then, where the rates, and so the confidence, are well
+// measured.
 double confidence_sought(const Problem& problem, const Evidence& evidence, const FailureRates& rates) {
   const bool is_mildly_flaky = evidence.is_flaky && rates.when_bad - rates.when_good > 0.8;
   return problem.costs.build_overhead == 0 && is_mildly_flaky ? 0.985 : 0.9995;
@@ -193,7 +194,8 @@ Plan most_telling_run(const Problem& problem, const Evidence& evidence, const No
   double best_rate = -1;
   const auto weigh = [&](size_t position, double chance_testable) {
     const double rate = belief.bits[position] * chance_testable / seconds_at(position);
-    if (rate > best_rate) std::tie(best_rate, best) = std::pair(rate, Plan{Probe{position}, seconds_at(position)});
+    if (rate > best_rate)
+      std::tie(best_rate, best) = std::pair(rate, Plan{Probe{position}, seconds_at(position)});
   };
   for (const auto& [position, runs] : runs_that_count(problem, evidence)) {
     if (!evidence.probes.contains(position) || !evidence.probes.at(position).is_given) weigh(position, 1);
@@ -211,10 +213,13 @@ Plan plan_next(const Problem& problem, const Evidence& evidence) {
   const bool may_repeat = evidence.repeats < problem.most_repeats;
   const auto next = evidence.is_flaky ? std::nullopt : std::optional(plan_on_verdicts(problem, evidence));
   const bool goes_on = next && !std::holds_alternative<Bracket>(next->action);
-  if (next && (problem.most_repeats == 0 || (goes_on && 2 * evidence.repeats >= problem.most_repeats))) return *next;
-  const NoisyBelief belief = noisy_belief(prior_for_confidence(problem, evidence), runs_that_count(problem, evidence));
+  if (next && (problem.most_repeats == 0 || (goes_on && 2 * evidence.repeats >= problem.most_repeats)))
+    return *next;
+  const NoisyBelief belief =
+      noisy_belief(prior_for_confidence(problem, evidence), runs_that_count(problem, evidence));
   if (goes_on) {
-    // One wrong answer sends the rest of the search after it, so a verdict that much rests on is checked early.
+    // One wrong answer sends the rest of the search after it, so a verdict that much rests on is checked
+    // early.
     const Bracket so_far = with_confidence(bracket_of(problem, evidence), belief);
     return so_far.confidence < confidence_to_go_on ? most_telling_run(problem, evidence, belief) : *next;
   }

@@ -54,8 +54,8 @@ struct Experiment {
 
 struct Sighting {
   Verdict verdict = Verdict::good;
-  std::string obstacle;  // when it is not decisive; equal for revisions that share a cause
-  Runs runs;             // each run counts at one position only, even if several share a toolchain
+  std::string obstacle;   // when it is not decisive; equal for revisions that share a cause
+  Runs runs;              // each run counts at one position only, even if several share a toolchain
   bool is_given = false;  // by the user, so that no run can change it
 };
 

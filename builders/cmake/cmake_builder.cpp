@@ -70,6 +70,18 @@ class CMakeBuilder : public Builder {
     return fmt::format("CMake and Ninja ({} profile)", profile());
   }
 
+  [[nodiscard]] std::string compiler() const override { return settings_.compiler.version; }
+
+  [[nodiscard]] Words instructions() const override {
+    Words configure{
+        "cmake", "-G",    "Ninja",
+        "-B",    "build", profile_ == "release" ? "-DCMAKE_BUILD_TYPE=Release" : "-DCMAKE_BUILD_TYPE=Debug"};
+    if (profile_ == "optimised")
+      append(configure, {"-DCMAKE_C_FLAGS_DEBUG=-O2", "-DCMAKE_CXX_FLAGS_DEBUG=-O2"});
+    append(configure, settings_.options.cmake_options);
+    return {shell_join(configure), "ninja -C build -k 0", R"(export PATH="$PWD/build/bin:$PWD/build:$PATH")"};
+  }
+
   [[nodiscard]] std::unique_ptr<Builder> optimised() const override {
     if (user_chose_flags() || !settings_.options.profile.empty() || profile_ == "release") return nullptr;
     return std::make_unique<CMakeBuilder>(context_, profile_ == "fast" ? "optimised" : "release");
@@ -101,7 +113,8 @@ class CMakeBuilder : public Builder {
       built.features = {"all"};
     }
 
-    if (auto failure = context_.llvm ? context_.llvm->provide(tree, targets) : std::nullopt) return {*failure, {}};
+    if (auto failure = context_.llvm ? context_.llvm->provide(tree, targets) : std::nullopt)
+      return {*failure, {}};
     remove_stale_programs(tree, targets);
     const ProcessResult result = tree.make(targets);
     if (!result.ok() && contains(result.output, "__cyg_profile_func") && std::exchange(traces_, false)) {
@@ -208,7 +221,9 @@ class CMakeBuilder : public Builder {
 void add_projects_needs(const BuilderContext& project, const BuilderContext& llvm, LlvmNeeds& needs) {
   std::string text;
   for (const auto& folder : project.repository.list(project.bad_end.tree, ""))
-    text += project.repository.read(project.bad_end.tree, folder == "CMakeLists.txt" ? folder : folder + "/CMakeLists.txt").value_or("");
+    text += project.repository
+                .read(project.bad_end.tree, folder == "CMakeLists.txt" ? folder : folder + "/CMakeLists.txt")
+                .value_or("");
   const std::string targets = llvm_folder(llvm.repository, llvm.bad_end).value_or("") + "lib/Target";
   for (const auto& name : llvm.repository.list(llvm.bad_end.tree, targets)) {
     const RE2 component("(?i)\\b(LLVM)?" + RE2::QuoteMeta(name) + "(CodeGen|AsmParser|Desc|Info)\\b");
@@ -217,7 +232,8 @@ void add_projects_needs(const BuilderContext& project, const BuilderContext& llv
   for (const auto& command : project.needs.commands) {
     for (const auto& word : command) {
       const std::string value = word.substr(word.find('=') + 1);
-      if (RE2::FullMatch(value, R"(\w+(-\w+){2,3})") && !back_end_of(value).empty()) needs.back_ends.insert(back_end_of(value));
+      if (RE2::FullMatch(value, R"(\w+(-\w+){2,3})") && !back_end_of(value).empty())
+        needs.back_ends.insert(back_end_of(value));
     }
   }
   if (needs.back_ends.empty() || RE2::PartialMatch(text, R"((?i)\bnative(codegen)?\b)"))

@@ -45,6 +45,7 @@ HostCompiler find_host_compiler(bool prefer_clang) {
   compiler.is_clang = contains(version, "clang");
   compiler.is_gcc = contains(version, "Free Software Foundation");
   RE2::PartialMatch(version, R"( (\d{1,3})\.\d+\.\d)", &compiler.major_version);
+  compiler.version = version.substr(0, version.find('\n'));
   compiler.identity = program_identity(*program) + version;
   return compiler;
 }

@@ -13,6 +13,7 @@ struct HostCompiler {
   bool is_clang = false;
   bool is_gcc = false;
   int major_version = 0;
+  std::string version;   // the first line that it prints
   std::string identity;  // for cache keys
 
   // "mold" or "lld" if this compiler can use one, else "".

@@ -14,7 +14,8 @@
 namespace bisect {
 namespace {
 
-// Halide's runtime is compiled to bitcode by Clang. LLVM reads an older Clang's, and Halide builds with the last few.
+// Halide's runtime is compiled to bitcode by Clang. LLVM reads an older Clang's, and Halide builds with the
+// last few.
 constexpr int oldest_usable_majors = 2;
 
 std::optional<Release> installed_near(int major, const std::function<bool(const Release&)>& suits) {
@@ -27,31 +28,40 @@ std::optional<Release> installed_near(int major, const std::function<bool(const 
 }
 
 std::optional<Release> clang_for(int llvm_major) {
-  return installed_near(llvm_major, [](const Release& release) { return release.toolchain.tools.contains("clang"); });
+  return installed_near(llvm_major,
+                        [](const Release& release) { return release.toolchain.tools.contains("clang"); });
 }
 
 int number_in(const BuilderContext& context, const Words& paths, const RE2& pattern) {
   int number = 0;
-  for (const auto& path : paths) RE2::PartialMatch(context.repository.read(context.bad_end.tree, path).value_or(""), pattern, &number);
+  for (const auto& path : paths)
+    RE2::PartialMatch(context.repository.read(context.bad_end.tree, path).value_or(""), pattern, &number);
   return number;
 }
 
 class HalideBuilder : public Builder {
  public:
   explicit HalideBuilder(const BuilderContext& context)
-      : settings_(context, true), llvm_(context.llvm), profile_(context.options.profile.empty() ? "fast" : context.options.profile) {}
+      : settings_(context, true),
+        llvm_(context.llvm),
+        profile_(context.options.profile.empty() ? "fast" : context.options.profile) {}
 
   [[nodiscard]] std::string key() const override {
     Hasher hasher;
-    for (const auto& release : installed_llvm_releases()) hasher.add(release.toolchain.tools.contains("clang") ? release.toolchain.revision : "");
+    for (const auto& release : installed_llvm_releases())
+      hasher.add(release.toolchain.tools.contains("clang") ? release.toolchain.revision : "");
     return hasher.add("halide").add(profile_).add(llvm_->key()).add_all(settings_.identity()).hex();
   }
 
+  [[nodiscard]] std::string compiler() const override { return settings_.compiler.version; }
   [[nodiscard]] std::string profile() const override { return profile_; }
-  [[nodiscard]] std::string description() const override { return fmt::format("Halide ({} profile)", profile_); }
+  [[nodiscard]] std::string description() const override {
+    return fmt::format("Halide ({} profile)", profile_);
+  }
 
   [[nodiscard]] std::optional<BuildGraph> graph(const BuildSite& site) const override {
-    return read_build_graph(site, {library_}, precompiles() ? TunedManifest::file_name : "build.ninja", settings_.jobs);
+    return read_build_graph(site, {library_}, precompiles() ? TunedManifest::file_name : "build.ninja",
+                            settings_.jobs);
   }
 
   BuildResult build(const BuildSite& site, Log& log) override {
@@ -61,18 +71,22 @@ class HalideBuilder : public Builder {
     if (!is_file(link_flags)) write_file(link_flags, "");
     Words arguments = this->arguments();
     append(arguments, clang_arguments(site.area));
-    arguments.push_back(fmt::format("-DCMAKE_SHARED_LINKER_FLAGS={}{}", linker_.empty() ? "" : "-fuse-ld=" + linker_ + " ",
+    arguments.push_back(fmt::format("-DCMAKE_SHARED_LINKER_FLAGS={}{}",
+                                    linker_.empty() ? "" : "-fuse-ld=" + linker_ + " ",
                                     shell_quote("@" + link_flags.string())));
-    if (auto failure = tree.configure(site.source, arguments, CMakeTree::Rerun::when_ninja_would)) return {*failure, {}};
+    if (auto failure = tree.configure(site.source, arguments, CMakeTree::Rerun::when_ninja_would))
+      return {*failure, {}};
     for (const NinjaEdge* edge : tree.manifest().closure({"Halide"})) {
       if (contains(edge->rule, "_SHARED_LIBRARY_LINKER_")) library_ = edge->outputs.at(0);
     }
     if (auto failure = llvm_->provide(tree, {"Halide"})) return {*failure, {}};
     write_if_changed(link_flags, shell_join(llvm_->link_flags()));
 
-    const Tuning tuning{.clang = settings_.compiler.is_clang,
-                        .coverage_flag = profile_ == "fast" && llvm_->is_installed() ? settings_.compiler.trace_flags() : ""};
-    const ProcessResult result = precompiles() ? make_tuned(tree, {"Halide"}, "", tuning, log).result : tree.make({"Halide"});
+    const Tuning tuning{
+        .clang = settings_.compiler.is_clang,
+        .coverage_flag = profile_ == "fast" && llvm_->is_installed() ? settings_.compiler.trace_flags() : ""};
+    const ProcessResult result =
+        precompiles() ? make_tuned(tree, {"Halide"}, "", tuning, log).result : tree.make({"Halide"});
     if (!result.ok()) return {tree.diagnose(result), tree.work()};
     return {toolchain_of(tree, site), tree.work()};
   }
@@ -84,46 +98,57 @@ class HalideBuilder : public Builder {
     Words arguments = llvm_->cmake_arguments();
     append(arguments, profile_arguments(profile_));
     // The second of each pair of names is that of Halide 19 and later.
-    const bool is_shared = llvm_->is_installed() && (is_file(llvm_->root() / "lib/libLLVM.so") || is_file(llvm_->root() / "lib/libLLVM.dylib"));
+    const bool is_shared = llvm_->is_installed() && (is_file(llvm_->root() / "lib/libLLVM.so") ||
+                                                     is_file(llvm_->root() / "lib/libLLVM.dylib"));
     for (const char* name : {"Halide_SHARED_LLVM", "Halide_LLVM_SHARED_LIBS"})
       arguments.push_back(fmt::format("-D{}={}", name, is_shared ? "ON" : "OFF"));
-    for (const char* name : {"TARGET_WEBASSEMBLY", "Halide_WASM_BACKEND", "WITH_TESTS", "WITH_PYTHON_BINDINGS", "WITH_TUTORIALS",
-                             "WITH_DOCS", "WITH_UTILS", "WITH_AUTOSCHEDULERS", "WITH_SERIALIZATION", "Halide_WITH_INTROSPECTION"})
+    for (const char* name : {"TARGET_WEBASSEMBLY", "Halide_WASM_BACKEND", "WITH_TESTS",
+                             "WITH_PYTHON_BINDINGS", "WITH_TUTORIALS", "WITH_DOCS", "WITH_UTILS",
+                             "WITH_AUTOSCHEDULERS", "WITH_SERIALIZATION", "Halide_WITH_INTROSPECTION"})
       arguments.push_back(fmt::format("-D{}=OFF", name));
     arguments.emplace_back("-DBUILD_SHARED_LIBS=ON");
     return arguments;
   }
 
-  // Halide wants Clang's CMake package for the sake of one program, so a package of just that stands in. An llvm-as
-  // of the same release spares assembling the runtime again whenever LLVM changes.
+  // Halide wants Clang's CMake package for the sake of one program, so a package of just that stands in. An
+  // llvm-as of the same release spares assembling the runtime again whenever LLVM changes.
   [[nodiscard]] Words clang_arguments(const fs::path& area) const {
     const int major = llvm_->major_version();
     const auto clang = clang_for(major);
-    if (!clang && (is_file(llvm_->root() / "lib/cmake/clang/ClangConfig.cmake"))) return {"-DClang_DIR=" + (llvm_->root() / "lib/cmake/clang").string()};
-    if (!clang) throw MachineError("Halide's runtime needs a Clang of version {0} or a little older. Install clang-{0}.", major);
+    if (!clang && (is_file(llvm_->root() / "lib/cmake/clang/ClangConfig.cmake")))
+      return {"-DClang_DIR=" + (llvm_->root() / "lib/cmake/clang").string()};
+    if (!clang)
+      throw MachineError(
+          "Halide's runtime needs a Clang of version {0} or a little older. Install clang-{0}.", major);
     const auto& tools = clang->toolchain.tools;
     std::string package = fmt::format(
-        "if(NOT TARGET clang)\n  add_executable(clang IMPORTED)\n  set_property(TARGET clang PROPERTY IMPORTED_LOCATION [=[{}]=])\nendif()\n",
+        "if(NOT TARGET clang)\n  add_executable(clang IMPORTED)\n  set_property(TARGET clang PROPERTY "
+        "IMPORTED_LOCATION [=[{}]=])\nendif()\n",
         tools.at("clang").string());
     if (!llvm_->is_installed() && clang->version[0] == major && tools.contains("llvm-as"))
-      package += fmt::format("set_property(TARGET llvm-as PROPERTY IMPORTED_LOCATION_RELEASE [=[{}]=])\n", tools.at("llvm-as").string());
+      package += fmt::format("set_property(TARGET llvm-as PROPERTY IMPORTED_LOCATION_RELEASE [=[{}]=])\n",
+                             tools.at("llvm-as").string());
     const fs::path folder = area / ("clang-" + Hasher().add(package).hex().substr(0, 8));
     write_if_changed(folder / "ClangConfig.cmake", package);
-    write_if_changed(folder / "ClangConfigVersion.cmake", "set(PACKAGE_VERSION_COMPATIBLE TRUE)\nset(PACKAGE_VERSION_EXACT TRUE)\n");
+    write_if_changed(folder / "ClangConfigVersion.cmake",
+                     "set(PACKAGE_VERSION_COMPATIBLE TRUE)\nset(PACKAGE_VERSION_EXACT TRUE)\n");
     return {"-DClang_DIR=" + folder.string()};
   }
 
   [[nodiscard]] Built toolchain_of(const CMakeTree& tree, const BuildSite& site) const {
     const fs::path script = fs::path("bin") / halide_compiler;
     Built built{.root = tree.folder(), .tools = {{halide_compiler, script}}, .search_path = {"bin"}};
-    write_halide_compiler(built.root / script, settings_.compiler.cxx, {"\"$root/include\"", "\"$root/helpers\""},
-                          "\"$root\"/" + shell_quote(library_), !contains(compile_flags(tree), "-fno-rtti"));
+    write_halide_compiler(built.root / script, settings_.compiler.cxx,
+                          {"\"$root/include\"", "\"$root/helpers\""}, "\"$root\"/" + shell_quote(library_),
+                          !contains(compile_flags(tree), "-fno-rtti"));
     fs::remove_all(built.root / "helpers");
     for (const auto& file : list_folder(site.source / "tools")) {
-      if (file.extension() == ".h" || file.filename() == "GenGen.cpp") write_file(built.root / "helpers" / file.filename(), read_file(file));
+      if (file.extension() == ".h" || file.filename() == "GenGen.cpp")
+        write_file(built.root / "helpers" / file.filename(), read_file(file));
     }
     built.files = files_under(built.root, fs::path(library_).parent_path(), [&](const fs::path& path) {
-      return path.filename().string().starts_with("libHalide.") && fs::equivalent(built.root / path, built.root / library_);
+      return path.filename().string().starts_with("libHalide.") &&
+             fs::equivalent(built.root / path, built.root / library_);
     });
     built.files.push_back(script);
     for (const char* folder : {"include", "helpers"}) {
@@ -165,16 +190,21 @@ std::unique_ptr<Builder> make_halide_builder(const BuilderContext& context) {
   LayerOption& layer = stacked.options.layer;
   if (layer.folder.empty()) {
     if (!is_halide(context.repository, context.bad_end))
-      throw UsageError("{} is not Halide. To search LLVM under Halide, add --layer HALIDE@REV.", context.repository.root().string());
+      throw UsageError("{} is not Halide. To search LLVM under Halide, add --layer HALIDE@REV.",
+                       context.repository.root().string());
     // Halide's version is that of the LLVM that it was released with.
     static const RE2 major(R"(project\(\s*Halide\s+VERSION\s+(\d+))");
     const int wanted = number_in(context, {"CMakeLists.txt"}, major);
-    const auto llvm = installed_near(wanted, [](const Release& release) { return !llvm_cmake_folder(release.prefix).empty(); });
-    if (!llvm) throw UsageError("Halide {0} needs an LLVM. Install llvm-{0}-dev and clang-{0}, or give --layer.", wanted);
+    const auto llvm = installed_near(
+        wanted, [](const Release& release) { return !llvm_cmake_folder(release.prefix).empty(); });
+    if (!llvm)
+      throw UsageError("Halide {0} needs an LLVM. Install llvm-{0}-dev and clang-{0}, or give --layer.",
+                       wanted);
     layer.folder = llvm->prefix;
   }
-  return make_stack_builder(stacked, {[](const BuilderContext& project) { return std::make_unique<HalideBuilder>(project); },
-                                      add_halides_needs, true});
+  return make_stack_builder(
+      stacked, {[](const BuilderContext& project) { return std::make_unique<HalideBuilder>(project); },
+                add_halides_needs, true});
 }
 
 }  // namespace bisect

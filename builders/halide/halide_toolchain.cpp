@@ -14,14 +14,19 @@ namespace {
 
 std::optional<Release> halide_at(const fs::path& prefix, const fs::path& library, const std::string& suffix,
                                  const fs::path& folder) {
-  const fs::path include = is_folder(prefix / "include" / ("halide" + suffix)) ? prefix / "include" / ("halide" + suffix) : prefix / "include";
+  const fs::path include = is_folder(prefix / "include" / ("halide" + suffix))
+                               ? prefix / "include" / ("halide" + suffix)
+                               : prefix / "include";
   if (!is_file(include / "Halide.h")) return std::nullopt;
-  const fs::path description = library.parent_path() / "cmake" / ("Halide" + suffix) / "HalideConfigVersion.cmake";
+  const fs::path description =
+      library.parent_path() / "cmake" / ("Halide" + suffix) / "HalideConfigVersion.cmake";
   std::string dotted;
-  if (is_file(description)) RE2::PartialMatch(read_file(description), R"re(set\(PACKAGE_VERSION "([\d.]+))re", &dotted);
+  if (is_file(description))
+    RE2::PartialMatch(read_file(description), R"re(set\(PACKAGE_VERSION "([\d.]+))re", &dotted);
 
   Words includes{shell_quote(include.string())};
-  for (const fs::path& tools : {prefix / "src" / ("halide" + suffix), prefix / "share/Halide/tools", prefix / "share/tools"}) {
+  for (const fs::path& tools :
+       {prefix / "src" / ("halide" + suffix), prefix / "share/Halide/tools", prefix / "share/tools"}) {
     if (is_folder(tools)) includes.push_back(shell_quote(tools.string()));
   }
   const HostCompiler compiler = find_host_compiler(true);
@@ -43,11 +48,13 @@ bool needs_halide(const Needs& needs) {
 
 void write_halide_compiler(const fs::path& file, const std::string& cxx, const Words& include_folders,
                            const std::string& library, bool has_rtti) {
-  const std::string script = fmt::format(R"sh(#!/bin/sh
+  const std::string script =
+      fmt::format(R"sh(#!/bin/sh
 root=$(cd "$(dirname "$0")/.." && pwd)
 library={}
 exec {} -std=c++17 -w{} -I{} "$@" "$library" -Wl,-rpath,"$(dirname "$library")" -lpthread -ldl
-)sh", library, cxx, has_rtti ? "" : " -fno-rtti", fmt::join(include_folders, " -I"));
+)sh",
+                  library, cxx, has_rtti ? "" : " -fno-rtti", fmt::join(include_folders, " -I"));
   write_if_changed(file, script);
   fs::permissions(file, fs::perms::owner_exec, fs::perm_options::add);
 }
@@ -55,7 +62,8 @@ exec {} -std=c++17 -w{} -I{} "$@" "$library" -Wl,-rpath,"$(dirname "$library")" 
 std::vector<Release> halides_in(const fs::path& prefix, const fs::path& folder) {
   static const RE2 library(R"(libHalide(\d*)\.(?:so|dylib))");
   std::vector<Release> releases;
-  for (const fs::path& libraries : {prefix / "lib", prefix / "lib64", prefix / "lib" / (host_architecture() + "-linux-gnu")}) {
+  for (const fs::path& libraries :
+       {prefix / "lib", prefix / "lib64", prefix / "lib" / (host_architecture() + "-linux-gnu")}) {
     for (const auto& path : list_folder(libraries)) {
       std::string suffix;
       if (!RE2::FullMatch(path.filename().string(), library, &suffix)) continue;
@@ -66,7 +74,8 @@ std::vector<Release> halides_in(const fs::path& prefix, const fs::path& folder) 
 }
 
 std::vector<fs::path> usual_halide_prefixes() {
-  std::vector<fs::path> prefixes{"/usr", "/usr/local", "/opt/homebrew", "/opt/local", "/home/linuxbrew/.linuxbrew"};
+  std::vector<fs::path> prefixes{"/usr", "/usr/local", "/opt/homebrew", "/opt/local",
+                                 "/home/linuxbrew/.linuxbrew"};
   for (const char* variable : {"Halide_ROOT", "CONDA_PREFIX"}) {
     if (is_folder(environment_variable(variable))) prefixes.emplace_back(environment_variable(variable));
   }
@@ -74,7 +83,8 @@ std::vector<fs::path> usual_halide_prefixes() {
 }
 
 std::set<std::string> back_ends_for_halide(const Needs& needs) {
-  static const RE2 target(R"((?:\w*target=|\w*TARGET=)?(host|(?:x86|arm|powerpc|riscv|mips|hexagon)-(?:32|64))((?:-\w+)*))");
+  static const RE2 target(
+      R"((?:\w*target=|\w*TARGET=)?(host|(?:x86|arm|powerpc|riscv|mips|hexagon)-(?:32|64))((?:-\w+)*))");
   std::set<std::string> words = needs.settings;
   for (const auto& command : needs.commands) words.insert(command.begin(), command.end());
   std::set<std::string> back_ends;
@@ -82,7 +92,8 @@ std::set<std::string> back_ends_for_halide(const Needs& needs) {
     std::string architecture;
     std::string features;
     if (!RE2::FullMatch(word, target, &architecture, &features)) continue;
-    back_ends.insert(back_end_of(architecture == "host" ? host_architecture() : replace_all(architecture, "-", "")));
+    back_ends.insert(
+        back_end_of(architecture == "host" ? host_architecture() : replace_all(architecture, "-", "")));
     if (contains(features, "-cuda")) back_ends.insert("NVPTX");
     if (contains(features, "-hvx")) back_ends.insert("Hexagon");
   }

@@ -10,7 +10,8 @@ namespace bisect {
 namespace {
 
 LlvmNeeds checked_needs(const BuilderContext& context) {
-  if (needs_halide(context.needs)) throw UsageError("the recipe needs Halide over this LLVM. Add --layer HALIDE@REV.");
+  if (needs_halide(context.needs))
+    throw UsageError("the recipe needs Halide over this LLVM. Add --layer HALIDE@REV.");
   const auto folder = llvm_folder(context.repository, context.bad_end);
   if (!folder) {
     throw UsageError("{} is not LLVM: it has no llvm/CMakeLists.txt. Try --builder cmake.",
@@ -50,7 +51,9 @@ LlvmNeeds checked_needs(const BuilderContext& context) {
 class LlvmBuilder : public Builder {
  public:
   LlvmBuilder(const BuilderContext& context, const std::string& profile)
-      : context_(context), project_(context, checked_needs(context), profile, true), needs_(project_.needs()) {}
+      : context_(context),
+        project_(context, checked_needs(context), profile, true),
+        needs_(project_.needs()) {}
 
   [[nodiscard]] std::string key() const override { return project_.key(); }
   [[nodiscard]] std::set<std::string> features() const override { return project_.features(); }
@@ -74,6 +77,30 @@ class LlvmBuilder : public Builder {
                        fmt::join(needs_.back_ends, ", "), profile());
   }
 
+  [[nodiscard]] std::string compiler() const override { return project_.settings().compiler.version; }
+
+  [[nodiscard]] Words instructions() const override {
+    // Any back end may be named as experimental, and some must be.
+    Words configure{"cmake",
+                    "-G",
+                    "Ninja",
+                    "-S",
+                    llvm_folder(context_.repository, context_.bad_end) == "" ? "." : "llvm",
+                    "-B",
+                    "build",
+                    "-DCMAKE_BUILD_TYPE=Release",
+                    profile() == "release" ? "-DLLVM_ENABLE_ASSERTIONS=OFF" : "-DLLVM_ENABLE_ASSERTIONS=ON"};
+    if (!needs_.back_ends.contains("all"))
+      append(configure, {"-DLLVM_TARGETS_TO_BUILD=", fmt::format("-DLLVM_EXPERIMENTAL_TARGETS_TO_BUILD={}",
+                                                                 fmt::join(needs_.back_ends, ";"))});
+    if (const auto projects = project_.projects(); !projects.empty())
+      configure.push_back(fmt::format("-DLLVM_ENABLE_PROJECTS={}", fmt::join(projects, ";")));
+    append(configure, context_.options.cmake_options);
+    Words make{"ninja", "-C", "build"};
+    for (const auto& [name, tool] : needs_.tools) make.push_back(tool.target);
+    return {shell_join(configure), shell_join(make), R"(export PATH="$PWD/build/bin:$PATH")"};
+  }
+
   [[nodiscard]] std::unique_ptr<Builder> optimised() const override {
     if (profile() != "fast" || !context_.options.profile.empty()) return nullptr;
     return std::make_unique<LlvmBuilder>(context_, "optimised");
@@ -94,8 +121,7 @@ class LlvmBuilder : public Builder {
     }
     if (!built.missing.empty()) return {built, {}};
 
-    const ProcessResult result =
-        project_.make(tree, site, targets, built.tools.begin()->second, log).result;
+    const ProcessResult result = project_.make(tree, site, targets, built.tools.begin()->second, log).result;
     if (!result.ok()) return {tree.diagnose(result), tree.work()};
     built.root = tree.folder();
     list_files(built);

@@ -32,15 +32,22 @@ fs::path project_folder(const BuildSite& site) {
 
 }  // namespace
 
-LlvmProject::LlvmProject(const BuilderContext& context, LlvmNeeds needs, const std::string& profile, bool may_share_code)
+LlvmProject::LlvmProject(const BuilderContext& context, LlvmNeeds needs, const std::string& profile,
+                         bool may_share_code)
     : settings_(context, true),
       needs_(std::move(needs)),
       profile_(context.options.user_sets("CMAKE_BUILD_TYPE") ? "custom" : profile),
-      linker_(context.options.user_sets("LLVM_USE_LINKER|LLVM_ENABLE_LLD") ? "" : settings_.compiler.fast_linker()),
+      linker_(context.options.user_sets("LLVM_USE_LINKER|LLVM_ENABLE_LLD")
+                  ? ""
+                  : settings_.compiler.fast_linker()),
       may_share_code_(may_share_code) {}
 
 std::string LlvmProject::key() const {
-  return Hasher().add(may_share_code_ ? "llvm" : "llvm, plain").add_all(fixed_arguments()).add_all(settings_.identity()).hex();
+  return Hasher()
+      .add(may_share_code_ ? "llvm" : "llvm, plain")
+      .add_all(fixed_arguments())
+      .add_all(settings_.identity())
+      .hex();
 }
 
 std::set<std::string> LlvmProject::features() const {
@@ -56,10 +63,13 @@ Words LlvmProject::favoured_folders() const {
 }
 
 std::optional<BuildGraph> LlvmProject::graph(const BuildSite& site, const Words& targets) const {
-  return read_build_graph(site, targets, can_precompile(settings_, profile_) ? TunedManifest::file_name : "build.ninja", settings_.jobs);
+  return read_build_graph(site, targets,
+                          can_precompile(settings_, profile_) ? TunedManifest::file_name : "build.ninja",
+                          settings_.jobs);
 }
 
-std::optional<Unbuildable> LlvmProject::configure(CMakeTree& tree, const BuildSite& site, std::set<std::string>& missing) const {
+std::optional<Unbuildable> LlvmProject::configure(CMakeTree& tree, const BuildSite& site,
+                                                  std::set<std::string>& missing) const {
   Words arguments = fixed_arguments();
   append(arguments, back_end_arguments(project_folder(site), missing));
   arguments.push_back("-DLLVM_ENABLE_PROJECTS=" + cmake_list(projects()));
@@ -68,70 +78,67 @@ std::optional<Unbuildable> LlvmProject::configure(CMakeTree& tree, const BuildSi
   return tree.configure(project_folder(site), arguments, CMakeTree::Rerun::when_ninja_would);
 }
 
-TunedResult LlvmProject::make(CMakeTree& tree, const BuildSite& site, const Words& targets, const fs::path& program, Log& log) const {
+TunedResult LlvmProject::make(CMakeTree& tree, const BuildSite& site, const Words& targets,
+                              const fs::path& program, Log& log) const {
   if (!can_precompile(settings_, profile_)) return {tree.make(targets)};
   return make_tuned(tree, targets, program, tuning(project_folder(site)), log);
 }
 
 Words LlvmProject::fixed_arguments() const {
-    Words arguments{
-                    "-DLLVM_USE_LINKER=" + linker_,
-                    "-DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON",
-                    fmt::format("-DLLVM_ENABLE_ASSERTIONS={}", profile_ == "release" ? "OFF" : "ON"),
-                    fmt::format("-DLLVM_ENABLE_PLUGINS={}", needs_.plugins ? "ON" : "OFF"),
-                    fmt::format("-DCLANG_PLUGIN_SUPPORT={}", needs_.plugins ? "ON" : "OFF")};
-    // The hash in the version string would make every revision's binaries differ.
-    for (const char* name :
-         {"LLVM_APPEND_VC_REV", "LLVM_INCLUDE_TESTS", "LLVM_INCLUDE_EXAMPLES", "LLVM_INCLUDE_BENCHMARKS",
-          "LLVM_INCLUDE_DOCS", "LLVM_INCLUDE_RUNTIMES", "LLVM_ENABLE_BINDINGS", "LLVM_ENABLE_WARNINGS",
-          "LLVM_ENABLE_TERMINFO", "LLVM_ENABLE_LIBEDIT", "LLVM_ENABLE_LIBXML2", "LLVM_ENABLE_LIBPFM"}) {
-      arguments.push_back(fmt::format("-D{}=OFF", name));
-    }
-    append(arguments, profile_arguments(profile_));
-    return arguments;
+  Words arguments{"-DLLVM_USE_LINKER=" + linker_, "-DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON",
+                  fmt::format("-DLLVM_ENABLE_ASSERTIONS={}", profile_ == "release" ? "OFF" : "ON"),
+                  fmt::format("-DLLVM_ENABLE_PLUGINS={}", needs_.plugins ? "ON" : "OFF"),
+                  fmt::format("-DCLANG_PLUGIN_SUPPORT={}", needs_.plugins ? "ON" : "OFF")};
+  // The hash in the version string would make every revision's binaries differ.
+  for (const char* name :
+       {"LLVM_APPEND_VC_REV", "LLVM_INCLUDE_TESTS", "LLVM_INCLUDE_EXAMPLES", "LLVM_INCLUDE_BENCHMARKS",
+        "LLVM_INCLUDE_DOCS", "LLVM_INCLUDE_RUNTIMES", "LLVM_ENABLE_BINDINGS", "LLVM_ENABLE_WARNINGS",
+        "LLVM_ENABLE_TERMINFO", "LLVM_ENABLE_LIBEDIT", "LLVM_ENABLE_LIBXML2", "LLVM_ENABLE_LIBPFM"}) {
+    arguments.push_back(fmt::format("-D{}=OFF", name));
   }
+  append(arguments, profile_arguments(profile_));
+  return arguments;
+}
 
-  // Whether a back end is experimental, or there at all, depends on the revision.
+// Whether a back end is experimental, or there at all, depends on the revision.
 Words LlvmProject::back_end_arguments(const fs::path& project, std::set<std::string>& missing) const {
-    std::string official;
-    const fs::path top = project / "CMakeLists.txt";
-    const bool listed =
-        is_file(top) &&
-        RE2::PartialMatch(read_file(top), R"(set\(\s*LLVM_ALL_TARGETS\s([^)]*)\))", &official);
-    std::set<std::string> regular;
-    std::set<std::string> experimental;
-    for (const auto& name : needs_.back_ends) {
-      const bool is_regular = !listed || name == "all" || has(shell_split(official), name);
-      (is_regular ? regular : experimental).insert(name);
-      if (!is_regular && !is_folder(project / "lib/Target" / name)) missing.insert(name + " back end");
-    }
-    return {"-DLLVM_TARGETS_TO_BUILD=" + cmake_list(regular),
-            "-DLLVM_EXPERIMENTAL_TARGETS_TO_BUILD=" + cmake_list(experimental)};
+  std::string official;
+  const fs::path top = project / "CMakeLists.txt";
+  const bool listed =
+      is_file(top) && RE2::PartialMatch(read_file(top), R"(set\(\s*LLVM_ALL_TARGETS\s([^)]*)\))", &official);
+  std::set<std::string> regular;
+  std::set<std::string> experimental;
+  for (const auto& name : needs_.back_ends) {
+    const bool is_regular = !listed || name == "all" || has(shell_split(official), name);
+    (is_regular ? regular : experimental).insert(name);
+    if (!is_regular && !is_folder(project / "lib/Target" / name)) missing.insert(name + " back end");
   }
+  return {"-DLLVM_TARGETS_TO_BUILD=" + cmake_list(regular),
+          "-DLLVM_EXPERIMENTAL_TARGETS_TO_BUILD=" + cmake_list(experimental)};
+}
 
 std::set<std::string> LlvmProject::projects() const {
-    std::set<std::string> projects;
-    for (const auto& [name, tool] : needs_.tools) {
-      if (tool.project != "llvm") projects.insert(tool.project);
-      if (tool.project == "clang-tools-extra") projects.insert("clang");
-    }
-    return projects;
+  std::set<std::string> projects;
+  for (const auto& [name, tool] : needs_.tools) {
+    if (tool.project != "llvm") projects.insert(tool.project);
+    if (tool.project == "clang-tools-extra") projects.insert("clang");
   }
+  return projects;
+}
 
 bool LlvmProject::links_dynamically() const {
-    return settings_.options.user_sets("BUILD_SHARED_LIBS|LLVM_LINK_LLVM_DYLIB");
-  }
+  return settings_.options.user_sets("BUILD_SHARED_LIBS|LLVM_LINK_LLVM_DYLIB");
+}
 
 Tuning LlvmProject::tuning(const fs::path& project) const {
-    const bool clang = settings_.compiler.is_clang;
-    const bool fast = profile_ == "fast";
-    Tuning tuning{
-        .clang = clang,
-        .can_share_code = may_share_code_ && clang && fast && !linker_.empty() && !needs_.plugins && !links_dynamically()};
-    if (fast) tuning.coverage_flag = settings_.compiler.trace_flags();
-    tuning.optimise_generators =
-        fast && table_bytes(project, needs_.back_ends) > table_bytes_worth_optimising;
-    return tuning;
-  }
+  const bool clang = settings_.compiler.is_clang;
+  const bool fast = profile_ == "fast";
+  Tuning tuning{.clang = clang,
+                .can_share_code = may_share_code_ && clang && fast && !linker_.empty() && !needs_.plugins &&
+                                  !links_dynamically()};
+  if (fast) tuning.coverage_flag = settings_.compiler.trace_flags();
+  tuning.optimise_generators = fast && table_bytes(project, needs_.back_ends) > table_bytes_worth_optimising;
+  return tuning;
+}
 
 }  // namespace bisect

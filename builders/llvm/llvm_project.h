@@ -9,7 +9,8 @@ namespace bisect {
 class LlvmProject {
  public:
   // Without `may_share_code`, the libraries link as any others do.
-  LlvmProject(const BuilderContext& context, LlvmNeeds needs, const std::string& profile, bool may_share_code);
+  LlvmProject(const BuilderContext& context, LlvmNeeds needs, const std::string& profile,
+              bool may_share_code);
 
   [[nodiscard]] const CMakeSettings& settings() const { return settings_; }
   [[nodiscard]] const LlvmNeeds& needs() const { return needs_; }
@@ -25,10 +26,12 @@ class LlvmProject {
   [[nodiscard]] bool links_dynamically() const;
 
   // It does nothing more once it has added to `missing` a back end that the revision lacks.
-  std::optional<Unbuildable> configure(CMakeTree& tree, const BuildSite& site, std::set<std::string>& missing) const;
+  std::optional<Unbuildable> configure(CMakeTree& tree, const BuildSite& site,
+                                       std::set<std::string>& missing) const;
 
   // `program` is as for `make_tuned`.
-  TunedResult make(CMakeTree& tree, const BuildSite& site, const Words& targets, const fs::path& program, Log& log) const;
+  TunedResult make(CMakeTree& tree, const BuildSite& site, const Words& targets, const fs::path& program,
+                   Log& log) const;
 
  private:
   [[nodiscard]] Words fixed_arguments() const;

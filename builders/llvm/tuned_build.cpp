@@ -42,7 +42,8 @@ bool shared_code_is_suspect(const CMakeTree& tree, const ProcessResult& result, 
   static const RE2 shared_code_failed(R"(FAILED: (\[code=\d+\] )?pch/)");
   static const RE2 link_failed(R"(\] Linking .*\nFAILED: )");
   if (result.ok())
-    return !proven && !program.empty() && run_process({.argv = {tree.folder() / program, "--version"}}).ending != Ending::exited;
+    return !proven && !program.empty() &&
+           run_process({.argv = {tree.folder() / program, "--version"}}).ending != Ending::exited;
   static_cast<void>(tree.diagnose(result));
   return RE2::PartialMatch(result.output, shared_code_failed) ||
          (!proven && RE2::PartialMatch(result.output, link_failed));
@@ -54,7 +55,8 @@ Words profile_arguments(const std::string& profile) {
   Words arguments{"-DCMAKE_BUILD_TYPE=Release"};
   for (const char* language : {"C", "CXX"}) {
     if (profile == "fast" || profile == "optimised")
-      arguments.push_back(fmt::format("-DCMAKE_{}_FLAGS_RELEASE={} -w", language, profile == "fast" ? "-O0" : "-O2"));
+      arguments.push_back(
+          fmt::format("-DCMAKE_{}_FLAGS_RELEASE={} -w", language, profile == "fast" ? "-O0" : "-O2"));
   }
   return arguments;
 }
@@ -72,7 +74,7 @@ void prepare_for_tuning(CMakeTree& tree) {
 }
 
 TunedResult make_tuned(CMakeTree& tree, const Words& targets, const fs::path& program, const Tuning& tuning,
-                         Log& log) {
+                       Log& log) {
   const fs::path plan_file = tree.folder() / "pch/plan.json";
   TunedManifest tuned(tree.manifest(), tree.folder(), targets, tuning);
   HeaderPlan plan = HeaderPlan::load(plan_file);

@@ -20,7 +20,9 @@ struct TunedResult {
   Words shared_code;  // archives that whatever links the libraries must link too
 };
 
-// A new plan is checked by starting `program`, which is relative to the build folder. Without one, the targets are libraries for another project.
-TunedResult make_tuned(CMakeTree& tree, const Words& targets, const fs::path& program, const Tuning& tuning, Log& log);
+// A new plan is checked by starting `program`, which is relative to the build folder. Without one, the
+// targets are libraries for another project.
+TunedResult make_tuned(CMakeTree& tree, const Words& targets, const fs::path& program, const Tuning& tuning,
+                       Log& log);
 
 }  // namespace bisect

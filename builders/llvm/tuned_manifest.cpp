@@ -31,11 +31,11 @@ NinjaEdge& rewrite_of(std::map<const NinjaEdge*, NinjaEdge>& rewrites, const Nin
 
 }  // namespace
 
-// Most of this code is unused and calls into libraries that the program does not link. Kept from being exported,
-// which takes an archive, it is dropped before the linker minds.
+// Most of this code is unused and calls into libraries that the program does not link. Kept from being
+// exported, which takes an archive, it is dropped before the linker minds.
 Words shared_code_flags(const fs::path& archive) {
-  return {fmt::format("-Wl,--gc-sections,--exclude-libs={},--whole-archive", archive.filename().string()), archive,
-          "-Wl,--no-whole-archive"};
+  return {fmt::format("-Wl,--gc-sections,--exclude-libs={},--whole-archive", archive.filename().string()),
+          archive, "-Wl,--no-whole-archive"};
 }
 
 TunedManifest::TunedManifest(const NinjaManifest& manifest, fs::path folder, const Words& targets,

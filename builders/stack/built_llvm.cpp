@@ -7,16 +7,15 @@
 
 namespace bisect {
 
-std::string BuiltLlvm::key() const {
-  return Hasher().add(project_.key()).add_all(project_.features()).hex();
-}
+std::string BuiltLlvm::key() const { return Hasher().add(project_.key()).add_all(project_.features()).hex(); }
 
 std::string BuiltLlvm::description() const {
   const auto& back_ends = project_.needs().back_ends;
   return fmt::format("LLVM's libraries{}{}", back_ends.empty() ? "" : " for ", fmt::join(back_ends, ", "));
 }
 
-std::optional<Unbuildable> BuiltLlvm::configure(const BuildSite& site, Log& log, std::set<std::string>& missing) {
+std::optional<Unbuildable> BuiltLlvm::configure(const BuildSite& site, Log& log,
+                                                std::set<std::string>& missing) {
   site_ = site;
   log_ = &log;
   auto failure = project_.configure(tree_.emplace(project_.settings(), site, log), site, missing);
@@ -35,13 +34,16 @@ std::optional<Unbuildable> BuiltLlvm::provide(const CMakeTree& project, const Wo
     }
     const std::string command = ninja_unescape(edge->binding("COMMAND"));
     re2::StringPiece rest(command);
-    for (std::string name; RE2::FindAndConsume(&rest, tool, &name);) tool_users.emplace(*wanted.insert(name).first, edge);
+    for (std::string name; RE2::FindAndConsume(&rest, tool, &name);)
+      tool_users.emplace(*wanted.insert(name).first, edge);
   }
   for (const auto& [name, needed] : project_.needs().tools) wanted.insert(needed.target);
-  std::erase_if(wanted, [&](const std::string& target) { return tree.manifest().producer(target) == nullptr; });
+  std::erase_if(wanted,
+                [&](const std::string& target) { return tree.manifest().producer(target) == nullptr; });
   if (wanted.empty()) {
-    throw UsageError("the project uses nothing of the LLVM that was built for it. It must find LLVM with "
-                     "find_package(LLVM CONFIG), and link its targets.");
+    throw UsageError(
+        "the project uses nothing of the LLVM that was built for it. It must find LLVM with "
+        "find_package(LLVM CONFIG), and link its targets.");
   }
   targets_.assign(wanted.begin(), wanted.end());
   const TunedResult made = project_.make(tree, site_, targets_, "", *log_);
@@ -58,7 +60,8 @@ void BuiltLlvm::rerun_users_of_changed_tools(const CMakeTree& project,
   for (auto user = users.begin(); user != users.end();) {
     const auto end = users.upper_bound(user->first);
     const fs::path stamp = project.folder().parent_path() / "llvm-tools" / user->first;
-    const std::string now = is_file(root() / user->first) ? Hasher().add_file(root() / user->first).hex() : "";
+    const std::string now =
+        is_file(root() / user->first) ? Hasher().add_file(root() / user->first).hex() : "";
     const bool has_changed = !is_file(stamp) || read_file(stamp) != now;
     for (; user != end; ++user) {
       const fs::path output = project.folder() / user->second->outputs.at(0);

@@ -1,8 +1,8 @@
 // LLVM from source, as the lower layer.
 //
 // LLVM is only configured at first. The project is then configured against that build folder, and its Ninja
-// manifest names the libraries and tools that it uses; only those are built. Both build folders move from revision
-// to revision, so when only LLVM's .cpp files change, the project just links again.
+// manifest names the libraries and tools that it uses; only those are built. Both build folders move from
+// revision to revision, so when only LLVM's .cpp files change, the project just links again.
 #pragma once
 
 #include "builders/llvm/llvm_project.h"
@@ -33,7 +33,8 @@ class BuiltLlvm : public LlvmLayer {
   [[nodiscard]] Words link_flags() const override;
 
  private:
-  void rerun_users_of_changed_tools(const CMakeTree& project, const std::multimap<std::string, const NinjaEdge*>& users);
+  void rerun_users_of_changed_tools(const CMakeTree& project,
+                                    const std::multimap<std::string, const NinjaEdge*>& users);
 
   LlvmProject project_;
   BuildSite site_;

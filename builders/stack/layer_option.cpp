@@ -8,11 +8,6 @@
 namespace bisect {
 namespace {
 
-// A shell leaves the tilde of --layer=~/x alone.
-std::string with_home(const std::string& path) {
-  return path.starts_with("~/") ? environment_variable("HOME") + path.substr(1) : path;
-}
-
 LayerOption layer_from(const std::string& typed) {
   if (is_folder(typed) && !llvm_cmake_folder(typed).empty()) return {fs::canonical(typed)};
   if (!is_folder(typed) && parse_version(typed)) {
@@ -23,7 +18,8 @@ LayerOption layer_from(const std::string& typed) {
   size_t at = is_folder(typed) ? typed.size() : typed.rfind('@');
   while (at != std::string::npos && at > 0 && !is_folder(typed.substr(0, at))) at = typed.rfind('@', at - 1);
   if (at == std::string::npos || at == 0)
-    throw UsageError("give an installed LLVM's version or folder, or a repository as DIR@REV or DIR@GOOD..BAD.");
+    throw UsageError(
+        "give an installed LLVM's version or folder, or a repository as DIR@REV or DIR@GOOD..BAD.");
   const Repository repository(typed.substr(0, at));
   const std::string revisions = at + 1 < typed.size() ? typed.substr(at + 1) : "HEAD";
   const size_t dots = revisions.find("..");
@@ -33,7 +29,8 @@ LayerOption layer_from(const std::string& typed) {
 
 }  // namespace
 
-LayerOption read_layer_option(const std::string& typed, const Repository& searched, const Revision& bad_end) try {
+LayerOption read_layer_option(const std::string& typed, const Repository& searched,
+                              const Revision& bad_end) try {
   LayerOption layer = layer_from(with_home(typed));
   bool is_llvm = true;
   if (has_commits(layer)) {
@@ -41,7 +38,8 @@ LayerOption read_layer_option(const std::string& typed, const Repository& search
     is_llvm = llvm_folder(repository, repository.commit(layer.bad)).has_value();
   }
   if (is_llvm == llvm_folder(searched, bad_end).has_value())
-    throw UsageError("one of it and --repo must be LLVM, and the other the source of a project that uses LLVM.");
+    throw UsageError(
+        "one of it and --repo must be LLVM, and the other the source of a project that uses LLVM.");
   return layer;
 } catch (const UsageError& error) {
   throw UsageError("--layer {}: {}", typed, error.what());

@@ -16,7 +16,8 @@ class InstalledLlvm : public LlvmLayer {
   [[nodiscard]] std::string key() const override {
     Hasher hasher;
     for (const char* folder : {"bin", "lib"}) {
-      for (const auto& path : list_folder(prefix_ / folder)) hasher.add(is_file(path) ? program_identity(path) : "");
+      for (const auto& path : list_folder(prefix_ / folder))
+        hasher.add(is_file(path) ? program_identity(path) : "");
     }
     return hasher.add(prefix_.string()).hex();
   }
@@ -48,7 +49,8 @@ int LlvmLayer::major_version() const {
 Words LlvmLayer::cmake_arguments() const {
   const fs::path folder = llvm_cmake_folder(root());
   // CMake would drop a folder without the file, and quietly take the system's LLVM.
-  if (folder.empty()) throw UsageError("{} has no lib/cmake/llvm/LLVMConfig.cmake to build against.", root().string());
+  if (folder.empty())
+    throw UsageError("{} has no lib/cmake/llvm/LLVMConfig.cmake to build against.", root().string());
   Hasher description;
   for (const auto& file : list_folder(folder)) description.add(is_file(file) ? read_file(file) : "");
   return {"-DLLVM_DIR=" + folder.string(), "-DLLVM_ROOT=" + root().string(),
@@ -57,8 +59,9 @@ Words LlvmLayer::cmake_arguments() const {
 
 std::shared_ptr<LlvmLayer> installed_llvm_layer(const fs::path& prefix) {
   if (llvm_cmake_folder(prefix).empty()) {
-    throw UsageError("{} has no lib/cmake/llvm to build against. Install LLVM's development files (llvm-N-dev).",
-                     prefix.string());
+    throw UsageError(
+        "{} has no lib/cmake/llvm to build against. Install LLVM's development files (llvm-N-dev).",
+        prefix.string());
   }
   return std::make_shared<InstalledLlvm>(prefix);
 }

@@ -24,7 +24,9 @@ class LlvmLayer {
   [[nodiscard]] Words cmake_arguments() const;
 
   // Builds what the project's targets link and run. Call it between configuring the project and building it.
-  virtual std::optional<Unbuildable> provide(const CMakeTree& /*project*/, const Words& /*targets*/) { return std::nullopt; }
+  virtual std::optional<Unbuildable> provide(const CMakeTree& /*project*/, const Words& /*targets*/) {
+    return std::nullopt;
+  }
 
   // What the project's link needs beyond the libraries. Valid after `provide`.
   [[nodiscard]] virtual Words link_flags() const { return {}; }

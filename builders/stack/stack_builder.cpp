@@ -35,29 +35,40 @@ class StackBuilder : public Builder {
       LlvmNeeds needs = work_out_llvm_needs(context.needs, llvm_tools_at(llvm.repository, llvm.bad_end));
       kind_.add_needs(project, llvm, needs);
       const std::string& profile = context.options.profile;
-      built_ = std::make_shared<BuiltLlvm>(llvm, needs, profile.empty() ? "fast" : profile, kind_.takes_link_flags);
+      built_ = std::make_shared<BuiltLlvm>(llvm, needs, profile.empty() ? "fast" : profile,
+                                           kind_.takes_link_flags);
     }
     llvm_ = project.llvm = built_ ? built_ : installed_llvm_layer(layer.folder);
     for (const auto& [name, tool] : work_out_llvm_needs(context.needs, well_known_llvm_tools()).tools) {
       llvm_tools_.insert(name);
-      std::erase_if(project.needs.programs, [&](const std::string& word) { return match_tool(word, llvm_tools_); });
+      std::erase_if(project.needs.programs,
+                    [&](const std::string& word) { return match_tool(word, llvm_tools_); });
     }
     upper_ = kind_.make(project);
   }
 
   [[nodiscard]] std::string key() const override {
     const LayerOption& layer = context_.options.layer;
-    return Hasher().add(upper_->key()).add(layer.bad).add(layer.by_date ? "by date" : "").add_all(llvm_tools_).hex();
+    return Hasher()
+        .add(upper_->key())
+        .add(layer.bad)
+        .add(layer.by_date ? "by date" : "")
+        .add_all(llvm_tools_)
+        .hex();
   }
 
   [[nodiscard]] std::set<std::string> features() const override { return upper_->features(); }
-  [[nodiscard]] bool accepts(const std::set<std::string>& built) const override { return upper_->accepts(built); }
+  [[nodiscard]] bool accepts(const std::set<std::string>& built) const override {
+    return upper_->accepts(built);
+  }
+  [[nodiscard]] std::string compiler() const override { return upper_->compiler(); }
+  [[nodiscard]] Words instructions() const override { return {"# build " + description()}; }
   [[nodiscard]] std::string profile() const override { return upper_->profile(); }
 
   [[nodiscard]] std::string description() const override {
     const std::string fixed = built_ ? " at " + short_id(context_.options.layer.bad) : "";
-    return fmt::format("{}{}, over {}{}", upper_->description(), searches_llvm_ ? fixed : "", llvm_->description(),
-                       searches_llvm_ ? "" : fixed);
+    return fmt::format("{}{}, over {}{}", upper_->description(), searches_llvm_ ? fixed : "",
+                       llvm_->description(), searches_llvm_ ? "" : fixed);
   }
 
   [[nodiscard]] Words favoured_folders() const override {
@@ -73,14 +84,16 @@ class StackBuilder : public Builder {
 
   [[nodiscard]] std::optional<BuildGraph> graph(const BuildSite& /*site*/) const override {
     auto graph = searches_llvm_ ? built_->graph() : upper_->graph(upper_site_);
-    if (graph && searches_llvm_) graph->link_seconds += upper_->graph(upper_site_).value_or(BuildGraph{}).link_seconds;
+    if (graph && searches_llvm_)
+      graph->link_seconds += upper_->graph(upper_site_).value_or(BuildGraph{}).link_seconds;
     return graph;
   }
 
   BuildResult build(const BuildSite& site, Log& log) override {
     const LayerOption& layer = context_.options.layer;
     BuildResult result = build_pair(site, layer.bad, log);
-    if (!layer.by_date || !built_ || built_->has_failed() || std::holds_alternative<Built>(result.product)) return result;
+    if (!layer.by_date || !built_ || built_->has_failed() || std::holds_alternative<Built>(result.product))
+      return result;
     const std::string partner = commit_of_date(site.revision.time);
     if (partner == layer.bad) return result;
     const BuildWork before = result.work;
@@ -107,7 +120,8 @@ class StackBuilder : public Builder {
     return commit.id;
   }
 
-  // Each layer builds in the folder that it would have alone, so that runs share it whichever layer they search.
+  // Each layer builds in the folder that it would have alone, so that runs share it whichever layer they
+  // search.
   BuildSite site_of(bool is_llvm, const BuildSite& searched, const std::string& other_commit) {
     BuildSite site = searched;
     if (is_llvm != searches_llvm_) {
@@ -123,13 +137,15 @@ class StackBuilder : public Builder {
   BuildResult build_pair(const BuildSite& site, const std::string& other_commit, Log& log) {
     if (built_) {
       Built lacking;
-      if (auto failure = built_->configure(site_of(true, site, other_commit), log, lacking.missing)) return {*failure, {}};
+      if (auto failure = built_->configure(site_of(true, site, other_commit), log, lacking.missing))
+        return {*failure, {}};
       if (!lacking.missing.empty()) return {lacking, {}};
     }
     upper_site_ = site_of(false, site, other_commit);
     BuildResult result = upper_->build(upper_site_, log);
     if (built_) result.work = result.work + built_->work();
-    if (auto* built = std::get_if<Built>(&result.product); built != nullptr && built->missing.empty()) add_llvm_tools(*built);
+    if (auto* built = std::get_if<Built>(&result.product); built != nullptr && built->missing.empty())
+      add_llvm_tools(*built);
     return result;
   }
 

@@ -3,9 +3,9 @@
 
 #include <functional>
 
+#include "bisect/model/builder.h"
 #include "builders/llvm/llvm_needs.h"
 #include "builders/options.h"
-#include "bisect/model/builder.h"
 
 namespace bisect {
 

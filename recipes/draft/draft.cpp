@@ -20,7 +20,8 @@ std::string toml_text(const std::string& text) {
 }
 
 bool is_source_name(const std::string& word) {
-  static const RE2 source(R"(<source>|<stdin>|[^-].*\.(ll|mir|bc|mlir|c|cc|cpp|cxx|i|ii|m|mm|cu|cl|hip|hlsl|s|S)(\.txt)?)");
+  static const RE2 source(
+      R"(<source>|<stdin>|[^-].*\.(ll|mir|bc|mlir|c|cc|cpp|cxx|i|ii|m|mm|cu|cl|hip|hlsl|s|S)(\.txt)?)");
   return RE2::FullMatch(word, source);
 }
 
@@ -33,8 +34,9 @@ std::string last_part(const std::string& path) { return path.substr(path.find_la
 
 void localise(Step& step, Words& inputs, Words& doubts) {
   // These only tell Clang where the reporter's files were.
-  static const RE2 takes_folder(R"(-(I|L|B|isystem|iquote|isysroot|internal-isystem|internal-externc-isystem|resource-dir|)"
-                                R"(dumpdir|-sysroot|-gcc-toolchain|MF|MT|dependency-file|fdebug-compilation-dir))");
+  static const RE2 takes_folder(
+      R"(-(I|L|B|isystem|iquote|isysroot|internal-isystem|internal-externc-isystem|resource-dir|)"
+      R"(dumpdir|-sysroot|-gcc-toolchain|MF|MT|dependency-file|fdebug-compilation-dir))");
   static const RE2 attached(R"((-[ILB]|--?[\w-]+=)(.+))");
   Words kept{bare_tool_name(replace_all(last_part(step.argv[0]), ".exe", ""))};
   for (size_t i = 1; i < step.argv.size(); ++i) {
@@ -45,7 +47,8 @@ void localise(Step& step, Words& inputs, Words& doubts) {
       doubts.push_back(fmt::format("{} and its folder were left out.", step.argv[i++]));
     } else if (RE2::FullMatch(word, attached, &flag, &value) && is_elsewhere(value)) {
       if (flag == "-o=") kept.push_back(flag + last_part(value));
-      if (flag != "-o=" && !contains(flag, "-dir=")) doubts.push_back(fmt::format("{} and its path were left out.", flag));
+      if (flag != "-o=" && !contains(flag, "-dir="))
+        doubts.push_back(fmt::format("{} and its path were left out.", flag));
     } else if (is_source_name(word) && kept.back() != "-o" && kept.back() != "-main-file-name") {
       inputs.push_back(kept.emplace_back(last_part(word)));
     } else {
@@ -54,7 +57,8 @@ void localise(Step& step, Words& inputs, Words& doubts) {
   }
   step.argv = kept;
   if (!step.input.empty()) inputs.push_back(step.input = last_part(step.input));
-  for (std::string* file : {&step.output, &step.errors}) *file = is_elsewhere(*file) ? last_part(*file) : *file;
+  for (std::string* file : {&step.output, &step.errors})
+    *file = is_elsewhere(*file) ? last_part(*file) : *file;
 }
 
 }  // namespace
@@ -89,11 +93,14 @@ Draft draft_from_crash_script(const fs::path& script) {
   for (const auto line : lines_of(text)) {
     if (!line.starts_with('#') && contains(line, "-cc1")) draft.steps = {{.argv = shell_split(line)}};
   }
-  if (draft.steps.empty()) throw UsageError("{} has no `clang -cc1` line, as the script of a Clang crash does.", script.string());
+  if (draft.steps.empty())
+    throw UsageError("{} has no `clang -cc1` line, as the script of a Clang crash does.", script.string());
   for (const auto& name : remove_reporters_paths(draft)) {
     // GitHub takes these files only with .txt added.
-    const fs::path source = script.parent_path() / (is_file(script.parent_path() / name) ? name : name + ".txt");
-    if (!is_file(source)) throw UsageError("{} needs {}, which Clang wrote beside it. Put it there.", script.string(), name);
+    const fs::path source =
+        script.parent_path() / (is_file(script.parent_path() / name) ? name : name + ".txt");
+    if (!is_file(source))
+      throw UsageError("{} needs {}, which Clang wrote beside it. Put it there.", script.string(), name);
     draft.files[name] = read_file(source);
   }
   draft.doubts.clear();  // the source is preprocessed, so no folder is missed
@@ -119,7 +126,8 @@ void write_draft(const Draft& draft, const std::string& validate, const fs::path
   }
   for (const auto& [name, content] : draft.files) {
     write_file(fs::absolute(folder / name), content);
-    if (content.starts_with("#!")) fs::permissions(folder / name, fs::perms::owner_exec, fs::perm_options::add);
+    if (content.starts_with("#!"))
+      fs::permissions(folder / name, fs::perms::owner_exec, fs::perm_options::add);
   }
   write_file(fs::absolute(folder / "recipe.toml"), text);
 }

@@ -42,7 +42,8 @@ Issue read_issue(const std::string& markdown) {
       if (!trim(line).empty()) prose = line;
       if (issue.title.empty() && line.starts_with("# ")) issue.title = trim(line.substr(2));
     } else {
-      line.remove_prefix(std::mismatch(prefix.begin(), prefix.end(), line.begin(), line.end()).first - prefix.begin());
+      line.remove_prefix(std::mismatch(prefix.begin(), prefix.end(), line.begin(), line.end()).first -
+                         prefix.begin());
       if (trim(line).starts_with(fence) && trim(line).find_first_not_of(fence[0]) == std::string_view::npos) {
         fence.clear();
         continue;
@@ -56,12 +57,15 @@ Issue read_issue(const std::string& markdown) {
 
 // The suffix for a block that is a compiler's input, or "".
 std::string source_suffix(const Block& block) {
-  static const RE2 output(R"((?m)^(Stack dump:|PLEASE submit|\s*#\d+ 0x|0\.\s+Program arguments|LLVM ERROR|\$ )|Assertion .* failed)", RE2::Latin1);
+  static const RE2 output(
+      R"((?m)^(Stack dump:|PLEASE submit|\s*#\d+ 0x|0\.\s+Program arguments|LLVM ERROR|\$ )|Assertion .* failed)",
+      RE2::Latin1);
   static const RE2 machine_ir(R"((?m)^body:\s+\|)", RE2::Latin1);
   static const RE2 ir(R"((?m)^\s*(define [^\n]*@|target (triple|datalayout) =))", RE2::Latin1);
   static const RE2 c_like(R"((?m)^\s*#include|\)\s*\{|;\s*$)", RE2::Latin1);
-  static const std::map<std::string, std::string> suffixes{{"c", ".c"},    {"cpp", ".cpp"},   {"c++", ".cpp"},  {"cuda", ".cu"},
-                                                           {"hip", ".hip"}, {"opencl", ".cl"}, {"mlir", ".mlir"}, {"hlsl", ".hlsl"}};
+  static const std::map<std::string, std::string> suffixes{
+      {"c", ".c"},     {"cpp", ".cpp"},   {"c++", ".cpp"},   {"cuda", ".cu"},
+      {"hip", ".hip"}, {"opencl", ".cl"}, {"mlir", ".mlir"}, {"hlsl", ".hlsl"}};
   if (RE2::PartialMatch(block.text, output)) return "";
   if (RE2::PartialMatch(block.text, machine_ir)) return ".mir";
   if (RE2::PartialMatch(block.text, ir)) return ".ll";
@@ -72,7 +76,9 @@ std::string source_suffix(const Block& block) {
 // A stack dump joins its words with blanks and quotes nothing, so `default<O2>` is no redirection there.
 std::vector<Step> steps_in(const Issue& issue) {
   static const RE2 dumped(R"(Program arguments:\s*(.*?)[\s`]*$)", RE2::Latin1);
-  static const RE2 typed(R"((?:^\s*(?:[$%>] )?|`)((?:\S*/)?(?:llc|opt|clang|clang\+\+|lli|llvm-mc)(?:-\d+)? +[^`]*\.(?:ll|mir|bc|c|cc|cpp|cu|cl)\b[^`]*))", RE2::Latin1);
+  static const RE2 typed(
+      R"((?:^\s*(?:[$%>] )?|`)((?:\S*/)?(?:llc|opt|clang|clang\+\+|lli|llvm-mc)(?:-\d+)? +[^`]*\.(?:ll|mir|bc|c|cc|cpp|cu|cl)\b[^`]*))",
+      RE2::Latin1);
   std::string command;
   for (const auto& line : issue.lines) {
     if (!RE2::PartialMatch(line, dumped, &command)) continue;
@@ -94,17 +100,23 @@ bool suits(const std::string& suffix, const std::string& name) {
 
 // The block that is introduced by the file's name, or else the first of its kind.
 void add_input(Draft& draft, std::vector<Block>& blocks, const std::string& name, const fs::path& markdown) {
-  const auto fits = [&](const Block& block) { return !source_suffix(block).empty() && suits(source_suffix(block), name); };
-  auto block = std::find_if(blocks.begin(), blocks.end(), [&](auto& other) { return fits(other) && contains(other.lead_in, name); });
+  const auto fits = [&](const Block& block) {
+    return !source_suffix(block).empty() && suits(source_suffix(block), name);
+  };
+  auto block = std::find_if(blocks.begin(), blocks.end(),
+                            [&](auto& other) { return fits(other) && contains(other.lead_in, name); });
   if (block == blocks.end() && std::count_if(blocks.begin(), blocks.end(), fits) > 1)
     draft.doubts.emplace_back("Several blocks could be the input; the first was taken.");
   if (block == blocks.end()) block = std::find_if(blocks.begin(), blocks.end(), fits);
   if (block == blocks.end()) {
-    throw UsageError("{} has no fenced block that could be {}. If it is an attachment, save it and give the command: "
-                     "bisect recipe new NAME -- COMMAND", markdown.string(), name);
+    throw UsageError(
+        "{} has no fenced block that could be {}. If it is an attachment, save it and give the command: "
+        "bisect recipe new NAME -- COMMAND",
+        markdown.string(), name);
   }
-  const std::string saved = name.starts_with('<') ? "input" + source_suffix(*block)
-                            : name.ends_with(".bc") ? fs::path(name).stem().string() + ".ll" : name;
+  const std::string saved = name.starts_with('<')   ? "input" + source_suffix(*block)
+                            : name.ends_with(".bc") ? fs::path(name).stem().string() + ".ll"
+                                                    : name;
   for (Step& step : draft.steps) std::replace(step.argv.begin(), step.argv.end(), name, saved);
   for (Step& step : draft.steps) step.input = step.input == name ? saved : step.input;
   draft.files[saved] = block->text;
@@ -127,7 +139,8 @@ Draft draft_from_issue(const fs::path& markdown) {
   }
   draft.steps = steps_in(issue);
   if (draft.steps.empty())
-    throw UsageError("{} has no `Program arguments:` line, RUN: line or compiler command.", markdown.string());
+    throw UsageError("{} has no `Program arguments:` line, RUN: line or compiler command.",
+                     markdown.string());
   Words inputs = remove_reporters_paths(draft);
   if (inputs.empty() && shell_text_of(draft.steps[0]) == nullptr) inputs = {draft.steps[0].input = "<stdin>"};
   std::set<std::string> known;

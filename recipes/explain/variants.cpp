@@ -8,7 +8,9 @@
 namespace bisect {
 namespace {
 
-bool is_clang(const Step& step) { return has(Words{"clang", "clang++", "clang-cl"}, bare_tool_name(step.argv[0])); }
+bool is_clang(const Step& step) {
+  return has(Words{"clang", "clang++", "clang-cl"}, bare_tool_name(step.argv[0]));
+}
 
 bool names_file(const std::string& word, const std::string& name) {
   return fs::path(replace_all(word, scratch_mark, ".")).lexically_normal() == name;
@@ -17,18 +19,18 @@ bool names_file(const std::string& word, const std::string& name) {
 }  // namespace
 
 std::optional<RecipeSpec> with_crashes_unexpected(RecipeSpec changed) {
-    bool any = false;
-    for (auto& cell : changed.cells) {
-      auto& steps = cell.steps;
-      const auto crash = std::find_if(steps.begin(), steps.end(),
-                                      [](const Step& step) { return step.expect == Expect::crash; });
-      if (crash == steps.end()) continue;
-      crash->expect = Expect::success;
-      steps.erase(crash + 1, steps.end());  // they check the crash's message
-      any = true;
-    }
-    return any ? std::optional(std::move(changed)) : std::nullopt;
+  bool any = false;
+  for (auto& cell : changed.cells) {
+    auto& steps = cell.steps;
+    const auto crash = std::find_if(steps.begin(), steps.end(),
+                                    [](const Step& step) { return step.expect == Expect::crash; });
+    if (crash == steps.end()) continue;
+    crash->expect = Expect::success;
+    steps.erase(crash + 1, steps.end());  // they check the crash's message
+    any = true;
   }
+  return any ? std::optional(std::move(changed)) : std::nullopt;
+}
 
 RecipeSpec only_cell(RecipeSpec spec, const std::string& cell) {
   std::erase_if(spec.cells, [&](const CellSpec& other) { return other.name != cell; });
@@ -70,7 +72,8 @@ std::string reducible_input(const RecipeSpec& spec) {
     if (!RE2::PartialMatch(name, module) || spec.cells.empty()) continue;
     for (const Step& step : spec.cells[0].steps) {
       const auto is_input = [&, &name = name](const std::string& word) { return names_file(word, name); };
-      if (!step.validator && (is_input(step.input) || std::any_of(step.argv.begin(), step.argv.end(), is_input)))
+      if (!step.validator &&
+          (is_input(step.input) || std::any_of(step.argv.begin(), step.argv.end(), is_input)))
         return name;
     }
     if (fallback.empty()) fallback = name;  // named inside shell text

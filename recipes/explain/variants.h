@@ -25,7 +25,8 @@ std::map<size_t, std::string> passes_listed(const std::string& output);
 // The input that llvm-reduce can work on, or "".
 std::string reducible_input(const RecipeSpec& spec);
 
-// The compilers read `content` in place of the input. Validators keep the original, which has the CHECK lines.
+// The compilers read `content` in place of the input. Validators keep the original, which has the CHECK
+// lines.
 RecipeSpec with_input(RecipeSpec spec, const std::string& input, const std::string& content);
 
 // The last step that is not a validator, and the file that it writes; "" for standard output. If it would

@@ -24,7 +24,9 @@ std::string without_pass_list(std::string text) {
 // A step's end as the rules see it.
 struct Evidence {
   explicit Evidence(const ProcessResult& process)
-      : result(process), errors(without_pass_list(printable(process.errors))), all(errors + printable(process.output)) {
+      : result(process),
+        errors(without_pass_list(printable(process.errors))),
+        all(errors + printable(process.output)) {
     // A shell reports a program's signal as 128 plus its number.
     const int number = process.ending == Ending::signalled ? process.code : process.code - 128;
     const bool known =

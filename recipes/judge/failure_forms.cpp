@@ -73,7 +73,7 @@ Recognised halide_error(const std::string& text) {
   static const Pattern internal(
       R"(Internal [Ee]rror at (\S+):\d+.*(?:\n(?:Condition failed: |Error: ?)?(.*))?)");
   static const Pattern user(
-      R"(^(?:Unhandled exception: (?:Error:)?|Error:|User error triggered at .*)\s*(.*))");
+      R"(^(?:Unhandled exception: (?:Error:)?|(?:\s*what\(\):\s*)?Error:|User error triggered at .*)\s*(.*))");
   std::string file;
   std::string message;
   if (RE2::PartialMatch(text, internal, &file, &message)) {

@@ -108,7 +108,8 @@ Words library_names() {
 
 RecipeSpec load_recipe(const RecipeSource& source, const InCheckout& in_checkout) {
   RecipeSpec spec = from_source(source, in_checkout);
-  if (!source.settings.empty() && (source.recipe.empty() || (is_file(source.folder / source.recipe) && !source.recipe.ends_with(".toml"))))
+  if (!source.settings.empty() && (source.recipe.empty() || (is_file(source.folder / source.recipe) &&
+                                                             !source.recipe.ends_with(".toml"))))
     throw UsageError("only a recipe.toml has parameters to set.");
   if (!source.metric.empty()) check_metric_name(source.metric);
   spec.metric = source.metric;

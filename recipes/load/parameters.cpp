@@ -17,7 +17,8 @@ void add_choice(const TomlFile& file, const std::string& name, const std::string
   Words values;
   for (const auto& [key, node] : file.table(*choices)) values.emplace_back(key.str());
   if (!has(values, value))
-    throw UsageError("{} cannot be '{}'.{} It can be: {}.", name, value, suggestion(value, values), fmt::join(values, ", "));
+    throw UsageError("{} cannot be '{}'.{} It can be: {}.", name, value, suggestion(value, values),
+                     fmt::join(values, ", "));
   for (const auto& [key, node] : file.table(*file.table(*choices).get(value)))
     fixed.emplace_back(key.str(), file.text(node));
 }

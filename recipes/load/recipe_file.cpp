@@ -92,7 +92,8 @@ class RecipeReader : TomlFile {
   template <typename Enum>
   [[nodiscard]] Enum choice(const toml::table& entry, const std::string& key) const {
     const auto value = entry.contains(key) ? parse_name<Enum>(text(entry, key)) : Enum{};
-    if (!value) refuse(*entry.get(key), fmt::format("{} must be one of: {}.", key, fmt::join(names_of(Enum{}), ", ")));
+    if (!value)
+      refuse(*entry.get(key), fmt::format("{} must be one of: {}.", key, fmt::join(names_of(Enum{}), ", ")));
     return *value;
   }
 
@@ -103,13 +104,15 @@ class RecipeReader : TomlFile {
 
   [[nodiscard]] std::vector<Step> listed_step(const toml::table& entry, const Parameters& parameters) const {
     if (!entry.contains("command")) refuse(entry, "this step has no command.");
-    if ((entry.contains("if") && filled(entry, "if", parameters).empty()) || !filled(entry, "unless", parameters).empty())
+    if ((entry.contains("if") && filled(entry, "if", parameters).empty()) ||
+        !filled(entry, "unless", parameters).empty())
       return {};
     const std::string device = filled(entry, "device", parameters);
     if (!device.empty() && (!has(device_names(), device) || flag(entry, "once"))) {
-      refuse(*entry.get("device"), flag(entry, "once") ? "a step that runs once cannot need a device."
-                                                       : fmt::format("there is no device '{}'. The devices are: {}.",
-                                                                     device, fmt::join(device_names(), ", ")));
+      refuse(*entry.get("device"), flag(entry, "once")
+                                       ? "a step that runs once cannot need a device."
+                                       : fmt::format("there is no device '{}'. The devices are: {}.", device,
+                                                     fmt::join(device_names(), ", ")));
     }
     std::vector<Step> steps = command(*entry.get("command"), parameters);
     for (auto& step : steps) {
@@ -169,6 +172,8 @@ class RecipeReader : TomlFile {
 
 }  // namespace
 
-RecipeFile read_recipe_file(const fs::path& path, const Settings& settings) { return RecipeReader(path, settings).read(); }
+RecipeFile read_recipe_file(const fs::path& path, const Settings& settings) {
+  return RecipeReader(path, settings).read();
+}
 
 }  // namespace bisect

@@ -19,8 +19,8 @@ void TomlFile::refuse(const toml::node& node, const std::string& problem) const 
 void TomlFile::only_keys(const toml::table& table, const Words& known) const {
   for (const auto& [key, node] : table) {
     if (has(known, key.str())) continue;
-    refuse(node, fmt::format("unknown key '{}'.{} The keys here are: {}.", key.str(), suggestion(key.str(), known),
-                             fmt::join(known, ", ")));
+    refuse(node, fmt::format("unknown key '{}'.{} The keys here are: {}.", key.str(),
+                             suggestion(key.str(), known), fmt::join(known, ", ")));
   }
 }
 

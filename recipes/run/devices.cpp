@@ -46,10 +46,10 @@ void send_through(const Words& via, const Step& step, const fs::path& archive, C
     fs::copy_file(command.input, command.folder / bare.input, fs::copy_options::overwrite_existing);
   }
   output_of({"tar", "-chf", archive, "."}, command.folder);
-  const std::string script =
-      fmt::format(R"(d=$(mktemp -d) && cd "$d" && tar -xf - && printf {} >&2 && {}{}; s=$?; cd /; rm -rf "$d"; exit $s)",
-                  shell_quote(replace_all(std::string(arrival_mark), "\n", "\\n")), steps_text({bare}),
-                  step.merge_errors ? " 2>&1" : "");
+  const std::string script = fmt::format(
+      R"(d=$(mktemp -d) && cd "$d" && tar -xf - && printf {} >&2 && {}{}; s=$?; cd /; rm -rf "$d"; exit $s)",
+      shell_quote(replace_all(std::string(arrival_mark), "\n", "\\n")), steps_text({bare}),
+      step.merge_errors ? " 2>&1" : "");
   command.argv = via;
   command.argv.push_back("sh -c " + shell_quote(script));  // the login shell may be any
   command.input = archive;
@@ -58,7 +58,8 @@ void send_through(const Words& via, const Step& step, const fs::path& archive, C
 
 void check_arrival(const Words& via, ProcessResult& result) {
   const size_t mark = result.errors.find(arrival_mark);
-  if (mark == std::string::npos || (result.ending == Ending::exited && result.code == connection_lost_status)) {
+  if (mark == std::string::npos ||
+      (result.ending == Ending::exited && result.code == connection_lost_status)) {
     throw MachineError("--run-via {} did not run the step to its end: {}", shell_quote(shell_join(via)),
                        shorten(trim(replace_all(result.errors, arrival_mark, "")), 500));
   }

@@ -20,8 +20,8 @@ inline bool is_sent_away(const Step& step, const RecipeSpec& spec) {
   return !step.device.empty() && !spec.run_via.empty() && step.place == Place::sent;
 }
 
-// Makes the command go through `via`, such as `ssh mac`. That gets one more word, shell text which unpacks the
-// command's folder from standard input and runs the step in it. `archive` is written for this.
+// Makes the command go through `via`, such as `ssh mac`. That gets one more word, shell text which unpacks
+// the command's folder from standard input and runs the step in it. `archive` is written for this.
 void send_through(const Words& via, const Step& step, const fs::path& archive, Command& command);
 
 // Throws MachineError if the step never started over there.

@@ -61,7 +61,11 @@ class SpecRecipe : public Recipe {
       if (!contains(command[0], "/")) hasher.add(identity_of(command[0]));
     }
     for (const auto& [name, content] : spec_.inputs) hasher.add(name).add(content);
-    hasher.add(spec_.metric).add_all(spec_.run_via).add(classifier_version).add(text).add_all(relevant_variables(text));
+    hasher.add(spec_.metric)
+        .add_all(spec_.run_via)
+        .add(classifier_version)
+        .add(text)
+        .add_all(relevant_variables(text));
     key_ = hasher.add(fmt::format("{} {}", spec_.memory_limit, spec_.output_limit)).hex();
   }
 

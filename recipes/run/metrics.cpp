@@ -18,7 +18,8 @@ bool is_measured(const std::string& name) { return has(Words{"wall", "cpu", "max
 }  // namespace
 
 void check_metric_name(const std::string& metric) {
-  if (metric.starts_with(size_prefix) ? metric.size() > size_prefix.size() : RE2::FullMatch(metric, name_pattern))
+  if (metric.starts_with(size_prefix) ? metric.size() > size_prefix.size()
+                                      : RE2::FullMatch(metric, name_pattern))
     return;
   throw UsageError(
       "'{}' is not a metric. Give wall, cpu, max-rss, size:FILE, or the NAME of a line NAME=VALUE that the "
@@ -33,7 +34,8 @@ bool measures_speed(const std::string& metric) {
 
 void add_step_metrics(Cell& cell, const ProcessResult& result, bool is_validator) {
   static const RE2 printed(
-      fmt::format(R"(\s*({})\s*=\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?) ?[A-Za-z%/]*\s*)", name_pattern),
+      fmt::format(R"(\s*({})\s*=\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?) ?[A-Za-z%/]*\s*)",
+                  name_pattern),
       RE2::Latin1);
   if (!is_validator) {
     cell.metrics["wall"] += result.seconds;
@@ -43,7 +45,8 @@ void add_step_metrics(Cell& cell, const ProcessResult& result, bool is_validator
     for (const auto line : lines_of(*stream)) {
       std::string name;
       double value = 0;
-      if (!contains(line, "=") || !RE2::FullMatch(line, printed, &name, &value) || !std::isfinite(value)) continue;
+      if (!contains(line, "=") || !RE2::FullMatch(line, printed, &name, &value) || !std::isfinite(value))
+        continue;
       if (!is_measured(name) && (cell.metrics.size() < most_metrics || cell.metrics.contains(name)))
         cell.metrics[name] = value;
     }

@@ -14,7 +14,7 @@ namespace bisect {
 namespace {
 
 constexpr std::uintmax_t default_output_limit = std::uintmax_t{1} << 30;
-constexpr int cannot_test_status = 125;  // git's convention
+constexpr int cannot_test_status = 125;   // git's convention
 constexpr double setup_time_limit = 600;  // it says nothing about how long a cell may take
 
 std::string state_of(const fs::path& file) {
@@ -23,8 +23,10 @@ std::string state_of(const fs::path& file) {
 
 class CellRunner {
  public:
-  CellRunner(const RecipeSpec& spec, const Toolchain& toolchain, const RunConditions& conditions, const fs::path& prepared)
-      : spec_(spec), toolchain_(toolchain),
+  CellRunner(const RecipeSpec& spec, const Toolchain& toolchain, const RunConditions& conditions,
+             const fs::path& prepared)
+      : spec_(spec),
+        toolchain_(toolchain),
         private_(conditions.scratch),
         stage_(spec, toolchain, conditions.scratch / "work", prepared) {
     for (const auto& [name, path] : toolchain.tools) tool_names_.insert(name);
@@ -74,10 +76,12 @@ class CellRunner {
       if (command->input != "/dev/null" && !is_file(command->input)) {
         return failed(cell, wrong_output("there is no " + step.input), steps_text({step}));
       }
-      if (watcher && command->error_file.empty()) command->error_file = private_ / fmt::format("errors-{}", i);
+      if (watcher && command->error_file.empty())
+        command->error_file = private_ / fmt::format("errors-{}", i);
       const ProcessResult result = launch(step, *command, cell);
       if (watcher)
-        watcher(i, {stage_.folder(), command->output_file, step.merge_errors ? command->output_file : command->error_file});
+        watcher(i, {stage_.folder(), command->output_file,
+                    step.merge_errors ? command->output_file : command->error_file});
       if (result.ending == Ending::exited && result.code == cannot_test_status)
         return skipped(cell, step.argv[0] + " exited with 125");
       if (auto failure = classify_step(step, result)) {
@@ -90,8 +94,8 @@ class CellRunner {
     if (!spec.checks_output) return cell;
     auto failure = compare_output(spec.expected_output, is_file(product) ? read_file(product) : "");
     if (!failure) return cell;
-    failure->needs_device =
-        std::any_of(spec.steps.begin(), spec.steps.end(), [](const Step& step) { return !step.device.empty(); });
+    failure->needs_device = std::any_of(spec.steps.begin(), spec.steps.end(),
+                                        [](const Step& step) { return !step.device.empty(); });
     return failed(cell, *failure, steps_text(spec.steps));
   }
 
@@ -124,9 +128,9 @@ class CellRunner {
 
   // The steps that follow would miss its output, so they are left out too.
   [[nodiscard]] Cell without_device(Cell cell, const CellSpec& spec, size_t first) const {
-    const std::string reason = cell.reason = fmt::format("this machine has no {} device", spec.steps[first].device);
-    for (size_t i = first; i < spec.steps.size(); ++i)
-      cell.not_run.push_back(steps_text({spec.steps[i]}));
+    const std::string reason = cell.reason =
+        fmt::format("this machine has no {} device", spec.steps[first].device);
+    for (size_t i = first; i < spec.steps.size(); ++i) cell.not_run.push_back(steps_text({spec.steps[i]}));
     add_size_metric(cell, spec_.metric, stage_.folder());
     return first == 0 ? skipped(cell, reason) : cell;
   }
@@ -202,10 +206,11 @@ class CellRunner {
 };
 
 // Nothing if the cells can run. Otherwise what stands for each of them.
-std::optional<Cell> prepare(const RecipeSpec& spec, const Toolchain& toolchain, const RunConditions& conditions,
-                            const fs::path& prepared) {
+std::optional<Cell> prepare(const RecipeSpec& spec, const Toolchain& toolchain,
+                            const RunConditions& conditions, const fs::path& prepared) {
   if (!toolchain.missing.empty())
-    return CellRunner::skipped({}, fmt::format("this revision has no {}", fmt::join(toolchain.missing, " and no ")));
+    return CellRunner::skipped(
+        {}, fmt::format("this revision has no {}", fmt::join(toolchain.missing, " and no ")));
   if (spec.setup.empty()) return std::nullopt;
   RunConditions patient = conditions;
   patient.time_limit = std::max(conditions.time_limit, setup_time_limit);
@@ -218,7 +223,8 @@ std::optional<Cell> prepare(const RecipeSpec& spec, const Toolchain& toolchain, 
 
 }  // namespace
 
-Outcome run_recipe(const RecipeSpec& spec, const Toolchain& toolchain, const RunConditions& conditions, const StepWatcher& watcher) {
+Outcome run_recipe(const RecipeSpec& spec, const Toolchain& toolchain, const RunConditions& conditions,
+                   const StepWatcher& watcher) {
   Outcome outcome{.time_limit = conditions.time_limit};
   for (const auto& file : spec.outside_files) {
     if (is_file(file) && !spec.outputs.contains(file)) outcome.files_read[file] = state_of(file);

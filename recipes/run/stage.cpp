@@ -2,31 +2,33 @@
 
 namespace bisect {
 
-Stage::Stage(const RecipeSpec& spec, const Toolchain& toolchain, const fs::path& scratch, const fs::path& prepared)
+Stage::Stage(const RecipeSpec& spec, const Toolchain& toolchain, const fs::path& scratch,
+             const fs::path& prepared)
     : scratch_(scratch),
       folder_(toolchain.runs_in_checkout || !spec.script.empty() ? toolchain.checkout : scratch) {
   fs::create_directories(scratch);
-  if (is_folder(prepared)) fs::copy(prepared, scratch, fs::copy_options::recursive | fs::copy_options::copy_symlinks);
-    for (const auto& [name, content] : spec.inputs) {
-      write_file(scratch / name, content);
-      if (spec.executable_inputs.contains(name))
-        fs::permissions(scratch / name, fs::perms::owner_exec, fs::perm_options::add);
-      if (folder_ == scratch || is_file(folder_ / name)) continue;
-      // If bisect is killed, a link is left dangling, where a copy would pass for the next run's input.
-      fs::create_directories((folder_ / name).parent_path());
-      fs::remove(folder_ / name);
-      fs::create_symlink(scratch / name, folder_ / name);
-      leftovers_.push_back(folder_ / name);
-    }
-    for (const fs::path name : spec.outputs) {
-      if (name.is_absolute() || *name.begin() == ".." || contains(name.string(), "$") ||
-          name.string().starts_with('{'))
-        continue;
-      std::error_code ignored;
-      fs::create_directories((folder_ / name).parent_path(), ignored);
-      leftovers_.push_back(folder_ / name);
-    }
+  if (is_folder(prepared))
+    fs::copy(prepared, scratch, fs::copy_options::recursive | fs::copy_options::copy_symlinks);
+  for (const auto& [name, content] : spec.inputs) {
+    write_file(scratch / name, content);
+    if (spec.executable_inputs.contains(name))
+      fs::permissions(scratch / name, fs::perms::owner_exec, fs::perm_options::add);
+    if (folder_ == scratch || is_file(folder_ / name)) continue;
+    // If bisect is killed, a link is left dangling, where a copy would pass for the next run's input.
+    fs::create_directories((folder_ / name).parent_path());
+    fs::remove(folder_ / name);
+    fs::create_symlink(scratch / name, folder_ / name);
+    leftovers_.push_back(folder_ / name);
   }
+  for (const fs::path name : spec.outputs) {
+    if (name.is_absolute() || *name.begin() == ".." || contains(name.string(), "$") ||
+        name.string().starts_with('{'))
+      continue;
+    std::error_code ignored;
+    fs::create_directories((folder_ / name).parent_path(), ignored);
+    leftovers_.push_back(folder_ / name);
+  }
+}
 
 Stage::~Stage() {
   std::error_code ignored;

@@ -9,7 +9,8 @@ namespace bisect {
 class Stage {
  public:
   // `prepared` holds what the recipe's `once` steps made; it may be absent.
-  Stage(const RecipeSpec& spec, const Toolchain& toolchain, const fs::path& scratch, const fs::path& prepared);
+  Stage(const RecipeSpec& spec, const Toolchain& toolchain, const fs::path& scratch,
+        const fs::path& prepared);
   Stage(const Stage&) = delete;
   Stage& operator=(const Stage&) = delete;
   ~Stage();

@@ -22,8 +22,10 @@ struct Program {
 };
 
 void add_run_commands(CLI::App& app, Program& program);
-void add_result_commands(CLI::App& app);
+void add_result_commands(CLI::App& app, Program& program);
 void add_recipe_commands(CLI::App& app, Program& program);
+void add_track_commands(CLI::App& app, Program& program);
+void add_fleet_commands(CLI::App& app, Program& program);
 void add_upkeep_commands(CLI::App& app);
 
 // Tells the user about the exception that is being handled, and gives its exit status.

@@ -1,12 +1,14 @@
 #include "src/cli/console.h"
 
 #include <fmt/format.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <iostream>
 
 #include "bisect/base/host.h"
+#include "bisect/base/interrupt.h"
 #include "bisect/base/text.h"
 
 namespace bisect {
@@ -21,6 +23,13 @@ size_t terminal_width() {
 }
 
 }  // namespace
+
+std::string read_answer() {
+  for (pollfd input{STDIN_FILENO, POLLIN, 0}; poll(&input, 1, 100) <= 0;) throw_if_interrupted();
+  std::string line;
+  std::getline(std::cin, line);
+  return line;
+}
 
 Console::Console() : is_terminal_(isatty(STDERR_FILENO) == 1 && environment_variable("TERM") != "dumb") {}
 

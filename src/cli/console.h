@@ -6,6 +6,9 @@
 
 namespace bisect {
 
+// One line of standard input; "" at its end. Ctrl-C works while it waits.
+std::string read_answer();
+
 class Console : public Log {
  public:
   Console();

@@ -18,8 +18,8 @@ ReportOutput::ReportOutput(const std::string& json)
   }
 }
 
-void ReportOutput::write(const Report& report, bool with_summary) const {
-  if (with_summary) (json_ == "-" ? std::cerr : std::cout) << report_text(report) << std::flush;
+void ReportOutput::write(const Report& report, const std::string& summary) const {
+  (json_ == "-" ? std::cerr : std::cout) << summary << std::flush;
   if (json_.empty()) return;
   std::ofstream file;
   if (json_ != "-") file.open(json_);
@@ -36,7 +36,8 @@ RunRecord stored_run(const Store& store, std::optional<std::int64_t> id) {
     id = runs[0].id;
   }
   const auto run = store.run(*id);
-  if (!run) throw UsageError("there is no run {}. `bisect list` shows the runs.", *id);
+  if (!run || store.request_of(*id).empty())
+    throw UsageError("there is no run {}. `bisect list` shows the runs.", *id);
   return *run;
 }
 

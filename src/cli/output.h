@@ -11,7 +11,8 @@ class ReportOutput {
   // `json` is "", "-" or a file. Throws UsageError for a file that cannot be written, before hours are spent.
   explicit ReportOutput(const std::string& json);
 
-  void write(const Report& report, bool with_summary) const;
+  // The summary goes to standard output, unless the JSON does.
+  void write(const Report& report, const std::string& summary) const;
 
  private:
   fs::path json_;

@@ -8,6 +8,7 @@
 #include "bisect/base/memory_meter.h"
 #include "src/cli/commands.h"
 #include "src/driver/reduction.h"
+#include "src/share/secrets.h"
 
 namespace bisect {
 namespace {
@@ -46,6 +47,7 @@ int run_program(Words arguments) {
   if (!arguments.empty() && arguments[0] == memory_meter_word)
     return run_memory_meter({arguments.begin() + 1, arguments.end()});
   catch_interrupts();
+  take_github_token();
   Program program;
   if (const auto dashes = std::find(arguments.begin(), arguments.end(), "--"); dashes != arguments.end()) {
     program.command.assign(dashes + 1, arguments.end());
@@ -57,7 +59,9 @@ int run_program(Words arguments) {
   app.set_version_flag("--version", "bisect " BISECT_VERSION);
   app.require_subcommand(0, 1);
   add_run_commands(app, program);
-  add_result_commands(app);
+  add_result_commands(app, program);
+  add_track_commands(app, program);
+  add_fleet_commands(app, program);
   add_recipe_commands(app, program);
   add_upkeep_commands(app);
   try {

@@ -32,21 +32,22 @@ void new_recipe(const RecipeArguments& arguments, const Words& command) {
   const std::string& from = arguments.from;
   if (from.empty() == command.empty()) throw UsageError("give one of: --from FILE, or -- COMMAND.");
   if (!from.empty() && !is_file(from)) throw UsageError("--from {}: there is no such file.", from);
-  const Draft draft = from.empty()                                          ? draft_from_command(command)
+  const Draft draft = from.empty()                                         ? draft_from_command(command)
                       : from.ends_with(".sh") || from.ends_with(".sh.txt") ? draft_from_crash_script(from)
-                                                                            : draft_from_issue(from);
+                                                                           : draft_from_issue(from);
   write_draft(draft, arguments.validate, arguments.name);
   const fs::path file = fs::path(arguments.name) / "recipe.toml";
   std::cout << printable(read_file(file));
-  std::cerr << fmt::format("\nWrote {}; nothing was run. Read it, then try: bisect check --releases {}\n", file.string(),
-                           shell_quote(arguments.name));
+  std::cerr << fmt::format("\nWrote {}; nothing was run. Read it, then try: bisect check --releases {}\n",
+                           file.string(), shell_quote(arguments.name));
 }
 
 }  // namespace
 
 void add_recipe_commands(CLI::App& app, Program& program) {
   const auto arguments = std::make_shared<RecipeArguments>();
-  CLI::App& recipe = *app.add_subcommand("recipe", "Show the shipped recipes, or write a new one")->require_subcommand(1);
+  CLI::App& recipe =
+      *app.add_subcommand("recipe", "Show the shipped recipes, or write a new one")->require_subcommand(1);
   recipe.add_subcommand("list", "List the shipped recipes")->callback([] {
     for (const auto& name : library_names())
       std::cout << fmt::format("{:<20}  {}\n", name, load_recipe({.recipe = name}).description);
@@ -58,8 +59,10 @@ void add_recipe_commands(CLI::App& app, Program& program) {
 
   CLI::App& create = *recipe.add_subcommand("new", "Write a recipe folder from a command or a bug report");
   create.add_option("folder", arguments->name, "Where to write it")->required();
-  create.add_option("--from", arguments->from, "An issue's Markdown, or the .sh file of a Clang crash")->type_name("FILE");
-  create.add_option("--validate", arguments->validate, "A last step that judges the output")->type_name("COMMAND");
+  create.add_option("--from", arguments->from, "An issue's Markdown, or the .sh file of a Clang crash")
+      ->type_name("FILE");
+  create.add_option("--validate", arguments->validate, "A last step that judges the output")
+      ->type_name("COMMAND");
   create.footer("Or give the command after --, as in: -- llc -mtriple=amdgcn crash.ll");
   create.callback([arguments, &program] { new_recipe(*arguments, program.command); });
 }

@@ -1,16 +1,40 @@
-// list, report, log and schema
+// list, report, verify, log and schema
 #include <CLI/CLI.hpp>
 #include <iostream>
 
 #include "bisect/base/error.h"
 #include "bisect/model/names.h"
 #include "src/cli/commands.h"
+#include "src/cli/console.h"
 #include "src/cli/output.h"
+#include "src/cli/running.h"
 #include "src/driver/git_log.h"
-#include "src/driver/home.h"
+#include "src/report/html.h"
+#include "src/report/markdown.h"
+#include "src/share/verify.h"
 
 namespace bisect {
 namespace {
+
+struct ResultArguments {
+  std::optional<std::int64_t> run;
+  std::string source;
+  std::string json;
+  std::string format = "text";
+  PostOptions post;
+  std::string repository;
+  std::string layer;
+  bool yes = false;
+};
+
+const std::map<std::string, std::function<std::string(const Report&)>>& report_formats() {
+  static const std::map<std::string, std::function<std::string(const Report&)>> formats{
+      {"text", report_text},
+      {"json", report_json},
+      {"markdown", report_markdown},
+      {"html", [](const Report& report) { return report_html(report); }}};
+  return formats;
+}
 
 std::string list_line(const RunRecord& run, const Home& home) {
   const RunSummary& summary = run.summary;
@@ -20,9 +44,9 @@ std::string list_line(const RunRecord& run, const Home& home) {
     names.push_back(recipe.name);
     for (const auto& record : recipe.findings) {
       const Finding& finding = record.finding;
-      results.push_back(
-          name_of(finding.kind) + " " +
-          (!finding.revision.empty() ? short_id(finding.revision) : counted(finding.candidates.size(), "candidate")));
+      results.push_back(name_of(finding.kind) + " " +
+                        (!finding.revision.empty() ? short_id(finding.revision)
+                                                   : counted(finding.candidates.size(), "candidate")));
     }
   }
   const bool is_running = !FileLock::try_take(home.run_lock(run.id), FileLock::Mode::shared);
@@ -37,8 +61,8 @@ void list_runs(const std::string& json) {
   const auto runs = store.runs();
   if (!json.empty()) {
     Report reports = Report::array();
-    for (const auto& run : runs) reports.push_back(make_report(stored_run(store, run.id)));
-    return ReportOutput(json).write(reports, false);
+    for (const auto& run : runs) reports.push_back(shared_report(store, stored_run(store, run.id)));
+    return ReportOutput(json).write(reports, "");
   }
   std::cout << (runs.empty() ? "There are no runs yet.\n"
                              : fmt::format("{:>4}  {:<20}  {:<14}  {:<18}  RECIPE\n", "RUN", "UPDATED",
@@ -46,30 +70,89 @@ void list_runs(const std::string& json) {
   for (const auto& run : runs) std::cout << list_line(run, home);
 }
 
+void blaming_the_file(const std::string& file, const std::function<void()>& work) try {
+  work();
+} catch (const Report::exception& error) {
+  throw UsageError("{} does not follow the report's schema: {}", file, error.what());
+}
+
+void show_report(const ResultArguments& arguments) {
+  check_post(arguments.post);
+  const std::string& source = arguments.source;
+  Report report;
+  if (source.size() < 10 && source.find_first_not_of("0123456789") == std::string::npos) {
+    const Store store(Home::from_environment().database());
+    report = shared_report(
+        store, stored_run(store, source.empty() ? std::nullopt : std::optional(std::stoll(source))));
+  } else {
+    report = read_report(source);
+  }
+  ReportOutput(arguments.json)
+      .write(report, arguments.json == "-" ? "" : report_formats().at(arguments.format)(report));
+  post_report(arguments.post, report);
+}
+
+int verify_report(const ResultArguments& arguments) {
+  const ReportOutput output(arguments.json);
+  const auto claims = claims_in(read_report(arguments.source), arguments.repository, arguments.layer,
+                                Home::from_environment());
+  for (const auto& claim : claims) std::cerr << describe_claim(claim);
+  if (!arguments.yes) {
+    std::cerr << "These commands come from the report, and would run as you. Run them? [y/N] " << std::flush;
+    if (!has(Words{"y", "yes"}, lower_case(trim(read_answer()))))
+      throw UsageError("nothing was run. Give --yes to run without being asked.");
+  }
+  RunEnding ending;
+  std::string summary;
+  for (const auto& claim : claims) {
+    restore_surroundings(claim.request);
+    ending = run_to_end({.fresh = true}, [&](Store& /*store*/) { return claim.request; });
+    if (!ending.is_whole) break;
+    const std::string objection = objection_to(claim, ending.record);
+    summary += printable(fmt::format(
+        "{}: {} is the {}. {}\n", objection.empty() ? "Confirmed" : "Not confirmed",
+        short_id(claim.finding.at("revision")), claim.finding.at("kind").get<std::string>(), objection));
+    if (objection.empty()) continue;
+    ending.report.update(
+        {{"outcome", "not-reproduced"}, {"message", objection}, {"findings", Report::array()}});
+    ending.status = exit_ends;
+    break;
+  }
+  if (!ending.report.is_null()) output.write(ending.report, summary);
+  return ending.status;
+}
+
 }  // namespace
 
-void add_result_commands(CLI::App& app) {
-  struct Arguments {
-    std::optional<std::int64_t> run;
-    std::string json;
-    std::string format = "text";
-  };
-  const auto arguments = std::make_shared<Arguments>();
+void add_result_commands(CLI::App& app, Program& program) {
+  const auto arguments = std::make_shared<ResultArguments>();
 
   CLI::App& list = *app.add_subcommand("list", "List the runs, latest first");
   list.add_option("--json", arguments->json, "Write their reports as one array")->type_name("FILE|-");
   list.callback([arguments] { list_runs(arguments->json); });
 
-  CLI::App& report = *app.add_subcommand("report", "Show a run's result again");
-  report.add_option("run", arguments->run, "Its number (default: the latest)");
+  CLI::App& report =
+      *app.add_subcommand("report", "Show a run's result again, or a saved report in another form");
+  report.add_option("run", arguments->source, "Its number (default: the latest), or a JSON report")
+      ->type_name("RUN|FILE");
   auto* json = report.add_option("--json", arguments->json, "Write the JSON report")->type_name("FILE|-");
   report.add_option("--format", arguments->format, "What to print")
-      ->check(CLI::IsMember({"text", "json"}))
+      ->check(CLI::IsMember(report_formats()))
       ->excludes(json);
-  report.callback([arguments] {
-    const std::string target = arguments->format == "json" ? "-" : arguments->json;
-    ReportOutput(target).write(
-        make_report(stored_run(Store(Home::from_environment().database()), arguments->run)), target != "-");
+  add_post_options(report, arguments->post);
+  report.callback([arguments] { blaming_the_file(arguments->source, [&] { show_report(*arguments); }); });
+
+  CLI::App& verify = *app.add_subcommand("verify", "Test a report's findings again, here");
+  verify.add_option("file", arguments->source, "A JSON report")->required();
+  verify.add_option("--repo", arguments->repository, "This machine's clone (default: the current one)")
+      ->type_name("DIR");
+  verify.add_option("--layer", arguments->layer, "This machine's other layer, as for `run`")
+      ->type_name("LAYER");
+  verify.add_flag("-y,--yes", arguments->yes, "Run the report's commands without asking");
+  verify.add_option("--json", arguments->json, "Write the report of the last finding that is tested")
+      ->type_name("FILE|-");
+  verify.callback([arguments, &program] {
+    blaming_the_file(arguments->source, [&] { program.status = verify_report(*arguments); });
   });
 
   CLI::App& log = *app.add_subcommand("log", "Print a run's verdicts for `git bisect replay`");

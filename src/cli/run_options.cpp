@@ -33,7 +33,8 @@ Request request_from(const RunArguments& arguments, Words command) {
   }
   // Wrappers tend to swallow the `--`, and a command without options does not need it.
   Words recipes = arguments.recipes;
-  if (command.empty() && arguments.common.script.empty() && !recipes.empty() && can_only_be_program(recipes[0]))
+  if (command.empty() && arguments.common.script.empty() && !recipes.empty() &&
+      can_only_be_program(recipes[0]))
     std::swap(command, recipes);
   RecipeSource common = arguments.common;
   common.command = command;
@@ -42,7 +43,8 @@ Request request_from(const RunArguments& arguments, Words command) {
     common.settings[setting.substr(0, setting.find('='))] = setting.substr(setting.find('=') + 1);
   }
   RequestSources sources = arguments.sources;
-  for (const auto& recipe : recipes.empty() ? Words{""} : recipes) sources.recipes.emplace_back(common).recipe = recipe;
+  for (const auto& recipe : recipes.empty() ? Words{""} : recipes)
+    sources.recipes.emplace_back(common).recipe = recipe;
   return complete_request(std::move(request), sources);
 }
 
@@ -61,7 +63,8 @@ void add_shared_options(CLI::App& command, RunArguments& arguments) {
   command.add_option("--script", arguments.common.script, "A `git bisect run` script, run in the checkout")
       ->type_name("FILE");
   command
-      .add_option("--validate", arguments.common.validate, "Runs when the command succeeds; non-zero is a failure")
+      .add_option("--validate", arguments.common.validate,
+                  "Runs when the command succeeds; non-zero is a failure")
       ->type_name("COMMAND");
   command
       .add_option("--repo", request.repository,
@@ -88,9 +91,15 @@ void add_shared_options(CLI::App& command, RunArguments& arguments) {
                     ->type_name("REGEX");
   command.add_flag("--any-failure", request.any_failure, "Every failure is bad, not only the bad end's")
       ->excludes(match);
-  command.add_option("--metric", arguments.common.metric, "Judge a number: wall, cpu, max-rss, size:FILE, or one printed as NAME=VALUE")->type_name("NAME");
+  command
+      .add_option("--metric", arguments.common.metric,
+                  "Judge a number: wall, cpu, max-rss, size:FILE, or one printed as NAME=VALUE")
+      ->type_name("NAME");
   add_list(command, "--set", arguments.settings, "NAME=VALUE", "Set a parameter of the recipe");
-  command.add_option("--run-via", arguments.common.run_via, "Send steps that need a device through this, as in: 'ssh mac'")->type_name("COMMAND");
+  command
+      .add_option("--run-via", arguments.common.run_via,
+                  "Send steps that need a device through this, as in: 'ssh mac'")
+      ->type_name("COMMAND");
   command.add_flag("--fresh", arguments.invocation.fresh, "Test again what earlier runs have tested");
   add_json_option(command, arguments);
 
@@ -102,9 +111,16 @@ void add_shared_options(CLI::App& command, RunArguments& arguments) {
       ->type_name("NAME");
   command.add_option("--build-command", build.command, "For the script and prebuilt builders")
       ->type_name("COMMAND");
-  command.add_option("--layer", arguments.sources.layer, "The stack's other layer: an installed LLVM, or a repository with its revision")->type_name("PREFIX|DIR@REV|DIR@GOOD..BAD");
-  command.add_flag("--pair-by-date", build.layer.by_date, "Where the other layer does not build, take its commit of the same date")->needs("--layer");
-  add_list(command, "--carry", arguments.sources.carries, "REV|PATCH", "Apply this to revisions that cannot be tested without it");
+  command
+      .add_option("--layer", arguments.sources.layer,
+                  "The stack's other layer: an installed LLVM, or a repository with its revision")
+      ->type_name("PREFIX|DIR@REV|DIR@GOOD..BAD");
+  command
+      .add_flag("--pair-by-date", build.layer.by_date,
+                "Where the other layer does not build, take its commit of the same date")
+      ->needs("--layer");
+  add_list(command, "--carry", arguments.sources.carries, "REV|PATCH",
+           "Apply this to revisions that cannot be tested without it");
   add_list(command, "-D", arguments.definitions, "NAME=VALUE", "Set a CMake variable");
   add_list(command, "--cmake-option", build.cmake_options, "OPTION", "Pass any option to CMake");
   add_list(command, "--target", build.targets, "NAME", "Also build this target");
@@ -117,15 +133,32 @@ void add_shared_options(CLI::App& command, RunArguments& arguments) {
   command.footer("The command to test goes after --, as in: -- llc -mtriple=amdgcn crash.ll");
 }
 
-void add_search_options(CLI::App& command, RunArguments& arguments) {
+void add_post_options(CLI::App& command, PostOptions& post) {
+  command.add_option("--post", post.issue, "Put the report on a GitHub issue, with GITHUB_TOKEN or GH_TOKEN")
+      ->type_name("OWNER/REPO#N");
+  command.add_option("--github-url", post.api_url, "GitHub Enterprise's API (default: GITHUB_API_URL)")
+      ->type_name("URL");
+}
+
+void add_find_option(CLI::App& command, RunArguments& arguments) {
   command.add_option("--find", arguments.find, "Default: what the order of the two ends implies")
       ->check(CLI::IsMember({"cause", "fix", "both", "all"}));
+}
+
+void add_search_options(CLI::App& command, RunArguments& arguments) {
+  add_find_option(command, arguments);
+  add_post_options(command, arguments.post);
   command.add_option("--strategy", arguments.strategy, "halve: by commit count, as git does")
       ->check(CLI::IsMember({"plan", "halve"}));
-  command.add_flag("--dry-run", arguments.invocation.dry_run, "Show the plan and the top suspects; build nothing");
-  command.add_flag("--explain", arguments.request.explain, "Also find the pass, reduce the input and compare the outputs");
-  command.add_option("--log", arguments.sources.git_log, "Start from what `git bisect log` printed")->type_name("FILE");
-  command.add_option("--min-effect", arguments.least_percent, "The smallest change of the metric that counts (default: 1)")
+  command.add_flag("--dry-run", arguments.invocation.dry_run,
+                   "Show the plan and the top suspects; build nothing");
+  command.add_flag("--explain", arguments.request.explain,
+                   "Also find the pass, reduce the input and compare the outputs");
+  command.add_option("--log", arguments.sources.git_log, "Start from what `git bisect log` printed")
+      ->type_name("FILE");
+  command
+      .add_option("--min-effect", arguments.least_percent,
+                  "The smallest change of the metric that counts (default: 1)")
       ->type_name("PERCENT")
       ->check(CLI::PositiveNumber)
       ->needs("--metric");

@@ -7,6 +7,11 @@
 
 namespace bisect {
 
+struct PostOptions {
+  std::string issue;
+  std::string api_url;
+};
+
 struct RunArguments {
   Request request;
   Invocation invocation;
@@ -19,6 +24,7 @@ struct RunArguments {
   std::string strategy = "plan";
   double least_percent = 0;
   std::string json;
+  PostOptions post;
   std::string reduced_file;
   Words marked;
   std::optional<std::int64_t> run;
@@ -26,6 +32,8 @@ struct RunArguments {
 
 void add_json_option(CLI::App& command, RunArguments& arguments);
 void add_shared_options(CLI::App& command, RunArguments& arguments);
+void add_post_options(CLI::App& command, PostOptions& post);
+void add_find_option(CLI::App& command, RunArguments& arguments);
 void add_search_options(CLI::App& command, RunArguments& arguments);
 
 // `command` is what followed `--`. Throws UsageError.

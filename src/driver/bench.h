@@ -14,6 +14,7 @@ struct Bench {
   Journal& journal;
   RecipeRecord& record;
   Strategy strategy = Strategy::plan;
+  size_t fleet_size = 1;
 
   // What installed releases suggest about commits: their hashes, and whether they should be good.
   std::map<std::string, bool> should_be_good;

@@ -93,7 +93,8 @@ class StretchSearch {
   Verdict test(const Revision& base, const std::string& tree) {
     const auto result = Transplanter(*bench_.workshop, bench_.prober).test_tree(base, tree);
     const auto* outcome = std::get_if<Outcome>(&result);
-    const Verdict verdict = outcome == nullptr ? Verdict::unbuildable : judge(*outcome, bench_.prober.criteria()).verdict;
+    const Verdict verdict =
+        outcome == nullptr ? Verdict::unbuildable : judge(*outcome, bench_.prober.criteria()).verdict;
     bench_.journal.say(fmt::format("  {} with the repair: {}", short_id(base.id), name_of(verdict)));
     return verdict;
   }
@@ -110,7 +111,8 @@ class StretchSearch {
 std::optional<LeadRecord> look_inside_stretch(Bench& bench, const Route& route, const Bracket& bracket) {
   const bool turns_round = bracket.good < route.base && route.base < bracket.bad;
   // An archive has only real revisions, and one run of a flaky test tells nothing.
-  if (bench.workshop == nullptr || !bench.workshop->builder().needs_checkout() || bench.prober.is_flaky() || turns_round)
+  if (bench.workshop == nullptr || !bench.workshop->builder().needs_checkout() || bench.prober.is_flaky() ||
+      turns_round)
     return std::nullopt;
   bench.journal.set_heading("looking inside the stretch");
   return StretchSearch(bench, route, bracket).run();

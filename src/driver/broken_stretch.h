@@ -1,4 +1,5 @@
-// Looking inside a stretch that cannot be judged, by moving the commits that ended it back onto its revisions.
+// Looking inside a stretch that cannot be judged, by moving the commits that ended it back onto its
+// revisions.
 #pragma once
 
 #include "bisect/search/problem.h"

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "src/driver/reproduction.h"
-
 namespace bisect {
 
 void check_toolchains(Lab& lab, size_t recipe) {
@@ -25,7 +23,7 @@ void check_toolchains(Lab& lab, size_t recipe) {
     if (defines_bad && seen.outcome) reference = reference_from(*seen.outcome, prober->criteria());
   }
   if (!reference.empty()) lab.record(recipe).failure = reference.begin()->second;
-  lab.record(recipe).failing_cells = failing_cells(reference);
+  lab.record(recipe).reference = reference;
   const std::string& metric = lab.record(recipe).metric = lab.spec(recipe).metric;
   if (lab.bad() && reference.empty() && metric.empty())
     lab.journal().note(fmt::format("{} does not fail, so nothing counts as bad.", short_id(lab.bad()->id)));

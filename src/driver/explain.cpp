@@ -18,7 +18,8 @@ class Explainer {
  public:
   Explainer(Lab& lab, size_t recipe, const Revision& bad, const std::optional<Revision>& good)
       : lab_(lab), prober_(lab.prober(recipe)) {
-    if (!lab.spec(recipe).script.empty()) throw CannotExplain("A script has no steps to look into. Give the command.");
+    if (!lab.spec(recipe).script.empty())
+      throw CannotExplain("A script has no steps to look into. Give the command.");
     if (prober_.is_flaky()) throw CannotExplain("The failure is flaky, so single runs cannot explain it.");
     specimen_ = {.criteria = prober_.criteria(),
                  .bad = hold(bad),
@@ -43,14 +44,17 @@ class Explainer {
   // It can take an hour, so it is kept.
   ReductionRecord reduction() {
     lab_.journal().set_heading("");
-    const std::string key = Hasher()
-                                .add(specimen_.bad.fingerprint)
-                                .add(specimen_.good ? specimen_.good->fingerprint : "")
-                                .add(specimen_.criteria.pattern + (specimen_.criteria.any_failure ? "+" : "-"))
-                                .hex();
+    const std::string key =
+        Hasher()
+            .add(specimen_.bad.fingerprint)
+            .add(specimen_.good ? specimen_.good->fingerprint : "")
+            .add(specimen_.criteria.pattern + (specimen_.criteria.any_failure ? "+" : "-"))
+            .hex();
     Store& store = lab_.journal().store();
     auto record = store.reduction(prober_.recipe().key(), key);
-    if (!record) store.save_reduction(prober_.recipe().key(), key, record.emplace(reduce_input(specimen_, reducers(), lab_.journal())));
+    if (!record)
+      store.save_reduction(prober_.recipe().key(), key,
+                           record.emplace(reduce_input(specimen_, reducers(), lab_.journal())));
     return *record;
   }
 
@@ -62,20 +66,24 @@ class Explainer {
       std::string text;
       static_cast<void>(specimen_.run(spec, toolchain, [&](size_t step, const StepFiles& files) {
         if (step > product.first) return;
-        const fs::path file = step < product.first || product.second.empty() ? files.output : files.folder / product.second;
+        const fs::path file =
+            step < product.first || product.second.empty() ? files.output : files.folder / product.second;
         text = (is_file(file) ? read_file(file) : "") + (files.errors == file ? "" : read_file(files.errors));
       }));
       return text;
     };
-    return shorten(unified_diff(output_of(specimen_.good.value()), output_of(specimen_.bad), "output"), longest_diff);
+    return shorten(unified_diff(output_of(specimen_.good.value()), output_of(specimen_.bad), "output"),
+                   longest_diff);
   }
 
  private:
   Toolchain hold(const Revision& revision) {
     const Supply supply = lab_.timeline().supply(prober_.observe(revision).revision, false);
     const auto* toolchain = std::get_if<Toolchain>(&supply.product);
-    if (toolchain == nullptr || toolchain->runs_in_checkout || (!toolchain->lease && lab_.workshop() != nullptr))
-      throw CannotExplain("This builder's toolchains cannot be kept side by side, which looking below the commit needs.");
+    if (toolchain == nullptr || toolchain->runs_in_checkout ||
+        (!toolchain->lease && lab_.workshop() != nullptr))
+      throw CannotExplain(
+          "This builder's toolchains cannot be kept side by side, which looking below the commit needs.");
     return *toolchain;
   }
 
@@ -86,7 +94,8 @@ class Explainer {
       const auto tool = toolchain.tools.find("llvm-reduce");
       if (tool != toolchain.tools.end() && !has(found, tool->second)) found.push_back(tool->second);
     };
-    const bool good_is_older = specimen_.good && lab_.timeline().is_older(specimen_.good->revision, specimen_.bad.revision);
+    const bool good_is_older =
+        specimen_.good && lab_.timeline().is_older(specimen_.good->revision, specimen_.bad.revision);
     if (good_is_older) add(*specimen_.good);
     add(specimen_.bad);
     const auto& installed = installed_llvm_releases();
@@ -102,7 +111,8 @@ class Explainer {
 // Among releases, one that passes is free to find.
 std::optional<Revision> good_for_reducing(Lab& lab, size_t recipe, const Revision& bad) {
   if (lab.good() || lab.workshop() != nullptr) return lab.good();
-  for (const auto& line : {lab.timeline().before(bad, Timeline::all), lab.timeline().after(bad, Timeline::all)}) {
+  for (const auto& line :
+       {lab.timeline().before(bad, Timeline::all), lab.timeline().after(bad, Timeline::all)}) {
     for (const auto& release : line) {
       if (lab.prober(recipe).probe(release) == Verdict::good) return release;
     }

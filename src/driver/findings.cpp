@@ -29,7 +29,8 @@ std::string why_ambiguous(const std::vector<ObstacleRecord>& obstacles, const Re
   if (obstacles.empty()) return "The test is too flaky to tell these apart.";
   Words parts;
   for (const auto& obstacle : obstacles) {
-    const std::string span = short_id(obstacle.first) + (obstacle.first == obstacle.last ? "" : " to " + short_id(obstacle.last));
+    const std::string span =
+        short_id(obstacle.first) + (obstacle.first == obstacle.last ? "" : " to " + short_id(obstacle.last));
     parts.push_back(fmt::format("{}: {} ({})", span, name_of(obstacle.verdict), obstacle.detail));
   }
   return fmt::format("The revisions between them cannot be judged. {}. {} {}.", fmt::join(parts, "; "),
@@ -54,8 +55,7 @@ std::string note_on_wording(Prober& prober, const Observation& bad) {
 Bracket built_alike(Prober& prober, const Route& route, const Bracket& bracket) {
   const auto is_plain = [&](size_t position, Verdict verdict) {
     const Observation* seen = prober.recall(route.revisions[position]);
-    return seen != nullptr && seen->carried.empty() &&
-           prober.judgement_of(*seen).verdict == verdict;
+    return seen != nullptr && seen->carried.empty() && prober.judgement_of(*seen).verdict == verdict;
   };
   Bracket wide = bracket;
   while (wide.good > 0 && !is_plain(*wide.good, Verdict::good)) --*wide.good;
@@ -77,7 +77,8 @@ Finding finding_in(const Route& route, const Bracket& bracket) {
   for (size_t step = bracket.first_step(); step <= bracket.bad; ++step)
     finding.candidates.push_back(route.commit_of(step).id);
   if (finding.kind == FindingKind::fix) std::reverse(finding.candidates.begin(), finding.candidates.end());
-  finding.previous = route.revisions[finding.kind == FindingKind::cause ? bracket.good.value() : bracket.bad].id;
+  finding.previous =
+      route.revisions[finding.kind == FindingKind::cause ? bracket.good.value() : bracket.bad].id;
   finding.verified = finding.candidates.size() == 1;
   finding.confidence = 1 / static_cast<double>(finding.candidates.size());
   if (finding.verified) finding.revision = finding.candidates[0];
@@ -86,7 +87,8 @@ Finding finding_in(const Route& route, const Bracket& bracket) {
 
 FindingRecord finding_from(Bench& bench, const Route& route, const Bracket& bracket) {
   Prober& prober = bench.prober;
-  FindingRecord record{.finding = finding_in(route, bracket), .obstacles = obstacles_in(prober, route, bracket)};
+  FindingRecord record{.finding = finding_in(route, bracket),
+                       .obstacles = obstacles_in(prober, route, bracket)};
   Finding& finding = record.finding;
   if (prober.is_flaky()) finding.confidence *= bracket.confidence;
   if (!finding.verified) {
@@ -100,13 +102,14 @@ FindingRecord finding_from(Bench& bench, const Route& route, const Bracket& brac
     if (good.carried != bad.carried) finding = finding_in(route, built_alike(prober, route, bracket));
     finding.verified = false;
     finding.revision.clear();
-    finding.explanation = fmt::format("{} is good {}, and {} is bad {}, so the difference may come from that.",
-                                      short_id(good.revision.id), how_built(good), short_id(bad.revision.id),
-                                      how_built(bad));
+    finding.explanation =
+        fmt::format("{} is good {}, and {} is bad {}, so the difference may come from that.",
+                    short_id(good.revision.id), how_built(good), short_id(bad.revision.id), how_built(bad));
     return record;
   }
   finding.explanation = note_on_wording(prober, bad);
-  if (how_built(bad) != how_built({})) finding.explanation = fmt::format("Both were built {}.", how_built(bad));
+  if (how_built(bad) != how_built({}))
+    finding.explanation = fmt::format("Both were built {}.", how_built(bad));
   finding.verified = bad.carried.empty();
   for (const Observation* end : {&good, &bad}) {
     if (prober.record_of(*end).origin != "marked") continue;
@@ -115,6 +118,15 @@ FindingRecord finding_from(Bench& bench, const Route& route, const Bracket& brac
                                       prober.judgement_of(*end).detail);
   }
   return record;
+}
+
+void note_positions(Bench& bench, const Route& route) {
+  if (bench.record.commits > 0) return;
+  bench.record.commits = route.last();
+  for (size_t position = 0; position <= route.last(); ++position) {
+    if (bench.prober.recall(route.revisions[position]) != nullptr)
+      bench.record.positions[route.revisions[position].id] = position;
+  }
 }
 
 void describe_commit(const Bench& bench, FindingRecord& record) {
@@ -143,7 +155,8 @@ void link_reverts(std::vector<FindingRecord>& findings) {
 
 RunOutcome outcome_of(const std::vector<FindingRecord>& findings) {
   if (findings.empty()) return RunOutcome::not_reproduced;
-  return std::any_of(findings.begin(), findings.end(), [](auto& found) { return found.finding.revision.empty(); })
+  return std::any_of(findings.begin(), findings.end(),
+                     [](auto& found) { return found.finding.revision.empty(); })
              ? RunOutcome::ambiguous
              : RunOutcome::found;
 }

@@ -12,6 +12,9 @@ Finding finding_in(const Route& route, const Bracket& bracket);
 // Also says what stood in the way, and takes back `verified` where a mark or an altered tree is relied on.
 FindingRecord finding_from(Bench& bench, const Route& route, const Bracket& bracket);
 
+// So that a report can draw the search. Only the first route counts.
+void note_positions(Bench& bench, const Route& route);
+
 // For a finding that names a commit: who wrote it, and which releases have it.
 void describe_commit(const Bench& bench, FindingRecord& record);
 

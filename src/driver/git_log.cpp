@@ -28,7 +28,8 @@ class GitLogReader {
     if (words[2] == "start") {
       start(rest);
     } else if (words[2] != "terms") {
-      for (const auto& revision : resolve_revisions(repository_, rest)) entries.emplace_back(revision, verdict_of(words[2]));
+      for (const auto& revision : resolve_revisions(repository_, rest))
+        entries.emplace_back(revision, verdict_of(words[2]));
     }
     commented_.clear();
   }
@@ -43,7 +44,8 @@ class GitLogReader {
       std::string side;
       std::string term;
       if (RE2::FullMatch(words[i], option, &side, &term)) {
-        (side == "old" || side == "good" ? old_term_ : new_term_) = term.empty() && i + 1 < words.size() ? words[++i] : term;
+        (side == "old" || side == "good" ? old_term_ : new_term_) =
+            term.empty() && i + 1 < words.size() ? words[++i] : term;
       } else if (!words[i].starts_with('-')) {
         revisions.push_back(words[i]);
       }
@@ -60,7 +62,8 @@ class GitLogReader {
     static const RE2 passing("(?i)good|fixed|work.*|pass.*|ok|fast");
     static const RE2 failing("(?i)bad|broken|unfixed|fail.*|crash.*|slow");
     if (term == "skip") return Verdict::untestable;
-    if (!has(Words{old_term_, new_term_, "old", "new"}, term)) throw UsageError("'{}' is not a term of this bisection.", term);
+    if (!has(Words{old_term_, new_term_, "old", "new"}, term))
+      throw UsageError("'{}' is not a term of this bisection.", term);
     const bool seeks_fix = RE2::FullMatch(new_term_, passing) || RE2::FullMatch(old_term_, failing);
     return (term == new_term_ || term == "new") != seeks_fix ? Verdict::bad : Verdict::good;
   }
@@ -87,8 +90,10 @@ Words resolve_revisions(const Repository& repository, const Words& typed) {
   return ids;
 }
 
-std::vector<std::pair<std::string, Verdict>> read_git_log(const Repository& repository, const fs::path& file) {
-  if (!is_file(file)) throw UsageError("--log {}: there is no such file. Write one with `git bisect log`.", file.string());
+std::vector<std::pair<std::string, Verdict>> read_git_log(const Repository& repository,
+                                                          const fs::path& file) {
+  if (!is_file(file))
+    throw UsageError("--log {}: there is no such file. Write one with `git bisect log`.", file.string());
   GitLogReader reader(repository);
   const std::string text = read_as_typed(file);
   size_t number = 0;
@@ -106,26 +111,37 @@ std::vector<std::pair<std::string, Verdict>> read_git_log(const Repository& repo
 
 // git takes the last "new" verdict as its upper end, and refuses an "old" one that is not below it.
 std::string write_git_log(const Repository& repository, const RunRecord& run) {
-  const auto is_ancestor = [&](const std::string& a, const std::string& b) { return repository.merge_base(a, b) == a; };
+  const auto is_ancestor = [&](const std::string& a, const std::string& b) {
+    return repository.merge_base(a, b) == a;
+  };
   const RunSummary& summary = run.summary;
   const auto findings = summary.recipes.empty() ? std::vector<FindingRecord>{} : summary.recipes[0].findings;
-  const bool seeks_fix = findings.empty() ? !summary.good.empty() && !summary.bad.empty() && is_ancestor(summary.bad, summary.good)
+  const bool seeks_fix = findings.empty() ? !summary.good.empty() && !summary.bad.empty() &&
+                                                is_ancestor(summary.bad, summary.good)
                                           : findings[0].finding.kind == FindingKind::fix;
   const Verdict newer = seeks_fix ? Verdict::good : Verdict::bad;
-  std::string upper = !findings.empty() ? findings[0].finding.candidates.back() : seeks_fix ? summary.good : summary.bad;
-  if (upper.empty()) throw UsageError("run {} has not seen the failure yet, so git has nothing to start from.", run.id);
+  std::string upper = !findings.empty() ? findings[0].finding.candidates.back()
+                      : seeks_fix       ? summary.good
+                                        : summary.bad;
+  if (upper.empty())
+    throw UsageError("run {} has not seen the failure yet, so git has nothing to start from.", run.id);
   std::vector<ProbeRecord> probes = run.probes;
-  std::erase_if(probes, [&](const ProbeRecord& probe) { return probe.recipe != 0 || !repository.rev_parse(probe.revision); });
+  std::erase_if(probes, [&](const ProbeRecord& probe) {
+    return probe.recipe != 0 || !repository.rev_parse(probe.revision);
+  });
   for (const auto& probe : findings.empty() ? probes : std::vector<ProbeRecord>{}) {
     if (probe.verdict == newer && is_ancestor(probe.revision, upper)) upper = probe.revision;
   }
   const std::string lower = seeks_fix ? summary.bad : summary.good;
-  if (!lower.empty() && std::none_of(probes.begin(), probes.end(), [&](auto& probe) { return probe.revision == lower; }))
+  if (!lower.empty() &&
+      std::none_of(probes.begin(), probes.end(), [&](auto& probe) { return probe.revision == lower; }))
     probes.push_back({.revision = lower, .verdict = seeks_fix ? Verdict::bad : Verdict::good});
 
-  std::string text = seeks_fix ? "git bisect start '--term-old=broken' '--term-new=fixed'\n" : "git bisect start\n";
+  std::string text =
+      seeks_fix ? "git bisect start '--term-old=broken' '--term-new=fixed'\n" : "git bisect start\n";
   const auto add = [&](const std::string& term, const std::string& id) {
-    text += fmt::format("# {0}: [{1}] {2}\ngit bisect {0} {1}\n", term, id, printable(repository.commit(id).subject));
+    text += fmt::format("# {0}: [{1}] {2}\ngit bisect {0} {1}\n", term, id,
+                        printable(repository.commit(id).subject));
   };
   const std::string end = seeks_fix ? summary.good : summary.bad;
   if (!end.empty() && end != upper && is_ancestor(upper, end)) add(seeks_fix ? "fixed" : "bad", end);

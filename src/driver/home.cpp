@@ -15,9 +15,10 @@ Home Home::from_environment() {
     return fs::path(environment_variable("HOME")) / under_home / "bisect";
   };
   const std::string size = environment_variable("BISECT_STORE_SIZE");
+  const std::string shared = environment_variable("BISECT_SHARED_STORE");
   return {fs::weakly_canonical(fs::absolute(folder("XDG_STATE_HOME", ".local/state"))),
           fs::weakly_canonical(fs::absolute(folder("XDG_CACHE_HOME", ".cache"))),
-          parse_size(size.empty() ? "20G" : size)};
+          parse_size(size.empty() ? "20G" : size), shared.empty() ? fs::path() : fs::absolute(shared)};
 }
 
 }  // namespace bisect

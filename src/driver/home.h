@@ -12,6 +12,7 @@ struct Home {
   fs::path state;  // results, which cannot be made again cheaply
   fs::path cache;  // may be deleted between runs
   std::uintmax_t store_capacity = 0;
+  fs::path shared_store;  // toolchains of other machines; empty for none
 
   [[nodiscard]] fs::path database() const { return state / "bisect.db"; }
   [[nodiscard]] fs::path run_lock(std::int64_t run) const { return state / "locks" / std::to_string(run); }

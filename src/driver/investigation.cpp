@@ -45,6 +45,7 @@ void Investigation::announce(const Route& route) {
 Searched Investigation::search(Route route) {
   announce(route);
   const Bracket bracket = RouteSearch(bench_, route).run();
+  note_positions(bench_, route);
   if (bracket.bad <= route.base && bracket.good) oldest_bad_ = route.revisions[route.base];
   return {std::move(route), bracket};
 }
@@ -66,14 +67,16 @@ bool Investigation::conclude(Searched result) {
   describe_commit(bench_, record);
   const auto& [route, bracket] = result;
   if (record.finding.verified && record.commit) {
-    bench_.journal.say(fmt::format("Verified: {} is the {}.", short_id(record.commit->id), name_of(record.finding.kind)));
-    if (bench_.strategy == Strategy::plan && !bench_.prober.is_flaky()) {
+    bench_.journal.say(
+        fmt::format("Verified: {} is the {}.", short_id(record.commit->id), name_of(record.finding.kind)));
+    if (bench_.strategy == Strategy::plan && !bench_.prober.is_flaky() && !bench_.prober.is_on_fleet()) {
       bench_.journal.set_heading("trying it at the bad end");
       Transplanter(*bench_.workshop, bench_.prober)
           .try_at_bad_end(bad_, route.revisions[bracket.bad], route.revisions[bracket.bad - 1], record);
     }
   }
-  if (!record.obstacles.empty()) record.lead = look_inside_stretch(bench_, route, bracket);
+  if (!record.obstacles.empty() && !bench_.prober.is_on_fleet())
+    record.lead = look_inside_stretch(bench_, route, bracket);
   bench_.record.findings.push_back(std::move(record));
   bench_.journal.save();
   return true;
@@ -132,7 +135,8 @@ void Investigation::explain_no_good(const Searched& result) {
         "The good end, {}, is not good but {} ({}), and no good revision was found. {} {}. "
         "Give another --good, or leave it out to look for one.",
         short_id(good.id), name_of(judgement.verdict), judgement.detail,
-        judgement.verdict == Verdict::other_failure ? "That failure turns into the one sought at" : "The nearest to it that shows the failure is",
+        judgement.verdict == Verdict::other_failure ? "That failure turns into the one sought at"
+                                                    : "The nearest to it that shows the failure is",
         short_id(result.route.revisions[result.bracket.bad].id));
   }
 }

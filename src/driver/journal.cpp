@@ -10,6 +10,7 @@ namespace bisect {
 
 Journal::Journal(Store& store, std::int64_t run, Log& console) : store_(store), run_(run), console_(console) {
   const RunSummary before = store.run(run).value().summary;
+  summary_.host = host_system() + " " + host_architecture();
   summary_.earlier_cost = before.earlier_cost + before.cost;
 }
 
@@ -38,10 +39,12 @@ void Journal::record(const ProbeRecord& probe) {
 
 void Journal::announce(const ProbeRecord& probe) {
   record(probe);
-  std::string line =
-      fmt::format("  {:<12}  {:<13}  {}", short_id(probe.revision), name_of(probe.verdict), shorten(probe.subject, 72));
-  if (has(Words{"remembered", "stored", "marked", "imported"}, probe.origin)) line += fmt::format("  ({})", probe.origin);
-  if (!probe.carried.empty()) line += fmt::format("  (with {} carried)", counted(probe.carried.size(), "change"));
+  std::string line = fmt::format("  {:<12}  {:<13}  {}", short_id(probe.revision), name_of(probe.verdict),
+                                 shorten(probe.subject, 72));
+  if (has(Words{"remembered", "stored", "marked", "imported"}, probe.origin))
+    line += fmt::format("  ({})", probe.origin);
+  if (!probe.carried.empty())
+    line += fmt::format("  (with {} carried)", counted(probe.carried.size(), "change"));
   say(line);
   if (!is_decisive(probe.verdict)) say("      " + probe.detail);
   if (!probe.not_run.empty()) note("Steps that lack their device did not run, and do not count as passed.");

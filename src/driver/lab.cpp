@@ -33,11 +33,15 @@ Lab::Lab(const Request& request, const Home& home, fs::path scratch, Journal& jo
     journal.summary().recipes.push_back({.name = recipe->name(), .reproducer = recipe->reproducer("")});
     if (fresh) journal.store().forget_outcomes(recipe->key());
   }
-  const Needs needs = combined_needs(recipes_);
+  auto served = recipes_;
+  for (const auto& spec : request.companions) served.push_back(make_recipe(spec));
+  const Needs needs = combined_needs(served);
   if (request.uses_releases())
-    releases_ = std::make_unique<ReleaseTimeline>(find_releases(request.releases, request.toolchains, needs, home.cache));
+    releases_ = std::make_unique<ReleaseTimeline>(
+        find_releases(request.releases, request.toolchains, needs, home.cache));
   if (!request.repository.empty()) set_up_workshop(needs, home);
   if (fresh && workshop_) workshop_->forget_builds();
+  if (fresh) ErrandStore(journal.store().database()).forget(journal.run());
   find_ends();
   make_probers();
 }
@@ -45,8 +49,8 @@ Lab::Lab(const Request& request, const Home& home, fs::path scratch, Journal& jo
 void Lab::set_up_workshop(const Needs& needs, const Home& home) {
   const Repository repository(request_.repository);
   const Revision bad = repository.commit(request_.bad.empty() ? request_.tip : request_.bad);
-  const BuilderContext& context =
-      builder_context_.emplace(BuilderContext{request_.build, needs, repository, bad, home.ccache(), home.workspaces()});
+  const BuilderContext& context = builder_context_.emplace(
+      BuilderContext{request_.build, needs, repository, bad, home.ccache(), home.workspaces()});
   workshop_ =
       std::make_unique<Workshop>(repository, request_.tip.empty() ? main_line(repository) : request_.tip,
                                  make_builder(context), home, journal_);
@@ -54,6 +58,8 @@ void Lab::set_up_workshop(const Needs& needs, const Home& home) {
   journal_.summary().repository = request_.repository;
   const LayerOption& layer = request_.build.layer;
   journal_.summary().layer = layer.folder + (layer.bad.empty() ? "" : "@" + layer.bad);
+  journal_.summary().project_url = repository.web_address();
+  if (!request_.build.command.empty()) journal_.summary().instructions = {request_.build.command};
   journal_.summary().builder = request_.build.builder;
 }
 
@@ -75,14 +81,22 @@ void Lab::find_ends() {
 Timeline& Lab::timeline() const { return workshop_ ? static_cast<Timeline&>(*workshop_) : *releases_; }
 
 Bench Lab::bench(size_t recipe) const {
-  return {timeline(), workshop(), prober(recipe), journal_, record(recipe), request_.strategy};
+  return {timeline(), workshop(), prober(recipe), journal_, record(recipe), request_.strategy, fleet_size_};
 }
 
 std::unique_ptr<Prober> Lab::prober_on(Timeline& timeline, size_t recipe) const {
-  const ProberSettings settings{recipe,
-                                scratch_,
-                                request_.timeout > 0 ? std::optional(request_.timeout) : std::nullopt,
-                                {.pattern = request_.match, .any_failure = request_.any_failure}, request_.imported};
+  ProberSettings settings{recipe,
+                          scratch_,
+                          request_.timeout > 0 ? std::optional(request_.timeout) : std::nullopt,
+                          {.pattern = request_.match, .any_failure = request_.any_failure},
+                          request_.imported};
+  if (request_.on_fleet && &timeline == workshop_.get()) {
+    const std::string setup = errand(recipe).setup();
+    settings.from_fleet.emplace();
+    for (auto& result : ErrandStore(journal_.store().database()).results(journal_.run())) {
+      if (result.setup == setup) settings.from_fleet->emplace(result.revision, result);
+    }
+  }
   return std::make_unique<Prober>(recipes_[recipe], timeline, journal_, settings);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "src/driver/bench.h"
+#include "src/driver/errand.h"
 #include "src/driver/release_timeline.h"
 
 namespace bisect {
@@ -20,6 +21,12 @@ class Lab {
   [[nodiscard]] const RecipeSpec& spec(size_t recipe) const { return specs_[recipe]; }
   [[nodiscard]] Revision revision(const std::string& id) const {
     return workshop_ ? workshop_->repository().commit(id) : releases_->pick(id);
+  }
+
+  [[nodiscard]] size_t fleet_size() const { return fleet_size_; }
+  void set_fleet_size(size_t size) { fleet_size_ = size; }
+  [[nodiscard]] Errand errand(size_t recipe) const {
+    return errand_for(request_, specs_[recipe], timeline().profile());
   }
 
   // Each is null if the request has none. The search runs on commits if there are any.
@@ -48,6 +55,7 @@ class Lab {
   std::vector<std::shared_ptr<const Recipe>> recipes_;
   std::optional<BuilderContext> builder_context_;
   bool builder_replaced_ = false;
+  size_t fleet_size_ = 1;
   std::unique_ptr<Workshop> workshop_;
   std::unique_ptr<ReleaseTimeline> releases_;
   std::vector<std::unique_ptr<Prober>> probers_;

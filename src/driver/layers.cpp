@@ -29,7 +29,8 @@ Request turned_round(Request request) {
 
 Request with_one_moving_layer(const Request& request, const LabMaker& make_lab, Journal& journal) {
   const LayerOption& layer = request.build.layer;
-  if (request.good.empty() || request.bad.empty() || request.recipes.size() > 1 || !request.recipes[0].metric.empty())
+  if (request.good.empty() || request.bad.empty() || request.recipes.size() > 1 ||
+      !request.recipes[0].metric.empty())
     throw UsageError("a range in --layer needs both --good and --bad, one recipe, and no --metric.");
   Reference reference;
   {
@@ -42,7 +43,8 @@ Request with_one_moving_layer(const Request& request, const LabMaker& make_lab, 
 
   // The first pair keeps the LLVM that has just been built.
   const Repository repository(request.repository);
-  const Request on_top = llvm_folder(repository, repository.commit(request.bad)) ? turned_round(request) : request;
+  const Request on_top =
+      llvm_folder(repository, repository.commit(request.bad)) ? turned_round(request) : request;
   for (const Request& side : {on_top, turned_round(on_top)}) {
     Request crossed = held_at(side, side.build.layer.bad);
     crossed.build.layer.by_date = false;
@@ -50,15 +52,17 @@ Request with_one_moving_layer(const Request& request, const LabMaker& make_lab, 
     lab->prober(0).set_reference(reference);
     journal.set_heading("which layer it is");
     const Verdict verdict = lab->prober(0).probe(lab->good().value());
-    journal.note(fmt::format("The good end of {} with the bad end of {} is {}.", side.repository, side.build.layer.folder,
-                             name_of(verdict)));
+    journal.note(fmt::format("The good end of {} with the bad end of {} is {}.", side.repository,
+                             side.build.layer.folder, name_of(verdict)));
     if (!is_decisive(verdict)) continue;
-    Request chosen = verdict == Verdict::good ? held_at(side, side.build.layer.bad) : held_at(turned_round(side), side.good);
+    Request chosen = verdict == Verdict::good ? held_at(side, side.build.layer.bad)
+                                              : held_at(turned_round(side), side.good);
     journal.note(fmt::format("So the search is in {}, with the other layer at {}.", chosen.repository,
                              short_id(chosen.build.layer.bad)));
     return chosen;
   }
-  journal.note("Neither mixed pair can be judged, so LLVM is searched, with the other layer following by date.");
+  journal.note(
+      "Neither mixed pair can be judged, so LLVM is searched, with the other layer following by date.");
   Request by_date = held_at(turned_round(on_top), on_top.bad);
   by_date.build.layer.by_date = true;
   return by_date;

@@ -21,13 +21,17 @@ void mark_revisions(Store& store, const RunRecord& run, const Request& request, 
     throw UsageError("run {} measures a metric, so its revisions can only be skipped.", run.id);
 
   if (request.repository.empty()) {
-    const auto releases = find_releases(request.releases, request.toolchains, make_recipe(request.recipes[0])->needs(), Home::from_environment().cache);
+    const auto releases =
+        find_releases(request.releases, request.toolchains, make_recipe(request.recipes[0])->needs(),
+                      Home::from_environment().cache);
     for (auto& word : words) word = releases[pick_release(releases, word)].toolchain.revision;
   } else {
-    words = resolve_revisions(Repository(run.summary.repository.empty() ? request.repository : run.summary.repository), words);
+    words = resolve_revisions(
+        Repository(run.summary.repository.empty() ? request.repository : run.summary.repository), words);
   }
   if (verdict && verdict != Verdict::bad && has(words, run.summary.bad))
-    throw UsageError("{} is the bad end, which defines the failure. Start a run with another --bad.", short_id(run.summary.bad));
+    throw UsageError("{} is the bad end, which defines the failure. Start a run with another --bad.",
+                     short_id(run.summary.bad));
   for (const auto& revision : words) store.save_mark(run.id, revision, verdict);
 }
 

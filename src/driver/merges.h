@@ -15,11 +15,12 @@ struct Searched {
 
 class MergeDescent {
  public:
-  MergeDescent(Bench& bench, std::function<Searched(Route)> search) : bench_(bench), search_(std::move(search)) {}
+  MergeDescent(Bench& bench, std::function<Searched(Route)> search)
+      : bench_(bench), search_(std::move(search)) {}
 
-  // A merge is the finding only if all its parents have the old behaviour. Otherwise the search goes on in the
-  // branch that it merged, and this returns what came of that. Where a branch cannot be searched, its commits
-  // join the finding's candidates.
+  // A merge is the finding only if all its parents have the old behaviour. Otherwise the search goes on in
+  // the branch that it merged, and this returns what came of that. Where a branch cannot be searched, its
+  // commits join the finding's candidates.
   std::optional<Searched> descend(const Searched& outer, Finding& finding);
 
  private:

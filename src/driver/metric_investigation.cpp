@@ -28,12 +28,14 @@ class MetricInvestigation {
       }
     }
     const MetricResult result = search_metric(sampler, route.last(), question_.least_effect);
+    note_positions(bench_, route);
     ends_ = result.ends;
     sampler.announce(result.ends_differ ? ends_ : Effect{});
     if (ends_.samples > 0) record.effect = ends_;
     if (!result.ends_differ) {
-      record.message = ends_.samples == 0 ? "The two ends have the same binaries, so no commit is blamed."
-                                          : "No real difference was found between the two ends, so no commit is blamed.";
+      record.message = ends_.samples == 0
+                           ? "The two ends have the same binaries, so no commit is blamed."
+                           : "No real difference was found between the two ends, so no commit is blamed.";
       return;
     }
     record.failure = Failure{.kind = FailureKind::regression,
@@ -83,8 +85,10 @@ class MetricInvestigation {
     Finding& finding = record.finding;
     record.effect = finding.kind == FindingKind::cause ? step.effect : step.effect.reversed();
     finding.kind = record.effect->change * ends_.change > 0 ? FindingKind::cause : FindingKind::fix;
-    if (bench_.workshop != nullptr && !route.diverges() && (!finding.verified || unsearched_.contains(finding.revision))) {
-      finding.candidates = commits_only_in(bench_.workshop->repository(), finding.candidates.back(), {finding.previous});
+    if (bench_.workshop != nullptr && !route.diverges() &&
+        (!finding.verified || unsearched_.contains(finding.revision))) {
+      finding.candidates =
+          commits_only_in(bench_.workshop->repository(), finding.candidates.back(), {finding.previous});
       finding.verified = false;
       finding.revision.clear();
     }
@@ -109,7 +113,8 @@ class MetricInvestigation {
 
 }  // namespace
 
-void investigate_metric(Bench& bench, const Revision& good, const Revision& bad, const MetricQuestion& question) {
+void investigate_metric(Bench& bench, const Revision& good, const Revision& bad,
+                        const MetricQuestion& question) {
   MetricInvestigation(bench, question).run(bench.timeline.route(good, bad));
 }
 

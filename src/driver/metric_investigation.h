@@ -11,6 +11,7 @@ struct MetricQuestion {
 };
 
 // Fills in the record's findings, outcome and message.
-void investigate_metric(Bench& bench, const Revision& good, const Revision& bad, const MetricQuestion& question);
+void investigate_metric(Bench& bench, const Revision& good, const Revision& bad,
+                        const MetricQuestion& question);
 
 }  // namespace bisect

@@ -33,12 +33,14 @@ Runs count_runs(const Observation& observation, const Criteria& criteria, bool w
 double log_odds_of_bad(const Runs& runs, const FailureRates& rates) {
   const double bad = std::min(rates.when_bad, 0.99);
   const double good = std::max(rates.when_good, 1e-4);
-  return double(runs.failures) * std::log(bad / good) + double(runs.passes) * std::log((1 - bad) / (1 - good));
+  return double(runs.failures) * std::log(bad / good) +
+         double(runs.passes) * std::log((1 - bad) / (1 - good));
 }
 
 Judgement judge(const Observation& observation, const Criteria& criteria, const FailureRates& rates) {
   if (!observation.mark) return judge_tests(observation, criteria, rates);
-  Judgement given{observation.mark->verdict, observation.mark->is_imported ? "says the git log" : "marked by hand"};
+  Judgement given{observation.mark->verdict,
+                  observation.mark->is_imported ? "says the git log" : "marked by hand"};
   if (!observation.was_tried()) return given;
   Judgement tested = judge_tests(observation, criteria, rates);
   if (tested.verdict == given.verdict) return tested;
@@ -46,7 +48,8 @@ Judgement judge(const Observation& observation, const Criteria& criteria, const 
   return given;
 }
 
-ProbeRecord probe_record(const Observation& observation, const Criteria& criteria, const FailureRates& rates) {
+ProbeRecord probe_record(const Observation& observation, const Criteria& criteria,
+                         const FailureRates& rates) {
   const Judgement judgement = judge(observation, criteria, rates);
   ProbeRecord record{.revision = observation.revision.id,
                      .subject = observation.revision.subject,

@@ -17,10 +17,11 @@ struct Limited {
 
 Limited run_limited(const Specimen& specimen, size_t step, size_t limit) {
   Limited result;
-  const Outcome outcome =
-      specimen.run(with_pass_limit(specimen.spec, step, limit), specimen.bad, [&](size_t ran, const StepFiles& files) {
-        if (ran == step && is_file(files.errors)) result.passes = passes_listed(read_file(files.errors));
-      });
+  const Outcome outcome = specimen.run(with_pass_limit(specimen.spec, step, limit), specimen.bad,
+                                       [&](size_t ran, const StepFiles& files) {
+                                         if (ran == step && is_file(files.errors))
+                                           result.passes = passes_listed(read_file(files.errors));
+                                       });
   result.verdict = judge(outcome, specimen.criteria).verdict;
   return result;
 }
@@ -29,7 +30,8 @@ Limited run_limited(const Specimen& specimen, size_t step, size_t limit) {
 std::optional<PassRecord> search_step(const Specimen& specimen, size_t step, Log& log) {
   const Limited whole = run_limited(specimen, step, no_limit);
   if (whole.verdict != Verdict::bad)
-    throw CannotExplain("The failure does not show with -opt-bisect-limit given, so passes cannot be searched.");
+    throw CannotExplain(
+        "The failure does not show with -opt-bisect-limit given, so passes cannot be searched.");
   if (whole.passes.empty()) return std::nullopt;
   const size_t count = whole.passes.rbegin()->first;
   Problem problem{.prior = std::vector<double>(count + 1, 1)};
@@ -50,7 +52,8 @@ std::optional<PassRecord> search_step(const Specimen& specimen, size_t step, Log
                     .number = bracket.bad,
                     .verified = bracket.good == bracket.bad - 1,
                     .command = steps_text(with_pass_limit(specimen.spec, step, bracket.bad).cells[0].steps)};
-  if (!record.verified) record.note = "With fewer invocations it fails in another way, so an earlier one may be at fault.";
+  if (!record.verified)
+    record.note = "With fewer invocations it fails in another way, so an earlier one may be at fault.";
   return record;
 }
 
@@ -65,14 +68,16 @@ PassRecord find_pass(const Specimen& specimen, Log& log) {
   const auto failing = std::find_if(steps.begin(), steps.end(), [&](size_t step) {
     return steps_text({specimen.spec.cells[0].steps[step]}) == failure.command;
   });
-  const auto order = failing != steps.end() ? std::vector{*failing} : std::vector(steps.rbegin(), steps.rend());
+  const auto order =
+      failing != steps.end() ? std::vector{*failing} : std::vector(steps.rbegin(), steps.rend());
   for (const size_t step : order) {
     if (auto record = search_step(specimen, step, log)) return *record;
   }
   return {.name = failure.signature.pass,
           .command = steps_text(specimen.spec.cells[0].steps),
-          .note = fmt::format("It fails with every optional pass skipped, so the fault is in one that must run{}.",
-                              failure.signature.pass.empty() ? "" : "; the name is from the stack dump")};
+          .note = fmt::format(
+              "It fails with every optional pass skipped, so the fault is in one that must run{}.",
+              failure.signature.pass.empty() ? "" : "; the name is from the stack dump")};
 }
 
 }  // namespace bisect

@@ -31,7 +31,8 @@ Prober::Prober(std::shared_ptr<const Recipe> recipe, Timeline& timeline, Journal
       journal_(journal),
       settings_(std::move(settings)),
       needs_checkout_(recipe_->needs().checkout),
-      limits_(settings_.time_limit ? settings_.time_limit : recipe_->time_limit()), marks_(journal.store().marks(journal.run())) {}
+      limits_(settings_.time_limit ? settings_.time_limit : recipe_->time_limit()),
+      marks_(journal.store().marks(journal.run())) {}
 
 bool Prober::seeks_hang() const {
   return std::any_of(reference().begin(), reference().end(),
@@ -83,8 +84,7 @@ Outcome Prober::test(const Toolchain& toolchain, const Revision& revision, Patie
   if (!outcome) {
     outcome = run(toolchain, {}, limits_.limit(seeks_hang() ? patience : Patience::high));
     if (toolchain.missing.empty()) {
-      journal_.store().save_outcome(recipe_->key(), toolchain_key(toolchain.fingerprint, revision),
-                                    *outcome);
+      journal_.store().save_outcome(recipe_->key(), toolchain_key(toolchain.fingerprint, revision), *outcome);
     }
   }
   limits_.learn(*outcome);
@@ -100,6 +100,21 @@ std::optional<Observation> Prober::from_store(const Revision& revision, Patience
   limits_.learn(*outcome);
   return with_repeats({revision, std::move(outcome), std::nullopt, "remembered",
                        toolchain_key(build->fingerprint, revision)});
+}
+
+std::optional<Observation> Prober::from_fleet(const Revision& revision, Patience patience) {
+  Observation seen{.revision = revision, .origin = "fleet", .toolchain = revision.id};
+  for (auto [entry, end] = settings_.from_fleet.value().equal_range(revision.id); entry != end; ++entry) {
+    const ErrandResult& result = entry->second;
+    std::tie(seen.carried, seen.partner, seen.unbuildable) =
+        std::tie(result.carried, result.partner, result.unbuildable);
+    for (const auto& outcome : result.outcomes) {
+      limits_.learn(outcome);
+      if (holds({.outcome = outcome}, patience))
+        (seen.outcome ? seen.repeats.emplace_back() : seen.outcome.emplace()) = outcome;
+    }
+  }
+  return seen.was_tried() ? std::optional(seen) : std::nullopt;
 }
 
 Observation Prober::build_and_test(const Revision& revision, Patience patience) {
@@ -120,6 +135,11 @@ Observation Prober::build_and_test(const Revision& revision, Patience patience) 
 }
 
 std::optional<Observation> Prober::look_at(const Revision& revision, Patience patience, bool may_work) {
+  if (is_on_fleet()) {
+    auto seen = from_fleet(revision, patience);
+    if (!seen && may_work) throw NeedsProbes(revision);
+    return seen;
+  }
   const auto look = [&](const Revision& exact) {
     auto known = from_store(exact, patience);
     if (!known && may_work) known = build_and_test(exact, patience);
@@ -139,7 +159,8 @@ std::optional<Observation> Prober::look_at(const Revision& revision, Patience pa
 const Observation& Prober::keep(Observation observation) {
   const std::string id = observation.revision.id;
   if (marks_.contains(id)) observation.mark = Mark{marks_.at(id)};
-  if (const auto said = settings_.imported.find(id); said != settings_.imported.end() && !observation.mark && !observation.was_tried())
+  if (const auto said = settings_.imported.find(id);
+      said != settings_.imported.end() && !observation.mark && !observation.was_tried())
     observation.mark = Mark{said->second, true};
   return seen_[id] = std::move(observation);
 }
@@ -156,12 +177,14 @@ const Observation* Prober::recall(const Revision& revision) {
     return holds(found->second, Patience::normal) || found->second.mark ? &found->second : nullptr;
   }
   if (auto observation = look_at(revision, Patience::normal, false)) return &keep(std::move(*observation));
-  return marks_.contains(revision.id) || settings_.imported.contains(revision.id) ? &keep({revision}) : nullptr;
+  return marks_.contains(revision.id) || settings_.imported.contains(revision.id) ? &keep({revision})
+                                                                                  : nullptr;
 }
 
 const Observation& Prober::observe(const Revision& revision, Patience patience) {
   const auto found = seen_.find(revision.id);
-  if (found != seen_.end() && found->second.was_tried() && holds(found->second, patience)) return found->second;
+  if (found != seen_.end() && found->second.was_tried() && holds(found->second, patience))
+    return found->second;
   return keep(look_at(revision, patience, true).value());
 }
 
@@ -175,6 +198,7 @@ Observation Prober::with_repeats(Observation observation) const {
 }
 
 const Observation& Prober::repeat(const Revision& revision) {
+  if (is_on_fleet()) throw NeedsProbes(revision);
   const Supply supply = timeline_.supply(observe(revision).revision, needs_checkout_);
   Observation& observation = seen_.at(revision.id);
   if (const auto* toolchain = std::get_if<Toolchain>(&supply.product)) {
@@ -234,7 +258,8 @@ void Prober::announce(const Observation& observation) {
   if (!is_new && std::exchange(entry->second, state) == state) return;
   journal_.announce(record_of(observation));
   const auto said = settings_.imported.find(id);
-  if (said != settings_.imported.end() && is_decisive(said->second) && said->second != state.first && !observation.mark) {
+  if (said != settings_.imported.end() && is_decisive(said->second) && said->second != state.first &&
+      !observation.mark) {
     journal_.note(fmt::format("The git log has {} as {}, but it tests as {}. The test counts.", short_id(id),
                               name_of(said->second), name_of(state.first)));
   }

@@ -11,8 +11,15 @@
 #include "src/driver/observation.h"
 #include "src/driver/time_limits.h"
 #include "src/driver/timeline.h"
+#include "src/store/errands.h"
 
 namespace bisect {
+
+// Thrown on a fleet in place of building or testing; see errand.h.
+struct NeedsProbes : std::exception {
+  explicit NeedsProbes(Revision first) : revisions{std::move(first)} {}
+  std::vector<Revision> revisions;
+};
 
 struct ProberSettings {
   size_t index = 0;  // of the recipe in the run
@@ -20,6 +27,7 @@ struct ProberSettings {
   std::optional<double> time_limit;
   Criteria criteria;
   std::map<std::string, Verdict> imported;
+  std::optional<std::multimap<std::string, ErrandResult>> from_fleet;  // by revision
 };
 
 class Prober {
@@ -31,6 +39,7 @@ class Prober {
   [[nodiscard]] TimeLimits& limits() { return limits_; }
   [[nodiscard]] const Criteria& criteria() const { return settings_.criteria; }
   [[nodiscard]] const Reference& reference() const { return settings_.criteria.reference; }
+  [[nodiscard]] bool is_on_fleet() const { return settings_.from_fleet.has_value(); }
   [[nodiscard]] bool seeks_hang() const;
   [[nodiscard]] double typical_test_seconds() const;
 
@@ -58,7 +67,9 @@ class Prober {
   Verdict probe_firmly(const Revision& revision);
 
   // Of the repeats, and of the first run if that is asked for.
-  [[nodiscard]] Runs runs_of(const Observation& observation, bool with_first = true) const { return count_runs(observation, criteria(), with_first); }
+  [[nodiscard]] Runs runs_of(const Observation& observation, bool with_first = true) const {
+    return count_runs(observation, criteria(), with_first);
+  }
 
   // Whether any toolchain has both passed and shown the failure.
   [[nodiscard]] bool is_flaky() const;
@@ -70,7 +81,9 @@ class Prober {
   const Observation* recall(const Revision& revision);
 
   void set_reference(Reference reference);
-  [[nodiscard]] Judgement judgement_of(const Observation& observation) const { return judge(observation, criteria(), rates_); }
+  [[nodiscard]] Judgement judgement_of(const Observation& observation) const {
+    return judge(observation, criteria(), rates_);
+  }
   [[nodiscard]] ProbeRecord record_of(const Observation& observation) const;
 
   // For toolchains that are no revision's: the outcome is stored, but is not one of the run's probes.
@@ -85,9 +98,11 @@ class Prober {
   [[nodiscard]] std::string toolchain_key(const std::string& fingerprint, const Revision& revision) const;
   [[nodiscard]] bool holds(const Observation& observation, Patience patience) const;
   std::optional<Observation> from_store(const Revision& revision, Patience patience);
+  std::optional<Observation> from_fleet(const Revision& revision, Patience patience);
   Observation build_and_test(const Revision& revision, Patience patience);
 
-  // Only `may_work` builds or tests. A revision that cannot be tested is tried again with what the user carries.
+  // Only `may_work` builds or tests. A revision that cannot be tested is tried again with what the user
+  // carries.
   std::optional<Observation> look_at(const Revision& revision, Patience patience, bool may_work);
   const Observation& keep(Observation observation);
   Observation with_repeats(Observation observation) const;

@@ -38,8 +38,9 @@ std::string reduce_with(const fs::path& reducer, const Specimen& specimen, const
     environment["LLVM_DISABLE_SYMBOLIZATION"] = "1";
   write_file(folder.path() / "specimen", to_blob(inner));
   const fs::path test = folder.path() / "test.sh";
-  write_file(test, fmt::format("#!/bin/sh\nexec {} \"$1\"\n",
-                               shell_join({own_executable(), std::string(reduction_test_word), folder.path()})));
+  write_file(test,
+             fmt::format("#!/bin/sh\nexec {} \"$1\"\n",
+                         shell_join({own_executable(), std::string(reduction_test_word), folder.path()})));
   fs::permissions(test, fs::perms::owner_exec, fs::perm_options::add);
   const std::string suffix = fs::path(replace_all(input, ".txt", "")).extension();
   const std::string& original = specimen.spec.inputs.at(input);
@@ -70,7 +71,8 @@ bool run_reduction_test(const fs::path& folder, const fs::path& candidate) try {
   // Many of llvm-reduce's passes offer the same candidate again.
   const fs::path answer = folder / "answers" / Hasher().add(content).hex();
   if (!is_file(answer))
-    write_file(answer, keeps_failure(from_blob<Specimen>(read_file(folder / "specimen")), content) ? "yes" : "no");
+    write_file(answer,
+               keeps_failure(from_blob<Specimen>(read_file(folder / "specimen")), content) ? "yes" : "no");
   if (read_file(answer) != "yes") return false;
   write_file(accepted_file(folder), content);
   return true;
@@ -82,11 +84,13 @@ bool run_reduction_test(const fs::path& folder, const fs::path& candidate) try {
 ReductionRecord reduce_input(const Specimen& specimen, const std::vector<fs::path>& reducers, Log& log) {
   const std::string input = reducible_input(specimen.spec);
   if (input.empty())
-    throw CannotExplain("llvm-reduce needs IR or MIR, and the recipe has no .ll, .bc or .mir input. Clang writes one "
-                        "with -S -emit-llvm -Xclang -disable-llvm-passes.");
+    throw CannotExplain(
+        "llvm-reduce needs IR or MIR, and the recipe has no .ll, .bc or .mir input. Clang writes one "
+        "with -S -emit-llvm -Xclang -disable-llvm-passes.");
   const FailureKind kind = specimen.criteria.reference.begin()->second.kind;
   if (!specimen.good && (kind == FailureKind::wrong_output || kind == FailureKind::rejected_input))
-    throw CannotExplain("Almost any broken input fails in this way, so reducing needs a toolchain that passes. Give --good.");
+    throw CannotExplain(
+        "Almost any broken input fails in this way, so reducing needs a toolchain that passes. Give --good.");
   std::string complaint = "none is installed";
   for (const auto& reducer : reducers) {
     const std::string content = reduce_with(reducer, specimen, input, complaint, log);
@@ -94,8 +98,9 @@ ReductionRecord reduce_input(const Specimen& specimen, const std::vector<fs::pat
     return {input, content, specimen.spec.inputs.at(input).size(), reducer.filename(),
             specimen.good ? specimen.good->revision : ""};
   }
-  throw CannotExplain(fmt::format(
-      "No llvm-reduce could shrink {} ({}). For a build from source, add --target llvm-reduce.", input, complaint));
+  throw CannotExplain(
+      fmt::format("No llvm-reduce could shrink {} ({}). For a build from source, add --target llvm-reduce.",
+                  input, complaint));
 }
 
 }  // namespace bisect

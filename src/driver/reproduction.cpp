@@ -32,7 +32,8 @@ bool fails_at(Lab& lab, size_t recipe, const Revision& bad) {
   while (!fails_in_the_end(lab, recipe, bad)) {
     Prober& prober = lab.prober(recipe);
     if (prober.judgement_of(prober.observe(bad)).verdict != Verdict::good) return false;
-    if (!prober.record_of(prober.observe(bad)).not_run.empty()) return false;  // more likely why than the profile
+    if (!prober.record_of(prober.observe(bad)).not_run.empty())
+      return false;  // more likely why than the profile
     auto optimised = lab.workshop() == nullptr ? nullptr : lab.workshop()->builder().optimised();
     if (auto literal = with_crashes_unexpected(lab.spec(recipe))) {
       lab.journal().note(
@@ -56,7 +57,8 @@ std::string why_no_failure(Lab& lab, size_t recipe, const Revision& bad) {
   prober.announce(seen);
   const Judgement judgement = prober.judgement_of(seen);
   if (judgement.verdict == Verdict::good && !judgement.detail.empty())
-    return fmt::format("The bad end, {}, does not fail, but {}. Give --run-via to reach one.", short_id(bad.id), judgement.detail);
+    return fmt::format("The bad end, {}, does not fail, but {}. Give --run-via to reach one.",
+                       short_id(bad.id), judgement.detail);
   if (judgement.verdict != Verdict::good) {
     return fmt::format("The bad end, {}, is {}: {}. Give a --bad that shows the failure.", short_id(bad.id),
                        name_of(judgement.verdict), judgement.detail);
@@ -98,13 +100,6 @@ std::optional<Revision> look_for_failure(Lab& lab, size_t recipe, Find find) {
 
 }  // namespace
 
-Words failing_cells(const Reference& reference) {
-  Words cells;
-  for (const auto& [cell, failure] : reference) cells.push_back(cell);
-  std::erase(cells, "");
-  return cells;
-}
-
 bool take_reference(Lab& lab, size_t recipe, const Revision& revision) {
   Prober& prober = lab.prober(recipe);
   const Observation& seen = prober.observe(revision, Patience::high);
@@ -117,7 +112,7 @@ bool take_reference(Lab& lab, size_t recipe, const Revision& revision) {
   const auto& [cell, failure] = *reference.begin();
   lab.record(recipe).failure = failure;
   lab.record(recipe).reproducer = prober.recipe().reproducer(cell);
-  lab.record(recipe).failing_cells = failing_cells(reference);
+  lab.record(recipe).reference = reference;
   prober.announce(seen);
   lab.journal().say(fmt::format("The failure ({}): {}", name_of(failure.kind), failure.summary));
   return true;

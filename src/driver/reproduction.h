@@ -5,8 +5,6 @@
 
 namespace bisect {
 
-Words failing_cells(const Reference& reference);
-
 // Makes the failure at this revision, if it has one, the failure that is sought.
 bool take_reference(Lab& lab, size_t recipe, const Revision& revision);
 

@@ -38,7 +38,8 @@ void import_log(Request& request, const Repository& repository, const fs::path& 
 void check_ends(const Request& request, const RequestSources& sources) {
   const bool checks_releases = request.task == Task::check && request.uses_releases();
   const bool needs_bad = request.task == Task::pass || request.task == Task::reduce;
-  if (request.bad.empty() && (request.good.empty() || needs_bad) && !checks_releases && sources.git_log.empty()) {
+  if (request.bad.empty() && (request.good.empty() || needs_bad) && !checks_releases &&
+      sources.git_log.empty()) {
     throw UsageError("give --bad REV, a revision that shows the failure{}.",
                      request.task == Task::check ? ", or --releases" : ", and if you know one, --good REV");
   }
@@ -49,10 +50,26 @@ void check_ends(const Request& request, const RequestSources& sources) {
   if (request.task == Task::search && (request.good.empty() || request.bad.empty()))
     throw UsageError("--metric compares two revisions. Give both --good and --bad.");
   if (request.explain || request.any_failure || !request.match.empty() || !sources.git_log.empty())
-    throw UsageError("--explain, --match, --any-failure and --log are about failures, and do not go with --metric.");
+    throw UsageError(
+        "--explain, --match, --any-failure and --log are about failures, and do not go with --metric.");
 }
 
-// Returns what the checkout provides to a recipe that runs in it.
+}  // namespace
+
+std::string Request::to_bytes() const { return to_blob(*this); }
+Request Request::from_bytes(const std::string& bytes) { return from_blob<Request>(bytes); }
+
+std::string Request::key() const {
+  Request identity = *this;
+  identity.build.jobs = 0;
+  identity.explain = false;
+  identity.companions.clear();
+  identity.build.launcher.clear();
+  identity.environment.erase("CCACHE_DIR");
+  if (build.command.empty()) identity.folder.clear();
+  return Hasher().add(identity.to_bytes()).hex();
+}
+
 InCheckout pin_to_repository(Request& request, const RequestSources& sources) {
   const Repository repository(request.repository);
   request.repository = repository.root();
@@ -77,27 +94,13 @@ InCheckout pin_to_repository(Request& request, const RequestSources& sources) {
     layer.by_date = by_date;
   }
   request.build.builder = choose_builder(request.build, repository, bad, is_script);
-  if (measures_speed(sources.recipes.at(0).metric) && uses_cmake(request.build.builder) && request.build.profile.empty())
+  if (measures_speed(sources.recipes.at(0).metric) && uses_cmake(request.build.builder) &&
+      request.build.profile.empty())
     request.build.profile = "release";
   if (!tests_the_checkout(request.build.builder)) return nullptr;
   return [repository, bad](const std::string& path) {
     return !path.starts_with("..") && repository.has_path(bad.tree, path);
   };
-}
-
-}  // namespace
-
-std::string Request::to_bytes() const { return to_blob(*this); }
-Request Request::from_bytes(const std::string& bytes) { return from_blob<Request>(bytes); }
-
-std::string Request::key() const {
-  Request identity = *this;
-  identity.build.jobs = 0;
-  identity.explain = false;
-  identity.build.launcher.clear();
-  identity.environment.erase("CCACHE_DIR");
-  if (build.command.empty()) identity.folder.clear();
-  return Hasher().add(identity.to_bytes()).hex();
 }
 
 Request complete_request(Request typed, const RequestSources& sources) {
@@ -113,12 +116,16 @@ Request complete_request(Request typed, const RequestSources& sources) {
     RecipeSpec& recipe = request.recipes.emplace_back(load_recipe(source, in_checkout));
     if (request.timeout > 0) recipe.timeout = 0;
   }
+  note_surroundings(request);
+  return request;
+}
+
+void note_surroundings(Request& request) {
   request.folder = fs::current_path();
   for (const auto& setting : compiler_variables()) {
     request.environment[setting.substr(0, setting.find('='))] = setting.substr(setting.find('=') + 1);
   }
   request.environment["CCACHE_DIR"] = environment_variable("CCACHE_DIR");
-  return request;
 }
 
 void restore_surroundings(const Request& request) {

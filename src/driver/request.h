@@ -31,11 +31,13 @@ struct Request {
   Words toolchains;
   BuildOptions build;
   std::vector<RecipeSpec> recipes;
+  std::vector<RecipeSpec> companions;  // not run, but the builds are to serve them too
   double timeout = 0;
   std::string match;
   bool any_failure = false;
   double least_effect = 0;  // a share of the metric
   bool explain = false;
+  bool on_fleet = false;  // other machines build and test
   std::vector<Carry> carries;
   std::map<std::string, Verdict> imported;  // from a git log
 
@@ -62,7 +64,12 @@ struct RequestSources {
 // Checks what the user typed, resolves revisions and loads recipes. Throws UsageError.
 Request complete_request(Request typed, const RequestSources& sources);
 
-// Returns to the folder and the build variables that the request was made with.
+// The part of that which needs the repository. Returns what the checkout provides to a recipe that runs in
+// it.
+InCheckout pin_to_repository(Request& request, const RequestSources& sources);
+
+// The folder and the build variables that the request is made with, and returning to them.
+void note_surroundings(Request& request);
 void restore_surroundings(const Request& request);
 
 }  // namespace bisect

@@ -19,7 +19,8 @@ RouteProblem::RouteProblem(Bench& bench, const Route& route) : bench_(bench), ro
 }
 
 bool RouteProblem::needs_survey() const {
-  return !surveyed_ || (bench_.workshop != nullptr && bench_.workshop->graph() != nullptr && !surveyed_with_graph_);
+  return !surveyed_ ||
+         (bench_.workshop != nullptr && bench_.workshop->graph() != nullptr && !surveyed_with_graph_);
 }
 
 void RouteProblem::survey(const Revision* traced) {
@@ -57,7 +58,9 @@ void RouteProblem::read_commits(const Revision* traced) {
     const SurveySources sources{workshop->repository(),
                                 graph,
                                 failure,
-                                graph != nullptr && traced != nullptr ? coverage(*traced) : FunctionCoverage{},
+                                graph != nullptr && traced != nullptr && !bench_.prober.is_on_fleet()
+                                    ? coverage(*traced)
+                                    : FunctionCoverage{},
                                 workshop->builder().favoured_folders(),
                                 workshop->after(route_.revisions.back(), later_commits_read)};
     survey_ = survey_route(route_, sources);
@@ -78,14 +81,15 @@ void RouteProblem::read_commits(const Revision* traced) {
   if (graph == nullptr) return;
   problem_.costs = survey_.costs;
   problem_.costs.build_overhead = graph->link_seconds;
-  problem_.movable = survey_.movable;
+  if (!bench_.prober.is_on_fleet()) problem_.movable = survey_.movable;
 }
 
 Problem& RouteProblem::current() {
   const Cost& spent = bench_.journal.summary().cost;
   CostModel& costs = problem_.costs;
   costs.test_seconds = bench_.prober.typical_test_seconds();
-  if (costs.unit_seconds.empty() && spent.builds > 0) costs.build_overhead = spent.build_seconds / double(spent.builds);
+  if (costs.unit_seconds.empty() && spent.builds > 0)
+    costs.build_overhead = spent.build_seconds / double(spent.builds);
   if (!bench_.timeline.is_costly()) costs.build_overhead = 0;
   return problem_;
 }

@@ -4,6 +4,7 @@
 
 #include "bisect/base/interrupt.h"
 #include "bisect/search/belief.h"
+#include "bisect/search/spread.h"
 #include "recipes/judge/wording.h"
 #include "src/driver/transplanter.h"
 
@@ -37,7 +38,8 @@ void RouteSearch::gather_evidence() {
     const Judgement judgement = bench_.prober.judgement_of(*observation);
     evidence_.probes[position] = {
         judgement.verdict, stable_text(judgement.detail),
-        bench_.prober.runs_of(*observation, toolchains.insert(observation->toolchain).second), observation->mark.has_value()};
+        bench_.prober.runs_of(*observation, toolchains.insert(observation->toolchain).second),
+        observation->mark.has_value()};
     // A transplant would go onto the tree that does not build.
     if (!observation->carried.empty()) problem_.current().movable.clear();
     evidence_.repeats += observation->repeats.size();
@@ -55,8 +57,8 @@ Plan RouteSearch::plan() {
   const Stopwatch watch;
   const Cost& spent = bench_.journal.summary().cost;
   Problem& problem = problem_.current();
-  const double affordable =
-      std::max(seconds_for_confirming, share_for_confirming * spent.seconds) / (problem.costs.test_seconds + 1e-3);
+  const double affordable = std::max(seconds_for_confirming, share_for_confirming * spent.seconds) /
+                            (problem.costs.test_seconds + 1e-3);
   problem.most_repeats = size_t(evidence_.is_flaky ? most_repeats : std::min(affordable, most_repeats));
   Plan plan = plan_next(problem, evidence_);
   double& longest = bench_.journal.summary().overhead.longest_plan_seconds;
@@ -80,6 +82,19 @@ bool RouteSearch::has_more_to_build() {
   const Action action = plan().action;
   const auto* probe = std::get_if<Probe>(&action);
   return probe != nullptr && !evidence_.probes.contains(probe->position);
+}
+
+void RouteSearch::probe(size_t position) try {
+  if (evidence_.probes.contains(position)) bench_.prober.repeat(route_.revisions[position]);
+  bench_.prober.probe(route_.revisions[position]);
+} catch (NeedsProbes& needed) {
+  const bool is_alone = bench_.fleet_size == 1 || evidence_.is_flaky || evidence_.probes.contains(position);
+  const auto others = spread_probes(problem_.current(), evidence_, bench_.fleet_size - (is_alone ? 1 : 0));
+  if (!is_alone && !others.empty()) needed.revisions.clear();
+  for (const size_t other : others) {
+    if (other != position || !is_alone) needed.revisions.push_back(route_.revisions[other]);
+  }
+  throw;
 }
 
 void RouteSearch::carry_out(const Transplant& transplant) {
@@ -135,7 +150,7 @@ bool RouteSearch::settle(const Bracket& bracket) {
   if (rest.empty() || rest.size() == prober.reference().size()) return true;
   bench_.journal.note(fmt::format("{} of the matrix did not pass at the good end either, and had no say.",
                                   counted(prober.reference().size() - rest.size(), "cell")));
-  std::erase_if(bench_.record.failing_cells, [&](const std::string& cell) { return !rest.contains(cell); });
+  bench_.record.reference = rest;
   bench_.record.failure = rest.begin()->second;
   bench_.record.reproducer = prober.recipe().reproducer(rest.begin()->first);
   prober.set_reference(std::move(rest));
@@ -149,7 +164,8 @@ Bracket RouteSearch::run() {
   while (true) {
     throw_if_interrupted();
     const Observation& bad_end = bench_.prober.observe(route_.revisions.back());
-    if (bench_.prober.runs_of(bad_end).failures == 0 && !bad_end.mark && !bench_.prober.is_flaky()) throw OnlySlow();
+    if (bench_.prober.runs_of(bad_end).failures == 0 && !bad_end.mark && !bench_.prober.is_flaky())
+      throw OnlySlow();
     gather_evidence();
     const Bracket bracket = bracket_of(problem_.current(), evidence_);
     const size_t left = bracket.bad + 1 - std::max<size_t>(bracket.first_step(), 1);
@@ -160,9 +176,8 @@ Bracket RouteSearch::run() {
     const Action action = plan().action;
     bench_.journal.set_heading(fmt::format(
         "{} left, {}", counted(left, bench_.workshop == nullptr ? "release" : "commit"), describe(action)));
-    if (const auto* probe = std::get_if<Probe>(&action)) {
-      if (evidence_.probes.contains(probe->position)) bench_.prober.repeat(route_.revisions[probe->position]);
-      bench_.prober.probe(route_.revisions[probe->position]);
+    if (const auto* chosen = std::get_if<Probe>(&action)) {
+      probe(chosen->position);
     } else if (const auto* transplant = std::get_if<Transplant>(&action)) {
       carry_out(*transplant);
       problem_.learn_overhead(before);
@@ -176,7 +191,8 @@ Bracket RouteSearch::run() {
 PlanRecord RouteSearch::preview() {
   gather_evidence();
   const bool bad_end_is_known = evidence_.probes.contains(route_.last());
-  problem_.survey(bad_end_is_known ? &route_.revisions[bracket_of(problem_.current(), evidence_).bad] : nullptr);
+  problem_.survey(bad_end_is_known ? &route_.revisions[bracket_of(problem_.current(), evidence_).bad]
+                                   : nullptr);
   const Problem& problem = problem_.current();
   const bool is_built = !evidence_.built.empty();
   evidence_.built.insert(route_.last());

@@ -21,6 +21,7 @@ class RouteSearch {
 
  private:
   void gather_evidence();
+  void probe(size_t position);
   [[nodiscard]] Plan plan();
   bool has_more_to_build();
   void carry_out(const Transplant& transplant);

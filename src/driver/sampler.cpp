@@ -19,7 +19,8 @@ std::optional<Sighting> Sampler::obstacle_at(size_t position) {
   Prober& prober = bench_.prober;
   const Revision& revision = route_.revisions[position];
   const Observation* known = prober.recall(revision);
-  const Observation& seen = known != nullptr && known->mark ? *known : prober.observe(revision, Patience::high);
+  const Observation& seen =
+      known != nullptr && known->mark ? *known : prober.observe(revision, Patience::high);
   ProbeRecord record = prober.record_of(seen);
   if (record.verdict == Verdict::good && seen.outcome && seen.outcome->metric(metric_)) return std::nullopt;
   if (record.verdict == Verdict::good) {
@@ -65,11 +66,13 @@ double Sampler::take(size_t position) {
 
 // Each round starts at another revision, so that none always runs on a warm cache.
 void Sampler::extend(const std::vector<size_t>& positions, Samples& samples, size_t rounds) {
-  const bool can_alternate = !bench_.timeline.is_costly() || std::all_of(positions.begin(), positions.end(), [&](size_t at) {
-    return bench_.workshop->is_stored(bench_.prober.observe(route_.revisions[at]).revision);
-  });
+  const bool can_alternate =
+      !bench_.timeline.is_costly() || std::all_of(positions.begin(), positions.end(), [&](size_t at) {
+        return bench_.workshop->is_stored(bench_.prober.observe(route_.revisions[at]).revision);
+      });
   if (!can_alternate)
-    bench_.journal.note("The builds cannot be kept side by side, so samples are taken in blocks. Keep the machine quiet.");
+    bench_.journal.note(
+        "The builds cannot be kept side by side, so samples are taken in blocks. Keep the machine quiet.");
   while (samples[0].size() < rounds) {
     const size_t done = samples[0].size();
     for (size_t turn = 0; turn < positions.size(); ++turn) {

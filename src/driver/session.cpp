@@ -60,9 +60,11 @@ void rank_findings(const Lab& lab) {
   for (auto& recipe : lab.journal().summary().recipes) link_reverts(recipe.findings);
 }
 
-void run_recipes(Lab& lab, const Request& request, const Invocation& invocation) {
+std::vector<Errand> run_recipes(Lab& lab, const Request& request, const Invocation& invocation) {
   Journal& journal = lab.journal();
   if (lab.workshop() != nullptr) journal.say("Build: " + lab.workshop()->builder().description() + ".");
+  lab.set_fleet_size(invocation.fleet_size);
+  std::vector<Errand> errands;
   RunOutcome worst = RunOutcome::found;  // the enumeration is in that order
   for (size_t recipe = 0; recipe < lab.recipe_count(); ++recipe) {
     if (lab.recipe_count() > 1)
@@ -78,19 +80,25 @@ void run_recipes(Lab& lab, const Request& request, const Invocation& invocation)
       Bench bench = lab.bench(recipe);
       investigate_metric(bench, lab.good().value(), lab.bad().value(), {metric, request.least_effect});
     } else {
-      bisect_recipe(lab, recipe, request.find);
+      try {
+        bisect_recipe(lab, recipe, request.find);
+      } catch (const NeedsProbes& needed) {
+        for (auto& errand : issue_errands(lab, recipe, needed)) errands.push_back(std::move(errand));
+        journal.summary().message = "It waits for the results of probes.";
+      }
       if (request.explain) explain_findings(lab, recipe);
     }
     worst = std::max(worst, lab.record(recipe).outcome);
   }
   rank_findings(lab);
   journal.summary().outcome = worst;
+  return errands;
 }
 
 }  // namespace
 
-void carry_out_run(const Request& request, std::int64_t run, const Invocation& invocation, const Home& home,
-                   Store& store, Log& console) {
+std::vector<Errand> carry_out_run(const Request& request, std::int64_t run, const Invocation& invocation,
+                                  const Home& home, Store& store, Log& console) {
   auto lock = FileLock::try_take(home.run_lock(run));
   if (!lock) {
     console.say(fmt::format("Another bisect is working on run {}; waiting for it.", run));
@@ -98,6 +106,7 @@ void carry_out_run(const Request& request, std::int64_t run, const Invocation& i
   }
   fs::remove_all(home.scratch(run));  // left by a run that was killed
   Journal journal(store, run, console);
+  std::vector<Errand> errands;
   try {
     bool fresh = invocation.fresh;
     const LabMaker make_lab = [&](const Request& exact) {
@@ -105,9 +114,11 @@ void carry_out_run(const Request& request, std::int64_t run, const Invocation& i
       journal.begin();
       return lab;
     };
-    const bool both_moved = request.build.layer.good != request.build.layer.bad && request.task == Task::search;
-    const Request settled = both_moved && !invocation.dry_run ? with_one_moving_layer(request, make_lab, journal) : request;
-    run_recipes(*make_lab(settled), settled, invocation);
+    const bool both_moved =
+        request.build.layer.good != request.build.layer.bad && request.task == Task::search;
+    const Request settled =
+        both_moved && !invocation.dry_run ? with_one_moving_layer(request, make_lab, journal) : request;
+    errands = run_recipes(*make_lab(settled), settled, invocation);
   } catch (const std::exception& error) {
     if (!journal.has_begun()) throw;
     if (dynamic_cast<const Interrupted*>(&error) == nullptr) {
@@ -119,6 +130,7 @@ void carry_out_run(const Request& request, std::int64_t run, const Invocation& i
   }
   journal.save();
   fs::remove_all(home.scratch(run));
+  return errands;
 }
 
 }  // namespace bisect

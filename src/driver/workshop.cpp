@@ -28,6 +28,7 @@ Workshop::Workshop(Repository repository, std::string tip, std::unique_ptr<Build
       home_(std::move(home)),
       journal_(journal),
       toolchains_(home_.toolchains(), home_.store_capacity) {
+  if (!home_.shared_store.empty()) shared_.emplace(home_.shared_store, home_.store_capacity);
   use(std::move(builder));
 }
 
@@ -46,6 +47,8 @@ void Workshop::use(std::unique_ptr<Builder> builder) {
   graph_is_current_ = false;
   in_place_.reset();
   journal_.summary().profile = builder_->profile();
+  journal_.summary().instructions = builder_->instructions();
+  journal_.summary().compiler = builder_->compiler();
 }
 
 void Workshop::forget_builds() {
@@ -87,7 +90,8 @@ bool Workshop::is_older(const std::string& a, const std::string& b) const {
 
 // The user's commands can see the commit; our own builds see only the tree.
 std::string Workshop::source_of(const Revision& revision) const {
-  return builder_->runs_user_commands() || !builder_->compiles() ? revision.id + revision.tree : revision.tree;
+  return builder_->runs_user_commands() || !builder_->compiles() ? revision.id + revision.tree
+                                                                 : revision.tree;
 }
 
 std::optional<BuildRecord> Workshop::recall(const Revision& revision) const {
@@ -112,7 +116,8 @@ void Workshop::check_out(const Revision& revision) {
 }
 
 BuildSite Workshop::site_for(const Revision& revision, bool is_transplant) {
-  BuildSite site{revision, workspace().source(), build_area(workspace().source(), builder_->key()), is_transplant};
+  BuildSite site{revision, workspace().source(), build_area(workspace().source(), builder_->key()),
+                 is_transplant};
   if (builder_->needs_checkout()) check_out(revision);
   if (builder_->runs_user_commands()) workspace().expect_edits();
   return site;
@@ -154,10 +159,12 @@ Supply Workshop::build(const Revision& revision, bool is_transplant) {
   } else {
     toolchain = toolchains_.add(*builder_, source_of(revision), built);
     stored_.insert(source_of(revision));
+    if (shared_ && !is_transplant) shared_->add(*builder_, source_of(revision), built);
   }
   if (!graph_is_current_ && !is_transplant && built.missing.empty()) learn_graph(site);
   // Without a tool the recipe cannot run, and the tool may yet be installed.
-  if (built.missing.empty()) remember(revision, {.fingerprint = toolchain.fingerprint, .partner = toolchain.partner});
+  if (built.missing.empty())
+    remember(revision, {.fingerprint = toolchain.fingerprint, .partner = toolchain.partner});
   if (builder_->needs_checkout()) toolchain.checkout = site.source;
   return {toolchain, builder_->compiles()         ? "built"
                      : builder_->needs_checkout() ? "checked-out"
@@ -168,8 +175,12 @@ Supply Workshop::fetch_or_build(const Revision& revision, bool is_transplant) {
   if (const auto known = recall(revision); known && known->failure) return {*known->failure, "remembered"};
   if (in_place_ && in_place_->first == source_of(revision) && is_costly()) return in_place_->second;
   auto stored = toolchains_.find(*builder_, source_of(revision));
-  if (stored)
-    remember(revision, {.fingerprint = stored->fingerprint, .partner = stored->partner});
+  if (const auto theirs =
+          !stored && shared_ ? shared_->find_intact(*builder_, source_of(revision)) : std::nullopt) {
+    stored = toolchains_.add(*builder_, source_of(revision), theirs->first);
+    stored_.insert(source_of(revision));
+  }
+  if (stored) remember(revision, {.fingerprint = stored->fingerprint, .partner = stored->partner});
   if (!stored) stored_.erase(source_of(revision));
   Supply supply = stored ? Supply{std::move(*stored), "stored"} : build(revision, is_transplant);
   if (auto* toolchain = std::get_if<Toolchain>(&supply.product)) {

@@ -29,13 +29,17 @@ class Workshop : public Timeline {
   Workspace& workspace();
 
   // For a revision whose tree has been replaced.
-  Supply supply_transplant(const Revision& altered, bool with_checkout) { return supply(altered, with_checkout, true); }
+  Supply supply_transplant(const Revision& altered, bool with_checkout) {
+    return supply(altered, with_checkout, true);
+  }
 
   void carry(std::vector<Carry> carries) { carries_ = std::move(carries); }
   Altered with_carries(const Revision& revision) override;
 
   // Its toolchain stays usable while others are built.
-  [[nodiscard]] bool is_stored(const Revision& revision) const { return stored_.contains(source_of(revision)); }
+  [[nodiscard]] bool is_stored(const Revision& revision) const {
+    return stored_.contains(source_of(revision));
+  }
 
   [[nodiscard]] Route route(const Revision& good, const Revision& bad) const override;
   [[nodiscard]] std::vector<Revision> before(const Revision& revision, size_t count) const override;
@@ -46,7 +50,9 @@ class Workshop : public Timeline {
     return stored_.contains(source_of(revision)) ||
            (in_place_ && is_costly() && in_place_->first == source_of(revision));
   }
-  Supply supply(const Revision& revision, bool with_checkout) override { return supply(revision, with_checkout, false); }
+  Supply supply(const Revision& revision, bool with_checkout) override {
+    return supply(revision, with_checkout, false);
+  }
   [[nodiscard]] std::string profile() const override { return builder_->profile(); }
   [[nodiscard]] bool is_costly() const override { return builder_->compiles(); }
 
@@ -65,6 +71,7 @@ class Workshop : public Timeline {
   Home home_;
   Journal& journal_;
   ToolchainStore toolchains_;
+  std::optional<ToolchainStore> shared_;
   std::optional<Workspace> workspace_;
   std::vector<Carry> carries_;
   bool has_checked_out_ = false;

@@ -1,6 +1,7 @@
 #include "src/report/phrases.h"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include "bisect/base/text.h"
 
@@ -33,8 +34,9 @@ std::string effect_text(const Report& effect) {
   const auto signed_text = [&](const Report& value) {
     return value.is_null() ? "?" : fmt::format("{:+.3g}{}", value.get<double>(), is_relative ? "%" : "");
   };
-  return fmt::format("{} goes from {:.6g} to {:.6g}: {} ({})", text_of(effect, "metric"), effect.at("before").get<double>(),
-                     effect.at("after").get<double>(), signed_text(effect.at(is_relative ? "percent" : "change")),
+  return fmt::format("{} goes from {:.6g} to {:.6g}: {} ({})", text_of(effect, "metric"),
+                     effect.at("before").get<double>(), effect.at("after").get<double>(),
+                     signed_text(effect.at(is_relative ? "percent" : "change")),
                      interval.at(0) == interval.at(1)
                          ? "the same in every run"
                          : fmt::format("95% interval {} to {}, {} samples each", signed_text(interval.at(0)),
@@ -81,6 +83,28 @@ std::string text_of(const Report& object, const std::string& name) {
   return value.is_string() ? value.get<std::string>() : "";
 }
 
+std::string headline(const Report& report) {
+  Words parts;
+  for (const auto& finding : field(report, "findings")) {
+    const std::string id = text_of(finding, "revision");
+    const std::string what =
+        id.empty() ? fmt::format("one of {} revisions", field(finding, "candidates").size()) : short_id(id);
+    parts.push_back(fmt::format("{} by {}", text_of(finding, "kind") == "fix" ? "fixed" : "caused", what));
+  }
+  static const std::map<std::string, std::string> endings{{"not-reproduced", "No commit was found"},
+                                                          {"checked", "Verdicts"}};
+  const auto ending = endings.find(text_of(report, "outcome"));
+  if (parts.empty()) return ending == endings.end() ? "The search has not finished" : ending->second;
+  parts[0][0] = char(std::toupper(parts[0][0]));
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string commit_url(const std::string& project_url, const std::string& revision) {
+  const bool is_sound = RE2::FullMatch(project_url, R"(https?://[\w.:-]+(/[\w.~-]+)+)") &&
+                        RE2::FullMatch(revision, "[0-9a-f]{40}");
+  return is_sound ? project_url + "/commit/" + revision : "";
+}
+
 std::string subject_of(const Report& report, const std::string& revision) {
   for (const auto& probe : field(report, "probes")) {
     if (text_of(probe, "revision") == revision) return text_of(probe, "subject");
@@ -98,16 +122,19 @@ Facts finding_facts(const Report& report, const Report& finding) {
              {"Date", text_of(commit, "date")}};
   }
   if (!field(finding, "revision").is_null()) {
-    const std::string evidence = finding.contains("effect") ? fmt::format("it was measured against {} before it", previous)
-                                                            : fmt::format("it is {}, and {} before it is {}", is_cause ? "bad" : "good",
-                                                                          previous, is_cause ? "good" : "bad");
+    const std::string evidence =
+        finding.contains("effect")
+            ? fmt::format("it was measured against {} before it", previous)
+            : fmt::format("it is {}, and {} before it is {}", is_cause ? "bad" : "good", previous,
+                          is_cause ? "good" : "bad");
     facts.push_back({field(finding, "verified") == true ? "Verified" : "Unverified", evidence});
     if (const double confidence = finding.at("confidence"); confidence < 1)
       facts.push_back({"Confidence", fmt::format("{:.1f}%", std::min(99.9, 100 * confidence))});
   }
   if (const Report& lead = field(finding, "lead"); !lead.is_null()) {
     const std::string carried = joined(field(lead, "carried"));
-    facts.push_back({"Lead", fmt::format("{} {} (not verified{})", short_id(text_of(lead, "revision")), text_of(lead, "subject"),
+    facts.push_back({"Lead", fmt::format("{} {} (not verified{})", short_id(text_of(lead, "revision")),
+                                         text_of(lead, "subject"),
                                          carried.empty() ? "" : "; seen with " + carried + " applied")});
   }
   facts.push_back({"Effect", effect_text(field(finding, "effect"))});
@@ -125,12 +152,15 @@ Facts finding_facts(const Report& report, const Report& finding) {
 Facts recipe_facts(const Report& recipe) {
   Facts facts;
   if (const Report& failure = field(recipe, "failure"); !failure.is_null() && !recipe.contains("effect"))
-    facts.push_back({"Failure", fmt::format("{}: {}", text_of(failure, "kind"), text_of(failure, "summary"))});
+    facts.push_back(
+        {"Failure", fmt::format("{}: {}", text_of(failure, "kind"), text_of(failure, "summary"))});
   facts.push_back({"Fails for", joined(field(recipe, "failing_cells"))});
   facts.push_back({"End to end", effect_text(field(recipe, "effect"))});
   if (const Report& flaky = field(recipe, "flaky"); !flaky.is_null()) {
-    facts.push_back({"Flaky", fmt::format("a bad revision fails in about {:.0f}% of runs, and a good one in {:.0f}%",
-                                          100 * flaky.at("when_bad").get<double>(), 100 * flaky.at("when_good").get<double>())});
+    facts.push_back(
+        {"Flaky",
+         fmt::format("a bad revision fails in about {:.0f}% of runs, and a good one in {:.0f}%",
+                     100 * flaky.at("when_bad").get<double>(), 100 * flaky.at("when_good").get<double>())});
   }
   add_explained_facts(facts, recipe);
   facts.push_back({"Reproduce", text_of(recipe, "reproduce"), true});
@@ -141,8 +171,8 @@ std::string cost_phrase(const Report& report) {
   const Report& cost = report.at("cost");
   const size_t transplants = cost.value("transplants", 0);
   return fmt::format("{}{}, {} compiled, {}", counted(cost.at("builds"), "build"),
-                     transplants == 0 ? "" : ", " + counted(transplants, "transplant"), counted(cost.at("compiled"), "file"),
-                     format_duration(cost.at("seconds")));
+                     transplants == 0 ? "" : ", " + counted(transplants, "transplant"),
+                     counted(cost.at("compiled"), "file"), format_duration(cost.at("seconds")));
 }
 
 }  // namespace bisect

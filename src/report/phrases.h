@@ -17,6 +17,12 @@ struct Fact {
 
 using Facts = std::vector<Fact>;  // none has an empty value
 
+// One line for the whole report.
+std::string headline(const Report& report);
+
+// "" if there is none.
+std::string commit_url(const std::string& project_url, const std::string& revision);
+
 std::string subject_of(const Report& report, const std::string& revision);
 Facts finding_facts(const Report& report, const Report& finding);
 Facts recipe_facts(const Report& recipe);

@@ -8,13 +8,6 @@
 namespace bisect {
 namespace {
 
-Report or_null(const std::string& text) { return text.empty() ? Report() : Report(text); }
-
-template <typename T>
-Report or_null(const std::optional<T>& value) {
-  return value ? Report(*value) : Report();
-}
-
 double rounded(double value) { return std::round(value * 1000) / 1000; }
 
 Report failure_report(const std::optional<Failure>& failure) {
@@ -29,19 +22,6 @@ Report failure_report(const std::optional<Failure>& failure) {
           {"output", failure->output}};
 }
 
-Report effect_report(const Effect& effect, const std::string& metric) {
-  const auto percent = [&](double change) { return rounded(100 * change / std::abs(effect.before)); };
-  return {{"metric", metric},
-          {"before", effect.before},
-          {"after", effect.after},
-          {"change", effect.change},
-          {"interval", {effect.low, effect.high}},
-          {"percent", effect.before == 0 ? Report() : Report(percent(effect.change))},
-          {"percent_interval", effect.before == 0 ? Report() : Report{percent(effect.low), percent(effect.high)}},
-          {"samples", effect.samples},
-          {"p_value", effect.p_value}};
-}
-
 void add_explained(Report& report, const Explained& explained) {
   if (const auto& pass = explained.pass) {
     report["pass"] = {{"name", or_null(pass->name)},
@@ -52,11 +32,12 @@ void add_explained(Report& report, const Explained& explained) {
                       {"note", or_null(pass->note)}};
   }
   if (const auto& reduced = explained.reduced) {
-    report["reduced"] = {{"input", reduced->input},
-                         {"content", reduced->content.starts_with("BC\xC0\xDE") ? Report() : Report(reduced->content)},
-                         {"bytes", reduced->content.size()},
-                         {"original_bytes", reduced->original_bytes},
-                         {"passes_with", or_null(reduced->good)}};
+    report["reduced"] = {
+        {"input", reduced->input},
+        {"content", reduced->content.starts_with("BC\xC0\xDE") ? Report() : Report(reduced->content)},
+        {"bytes", reduced->content.size()},
+        {"original_bytes", reduced->original_bytes},
+        {"passes_with", or_null(reduced->good)}};
   }
   if (explained.output_diff) report["output_diff"] = *explained.output_diff;
 }
@@ -85,8 +66,10 @@ Report finding_report(const FindingRecord& record, const std::string& metric) {
   report["relands"] = or_null(record.relands);
   report["reverted_by"] = or_null(record.reverted_by);
   for (const auto& obstacle : record.obstacles) {
-    report["obstacles"].push_back({{"verdict", name_of(obstacle.verdict)}, {"detail", obstacle.detail},
-                                   {"first", obstacle.first}, {"last", obstacle.last}});
+    report["obstacles"].push_back({{"verdict", name_of(obstacle.verdict)},
+                                   {"detail", obstacle.detail},
+                                   {"first", obstacle.first},
+                                   {"last", obstacle.last}});
   }
   if (const auto& lead = record.lead)
     report["lead"] = {{"revision", lead->revision}, {"subject", lead->subject}, {"carried", lead->carried}};
@@ -127,6 +110,8 @@ Report probe_report(const ProbeRecord& probe, const RunSummary& summary) {
                 {"seconds", rounded(probe.seconds)},
                 {"runs", probe.runs},
                 {"failures", probe.failures}};
+  if (const auto& positions = summary.recipes[probe.recipe].positions; positions.contains(probe.revision))
+    report["position"] = positions.at(probe.revision);
   if (probe.value) report["value"] = *probe.value;
   if (!probe.carried.empty()) report["carried"] = probe.carried;
   if (!probe.not_run.empty()) report["not_run"] = probe.not_run;
@@ -166,11 +151,30 @@ Report recipe_report(const RecipeRecord& recipe) {
   if (recipe.flaky)
     report["flaky"] = {{"when_bad", rounded(recipe.flaky->when_bad)},
                        {"when_good", rounded(recipe.flaky->when_good)}};
-  if (!recipe.failing_cells.empty()) report["failing_cells"] = recipe.failing_cells;
+  for (const auto& [cell, failure] : recipe.reference) {
+    if (!cell.empty()) report["failing_cells"].push_back(cell);
+  }
+  if (recipe.commits > 0) report["commits"] = recipe.commits;
   if (recipe.effect) report["effect"] = effect_report(*recipe.effect, recipe.metric);
   add_explained(report, recipe.explained);
   if (recipe.plan) report["plan"] = plan_report(*recipe.plan);
   return report;
+}
+
+}  // namespace
+
+Report effect_report(const Effect& effect, const std::string& metric) {
+  const auto percent = [&](double change) { return rounded(100 * change / std::abs(effect.before)); };
+  return {
+      {"metric", metric},
+      {"before", effect.before},
+      {"after", effect.after},
+      {"change", effect.change},
+      {"interval", {effect.low, effect.high}},
+      {"percent", effect.before == 0 ? Report() : Report(percent(effect.change))},
+      {"percent_interval", effect.before == 0 ? Report() : Report{percent(effect.low), percent(effect.high)}},
+      {"samples", effect.samples},
+      {"p_value", effect.p_value}};
 }
 
 Report cost_report(const Cost& cost) {
@@ -185,8 +189,6 @@ Report cost_report(const Cost& cost) {
           {"cpu_seconds", rounded(cost.cpu_seconds)}};
 }
 
-}  // namespace
-
 Report make_report(const RunRecord& run) {
   const RunSummary& summary = run.summary;
   const RecipeRecord first = summary.recipes.empty() ? RecipeRecord{} : summary.recipes[0];
@@ -199,12 +201,19 @@ Report make_report(const RunRecord& run) {
                 {"cost", cost_report(summary.cost)},
                 {"total_cost", cost_report(summary.earlier_cost + summary.cost)},
                 {"notes", summary.notes},
+                {"project_url", or_null(summary.project_url)},
                 {"recipes", Report::array()},
                 {"range",
                  {{"good", or_null(summary.good)},
                   {"bad", or_null(summary.bad)},
                   {"merge_base", or_null(summary.merge_base)}}},
-                {"build", {{"builder", or_null(summary.builder)}, {"profile", or_null(summary.profile)}, {"layer", or_null(summary.layer)}}},
+                {"build",
+                 {{"builder", or_null(summary.builder)},
+                  {"profile", or_null(summary.profile)},
+                  {"layer", or_null(summary.layer)},
+                  {"compiler", or_null(summary.compiler)},
+                  {"instructions", summary.instructions}}},
+                {"host", or_null(summary.host)},
                 {"run",
                  {{"id", run.id},
                   {"started", format_time(run.started)},

@@ -12,6 +12,17 @@ using Report = nlohmann::ordered_json;
 
 Report make_report(const RunRecord& run);
 
+// Parts that other reports share.
+Report effect_report(const Effect& effect, const std::string& metric);
+Report cost_report(const Cost& cost);
+
+inline Report or_null(const std::string& text) { return text.empty() ? Report() : Report(text); }
+
+template <typename T>
+Report or_null(const std::optional<T>& value) {
+  return value ? Report(*value) : Report();
+}
+
 // Bytes that are not UTF-8 become U+FFFD.
 std::string report_json(const Report& report);
 

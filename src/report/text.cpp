@@ -21,18 +21,19 @@ std::string rows(const Facts& facts) {
 }
 
 std::string finding_text(const Report& report, const Report& finding) {
-  const bool is_cause = finding["kind"] == "cause";
-  const Report& candidates = finding["candidates"];
+  const bool is_cause = field(finding, "kind") == "cause";
+  const Report& candidates = field(finding, "candidates");
   std::string text;
-  if (finding["revision"].is_null()) {
-    text = fmt::format("The {} is one of these {} revisions:\n", str(finding["kind"]), candidates.size());
+  if (field(finding, "revision").is_null()) {
+    text =
+        fmt::format("The {} is one of these {} revisions:\n", str(field(finding, "kind")), candidates.size());
     for (size_t i = 0; i < std::min(candidates.size(), candidates_listed); ++i) {
       text += fmt::format("  {}  {}\n", str(candidates[i]), subject_of(report, candidates[i]));
     }
     if (candidates.size() > candidates_listed)
       text += fmt::format("  ... up to {}; the JSON report has them all\n", str(candidates.back()));
   } else {
-    text = fmt::format("{}: {}\n", is_cause ? "Cause" : "Fix", str(finding["revision"]));
+    text = fmt::format("{}: {}\n", is_cause ? "Cause" : "Fix", str(field(finding, "revision")));
   }
   text += rows(finding_facts(report, finding));
   if (const std::string reduced = text_of(field(finding, "reduced"), "content"); !reduced.empty())
@@ -43,40 +44,45 @@ std::string finding_text(const Report& report, const Report& finding) {
 }
 
 std::string plan_text(const Report& plan) {
-  std::string text =
-      fmt::format("Plan for {}:\n", counted(plan["commits"], "commit")) + row("First", plan["next"]);
-  text += row("Expected", fmt::format("about {:.0f} probes and {:.0f} transplants",
-                                      plan["probes"].get<double>(), plan["transplants"].get<double>()));
-  text += row("Time", plan["seconds"].is_null() ? "not known until one build has been timed"
-                                                : "about " + format_duration(plan["seconds"]));
+  std::string text = fmt::format("Plan for {}:\n", counted(field(plan, "commits"), "commit")) +
+                     row("First", field(plan, "next"));
+  text += row("Expected",
+              fmt::format("about {:.0f} probes and {:.0f} transplants", field(plan, "probes").get<double>(),
+                          field(plan, "transplants").get<double>()));
+  text += row("Time", field(plan, "seconds").is_null() ? "not known until one build has been timed"
+                                                       : "about " + format_duration(field(plan, "seconds")));
   text += "Top suspects:\n";
-  for (const auto& suspect : plan["suspects"]) {
-    text += fmt::format("  {:5.1f}%  {}  {}\n          {}\n", 100 * suspect["chance"].get<double>(),
-                        short_id(suspect["revision"]), str(suspect["subject"]),
-                        fmt::join(suspect["reasons"].get<Words>(), "; "));
+  for (const auto& suspect : field(plan, "suspects")) {
+    text += fmt::format("  {:5.1f}%  {}  {}\n          {}\n", 100 * field(suspect, "chance").get<double>(),
+                        short_id(field(suspect, "revision")), str(field(suspect, "subject")),
+                        fmt::join(field(suspect, "reasons").get<Words>(), "; "));
   }
   return text;
 }
 
 std::string verdicts_text(const Report& report, const Report& recipe) {
   std::string text;
-  for (const auto& probe : report["probes"]) {
-    if (probe["recipe"] != recipe["name"]) continue;
-    text += trim(fmt::format("{:<12}  {:<13}  {}", short_id(probe["revision"]), str(probe["verdict"]),
-                             str(probe["detail"])));
+  for (const auto& probe : field(report, "probes")) {
+    if (field(probe, "recipe") != field(recipe, "name")) continue;
+    text += trim(fmt::format("{:<12}  {:<13}  {}", short_id(field(probe, "revision")),
+                             str(field(probe, "verdict")), str(field(probe, "detail"))));
     text += '\n';
     for (const auto& cell : probe.value("cells", Report::array()))
-      text += fmt::format("    {:<13}  {}{}\n", str(cell["verdict"]), str(cell["name"]), cell["verdict"] == "good" && !cell["detail"].is_null() ? " (not run to its end)" : "");
+      text += fmt::format("    {:<13}  {}{}\n", str(field(cell, "verdict")), str(field(cell, "name")),
+                          field(cell, "verdict") == "good" && !field(cell, "detail").is_null()
+                              ? " (not run to its end)"
+                              : "");
   }
   return text;
 }
 
 std::string recipe_text(const Report& report, const Report& recipe) {
-  std::string text = report["recipes"].size() > 1 ? fmt::format("Recipe {}:\n", str(recipe["name"])) : "";
-  if (recipe.contains("plan")) return text + plan_text(recipe["plan"]);
-  if (recipe["outcome"] == "checked" && !recipe.contains("pass") && !recipe.contains("reduced"))
+  std::string text =
+      field(report, "recipes").size() > 1 ? fmt::format("Recipe {}:\n", str(field(recipe, "name"))) : "";
+  if (recipe.contains("plan")) return text + plan_text(field(recipe, "plan"));
+  if (field(recipe, "outcome") == "checked" && !recipe.contains("pass") && !recipe.contains("reduced"))
     return text + verdicts_text(report, recipe);
-  if (!recipe["message"].is_null()) text += str(recipe["message"]) + "\n";
+  if (!field(recipe, "message").is_null()) text += str(field(recipe, "message")) + "\n";
   return text + rows(recipe_facts(recipe));
 }
 
@@ -84,13 +90,14 @@ std::string recipe_text(const Report& report, const Report& recipe) {
 
 std::string report_text(const Report& report) {
   std::string text;
-  if (report["outcome"] == "interrupted" || report["outcome"] == "error") {
-    text = fmt::format("Run {} has not finished. {}\n", report["run"]["id"].dump(), str(report["message"]));
+  if (field(report, "outcome") == "interrupted" || field(report, "outcome") == "error") {
+    text = fmt::format("Run {} has not finished. {}\n", field(field(report, "run"), "id").dump(),
+                       str(field(report, "message")));
   }
-  for (const auto& finding : report["findings"]) text += finding_text(report, finding);
-  for (const auto& recipe : report["recipes"]) text += recipe_text(report, recipe);
-  if (report["outcome"] == "checked") return printable(text);
-  for (const auto& note : report["notes"]) text += row("Note", note);
+  for (const auto& finding : field(report, "findings")) text += finding_text(report, finding);
+  for (const auto& recipe : field(report, "recipes")) text += recipe_text(report, recipe);
+  if (field(report, "outcome") == "checked") return printable(text);
+  for (const auto& note : field(report, "notes")) text += row("Note", note);
   text += row("Cost", cost_phrase(report));
   return printable(text);
 }

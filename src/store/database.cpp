@@ -37,4 +37,15 @@ std::vector<Words> Database::query(const std::string& sql, const Words& paramete
   return rows;
 }
 
+void Database::transaction(const std::function<void()>& work) const {
+  query("BEGIN IMMEDIATE");
+  try {
+    work();
+    query("COMMIT");
+  } catch (const std::exception&) {
+    sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+    throw;
+  }
+}
+
 }  // namespace bisect

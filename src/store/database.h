@@ -1,6 +1,7 @@
 // A thin, owning wrapper round SQLite.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -18,6 +19,9 @@ class Database {
 
   // One statement. Parameters and columns are bytes; SQLite turns them into numbers where a column is one.
   std::vector<Words> query(const std::string& sql, const Words& parameters = {}) const;
+
+  // All of the work is stored, or none.
+  void transaction(const std::function<void()>& work) const;
 
  private:
   fs::path file_;

@@ -40,7 +40,8 @@ using Json = nlohmann::json;
 
 BISECT_STORED(Revision, id, tree, parents, subject, message, author, email, time)
 BISECT_STORED(Signature, message, detail, condition, file, function, pass, frames)
-BISECT_STORED(Failure, kind, summary, signature, command, output, by_status_alone, needs_device, only_a_warning)
+BISECT_STORED(Failure, kind, summary, signature, command, output, by_status_alone, needs_device,
+              only_a_warning)
 BISECT_STORED(Cell, name, status, failure, reason, seconds, metrics, not_run)
 BISECT_STORED(Outcome, cells, time_limit, files_read)
 BISECT_STORED(Unbuildable, first_error, log, lasting, error_lines)
@@ -56,18 +57,21 @@ BISECT_STORED(PassRecord, name, unit, number, verified, command, note)
 BISECT_STORED(ReductionRecord, input, content, original_bytes, reducer, good)
 BISECT_STORED(Explained, pass, reduced, output_diff)
 BISECT_STORED(CellRecord, name, verdict, detail)
-BISECT_STORED(ProbeRecord, recipe, revision, subject, verdict, detail, origin, profile, seconds, cells, runs, failures, carried, not_run, value)
+BISECT_STORED(ProbeRecord, recipe, revision, subject, verdict, detail, origin, profile, seconds, cells, runs,
+              failures, carried, not_run, value)
 BISECT_STORED(TransplantRecord, base, undoes, commits, result)
-BISECT_STORED(FindingRecord, finding, commit, moves_cleanly, cures, age_rank, obstacles, lead, releases, reverts, relands, reverted_by, effect, explained)
+BISECT_STORED(FindingRecord, finding, commit, moves_cleanly, cures, age_rank, obstacles, lead, releases,
+              reverts, relands, reverted_by, effect, explained)
 BISECT_STORED(SuspectRecord, revision, subject, chance, reasons)
 BISECT_STORED(PlanRecord, commits, next, probes, transplants, seconds, suspects)
-BISECT_STORED(RecipeRecord, name, reproducer, outcome, message, failure, flaky, findings, transplants, plan, metric, effect, explained, failing_cells)
+BISECT_STORED(RecipeRecord, name, reproducer, outcome, message, failure, flaky, findings, transplants, plan,
+              metric, effect, explained, reference, commits, positions)
 BISECT_STORED(Cost, builds, transplants, compiled, cached, tests, seconds, build_seconds, test_seconds,
               cpu_seconds)
 BISECT_STORED(Overhead, first_checkout_seconds, survey_seconds, longest_plan_seconds, longest_gap_seconds,
               peak_memory)
-BISECT_STORED(RunSummary, outcome, message, repository, good, bad, merge_base, builder, profile, layer, notes,
-              recipes, cost, earlier_cost, overhead)
+BISECT_STORED(RunSummary, outcome, message, repository, good, bad, merge_base, builder, profile, instructions,
+              compiler, host, layer, project_url, notes, recipes, cost, earlier_cost, overhead)
 
 // CBOR, because compiler output, commit messages and inputs need not be UTF-8.
 inline std::string to_blob(const Json& value) {
@@ -79,6 +83,11 @@ inline std::string to_blob(const Json& value) {
 template <typename T>
 T from_blob(const std::string& blob) {
   return Json::from_cbor(blob).get<T>();
+}
+
+template <typename T>
+std::optional<T> single_blob(const std::vector<Words>& rows) {
+  return rows.empty() ? std::nullopt : std::optional(from_blob<T>(rows[0][0]));
 }
 
 }  // namespace bisect

@@ -148,9 +148,11 @@ struct RecipeRecord {
   std::vector<TransplantRecord> transplants;
   std::optional<PlanRecord> plan;
   std::string metric;
-  std::optional<Effect> effect;  // from the good end to the bad end
-  Explained explained;           // at the bad end
-  std::vector<std::string> failing_cells;
+  std::optional<Effect> effect;              // from the good end to the bad end
+  Explained explained;                       // at the bad end
+  std::map<std::string, Failure> reference;  // by cell
+  size_t commits = 0;                        // on the first route that was searched
+  std::map<std::string, size_t> positions;   // of the probes on it
 };
 
 struct Cost {
@@ -180,11 +182,15 @@ struct RunSummary {
   RunOutcome outcome = RunOutcome::interrupted;  // until it has ended, which a killed run never does
   std::string message;
   std::string repository;
+  std::string project_url;
   std::string good;
   std::string bad;
   std::string merge_base;
   std::string builder;
   std::string profile;
+  std::vector<std::string> instructions;
+  std::string compiler;
+  std::string host;
   std::string layer;  // the other one of a stack
   std::vector<std::string> notes;
   std::vector<RecipeRecord> recipes;

@@ -14,10 +14,16 @@ const Words& migrations() {
     CREATE TABLE builds (configuration TEXT, source TEXT, build BLOB, PRIMARY KEY (configuration, source));
     CREATE TABLE outcomes (recipe TEXT, toolchain TEXT, outcome BLOB, PRIMARY KEY (recipe, toolchain));
     CREATE TABLE graphs (configuration TEXT PRIMARY KEY, graph BLOB))",
-    R"(
+                           R"(
     CREATE TABLE marks (run INTEGER, revision TEXT, verdict TEXT, PRIMARY KEY (run, revision));
     CREATE TABLE samples (recipe TEXT, toolchains TEXT, samples BLOB, PRIMARY KEY (recipe, toolchains));
-    CREATE TABLE reductions (recipe TEXT, toolchains TEXT, reduction BLOB, PRIMARY KEY (recipe, toolchains)))"};
+    CREATE TABLE reductions (recipe TEXT, toolchains TEXT, reduction BLOB, PRIMARY KEY (recipe, toolchains)))",
+                           R"(
+    CREATE TABLE suites (name TEXT UNIQUE, state BLOB);
+    CREATE TABLE tips (suite TEXT, number INTEGER, tip BLOB, PRIMARY KEY (suite, number));
+    CREATE TABLE series (suite TEXT, name TEXT, machine TEXT, series BLOB, PRIMARY KEY (suite, name, machine));
+    CREATE TABLE annotations (suite TEXT, regression INTEGER, annotation BLOB, PRIMARY KEY (suite, regression));
+    CREATE TABLE errands (run INTEGER, id TEXT, setup TEXT, revision TEXT, result BLOB, PRIMARY KEY (run, id)))"};
   return steps;
 }
 
@@ -25,11 +31,6 @@ constexpr const char* now_in_sql = "((julianday('now') - 2440587.5) * 86400)";
 
 RunRecord run_from(const Words& row) {
   return {std::stoll(row[0]), std::stoll(row[1]), std::stoll(row[2]), from_blob<RunSummary>(row[3]), {}};
-}
-
-template <typename T>
-std::optional<T> single_blob(const std::vector<Words>& rows) {
-  return rows.empty() ? std::nullopt : std::optional(from_blob<T>(rows[0][0]));
 }
 
 }  // namespace
@@ -46,10 +47,10 @@ Store::Store(const fs::path& file) : database_(file) {
   database_.query("PRAGMA journal_mode = WAL");
   database_.query("PRAGMA synchronous = NORMAL");
   for (size_t from = format; from < migrations().size(); ++from) {
-    database_.query("BEGIN IMMEDIATE");
-    for (const auto& statement : split(migrations()[from], ';')) database_.query(statement);
-    database_.query(fmt::format("PRAGMA user_version = {}", from + 1));
-    database_.query("COMMIT");
+    database_.transaction([&] {
+      for (const auto& statement : split(migrations()[from], ';')) database_.query(statement);
+      database_.query(fmt::format("PRAGMA user_version = {}", from + 1));
+    });
   }
 }
 
@@ -102,8 +103,8 @@ std::optional<RunRecord> Store::run(std::int64_t id) const {
 
 std::vector<RunRecord> Store::runs() const {
   std::vector<RunRecord> runs;
-  for (const auto& row :
-       database_.query("SELECT id, started, updated, summary FROM runs ORDER BY updated DESC, id DESC")) {
+  for (const auto& row : database_.query("SELECT id, started, updated, summary FROM runs WHERE request != "
+                                         "x'' ORDER BY updated DESC, id DESC")) {
     runs.push_back(run_from(row));
   }
   return runs;
@@ -145,37 +146,46 @@ void Store::save_graph(const std::string& configuration, const BuildGraph& graph
 
 std::map<std::string, Verdict> Store::marks(std::int64_t run) const {
   std::map<std::string, Verdict> marks;
-  for (const auto& row : database_.query("SELECT revision, verdict FROM marks WHERE run = ?", {std::to_string(run)}))
+  for (const auto& row :
+       database_.query("SELECT revision, verdict FROM marks WHERE run = ?", {std::to_string(run)}))
     marks[row[0]] = Json(row[1]).get<Verdict>();
   return marks;
 }
 
 void Store::save_mark(std::int64_t run, const std::string& revision, std::optional<Verdict> verdict) {
   if (verdict) {
-    database_.query("REPLACE INTO marks VALUES (?, ?, ?)", {std::to_string(run), revision, name_of(*verdict)});
+    database_.query("REPLACE INTO marks VALUES (?, ?, ?)",
+                    {std::to_string(run), revision, name_of(*verdict)});
   } else {
     database_.query("DELETE FROM marks WHERE run = ? AND revision = ?", {std::to_string(run), revision});
   }
 }
 
-std::vector<std::vector<double>> Store::samples(const std::string& recipe, const std::string& toolchains) const {
+std::vector<std::vector<double>> Store::samples(const std::string& recipe,
+                                                const std::string& toolchains) const {
   using Series = std::vector<std::vector<double>>;
-  return single_blob<Series>(database_.query("SELECT samples FROM samples WHERE recipe = ? AND toolchains = ?",
-                                             {recipe, toolchains})).value_or(Series{});
+  return single_blob<Series>(
+             database_.query("SELECT samples FROM samples WHERE recipe = ? AND toolchains = ?",
+                             {recipe, toolchains}))
+      .value_or(Series{});
 }
 
 void Store::save_samples(const std::string& recipe, const std::string& toolchains,
                          const std::vector<std::vector<double>>& samples) {
-  database_.query("REPLACE INTO samples VALUES (?, ?, CAST(? AS BLOB))", {recipe, toolchains, to_blob(samples)});
+  database_.query("REPLACE INTO samples VALUES (?, ?, CAST(? AS BLOB))",
+                  {recipe, toolchains, to_blob(samples)});
 }
 
-std::optional<ReductionRecord> Store::reduction(const std::string& recipe, const std::string& toolchains) const {
-  return single_blob<ReductionRecord>(
-      database_.query("SELECT reduction FROM reductions WHERE recipe = ? AND toolchains = ?", {recipe, toolchains}));
+std::optional<ReductionRecord> Store::reduction(const std::string& recipe,
+                                                const std::string& toolchains) const {
+  return single_blob<ReductionRecord>(database_.query(
+      "SELECT reduction FROM reductions WHERE recipe = ? AND toolchains = ?", {recipe, toolchains}));
 }
 
-void Store::save_reduction(const std::string& recipe, const std::string& toolchains, const ReductionRecord& reduction) {
-  database_.query("REPLACE INTO reductions VALUES (?, ?, CAST(? AS BLOB))", {recipe, toolchains, to_blob(reduction)});
+void Store::save_reduction(const std::string& recipe, const std::string& toolchains,
+                           const ReductionRecord& reduction) {
+  database_.query("REPLACE INTO reductions VALUES (?, ?, CAST(? AS BLOB))",
+                  {recipe, toolchains, to_blob(reduction)});
 }
 
 void Store::forget_outcomes(const std::string& recipe) {

@@ -13,7 +13,9 @@ class Store {
   // Throws MachineError for a store in a newer format.
   explicit Store(const fs::path& file);
 
-  // The run with this key, new or old. `request` is what resuming it takes.
+  [[nodiscard]] const Database& database() const { return database_; }
+
+  // The run with this key, new or old. `request` is what resuming it takes; a run without one is not listed.
   std::int64_t open_run(const std::string& key, const std::string& request);
   [[nodiscard]] std::string request_of(std::int64_t run) const;
   void save_summary(std::int64_t run, const RunSummary& summary);
@@ -44,11 +46,15 @@ class Store {
   void save_mark(std::int64_t run, const std::string& revision, std::optional<Verdict> verdict);
 
   // A metric's values on toolchains that were measured in turn: by toolchain, then by round.
-  [[nodiscard]] std::vector<std::vector<double>> samples(const std::string& recipe, const std::string& toolchains) const;
-  void save_samples(const std::string& recipe, const std::string& toolchains, const std::vector<std::vector<double>>& samples);
+  [[nodiscard]] std::vector<std::vector<double>> samples(const std::string& recipe,
+                                                         const std::string& toolchains) const;
+  void save_samples(const std::string& recipe, const std::string& toolchains,
+                    const std::vector<std::vector<double>>& samples);
 
-  [[nodiscard]] std::optional<ReductionRecord> reduction(const std::string& recipe, const std::string& toolchains) const;
-  void save_reduction(const std::string& recipe, const std::string& toolchains, const ReductionRecord& reduction);
+  [[nodiscard]] std::optional<ReductionRecord> reduction(const std::string& recipe,
+                                                         const std::string& toolchains) const;
+  void save_reduction(const std::string& recipe, const std::string& toolchains,
+                      const ReductionRecord& reduction);
 
   // For --fresh.
   void forget_outcomes(const std::string& recipe);

@@ -1,7 +1,7 @@
 // The whole driver against random histories. Shared by the benchmark and the unit tests.
 //
-// The repository, the store and the search are real. Building and testing are not: a commit's faults follow from
-// which planted commits it descends from.
+// The repository, the store and the search are real. Building and testing are not: a commit's faults follow
+// from which planted commits it descends from.
 #pragma once
 
 #include <fmt/format.h>
@@ -49,8 +49,12 @@ struct SimulatedHistory {
     seeks_fix = rng() % 3 == 0;
   }
 
-  [[nodiscard]] bool has(size_t commit, Event event) const { return ancestors[commit].contains(planted[event]); }
-  [[nodiscard]] bool within(size_t commit, Event start) const { return has(commit, start) && !has(commit, Event(start + 1)); }
+  [[nodiscard]] bool has(size_t commit, Event event) const {
+    return ancestors[commit].contains(planted[event]);
+  }
+  [[nodiscard]] bool within(size_t commit, Event start) const {
+    return has(commit, start) && !has(commit, Event(start + 1));
+  }
 
   size_t add(std::vector<size_t> its_parents) {
     std::set<size_t> all{parents.size()};
@@ -83,7 +87,9 @@ class SimulatedBuilder : public Builder {
 
 class SimulatedRecipe : public Recipe {
  public:
-  static Failure failure(const std::string& detail) { return {.summary = detail, .signature = {.detail = detail}}; }
+  static Failure failure(const std::string& detail) {
+    return {.summary = detail, .signature = {.detail = detail}};
+  }
 
   [[nodiscard]] std::string name() const override { return "simulated"; }
   [[nodiscard]] std::string key() const override { return "simulated"; }
@@ -106,7 +112,8 @@ struct HistoryFigures {
 };
 
 // Returns the hashes, by history and commit.
-inline std::vector<Words> write_histories(const fs::path& repo, const std::vector<SimulatedHistory>& histories) {
+inline std::vector<Words> write_histories(const fs::path& repo,
+                                          const std::vector<SimulatedHistory>& histories) {
   std::string stream;
   size_t mark = 1;
   for (const auto& history : histories) {
@@ -114,8 +121,9 @@ inline std::vector<Words> write_histories(const fs::path& repo, const std::vecto
     stream += "reset refs/heads/main\n";
     for (size_t commit = 0; commit < history.parents.size(); ++commit, ++mark) {
       const std::string subject = fmt::format("{} {}", history.state(commit), mark);
-      stream += fmt::format("commit refs/heads/main\nmark :{}\ncommitter S <s@example.org> {} +0000\ndata {}\n{}\n", mark,
-                            1'700'000'000 + commit, subject.size(), subject);
+      stream +=
+          fmt::format("commit refs/heads/main\nmark :{}\ncommitter S <s@example.org> {} +0000\ndata {}\n{}\n",
+                      mark, 1'700'000'000 + commit, subject.size(), subject);
       const char* word = "from";
       for (const size_t parent : history.parents[commit])
         stream += fmt::format("{} :{}\n", std::exchange(word, "merge"), root + parent);
@@ -123,7 +131,9 @@ inline std::vector<Words> write_histories(const fs::path& repo, const std::vecto
   }
   output_of({"git", "init", "-q", repo});
   write_file(repo / "stream", stream);
-  run_process({.argv = {"git", "fast-import", "--force", "--export-marks=marks"}, .folder = repo, .input = repo / "stream"});
+  run_process({.argv = {"git", "fast-import", "--force", "--export-marks=marks"},
+               .folder = repo,
+               .input = repo / "stream"});
   const std::string marks = read_file(repo / "marks");
   const auto lines = lines_of(marks);
   std::vector<Words> hashes;
@@ -158,16 +168,21 @@ inline void simulate_histories(unsigned first_seed, unsigned count, HistoryFigur
     Bench bench{workshop, &workshop, prober, journal, record, i % 2 == 0 ? Strategy::plan : Strategy::halve};
     const Revision root = repository.commit(hashes[i].front());
     const Revision tip = repository.commit(hashes[i].back());
-    Investigation(bench, history.seeks_fix ? root : tip).run(history.seeks_fix ? tip : root, std::nullopt, Find::implied);
+    Investigation(bench, history.seeks_fix ? root : tip)
+        .run(history.seeks_fix ? tip : root, std::nullopt, Find::implied);
 
     const std::string& planted = hashes[i][history.planted[SimulatedHistory::cause]];
     const Finding finding = record.findings.size() == 1 ? record.findings[0].finding : Finding{};
-    const bool is_right = has(finding.candidates, planted) && (finding.kind == FindingKind::fix) == history.seeks_fix &&
+    const bool is_right = has(finding.candidates, planted) &&
+                          (finding.kind == FindingKind::fix) == history.seeks_fix &&
                           finding.revision == (finding.verified ? planted : "");
     ++(!is_right ? figures.wrong : finding.verified ? figures.verified : figures.ambiguous);
-    if (!is_right) fmt::print(stderr, "wrong at seed {}: {}{}\n", first_seed + i, record.message, finding.explanation);
-    figures.with_merges +=
-        std::any_of(history.parents.begin(), history.parents.end(), [](auto& list) { return list.size() > 1; }) ? 1 : 0;
+    if (!is_right)
+      fmt::print(stderr, "wrong at seed {}: {}{}\n", first_seed + i, record.message, finding.explanation);
+    figures.with_merges += std::any_of(history.parents.begin(), history.parents.end(),
+                                       [](auto& list) { return list.size() > 1; })
+                               ? 1
+                               : 0;
   }
 }
 

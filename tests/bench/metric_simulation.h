@@ -11,7 +11,10 @@ namespace bisect {
 class SimulatedMeter : public Meter {
  public:
   SimulatedMeter(size_t commits, std::map<size_t, double> steps, double noise, unsigned seed)
-      : problem_{.prior = std::vector<double>(commits + 1, 1)}, steps_(std::move(steps)), noise_(noise), rng_(seed) {}
+      : problem_{.prior = std::vector<double>(commits + 1, 1)},
+        steps_(std::move(steps)),
+        noise_(noise),
+        rng_(seed) {}
 
   std::optional<Sighting> obstacle_at(size_t position) override {
     built.insert(position);

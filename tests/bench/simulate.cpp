@@ -12,19 +12,20 @@ namespace {
 std::string figures_of(const std::string& name, const std::vector<double>& n) {
   if (name == "noise") {
     const auto mean = simulate_noise(size_t(n.at(0)), {n.at(1), n.at(2)}, n.at(3), unsigned(n.at(4)));
-    return fmt::format(R"("right": {:.4f}, "confidence": {:.4f}, "runs": {:.1f}, "builds": {:.1f})", mean.right,
-                       mean.confidence, mean.runs, mean.builds);
+    return fmt::format(R"("right": {:.4f}, "confidence": {:.4f}, "runs": {:.1f}, "builds": {:.1f})",
+                       mean.right, mean.confidence, mean.runs, mean.builds);
   }
   if (name == "metric") {
     const auto mean = simulate_metric(size_t(n.at(0)), n.at(1), n.at(2), unsigned(n.at(3)));
-    return fmt::format(R"("found": {:.4f}, "blamed": {:.4f}, "covered": {:.4f}, "runs": {:.0f}, "builds": {:.1f})",
-                       mean.found, mean.blamed, mean.covered, mean.runs, mean.builds);
+    return fmt::format(
+        R"("found": {:.4f}, "blamed": {:.4f}, "covered": {:.4f}, "runs": {:.0f}, "builds": {:.1f})",
+        mean.found, mean.blamed, mean.covered, mean.runs, mean.builds);
   }
   constexpr unsigned batch = 250;
   HistoryFigures all;
   for (unsigned seed = 0; seed < n.at(0); seed += batch) simulate_histories(seed, batch, all);
-  return fmt::format(R"("verified": {}, "ambiguous": {}, "wrong": {}, "with_merges": {})", all.verified, all.ambiguous,
-                     all.wrong, all.with_merges);
+  return fmt::format(R"("verified": {}, "ambiguous": {}, "wrong": {}, "with_merges": {})", all.verified,
+                     all.ambiguous, all.wrong, all.with_merges);
 }
 
 }  // namespace

@@ -8,6 +8,7 @@ import pytest
 
 from fixtures.history import git
 from fixtures.product import ROOT, program
+from mock_github import TOKEN, MockGitHub
 
 SCHEMA = json.loads((ROOT / "src/report/report.schema.json").read_text())
 STATUS = {"found": 0, "checked": 0, "error": 1, "ambiguous": 3, "not-reproduced": 4}
@@ -60,7 +61,8 @@ class Bisect:
     def __init__(self, folder):
         self.home, self.cwd = folder / "home", folder / "cwd"
         self.cwd.mkdir()
-        self.env = {name: value for name, value in os.environ.items() if name not in ("CCACHE_DIR", "CC", "CXX")}
+        self.env = {name: value for name, value in os.environ.items()
+                    if name not in ("CCACHE_DIR", "CC", "CXX", "GITHUB_TOKEN", "GH_TOKEN", "GITHUB_API_URL")}
         self.env["BISECT_HOME"] = str(self.home)
 
     def file(self, name, content):
@@ -68,7 +70,7 @@ class Bisect:
 
     def start(self, *arguments):
         return subprocess.Popen([program(), *map(str, arguments)], cwd=self.cwd, env=self.env, text=True,
-                                errors="replace", stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+                                errors="replace", stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
 
     def raw(self, *arguments):
         process = self.start(*arguments)
@@ -121,3 +123,12 @@ case $(cat state) in
 esac
 """)
     return ("--builder", "none", "--", Path(tool))
+
+
+@pytest.fixture
+def github(bisect):
+    server = MockGitHub()
+    bisect.env.update(GITHUB_API_URL=server.url, GITHUB_TOKEN=TOKEN)
+    yield server
+    server.shutdown()
+    server.server_close()

@@ -9,5 +9,6 @@ int main(int argc, char** argv) {
   Halide::Func sign("sign");
   sign(x) = Halide::cast<float>(values(x) >= 0) - Halide::cast<float>(values(x) < 0);
   sign.vectorize(x, 4).gpu_tile(x, thread, 8);
-  sign.compile_to_object("sign.o", {values}, "sign", Halide::Target(argv[1]).with_feature(Halide::Target::NoRuntime));
+  sign.compile_to_object("sign.o", {values}, "sign",
+                         Halide::Target(argv[1]).with_feature(Halide::Target::NoRuntime));
 }

@@ -13,8 +13,10 @@ struct Complex {
   Halide::Expr im;
 };
 
-// One Cooley-Tukey stage of radix `radix`, in Stockham's order, after stages whose radices multiply to `done`.
-Halide::Func stage(const Halide::Func& in, const Halide::Func& twiddles, int size, int done, int radix, bool transpose) {
+// One Cooley-Tukey stage of radix `radix`, in Stockham's order, after stages whose radices multiply to
+// `done`.
+Halide::Func stage(const Halide::Func& in, const Halide::Func& twiddles, int size, int done, int radix,
+                   bool transpose) {
   const Halide::Var x("x");
   const Halide::Var y("y");
   const int span = done * radix;
@@ -28,7 +30,8 @@ Halide::Func stage(const Halide::Func& in, const Halide::Func& twiddles, int siz
 
   Halide::Func sum;
   sum(x, y) = {0.0F, 0.0F};
-  sum(x, y) += Halide::Tuple(value.re * factor.re - value.im * factor.im, value.re * factor.im + value.im * factor.re);
+  sum(x, y) +=
+      Halide::Tuple(value.re * factor.re - value.im * factor.im, value.re * factor.im + value.im * factor.re);
   Halide::Func out;
   out(x, y) = sum(x, y);
   const Halide::Var thread_x;
@@ -57,7 +60,11 @@ void write_fft(const Halide::Target& target, int size) {
   fft(part, x, y) = Halide::select(part == 0, values(x, y)[0], values(x, y)[1]);
   const Halide::Var thread_x;
   const Halide::Var thread_y;
-  fft.bound(part, 0, 2).bound(x, 0, size).bound(y, 0, size).unroll(part).gpu_tile(x, y, thread_x, thread_y, 4, 4);
+  fft.bound(part, 0, 2)
+      .bound(x, 0, size)
+      .bound(y, 0, size)
+      .unroll(part)
+      .gpu_tile(x, y, thread_x, thread_y, 4, 4);
   fft.compile_to_object("fft.o", {input}, "fft", target.with_feature(Halide::Target::NoRuntime));
 }
 
@@ -71,7 +78,9 @@ int main(int argc, char** argv) {
     Halide::Func nothing("nothing");  // its header declares the whole runtime
     nothing() = 0;
     nothing.compile_to_header("runtime.h", {}, "nothing", target);
-    std::ofstream("libraries") << (target.has_feature(Halide::Target::Metal) ? "-framework Metal -framework Foundation" : "");
+    std::ofstream("libraries") << (target.has_feature(Halide::Target::Metal)
+                                       ? "-framework Metal -framework Foundation"
+                                       : "");
     return 0;
   }
   const int size = std::stoi(argv[3]);

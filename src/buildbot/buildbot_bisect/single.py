@@ -1,0 +1,107 @@
+"""The steps that need only their own worker."""
+import json
+from typing import Any, Optional, Sequence, Union
+
+from buildbot import config
+from buildbot.process import results
+
+from buildbot_bisect.base import BisectCommand, Json
+from buildbot_bisect.history import last_good_revision, revision_in
+
+
+def is_wanted(step: Any) -> bool:
+    was_asked_for = bool(step.getProperty("bisect_good") or step.getProperty("bisect_bad"))
+    return not step.build.stopped and (step.build.results == results.FAILURE or was_asked_for)
+
+
+def summary_of(report: Json) -> str:
+    parts = []
+    for finding in report["findings"]:
+        commit = finding.get("commit")
+        what = finding["revision"][:12] if finding["revision"] else f"one of {len(finding['candidates'])} commits"
+        parts.append(f"{finding['kind']}: {what}" + (f" by {commit['author']}" if commit else ""))
+    return "; ".join(parts) or str(report["message"] or report["outcome"])
+
+
+class Bisect(BisectCommand):
+    """After a failure, finds the commit between the builder's last good revision and this one."""
+
+    name = "bisect"
+    renderables = ["test", "recipe", "script", "repo", "good", "bad", "post"]
+    alwaysRun = True  # the step that failed usually halts the build
+
+    def __init__(self, *, command: Union[str, Sequence[str], None] = None, recipe: Optional[str] = None,
+                 script: Optional[str] = None, repo: str = ".", good: Optional[str] = None, bad: Optional[str] = None,
+                 codebase: str = "", post: Optional[str] = None, **kwargs: Any) -> None:
+        if sum(given is not None for given in (command, recipe, script)) != 1:
+            config.error(f"{type(self).__name__} needs exactly one of command, recipe and script")
+        self.test, self.recipe, self.script = command, recipe, script
+        self.repo, self.good, self.bad, self.codebase, self.post = repo, good, bad, codebase, post
+        super().__init__(**{"doStepIf": is_wanted, **kwargs})
+
+    async def search_arguments(self) -> Optional[list[str]]:
+        """None if there is no range. Values follow `=`, so that a form's text cannot become an option."""
+        bad = self.bad or self.getProperty("bisect_bad") or revision_in(self.getProperty("got_revision"), self.codebase)
+        good = self.good or self.getProperty("bisect_good") or await last_good_revision(self, self.codebase)
+        if not good or not bad or good == bad:
+            self.show("it passed at this same revision" if good and bad else "no good revision is known to start from")
+            return None
+        arguments = [f"--repo={self.repo}", f"--good={good}", f"--bad={bad}", *self.extra_args]
+        if self.post:
+            arguments.append(f"--post={self.post}")
+        if self.test is not None:
+            return [*arguments, "--", *([self.test] if isinstance(self.test, str) else self.test)]
+        return [*arguments, str(self.recipe) if self.script is None else f"--script={self.script}"]
+
+    async def search(self, arguments: list[str]) -> tuple[int, Json]:
+        return await self.call_for_json("run", *arguments)
+
+    async def work(self) -> int:
+        arguments = await self.search_arguments()
+        if arguments is None:
+            return int(results.SKIPPED)
+        result, report = await self.search(arguments)
+        if report:
+            await self.publish(report)
+        return result
+
+    async def publish(self, report: Json) -> None:
+        properties = {"outcome": report["outcome"]}
+        for finding in report["findings"][-1:]:
+            commit = finding.get("commit") or {}
+            properties.update(kind=finding["kind"], culprit=finding["revision"], candidates=finding["candidates"],
+                              author=commit.get("author"), email=commit.get("email"), subject=commit.get("subject"))
+        for name, value in properties.items():
+            self.setProperty(f"bisect_{name}", value, self.name)
+        await self.attach_json("report.json", report)
+        _, page = await self.call("report", "--format", "html", "-", stdin=json.dumps(report), quiet=True)
+        await self.addHTMLLog("report.html", page)
+        self.show(summary_of(report))
+
+
+class Track(BisectCommand):
+    """One pass of `bisect track`. It warns while a regression is open and not expected, or a check is unwatched."""
+
+    name = "track"
+    renderables = ["suite", "dashboard"]
+    warnOnWarnings = True
+    flunkOnFailure = True
+
+    def __init__(self, *, config: str = "track.toml", dashboard: Optional[str] = None, **kwargs: Any) -> None:
+        self.suite, self.dashboard = config, dashboard
+        super().__init__(**kwargs)
+
+    async def work(self) -> int:
+        dashboard = [f"--dashboard={self.dashboard}"] if self.dashboard else []
+        result, suite = await self.call_for_json("track", "--once", f"--config={self.suite}", *dashboard,
+                                                 *self.extra_args)
+        if not suite:
+            return result
+        await self.attach_json("suite.json", suite)
+        if result != results.SUCCESS:
+            return result
+        unexpected = [one for one in suite["regressions"] if one["state"] == "open" and not one["expected"]]
+        self.setProperty("bisect_regressions",
+                         [{key: one[key] for key in ("check", "cause", "issue")} for one in unexpected], self.name)
+        self.show(f"{len(unexpected)} open, {len(suite['unwatched'])} unwatched, of {len(suite['checks'])} checks")
+        return int(results.WARNINGS if unexpected or suite["unwatched"] else results.SUCCESS)

@@ -1,0 +1,165 @@
+// next, probe and record
+#include <CLI/CLI.hpp>
+#include <iostream>
+
+#include "bisect/base/error.h"
+#include "src/cli/commands.h"
+#include "src/cli/console.h"
+#include "src/cli/output.h"
+#include "src/cli/running.h"
+#include "src/report/phrases.h"
+#include "src/share/portable.h"
+
+namespace bisect {
+namespace {
+
+struct FleetArguments {
+  RunArguments run;
+  Words files;
+  ErrandPlaces places;
+};
+
+// The readable fields are for people and schedulers. What counts is `data`, which may hold any bytes.
+template <typename Message>
+Message message_in(const Report& json, const std::string& kind, const std::string& file) {
+  if (text_of(json, "kind") != kind) throw UsageError("{} is not a {}.", file, kind);
+  if (field(json, "schema") != 1) throw UsageError("{} is from a newer bisect. Upgrade this one.", file);
+  try {
+    return Message::from_bytes(from_hex(text_of(json, "data")));
+  } catch (const Report::exception&) {
+    throw UsageError("{} is damaged.", file);
+  }
+}
+
+int propose(FleetArguments& arguments, const Words& command) {
+  RunArguments& run = arguments.run;
+  const ReportOutput output(run.json.empty() ? "-" : run.json);
+  check_post(run.post);
+  const RunEnding ending = run_to_end(run.invocation, [&](Store& store) {
+    const bool is_new = !run.request.good.empty() || !run.request.bad.empty();
+    Request request = is_new ? request_from(run, command) : request_of_run(store, run.run);
+    if (!is_new && !request.on_fleet)
+      throw UsageError("that run is not on a fleet. Start one with `bisect next` and the options of `run`.");
+    if (request.repository.empty() || !request.recipes.at(0).metric.empty() ||
+        request.build.layer.good != request.build.layer.bad)
+      throw UsageError(
+          "a fleet searches the commits of one repository for a failure: no --metric, and no range in "
+          "--layer.");
+    request.on_fleet = true;
+    return request;
+  });
+  if (ending.report.is_null()) return ending.status;
+  const bool is_done = ending.is_whole && ending.errands.empty();
+  Report answer{{"schema", 1},
+                {"run", ending.record.id},
+                {"done", is_done},
+                {"probes", Report::array()},
+                {"report", ending.report}};
+  for (const auto& errand : ending.errands) {
+    answer["probes"].push_back({{"schema", 1},
+                                {"kind", "probe"},
+                                {"run", errand.run},
+                                {"id", errand.id},
+                                {"revision", errand.request.bad},
+                                {"subject", errand.subject},
+                                {"recipe", errand.request.recipes[0].name},
+                                {"data", to_hex(errand.to_bytes())}});
+  }
+  output.write(answer, is_done ? report_text(ending.report) : "");
+  if (is_done) post_report(run.post, ending.report);
+  return ending.status;
+}
+
+void probe(const FleetArguments& arguments) {
+  const ReportOutput output(arguments.run.json.empty() ? "-" : arguments.run.json);
+  const std::string& file = arguments.files.at(0);
+  const Errand errand = message_in<Errand>(read_json(file), "probe", file);
+  const Home home = Home::from_environment();
+  Store store(home.database());
+  Console console;
+  const ErrandResult result = carry_out_errand(errand, arguments.places, home, store, console);
+  const auto passes = [](const Outcome& outcome) {
+    return std::all_of(outcome.cells.begin(), outcome.cells.end(),
+                       [](const Cell& cell) { return cell.status == CellStatus::passed; });
+  };
+  const std::string summary =
+      result.unbuildable ? "does not build"
+                         : fmt::format("passed {} of {}",
+                                       std::count_if(result.outcomes.begin(), result.outcomes.end(), passes),
+                                       counted(result.outcomes.size(), "run"));
+  console.say(short_id(result.revision) + " " + summary);
+  output.write({{"schema", 1},
+                {"kind", "result"},
+                {"run", result.run},
+                {"id", result.id},
+                {"revision", result.revision},
+                {"summary", summary},
+                {"host", result.host},
+                {"cost", cost_report(result.cost)},
+                {"data", to_hex(result.to_bytes())}},
+               "");
+}
+
+// One that is refused does not keep the others out.
+int record(const Words& files) {
+  Store store(Home::from_environment().database());
+  int status = exit_ok;
+  const auto attempt = [&](const std::function<void()>& work) {
+    try {
+      work();
+    } catch (const UsageError&) {
+      status = explain_exception();
+    }
+  };
+  for (const auto& file : files) {
+    attempt([&] {
+      const Report json = read_json(file);
+      for (const auto& one : json.is_array() ? json : Report::array({json})) {
+        attempt([&] {
+          const auto result = message_in<ErrandResult>(one, "result", file);
+          std::cout << fmt::format("{} {}\n", short_id(result.revision),
+                                   record_result(store, result) ? "recorded" : "was recorded before");
+        });
+      }
+    });
+  }
+  return status;
+}
+
+}  // namespace
+
+void add_fleet_commands(CLI::App& app, Program& program) {
+  const auto arguments = std::make_shared<FleetArguments>();
+  CLI::App& next = *app.add_subcommand(
+      "next", "Propose probes for other machines, or give the answer once none is needed");
+  add_shared_options(next, arguments->run);
+  add_find_option(next, arguments->run);
+  add_post_options(next, arguments->run.post);
+  next.add_option("-k,--count", arguments->run.invocation.fleet_size,
+                  "How many probes can run at once (default: 1)")
+      ->check(CLI::Range(1, 4096));
+  next.add_option("--run", arguments->run.run,
+                  "Go on with this run, in place of its options (default: the latest)");
+  next.callback([arguments, &program] { program.status = propose(*arguments, program.command); });
+
+  CLI::App& run = *app.add_subcommand("probe", "Build and test one probe that `next` proposed");
+  run.add_option("file", arguments->files, "One element of its `probes`")
+      ->type_name("FILE|-")
+      ->required()
+      ->expected(1);
+  run.add_option("--repo", arguments->places.repository, "This machine's clone (default: the same path)")
+      ->type_name("DIR");
+  run.add_option("--layer", arguments->places.layer, "This machine's copy of the other layer")
+      ->type_name("DIR");
+  run.add_option("--json", arguments->run.json, "Where to write the result (default: -)")
+      ->type_name("FILE|-");
+  run.callback([arguments] { probe(*arguments); });
+
+  CLI::App& fold = *app.add_subcommand("record", "Add the results of `probe` to their run, in any order");
+  fold.add_option("files", arguments->files, "Each holds a result, or an array of them")
+      ->type_name("FILE|-")
+      ->required();
+  fold.callback([arguments, &program] { program.status = record(arguments->files); });
+}
+
+}  // namespace bisect

@@ -1,0 +1,31 @@
+// What the commands that carry out a run have in common.
+#pragma once
+
+#include "src/cli/run_options.h"
+#include "src/driver/errand.h"
+#include "src/report/report.h"
+
+namespace bisect {
+
+struct RunEnding {
+  int status = 0;
+  RunRecord record;
+  Report report;                // null after a usage error
+  std::vector<Errand> errands;  // of a run on a fleet that needs more results
+  bool is_whole = false;        // nothing was thrown
+};
+
+// Every way of ending but a usage error has a report, even if the store cannot be had.
+RunEnding run_to_end(const Invocation& invocation, const std::function<Request(Store&)>& make_request);
+
+// The same, and it writes the report and posts it as the arguments say. Returns the exit status.
+int run_and_report(const RunArguments& arguments, const std::function<Request(Store&)>& make_request);
+
+// With the folder and the build variables that it started with.
+Request request_of_run(const Store& store, std::optional<std::int64_t> run);
+
+// Throws UsageError before any work is done.
+void check_post(const PostOptions& post);
+void post_report(const PostOptions& post, const Report& report);
+
+}  // namespace bisect

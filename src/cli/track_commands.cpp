@@ -1,0 +1,178 @@
+// track, status and dashboard
+#include <CLI/CLI.hpp>
+#include <iostream>
+
+#include "bisect/base/error.h"
+#include "bisect/base/interrupt.h"
+#include "src/cli/commands.h"
+#include "src/cli/console.h"
+#include "src/cli/output.h"
+#include "src/report/suite.h"
+#include "src/share/github.h"
+#include "src/share/suite_posts.h"
+#include "src/track/dashboard.h"
+#include "src/track/pass.h"
+
+namespace bisect {
+namespace {
+
+constexpr const char* usual_config = "track.toml";
+
+struct TrackArguments {
+  std::string config;
+  std::string json;
+  std::string dashboard;
+  bool once = false;
+  std::optional<std::int64_t> number;
+  std::string name;
+  std::optional<std::string> issue;
+  std::optional<bool> expected;
+
+  [[nodiscard]] fs::path config_file() const { return config.empty() ? usual_config : config; }
+};
+
+// Without a configuration at hand, the suite that was tracked last.
+SuiteState stored_suite(const Store& store, const TrackArguments& arguments) {
+  const TrackingStore tracked(store.database());
+  const Words suites = tracked.suites();
+  const bool is_named = !arguments.config.empty() || is_file(usual_config);
+  const auto state = is_named         ? tracked.state(suite_name(arguments.config_file()))
+                     : suites.empty() ? std::nullopt
+                                      : tracked.state(suites[0]);
+  if (!state)
+    throw UsageError("nothing has been tracked yet. Start with: bisect track --config {} --once",
+                     shell_quote(arguments.config_file().string()));
+  if (!is_named && suites.size() > 1)
+    std::cerr << printable(fmt::format("This is {}. --config chooses another suite.\n", suites[0]));
+  return *state;
+}
+
+Report suite_report(const Store& store, const SuiteState& state) {
+  return make_suite_report(state, TrackingStore(store.database()).annotations(state.name));
+}
+
+// Like a run, a pass leaves a report however it ends, but for a usage error.
+int track_once(const TrackArguments& arguments, const ReportOutput& output, double& interval) {
+  const Home home = Home::from_environment();
+  Store store(home.database());
+  const TrackingStore tracked(store.database());
+  const TrackConfig config = read_track_config(arguments.config_file(), store);
+  interval = config.interval;
+  Console console;
+  if (config.github.comments || !config.github.repository.empty())
+    GitHub(config.github.api_url, console);  // needs a token
+  const FileLock lock = lock_suite(home, config.name, console);
+  SuiteState state = tracked.state(config.name).value_or(SuiteState{});
+  Tracking tracking{config, home, store, console, state};
+  const Stopwatch watch;
+  int status = exit_ok;
+  std::string message;
+  try {
+    run_pass(tracking);
+    post_regressions(config, store, state, console);
+  } catch (const std::exception& error) {
+    console.clear();
+    status = explain_exception();
+    message = error.what();
+  }
+  if (status == exit_usage) return status;
+  state = tracked.state(config.name).value_or(SuiteState{config.name});
+  Report report = suite_report(store, state);
+  if (status != exit_ok) {
+    report["outcome"] = status == exit_machine ? "error" : "interrupted";
+    report["message"] = message;
+  }
+  tracking.cost.seconds = watch.seconds();
+  report["cost"] = cost_report(tracking.cost);
+  console.clear();
+  output.write(report, status == exit_ok ? suite_text(report) : "");
+  if (!arguments.dashboard.empty() && state.tips > 0) write_dashboard(store, state, arguments.dashboard);
+  return status;
+}
+
+// Once it is under way, a fault or a slip in the configuration costs one pass, not the watch.
+int track(const TrackArguments& arguments) {
+  const ReportOutput output(arguments.json);
+  double interval = 0;
+  int status = track_once(arguments, output, interval);
+  while (!arguments.once && status < exit_signal) {
+    sleep_unless_interrupted(interval);
+    try {
+      status = track_once(arguments, output, interval);
+    } catch (const std::exception&) {
+      status = explain_exception();
+    }
+  }
+  return status;
+}
+
+void note_regression(const TrackArguments& arguments) {
+  const Store store(Home::from_environment().database());
+  const SuiteState state = stored_suite(store, arguments);
+  if (std::none_of(state.regressions.begin(), state.regressions.end(),
+                   [&](auto& one) { return one.id == arguments.number; }))
+    throw UsageError("there is no regression {}. `bisect status` shows their numbers.",
+                     arguments.number.value_or(0));
+  if (!arguments.issue && !arguments.expected)
+    throw UsageError("give --issue URL, --expected or --unexpected.");
+  if (!arguments.issue.value_or("").empty()) check_issue_url(*arguments.issue);
+  TrackingStore(store.database()).annotate(state.name, arguments.number.value(), [&](Annotation& annotation) {
+    if (arguments.issue) annotation = {*arguments.issue, annotation.expected};
+    if (arguments.expected) annotation.expected = arguments.expected;
+  });
+}
+
+}  // namespace
+
+void add_track_commands(CLI::App& app, Program& program) {
+  const auto arguments = std::make_shared<TrackArguments>();
+  const auto add = [&](CLI::App& parent, const std::string& name, const std::string& help) -> CLI::App& {
+    CLI::App& command = *parent.add_subcommand(name, help);
+    command.add_option("--config", arguments->config, "The suite (default: track.toml)")->type_name("FILE");
+    return command;
+  };
+
+  CLI::App& watch = add(app, "track", "Watch a branch with a suite of checks, and bisect what changes");
+  watch.add_flag("--once", arguments->once, "Make one pass and stop");
+  watch.add_option("--json", arguments->json, "Write the suite's state after each pass")->type_name("FILE|-");
+  watch.add_option("--dashboard", arguments->dashboard, "Write the dashboard after each pass")
+      ->type_name("DIR");
+  watch.callback([arguments, &program, &watch] {
+    if (watch.get_subcommands().empty()) program.status = track(*arguments);
+  });
+
+  CLI::App& adopt = add(watch, "add", "Add a finished run's recipe to the suite, so that its fix is found");
+  adopt.add_option("run", arguments->number, "Its number (default: the latest)");
+  adopt.add_option("--name", arguments->name, "The check's name (default: the recipe's)");
+  adopt.callback([arguments] {
+    const Store store(Home::from_environment().database());
+    for (const auto& name : add_run_to_config(arguments->config_file(), store,
+                                              stored_run(store, arguments->number), arguments->name))
+      std::cout << printable(fmt::format("Added '{}' to {}.\n", name, arguments->config_file().string()));
+  });
+
+  CLI::App& note = add(watch, "note", "Attach an issue to a regression, or mark it as expected");
+  note.add_option("regression", arguments->number, "Its number")->required();
+  note.add_option("--issue", arguments->issue, "An empty one takes it off")->type_name("URL");
+  note.add_flag("--expected,!--unexpected", arguments->expected,
+                "It stays open, but is shown last and is not posted");
+  note.callback([arguments] { note_regression(*arguments); });
+
+  CLI::App& status = add(app, "status", "Show a tracked suite's regressions and checks");
+  status.add_option("--json", arguments->json, "Write them as JSON")->type_name("FILE|-");
+  status.callback([arguments] {
+    const Store store(Home::from_environment().database());
+    const Report report = suite_report(store, stored_suite(store, *arguments));
+    ReportOutput(arguments->json).write(report, arguments->json == "-" ? "" : suite_text(report));
+  });
+
+  CLI::App& dashboard = add(app, "dashboard", "Write a tracked suite as static HTML");
+  dashboard.add_option("dir", arguments->dashboard, "Where to write it")->required();
+  dashboard.callback([arguments] {
+    const Store store(Home::from_environment().database());
+    std::cout << write_dashboard(store, stored_suite(store, *arguments), arguments->dashboard).string()
+              << "\n";
+  });
+}
+
+}  // namespace bisect

@@ -1,0 +1,173 @@
+#include "src/share/portable.h"
+
+#include <iostream>
+
+#include "bisect/base/host.h"
+#include "src/driver/errand.h"
+#include "src/driver/request_json.h"
+#include "src/report/phrases.h"
+#include "src/share/secrets.h"
+
+namespace bisect {
+namespace {
+
+constexpr size_t largest_shared_input = 256 << 10;
+constexpr int deepest_json = 64;
+
+Report content_report(const std::string& content) {
+  Report report{{"bytes", content.size()}};
+  if (content.size() > largest_shared_input) return report;
+  const bool is_text = Report::parse(report_json(content)) == content;
+  report[is_text ? "text" : "hex"] = is_text ? content : to_hex(content);
+  return report;
+}
+
+std::string content_in(const Report& entry, const std::string& name) {
+  if (entry.contains("text")) return entry.at("text");
+  if (entry.contains("hex")) return from_hex(entry.at("hex").get<std::string>());
+  if (is_file(name) && fs::file_size(name) == entry.at("bytes")) return read_file(name);
+  throw UsageError("the input {} was too large for the report. Put it into the current folder.", name);
+}
+
+Report steps_report(const std::vector<Step>& steps) {
+  Report list = Report::array();
+  const Json plain = Step{};
+  for (const auto& step : steps) {
+    Report& entry = list.emplace_back(Report::object());
+    const Json whole = step;
+    for (const auto& [key, value] : whole.items()) {
+      if (value != plain[key]) entry[key] = value;
+    }
+  }
+  return list;
+}
+
+Report definition_of(const RecipeSpec& spec) {
+  Report definition{
+      {"setup", steps_report(spec.setup)}, {"cells", Report::array()}, {"inputs", Report::object()}};
+  for (const auto& cell : spec.cells) {
+    definition["cells"].push_back({{"name", cell.name},
+                                   {"steps", steps_report(cell.steps)},
+                                   {"checks_output", cell.checks_output},
+                                   {"expected_output", cell.expected_output}});
+  }
+  for (const auto& [name, content] : spec.inputs) definition["inputs"][name] = content_report(content);
+  if (!spec.script.empty())
+    definition["script"] =
+        is_file(spec.script) ? content_report(read_file(spec.script)) : Report{{"bytes", 0}};
+  const Json whole = spec;
+  for (const char* key : {"executable_inputs", "outputs", "inner_commands", "metric", "timeout",
+                          "memory_limit", "output_limit"})
+    definition[key] = whole[key];
+  return definition;
+}
+
+void refuse_escape(const fs::path& name) {
+  if (name.is_absolute() || has(name, ".."))
+    throw UsageError("the report names a file outside the recipe's folder: {}", name.string());
+}
+
+RecipeSpec spec_in(const Report& recipe, const Home& home) {
+  Json definition = recipe.at("definition");
+  for (const char* key : {"inputs", "script", "run_via", "outside_files"}) definition.erase(key);
+  auto spec = definition.get<RecipeSpec>();
+  for (auto& cell : spec.cells) {
+    for (auto& step : cell.steps) {
+      for (auto& word : step.argv) word = with_home(word);
+    }
+  }
+  spec.name = text_of(recipe, "name");
+  for (const auto& [name, entry] : recipe["definition"].at("inputs").items()) {
+    refuse_escape(name);
+    spec.inputs[name] = content_in(entry, name);
+  }
+  if (const Report& script = field(recipe["definition"], "script"); !script.is_null()) {
+    spec.script = spec.name;
+    restore_script(spec, content_in(script, spec.name), home);
+  }
+  const auto has_no_program = [](const std::vector<Step>& steps) {
+    return std::any_of(steps.begin(), steps.end(), [](const Step& step) { return step.argv.empty(); });
+  };
+  if (has_no_program(spec.setup) || has(spec.inner_commands, Words{}) ||
+      (spec.cells.empty() && spec.script.empty()) ||
+      std::any_of(spec.cells.begin(), spec.cells.end(),
+                  [&](auto& cell) { return cell.steps.empty() || has_no_program(cell.steps); }))
+    throw UsageError("the report's recipe has an empty step.");
+  return spec;
+}
+
+}  // namespace
+
+Report shared_report(const Store& store, const RunRecord& run) {
+  Report report = make_report(run);
+  const std::string stored = run.id == 0 ? "" : store.request_of(run.id);
+  if (stored.empty()) return without_secrets(report);
+  const Request request = Request::from_bytes(stored);
+  for (size_t i = 0; i < std::min(report["recipes"].size(), request.recipes.size()); ++i)
+    report["recipes"][i]["definition"] = definition_of(request.recipes[i]);
+  Report& build = report["build"];
+  build["cmake_options"] = request.build.cmake_options;
+  build["targets"] = request.build.targets;
+  build["command"] = or_null(request.build.command);
+  build["variables"] = Report::object();
+  for (const auto& [name, value] : request.environment) {
+    if (!value.empty() && name != "CCACHE_DIR") build["variables"][name] = value;
+  }
+  report["criteria"] = {{"match", or_null(request.match)},
+                        {"any_failure", request.any_failure},
+                        {"timeout", request.timeout},
+                        {"min_effect", request.least_effect}};
+  return without_secrets(report);
+}
+
+Report read_json(const std::string& file) try {
+  if (file != "-" && !is_file(file)) throw UsageError("there is no file {}.", file);
+  const auto is_shallow = [&](int depth, Report::parse_event_t /*event*/, Report& /*value*/) {
+    if (depth > deepest_json) throw UsageError("{} nests more than {} deep.", file, deepest_json);
+    return true;
+  };
+  const std::string text =
+      file == "-" ? std::string(std::istreambuf_iterator<char>(std::cin), {}) : read_file(file);
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
+    throw UsageError("{} is UTF-16. Save it as UTF-8.", file);
+  return Report::parse(text, is_shallow);
+} catch (const Report::exception& error) {
+  throw UsageError("{} is not JSON: {}", file, shorten(error.what(), 300));
+}
+
+Report read_report(const fs::path& file) {
+  Report report = read_json(file);
+  if (!field(report, "schema").is_number_integer() || !field(report, "findings").is_array() ||
+      !field(report, "probes").is_array() || !field(report, "cost").is_object())
+    throw UsageError("{} is not the JSON report of a run.", file.string());
+  if (report["schema"] != 1)
+    throw UsageError("{} has format {}, and this bisect reads 1. Upgrade bisect.", file.string(),
+                     report["schema"].dump());
+  return report;
+}
+
+Request request_in(const Report& report, const Report& recipe, const Home& home) {
+  if (!recipe.contains("definition")) throw UsageError("the report does not carry its recipe.");
+  const Report& build = report.at("build");
+  const Report& criteria = report.at("criteria");
+  const std::string profile = text_of(build, "profile");
+  Request request{.build = {.builder = text_of(build, "builder"),
+                            .profile = has(Words{"optimised", "release"}, profile) ? profile : "",
+                            .cmake_options = build.at("cmake_options").get<Words>(),
+                            .targets = build.at("targets").get<Words>(),
+                            .command = text_of(build, "command")},
+                  .recipes = {spec_in(recipe, home)},
+                  .timeout = criteria.value("timeout", 0.0),
+                  .match = text_of(criteria, "match"),
+                  .any_failure = criteria.value("any_failure", false),
+                  .least_effect = criteria.value("min_effect", 0.0)};
+  // The compilers are this machine's, but flags can be what brings a failure out.
+  note_surroundings(request);
+  for (const char* name : {"CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS"}) {
+    if (const std::string flags = text_of(field(build, "variables"), name); !flags.empty())
+      request.environment[name] = flags;
+  }
+  return request;
+}
+
+}  // namespace bisect

@@ -1,0 +1,98 @@
+#include "src/share/verify.h"
+
+#include "bisect/base/error.h"
+#include "bisect/model/names.h"
+#include "recipes/judge/wording.h"
+#include "src/report/phrases.h"
+#include "src/share/secrets.h"
+
+namespace bisect {
+namespace {
+
+Claim claim_of(const Report& report, const Report& finding, const Report& recipe,
+               const std::string& repository, const std::string& layer, const Home& home) {
+  Claim claim{request_in(report, recipe, home), finding, field(recipe, "failure")};
+  Request& request = claim.request;
+  request.good = text_of(finding, "previous");
+  request.bad = text_of(finding, "revision");
+  if (text_of(finding, "kind") == "fix") std::swap(request.good, request.bad);
+  request.releases = request.build.builder.empty();
+  if (request.releases) return claim;
+  request.repository = repository.empty() ? fs::current_path().string() : repository;
+  pin_to_repository(request, {.recipes = {{.script = request.recipes[0].script}},
+                              .layer = layer.empty() ? text_of(report.at("build"), "layer") : layer});
+  return claim;
+}
+
+}  // namespace
+
+std::vector<Claim> claims_in(const Report& report, const std::string& repository, const std::string& layer,
+                             const Home& home) {
+  std::vector<Claim> claims;
+  for (const auto& finding : report.at("findings")) {
+    for (const auto& recipe : field(report, "recipes")) {
+      if (!field(finding, "revision").is_null() && has(field(finding, "recipes"), field(recipe, "name")))
+        claims.push_back(claim_of(report, finding, recipe, repository, layer, home));
+    }
+  }
+  if (claims.empty()) throw UsageError("the report names no single revision, so there is nothing to verify.");
+  return claims;
+}
+
+std::string describe_claim(const Claim& claim) {
+  const Request& request = claim.request;
+  const RecipeSpec& spec = request.recipes.at(0);
+  std::string text =
+      fmt::format("{} should be good, and {} bad.\n", short_id(request.good), short_id(request.bad));
+  // Control characters are spelt out, so that nothing can be hidden from the reader.
+  const auto add = [&](const std::string& label, const std::string& value) {
+    if (value.empty()) return;
+    text += fmt::format("  {:<9}", label);
+    for (const char letter : value) {
+      const bool is_control = std::iscntrl(static_cast<unsigned char>(letter)) != 0 && letter != '\t';
+      text += letter == '\n' ? "\n           "
+              : is_control   ? fmt::format("\\x{:02x}", letter)
+                             : std::string(1, letter);
+    }
+    text += '\n';
+  };
+  add("Source", request.releases ? "the installed releases" : request.repository);
+  add("Layer", request.build.layer.folder);
+  add("Builder", request.build.builder);
+  add("Build", request.build.command);
+  add("CMake", shell_join(request.build.cmake_options));
+  add("Targets", shell_join(request.build.targets));
+  for (const auto& [name, value] : request.environment) add("With", value.empty() ? "" : name + "=" + value);
+  add("Run", steps_text(spec.setup));
+  for (const auto& cell : spec.cells) add("Run", steps_text(cell.steps));
+  if (!spec.script.empty()) add("Script", read_file(spec.script));
+  for (const auto& [name, content] : spec.inputs) {
+    const bool is_program =
+        spec.executable_inputs.contains(name) || name.ends_with(".sh") || name.ends_with(".py");
+    add("Input",
+        fmt::format("{} ({}){}", name, format_size(content.size()), is_program ? "\n" + content : ""));
+  }
+  return text;
+}
+
+std::string objection_to(const Claim& claim, const RunRecord& run) {
+  const RecipeRecord& recipe = run.summary.recipes.at(0);
+  if (recipe.findings.empty()) return recipe.message;
+  const FindingRecord& found = recipe.findings[0];
+  if (recipe.findings.size() > 1 || !found.finding.verified ||
+      found.finding.revision != text_of(claim.finding, "revision"))
+    return "The change is not at that revision here.";
+  if (found.effect) {
+    const bool agrees = found.effect->change * field(claim.finding, "effect").value("change", 0.0) > 0;
+    return agrees ? "" : "The metric moves the other way here.";
+  }
+  const Failure failure = recipe.failure.value();
+  const std::string summary = without_secrets(failure.summary);
+  const bool is_same = failure.is_runaway() || failure.by_status_alone ||
+                       (name_of(failure.kind) == text_of(claim.failure, "kind") &&
+                        (failure.kind == FailureKind::crash ||
+                         same_wording(stable_text(summary), stable_text(text_of(claim.failure, "summary")))));
+  return is_same ? "" : "It fails here, but in another way: " + failure.summary;
+}
+
+}  // namespace bisect

@@ -1,0 +1,25 @@
+// `bisect verify`: a report's findings, tested again here.
+#pragma once
+
+#include "src/share/portable.h"
+
+namespace bisect {
+
+struct Claim {
+  Request request;  // between the finding and the revision before it
+  Report finding;
+  Report failure;
+};
+
+// `repository` and `layer` are this machine's; "" for the current repository and the report's layer.
+// Throws UsageError.
+std::vector<Claim> claims_in(const Report& report, const std::string& repository, const std::string& layer,
+                             const Home& home);
+
+// All that testing it would run, for the user to agree to.
+std::string describe_claim(const Claim& claim);
+
+// Why the run does not bear the claim out, or "".
+std::string objection_to(const Claim& claim, const RunRecord& run);
+
+}  // namespace bisect

@@ -1,0 +1,152 @@
+// What is kept about a tracked suite.
+//
+// The state is one record, so that showing it costs the same however long the history is. A pass stores it
+// together with the tip's row and its metrics, all or nothing.
+#pragma once
+
+#include "src/store/database.h"
+#include "src/store/records.h"
+
+namespace bisect {
+
+enum class Health { passing, failing, flaky, unwatched };
+constexpr auto names_of(Health /*tag*/) { return std::array{"passing", "failing", "flaky", "unwatched"}; }
+
+struct CellWatch {
+  std::string last_ran;
+  std::string reason;  // why it is unwatched; "" if it is watched
+};
+
+struct CheckState {
+  std::string name;
+  Health health = Health::unwatched;
+  std::string detail;
+  std::string tested_with;  // the recipe's key and the build, when it last ran
+  std::string tested_at;
+  std::string last_pass;
+  std::map<std::string, CellWatch> cells;
+  std::string metric;
+  bool higher_is_better = false;
+  std::optional<double> value;
+  std::string issue;
+  bool expected = false;
+};
+
+// Where a regression starts or ends.
+struct Boundary {
+  std::string revision;  // "" if it is not known
+  std::string subject;
+  std::string author;
+  Words candidates;
+  std::int64_t run = 0;
+  std::string message;  // why it is not known
+};
+
+struct RegressionEvent {
+  std::string what;  // "opened", "fixed", "reopened", or "rewritten" by a force-push
+  std::string revision;
+  std::string tip;  // at which it was noticed
+};
+
+struct Regression {
+  std::int64_t id = 0;
+  std::string check;
+  bool is_open = true;
+  std::string summary;
+  std::map<std::string, Failure> reference;
+  std::string good;  // the search for the cause starts here
+  std::string first_bad;
+  std::string last_bad;
+  std::string fixed_at;  // a tip
+  Boundary cause;
+  Boundary fix;
+  bool cause_is_due = false;  // a search is still owed
+  bool fix_is_due = false;
+  std::optional<Effect> effect;
+  std::string machine;
+  std::vector<RegressionEvent> events;
+};
+
+// A stretch in which a metric moved, and that is still to be searched.
+struct MetricAlarm {
+  std::string check;
+  std::string machine;
+  std::string from;
+  std::string to;
+};
+
+struct SuiteState {
+  std::string name;
+  std::string repository;
+  std::string project_url;
+  std::string branch;
+  std::string tip;
+  std::string tip_subject;
+  std::int64_t tips = 0;
+  std::int64_t updated = 0;
+  std::vector<CheckState> checks;  // only ever added to, because the rows go by position
+  std::vector<Regression> regressions;
+  std::vector<MetricAlarm> alarms;
+  std::int64_t last_regression = 0;
+  std::map<std::int64_t, std::string> kept;  // the toolchains of tips, by number
+  Words notes;                               // of the latest pass
+};
+
+struct TipRow {
+  std::int64_t number = 0;
+  std::string revision;
+  std::string subject;
+  std::int64_t time = 0;
+  std::string healths;  // by check: the first letter of its health, but 'k' for flaky
+};
+
+char health_letter(Health health);
+
+// Another metric under the same check is another series.
+inline std::string series_name(const std::string& check, const std::string& metric) {
+  return check + ": " + metric;
+}
+
+struct Series {
+  std::string name;
+  std::string machine;
+  std::vector<std::int64_t> tips;
+  std::vector<double> values;
+  std::vector<size_t> changes;  // the first points of new levels
+  std::vector<double> samples;  // of which the latest value is the median
+};
+
+// What users and posts add to a regression. It is apart from the state, which a pass holds for hours.
+struct Annotation {
+  std::string issue;
+  std::optional<bool> expected;
+  std::string posted;  // a hash of what the issue was last told
+};
+
+class TrackingStore {
+ public:
+  explicit TrackingStore(const Database& database) : database_(database) {}
+
+  // Most recently tracked first.
+  [[nodiscard]] Words suites() const;
+  [[nodiscard]] std::optional<SuiteState> state(const std::string& suite) const;
+  void save(const SuiteState& state, const std::optional<TipRow>& tip = {},
+            const std::vector<Series>& series = {});
+
+  // Oldest first.
+  [[nodiscard]] std::vector<TipRow> tips(const std::string& suite) const;
+  [[nodiscard]] std::optional<TipRow> tip(const std::string& suite, std::int64_t number) const;
+
+  [[nodiscard]] Series series(const std::string& suite, const std::string& name,
+                              const std::string& machine) const;
+  [[nodiscard]] Words machines(const std::string& suite, const std::string& name) const;
+
+  [[nodiscard]] std::map<std::int64_t, Annotation> annotations(const std::string& suite) const;
+  void annotate(const std::string& suite, std::int64_t regression,
+                const std::function<void(Annotation&)>& change);
+
+ private:
+  const Database& database_;
+};
+
+}  // namespace bisect

@@ -1,0 +1,12 @@
+// A suite as static pages. The first page stays small however long the history is.
+#pragma once
+
+#include "src/store/store.h"
+#include "src/store/tracking.h"
+
+namespace bisect {
+
+// Returns the first page. Files that are not the dashboard's are left alone.
+fs::path write_dashboard(const Store& store, const SuiteState& state, const fs::path& folder);
+
+}  // namespace bisect

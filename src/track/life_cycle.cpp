@@ -1,0 +1,169 @@
+#include "src/track/life_cycle.h"
+
+#include <fmt/format.h>
+
+#include "recipes/judge/judge.h"
+#include "src/track/searches.h"
+
+namespace bisect {
+namespace {
+
+void stop_watching(CheckState& state, const std::string& reason) {
+  state.health = Health::unwatched;
+  state.detail = reason;
+  state.tested_with.clear();
+  state.value.reset();
+  if (state.cells.empty()) state.cells[""] = {};
+  for (auto& [name, cell] : state.cells) cell.reason = reason;
+}
+
+void note_cells(CheckState& state, const Outcome& outcome, const std::string& tip) {
+  for (auto& [name, cell] : state.cells) cell.reason = "it has left the recipe's matrix";
+  for (const auto& cell : outcome.cells) {
+    CellWatch& watch = state.cells[cell.name];
+    watch.reason = why_not_run(cell);
+    if (watch.reason.empty() && !cell.failure && !state.metric.empty() &&
+        !cell.metrics.contains(state.metric))
+      watch.reason = "it gave no " + state.metric;
+    if (watch.reason.empty()) watch.last_ran = tip;
+  }
+  // The nameless cell stood for the whole check while its matrix was not known.
+  if (!outcome.cells.at(0).name.empty()) state.cells.erase("");
+  const auto idle = std::find_if(state.cells.begin(), state.cells.end(),
+                                 [](auto& cell) { return !cell.second.reason.empty(); });
+  state.health = idle == state.cells.end() ? Health::passing : Health::unwatched;
+  state.detail =
+      idle == state.cells.end() ? "" : (idle->first.empty() ? "" : idle->first + ": ") + idle->second.reason;
+}
+
+// A finished bisection's recipe brings its failure and its cause along.
+void adopt_run(Tracking& tracking, const CheckConfig& check) {
+  const RunSummary run = tracking.store.run(check.run).value().summary;
+  const auto specs = Request::from_bytes(tracking.store.request_of(check.run)).recipes;
+  for (size_t i = 0; i < run.recipes.size(); ++i) {
+    const RecipeRecord& recipe = run.recipes[i];
+    const bool is_it = specs.at(i).inputs == check.spec.inputs &&
+                       specs[i].cells.size() == check.spec.cells.size() &&
+                       (specs[i].cells.empty() ||
+                        steps_text(specs[i].cells[0].steps) == steps_text(check.spec.cells[0].steps));
+    if (!is_it || !recipe.failure || !Repository(tracking.state.repository).rev_parse(run.bad)) continue;
+    Regression& regression = open_regression(tracking.state, check.name);
+    regression.summary = recipe.failure->summary;
+    regression.first_bad = regression.last_bad = run.bad;
+    regression.cause = boundary_of(recipe, FindingKind::cause, check.run);
+    regression.effect = recipe.effect;
+    regression.machine = recipe.effect ? tracking.config.machine : "";
+    regression.reference = recipe.reference;
+    regression.events = {{"opened", regression.cause.revision, run.bad}};
+    if (recipe.effect)
+      tracking.state.alarms.push_back({check.name, regression.machine, run.bad, tracking.state.tip});
+  }
+}
+
+// Returns the failures that no open regression accounts for.
+Reference follow_open_regressions(SuiteState& suite, const std::string& check, const Outcome& outcome,
+                                  const std::string& tip) {
+  Reference fresh;
+  for (const auto& cell : outcome.cells) {
+    if (cell.failure && why_not_run(cell).empty()) fresh.emplace(cell.name, *cell.failure);
+  }
+  for (auto& regression : suite.regressions) {
+    if (regression.check != check || !regression.is_open || regression.effect) continue;
+    const auto has_say = [&](const Cell& cell) { return regression.reference.contains(cell.name); };
+    if (std::none_of(outcome.cells.begin(), outcome.cells.end(), has_say)) continue;
+    const Verdict verdict = judge(outcome, {regression.reference}).verdict;
+    if (verdict == Verdict::bad) regression.last_bad = tip;
+    if (verdict == Verdict::good) {
+      regression.is_open = false;
+      regression.fixed_at = tip;
+      regression.fix_is_due = true;
+    }
+    std::erase_if(fresh, [&](const auto& cell) {
+      return regression.reference.contains(cell.first) &&
+             same_failure(regression.reference.at(cell.first), cell.second);
+    });
+  }
+  return fresh;
+}
+
+}  // namespace
+
+Regression& open_regression(SuiteState& state, const std::string& check) {
+  return state.regressions.emplace_back(Regression{.id = ++state.last_regression, .check = check});
+}
+
+void follow_rewritten_branch(SuiteState& state, const Repository& repository, const std::string& tip) {
+  std::map<std::string, std::string> known;
+  // "" if git has dropped the commit altogether.
+  const auto kept = [&](const std::string& id) {
+    if (!known.contains(id))
+      known[id] = id.empty() || !repository.rev_parse(id) ? "" : repository.merge_base(id, tip).value_or("");
+    return known.at(id);
+  };
+  if (state.tip.empty() || kept(state.tip) == state.tip) return;
+  state.notes.push_back(fmt::format("The branch was rewritten: {} is no longer on it.", short_id(state.tip)));
+  for (auto& check : state.checks) check.last_pass = kept(check.last_pass);
+  for (auto& alarm : state.alarms) alarm = {alarm.check, alarm.machine, kept(alarm.from), tip};
+  for (auto& regression : state.regressions) {
+    if (!regression.is_open && !regression.fix_is_due) continue;
+    const std::string culprit =
+        regression.cause.candidates.empty() ? regression.first_bad : regression.cause.candidates.back();
+    regression.good = kept(regression.good);
+    regression.last_bad = kept(regression.last_bad);
+    if (regression.fix_is_due) regression.fixed_at = tip;
+    if (kept(culprit) == culprit || !regression.is_open) continue;
+    regression.first_bad = tip;
+    regression.last_bad.clear();
+    regression.cause_is_due = true;
+  }
+}
+
+void note_result(Tracking& tracking, const CheckConfig& check, const TipResult& result,
+                 const std::string& tip) {
+  SuiteState& suite = tracking.state;
+  CheckState& state = state_of(suite, check.name);
+  state.issue = check.issue;
+  state.expected = check.expected;
+  state.metric = check.spec.metric;
+  state.higher_is_better = check.higher_is_better;
+  if (state.cells.empty() && check.run != 0) adopt_run(tracking, check);
+  if (!result.obstacle.empty()) return stop_watching(state, result.obstacle);
+  if (state.tested_at == tip && state.tested_with == result.key) return;
+  state.tested_at = tip;
+  state.tested_with = result.key;
+
+  const Outcome& outcome = result.runs.at(0);
+  note_cells(state, outcome, tip);
+  if (pattern_of(result.runs.back()) != pattern_of(outcome)) {
+    state.health = Health::flaky;
+    state.detail = fmt::format("it both passes and fails at {}", short_id(tip));
+    return;
+  }
+  const Reference fresh = follow_open_regressions(suite, check.name, outcome, tip);
+  if (!fresh.empty()) {
+    Regression& regression = open_regression(suite, check.name);
+    regression.summary = fresh.begin()->second.summary;
+    regression.reference = fresh;
+    regression.good = state.last_pass.empty() ? check.good : state.last_pass;
+    regression.first_bad = regression.last_bad = tip;
+    regression.cause_is_due = true;
+  }
+  const std::string pattern = pattern_of(outcome);
+  if (contains(pattern, "f")) {
+    state.health = Health::failing;
+    state.detail = outcome.cells[pattern.find('f')].failure.value().summary;
+  }
+  // Another cell that starts to fail while this one does is searched from here.
+  const auto passes = [](const Cell& cell) { return cell.status == CellStatus::passed; };
+  if (std::any_of(outcome.cells.begin(), outcome.cells.end(), passes)) state.last_pass = tip;
+}
+
+void note_checks_that_left(SuiteState& state, const TrackConfig& config) {
+  std::set<std::string> names;
+  for (const auto& check : config.checks) names.insert(check.name);
+  for (auto& check : state.checks) {
+    if (!names.contains(check.name)) stop_watching(check, "it has left the configuration");
+  }
+}
+
+}  // namespace bisect

@@ -1,0 +1,118 @@
+#include "src/track/metric_watch.h"
+
+#include <fmt/format.h>
+
+#include "bisect/search/change_points.h"
+#include "bisect/search/ranks.h"
+#include "src/track/life_cycle.h"
+#include "src/track/searches.h"
+
+namespace bisect {
+namespace {
+
+constexpr size_t points_of_doubt = 3;  // about where a step lies
+constexpr double share_left_when_fixed = 1.0 / 3;
+
+// A plain step needs no more points: the two tips' samples are far apart, for their spread and the series'
+// noise.
+bool has_jumped(const Series& series, const std::vector<double>& samples, double least_effect) {
+  if (series.samples.size() < 3 || samples.size() < 3) return false;
+  const auto spread = [](const std::vector<double>& values) {
+    const auto [low, high] = std::minmax_element(values.begin(), values.end());
+    return *high - *low;
+  };
+  const double noise = series.values.size() > 4 ? noise_of(series.values) : 0;
+  return std::abs(median_of(samples) - series.values.back()) >
+         std::max({2 * (spread(series.samples) + spread(samples)), 8 * noise,
+                   least_effect * std::abs(series.values.back())});
+}
+
+}  // namespace
+
+std::optional<Series> note_metric(Tracking& tracking, const CheckConfig& check, const TipResult& result) {
+  SuiteState& state = tracking.state;
+  const TrackingStore store(tracking.store.database());
+  std::vector<double> samples;
+  for (const auto& outcome : result.runs) {
+    if (const auto value = outcome.metric(check.spec.metric)) samples.push_back(*value);
+  }
+  if (samples.empty()) return std::nullopt;
+  Series series =
+      store.series(state.name, series_name(check.name, check.spec.metric), tracking.config.machine);
+  if (!series.tips.empty() && series.tips.back() == state.tips) {
+    state_of(state, check.name).value = series.values.back();
+    return std::nullopt;
+  }
+  const double least_effect =
+      tracking.config.base.least_effect > 0 ? tracking.config.base.least_effect : 0.01;
+  const bool jumped = has_jumped(series, samples, least_effect);
+  series.tips.push_back(state.tips);
+  state_of(state, check.name).value = series.values.emplace_back(median_of(samples));
+  series.samples = samples;
+
+  const size_t start = series.changes.empty() ? 0 : series.changes.back();
+  const size_t last = series.values.size() - 1;
+  const auto change = jumped ? ChangePoint{last} : find_change(series.values, start, least_effect);
+  if (!change) return series;
+  const size_t from =
+      jumped ? last - 1 : std::max(start, change->index - std::min(change->index, points_of_doubt + 1));
+  series.changes.push_back(change->is_drift ? last : change->index);
+  if (const auto row = store.tip(state.name, series.tips[from]))
+    state.alarms.push_back({check.name, series.machine, row->revision, state.tip});
+  return series;
+}
+
+void note_metric_findings(SuiteState& state, const MetricAlarm& alarm, const RecipeRecord& recipe,
+                          std::int64_t run) {
+  if (recipe.findings.empty())
+    state.notes.push_back(fmt::format("{}: its metric seemed to move. {}", alarm.check, recipe.message));
+  const double worse = state_of(state, alarm.check).higher_is_better ? -1 : 1;
+  std::vector<FindingRecord> findings = recipe.findings;
+  std::stable_sort(findings.begin(), findings.end(),
+                   [](auto& a, auto& b) { return a.age_rank < b.age_rank; });
+  for (const auto& found : findings) {
+    const Effect effect = found.effect.value();
+    const Boundary boundary = boundary_of(found, run);
+    const auto is_this_metric = [&](const Regression& one) {
+      return one.check == alarm.check && one.effect && one.machine == alarm.machine;
+    };
+    if (effect.change * worse < 0) {
+      for (auto& old : state.regressions) {
+        if (!is_this_metric(old) || !old.is_open ||
+            (effect.after - old.effect->before) * worse >
+                share_left_when_fixed * std::abs(old.effect->change))
+          continue;
+        old.is_open = false;
+        old.fix = boundary;
+        old.events.push_back({"fixed", boundary.revision, old.fixed_at = alarm.to});
+      }
+      continue;
+    }
+    const auto is_known = [&](const Regression& one) {
+      return is_this_metric(one) && one.cause.candidates == boundary.candidates;
+    };
+    if (std::any_of(state.regressions.begin(), state.regressions.end(), is_known)) continue;
+    const auto relanded =
+        std::find_if(state.regressions.begin(), state.regressions.end(), [&](const Regression& one) {
+          return is_this_metric(one) && !one.is_open && !one.cause.subject.empty() &&
+                 contains(boundary.subject, one.cause.subject);
+        });
+    const bool is_reland = relanded != state.regressions.end();
+    Regression& regression = is_reland ? *relanded : open_regression(state, alarm.check);
+    regression = {.id = regression.id,
+                  .check = alarm.check,
+                  .summary = fmt::format("{} {} from {:.4g} to {:.4g}", recipe.metric,
+                                         found.finding.revision.empty() ? "drifts" : "goes", effect.before,
+                                         effect.after),
+                  .good = alarm.from,
+                  .first_bad = alarm.to,
+                  .last_bad = alarm.to,
+                  .cause = boundary,
+                  .effect = effect,
+                  .machine = alarm.machine,
+                  .events = regression.events};
+    regression.events.push_back({is_reland ? "reopened" : "opened", boundary.revision, alarm.to});
+  }
+}
+
+}  // namespace bisect

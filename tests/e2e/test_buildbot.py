@@ -1,0 +1,111 @@
+"""The steps, in a real master with real workers."""
+import subprocess
+
+import pytest
+
+from buildmaster import Buildmaster, free_port, is_alive, wait_for
+from conftest import write
+from projects import CMAKE, part, project
+
+SUCCESS, WARNINGS, FAILURE, SKIPPED, CANCELLED = 0, 1, 2, 3, 6
+BUILD = "cmake -G Ninja -B ../llvm-build -DCMAKE_RUNTIME_OUTPUT_DIRECTORY=bin && ninja -C ../llvm-build tool"
+
+
+@pytest.fixture
+def master(tmp_path):
+    master = Buildmaster(tmp_path)
+    yield master
+    master.stop()
+    print(master.log()[-6000:])
+
+
+@pytest.fixture
+def redis():
+    port = str(free_port())
+    server = subprocess.Popen(["redis-server", "--bind", "127.0.0.1", "--port", port, "--save", ""],
+                              stdout=subprocess.DEVNULL)
+    ask = ["redis-cli", "-h", "127.0.0.1", "-p", port]
+    wait_for(lambda: subprocess.run([*ask, "ping"], capture_output=True).returncode == 0)
+    yield f"redis://127.0.0.1:{port}", lambda: subprocess.check_output([*ask, "info", "stats"], text=True)
+    server.terminate()
+    server.wait()
+
+
+def stalling(folder):
+    """The project, whose build waits for as long as the file `stall` exists, and says which process it is."""
+    write(folder / "stall.sh", f"#!/bin/sh\nif mv {folder}/stall {folder}/taken; then echo $$ $PWD > {folder}/stalled; "
+                               "exec sleep 300; fi\n")
+    files = project()
+    files["CMakeLists.txt"] = files["CMakeLists.txt"].replace(CMAKE, CMAKE + f"execute_process(COMMAND {folder}/stall.sh "
+                                                              "WORKING_DIRECTORY ${CMAKE_BINARY_DIR})\n")
+    return files
+
+
+def stalled(folder):
+    pid, place = wait_for(lambda: (folder / "stalled").exists() and (folder / "stalled").read_text().split())
+    return int(pid), place
+
+
+def test_a_push_breaks_a_check_and_the_build_names_the_commit(repo, master, tmp_path):
+    repo.commit(stalling(tmp_path))
+    suite = write(tmp_path / "track.toml", f'repo = "{repo.path}"\n[[check]]\nname = "smoke"\ncommand = ["tool"]\n')
+    master.start(["one"], REPOSITORY=str(repo.path), BUILD=BUILD, TEST=["tool"], SUITE=str(suite))
+    master.force("llc")
+    master.force("track")
+    result, _, steps = master.finished("llc", 1)
+    assert (result, steps["bisect"][0], master.finished("track", 1)[0]) == (SUCCESS, SKIPPED, SUCCESS)
+
+    repo.git("checkout", "-qb", "work")
+    repo.commit()
+    culprit = repo.commit({"part1.c": part(1, faults=1)})
+    repo.commit({"part2.c": part(2, version=1)})
+    repo.git("push", "-q", ".", "work:main")
+    result, properties, steps = master.finished("llc", 2)
+    assert (result, properties["bisect_culprit"], properties["bisect_author"]) == (FAILURE, culprit, "Test author")
+    assert steps["bisect"] == (SUCCESS, f"cause: {culprit[:12]} by Test author")
+    assert {("report.json",), ("report.html",)} <= set(master.query("SELECT name FROM logs WHERE num_lines > 1"))
+
+    master.force("track")
+    result, properties, _ = master.finished("track", 2)
+    assert (result, properties["bisect_regressions"][0]["cause"]) == (WARNINGS, culprit)
+
+
+def test_cancelling_leaves_nothing_running_and_a_retry_resumes(repo, master, tmp_path):
+    repo.commit(stalling(tmp_path))
+    culprit = repo.commit({"part1.c": part(1, faults=1)})
+    master.start(["one"], REPOSITORY=str(repo.path), BUILD="true", TEST=["tool"])
+    write(tmp_path / "stall", "")
+    master.force("llc", bisect_good=repo.commits[0])
+    pid, _ = stalled(tmp_path)
+    wait_for(lambda: master.query("SELECT 1 FROM steps WHERE name = 'bisect' AND state_string LIKE 'Build: CMake%'"))
+    master.order("stop", {}, "builds", master.builds("llc")[0][0])
+    assert master.finished("llc", 1)[0] == CANCELLED and not is_alive(pid)
+    master.force("llc", bisect_good=repo.commits[0])
+    assert master.finished("llc", 2)[1]["bisect_culprit"] == culprit
+    assert [path.name for path in (tmp_path / "one-home/locks").iterdir()] == ["1"]
+
+
+def test_three_workers_need_fewer_rounds_though_one_is_killed(repo, master, redis, tmp_path):
+    repo.commit(stalling(tmp_path))
+    for n in range(1, 63):
+        repo.commit({"part1.c": part(1, faults=1)} if n == 37 else {"part2.c": part(2, version=n)})
+    url, statistics = redis
+    master.start(["one", "two", "three"], REPOSITORY=str(repo.path), TEST=["tool"],
+                 ENVIRONMENT={"CCACHE_REMOTE_STORAGE": url, "BISECT_SHARED_STORE": str(tmp_path / "toolchains")})
+    master.force("fleet", bisect_good=repo.commits[0])
+    (coordinator,), = wait_for(lambda: master.query("SELECT name FROM builds JOIN workers ON workerid = workers.id LIMIT 1"))
+    while True:
+        (tmp_path / "stalled").unlink(missing_ok=True)
+        write(tmp_path / "stall", "")
+        pid, place = stalled(tmp_path)
+        victim = place.removeprefix(f"{tmp_path}/").partition("-home")[0]
+        if victim != coordinator:
+            master.processes[victim].kill()
+        subprocess.run(["kill", str(pid)], check=True)
+        if victim != coordinator:
+            break
+    result, properties, _ = master.finished("fleet", 1)
+    assert (result, properties["bisect_culprit"]) == (SUCCESS, repo.commits[37])
+    assert properties["bisect_rounds"] <= 5  # one worker needs the bad end and six more
+    assert "keyspace_hits:0\n" not in statistics().replace("\r", "")
+    assert list((tmp_path / "toolchains/files").iterdir())

@@ -1,0 +1,239 @@
+"""`bisect track`, `status` and `dashboard`."""
+import json
+import os
+import signal
+import subprocess
+from html.parser import HTMLParser
+
+import pytest
+
+from buildmaster import wait_for
+from projects import part, project
+from test_flaky import flaky_script
+
+SMOKE = '[[check]]\nname = "smoke"\ncommand = ["./tool.sh"]\n'
+
+
+class Suite:
+    def __init__(self, repo, bisect):
+        self.repo, self.bisect = repo, bisect
+
+    def configure(self, text, builder="none"):
+        self.bisect.file("track.toml", f'repo = "{self.repo.path}"\nbuilder = "{builder}"\n{text}')
+
+    def track(self, status=0):
+        assert self.bisect.raw("track", "--once", "--json", "-") == status, self.bisect.stderr
+        self.report = json.loads(self.bisect.stdout)
+        return [(one["check"], one["state"], one["cause"], one["fix"]) for one in self.report["regressions"]]
+
+    def statuses(self):
+        return {check["name"]: check["status"] for check in self.report["checks"]}
+
+    def unwatched(self):
+        return {(one["check"], one["cell"]): one["last_ran"] for one in self.report["unwatched"]}
+
+
+@pytest.fixture
+def suite(repo, bisect, by_state):
+    repo.states("g")
+    suite = Suite(repo, bisect)
+    suite.configure(SMOKE)
+    return suite
+
+
+def test_a_regression_opens_closes_and_reopens(repo, suite):
+    assert suite.track() == []
+    repo.states("gg")
+    landed = repo.commit({"state": "b"}, "Be clever")
+    repo.states("b")
+    assert suite.track() == suite.track() == [("smoke", "open", landed, None)]
+    assert suite.report["cost"]["tests"] == 0
+    reverted = repo.commit({"state": "g"}, f'Revert "Be clever"\n\nThis reverts commit {landed}.')
+    repo.states("g")
+    assert suite.track() == [("smoke", "fixed", landed, reverted)]
+    relanded = repo.commit({"state": "b"}, 'Reland "Be clever"')
+    assert suite.track() == [("smoke", "open", relanded, None)]
+    assert [event["event"] for event in suite.report["regressions"][0]["history"]] == ["opened", "fixed", "reopened"]
+    fixed = repo.states("g")[0]
+    suite.track()
+    other = repo.states("o")[0]
+    assert suite.track() == [("smoke", "fixed", relanded, fixed), ("smoke", "open", other, None)]
+
+
+def test_checks_share_builds_and_are_shown_together(repo, bisect, suite):
+    for name in ("a", "deep/b"):
+        bisect.file(f"cases/{name}.test", f"# RUN: tool {name}\n")
+    suite.configure('reproducers = "cases"\n[[check]]\nname = "gone"\ncommand = ["absent-tool"]\n', "cmake")
+    repo.commit(project())
+    suite.track()
+    culprit = repo.commit({"part1.c": part(1, faults=1)})
+    repo.commit({"part2.c": part(2, version=1)})
+    assert suite.track() == [("cases/a.test", "open", culprit, None), ("cases/deep/b.test", "open", culprit, None)]
+    assert suite.report["cost"]["builds"] == 2 and suite.unwatched() == {("gone", None): None}
+    assert bisect.raw("track", "note", 2, "--expected", "--issue", "https://example.org/o/r/issues/1") == 0
+    assert bisect.raw("status") == 0 and bisect.stdout.count("Cause:") == 1
+    assert "(expected)  https://example.org/o/r/issues/1" in bisect.stdout
+
+    last = repo.commits[-1]
+    repo.commit({"part0.c": "does not compile"})
+    assert len(suite.track()) == 2 and set(suite.statuses().values()) == {"unwatched"}
+    assert suite.unwatched()["cases/a.test", None] == last
+
+
+def test_what_stops_running_is_never_passing(repo, bisect, suite):
+    bisect.env["BISECT_DEVICES"] = "cuda"
+    bisect.file("gpu.toml", '[matrix]\napi = ["cuda", "metal"]\n[[step]]\ncommand = "true"\n'
+                            '[[step]]\ndevice = "{api}"\ncommand = "true"\n')
+    gpu = '[[check]]\nrecipe = "gpu.toml"\n'
+    suite.configure(SMOKE + gpu + '[[check]]\nname = "old"\ncommand = "true"\n')
+    suite.track()
+    first = repo.commits[0]
+    assert suite.unwatched() == {("gpu", "api=metal"): None}
+    repo.states("u")
+    bisect.env["BISECT_DEVICES"] = "metal"
+    suite.configure(SMOKE + gpu)
+    assert suite.track() == [] and set(suite.statuses().values()) == {"unwatched"}
+    assert suite.unwatched() == {("smoke", None): first, ("gpu", "api=cuda"): first, ("old", None): first}
+
+
+def test_a_flaky_check_blames_nobody(repo, bisect, suite):
+    suite.configure(f'[[check]]\nname = "dice"\nscript = "{flaky_script(bisect, "13579")}"\n')
+    suite.track()
+    for _ in range(3):
+        repo.states("b")
+        assert suite.track() == []
+    assert suite.statuses() == {"dice": "flaky"}
+
+
+def test_a_metric_step_is_bisected_and_its_recovery_too(repo, suite):
+    suite.configure('[[check]]\nname = "size"\ncommand = "cat value"\nmetric = "spills"\n')
+
+    def values(*numbers):
+        return [repo.commit({"value": f"spills={number}\n", "count": str(len(repo.commits))}) for number in numbers]
+    values(10)
+    suite.track()
+    cause = values(10, 14, 14)[1]
+    assert suite.track() == [("size", "open", cause, None)]
+    assert suite.report["regressions"][0]["effect"]["percent"] == 40
+    fix = values(14, 10)[1]
+    assert suite.track() == [("size", "fixed", cause, fix)]
+
+
+def test_a_finished_run_joins_and_its_fix_is_found(repo, bisect, suite, by_state):
+    commits = repo.states("gbb")
+    bisect("run", *repo.ends(), *by_state)
+    fix = repo.states("bgg")[1]
+    suite.configure("")
+    assert bisect.raw("track", "add", "--name", 'the "bug"') == 0
+    assert suite.track() == [('the "bug"', "fixed", commits[1], fix)]
+    assert "tracked already" in bisect.refuses("track", "add", 1)
+
+
+@pytest.mark.parametrize("states, state", [("gob", "open"), ("gg", "fixed")])
+def test_a_force_push_opens_nothing_twice(repo, suite, states, state):
+    suite.track()
+    dropped = repo.states("gb")[1]
+    suite.track()
+    repo.git("reset", "-q", "--hard", repo.commits[0])
+    new = repo.states(states.replace("o", "g"))
+    assert suite.track() == [("smoke", state, new[-1] if state == "open" else dropped, None)]
+    assert "rewritten" in suite.report["notes"][0]
+
+
+def test_fetches_and_survives_a_fetch_that_fails(repo, bisect, suite, tmp_path):
+    subprocess.run(["git", "clone", "-q", repo.path, tmp_path / "clone"], check=True)
+    bisect.file("track.toml", f'repo = "../clone"\nfetch = true\nbuilder = "none"\n{SMOKE}')
+    suite.track()
+    expected = [("smoke", "open", repo.states("gbb")[1], None)]
+    assert suite.track() == expected
+    repo.path.rename(tmp_path / "away")
+    assert suite.track(status=1) == expected and "cannot fetch" in suite.report["message"]
+
+
+def test_a_killed_pass_and_two_at_once(repo, bisect, suite):
+    bisect.file("slow.sh", f"#!/bin/sh\n[ $(cat count) = 3 ] && rm {bisect.cwd}/trap && kill -9 $PPID\n! grep -q b state\n")
+    suite.configure('[[check]]\nname = "smoke"\nscript = "slow.sh"\n')
+    suite.track()
+    expected = [("smoke", "open", repo.states("ggbbb")[2], None)]
+    bisect.file("trap", "")
+    assert bisect.raw("track", "--once") == -signal.SIGKILL
+    passes = [bisect.start("track", "--once") for _ in range(2)]
+    assert [(process.communicate(), process.returncode)[1] for process in passes] == [0, 0]
+    assert suite.track() == expected and suite.report["revisions"] == 2
+
+
+def test_polls_until_it_is_stopped(repo, bisect, suite):
+    suite.configure("interval = 0.1\n" + SMOKE)
+    state = bisect.cwd / "state.json"
+    watcher = bisect.start("track", "--json", state)
+    wait_for(state.exists)
+    culprit = repo.states("b")[0]
+    wait_for(lambda: f'"cause": "{culprit}"' in state.read_text())
+    watcher.send_signal(signal.SIGINT)
+    watcher.communicate()
+    assert watcher.returncode == 128 + signal.SIGINT
+
+
+@pytest.mark.parametrize("text, words", [
+    ('brnach = "main"\n', "track.toml:3: unknown key 'brnach'. Did you mean 'branch'?"),
+    ('branch = "nope"\n', "track.toml:3: "),
+    (SMOKE + SMOKE, "track.toml:7: another check"),
+    ('[[check]]\nname = "x"\nrecipe = "halide-fft"\n', "track.toml:5: "),
+    ('[[check]]\nname = "x"\n', "track.toml:3: a check needs"),
+    (SMOKE + 'issue = "javascript:1"\n', "track.toml:6: "),
+])
+def test_a_mistake_names_its_line(bisect, suite, text, words):
+    suite.configure(text)
+    assert words in bisect.refuses("track", "--once")
+
+
+def test_opens_one_issue_for_a_commit_and_comments_on_the_fix(repo, suite, github):
+    suite.configure('[github]\nopen_issues_in = "o/r"\n' + SMOKE + SMOKE.replace("smoke", "twin"))
+    suite.track()
+    cause = repo.states("b")[0]
+    github.faults = [("POST", 500, {})] * 2
+    suite.track(status=1)
+    suite.track()
+    suite.track()
+    assert [post["path"] for post in github.posts] == ["/repos/o/r/issues", "/repos/o/r/issues/0/comments"]
+    assert cause in github.posts[0]["body"] and suite.report["regressions"][1]["issue"] == github.posts[0]["html_url"]
+    fix = repo.states("g")[0]
+    suite.track()
+    assert len(github.posts) == 4 and fix in github.posts[2]["body"]
+
+
+class Page(HTMLParser):
+    def __init__(self, path, profile):
+        super().__init__()
+        self.text, self.tags, self.links = "", set(), []
+        self.feed(subprocess.check_output(
+            ["chromium", "--headless", "--disable-gpu", "--no-first-run", "--disable-background-networking",
+             "--disable-component-update", "--disable-sync", "--host-resolver-rules=MAP * ~NOTFOUND",
+             f"--user-data-dir={profile}", *["--no-sandbox"] * (os.geteuid() == 0), "--dump-dom", path.as_uri()],
+            text=True, stderr=subprocess.DEVNULL))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.links += [value for name, value in attributes if name in ("href", "src")]
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_the_dashboard_in_a_browser(repo, bisect, suite, tmp_path):
+    hostile = '"><img src=x onerror=alert(1)><script>alert(2)</script>'
+    suite.configure(SMOKE + '[[check]]\nname = "<u>speed"\ncommand = "echo n=1"\nmetric = "n"\n')
+    suite.track()
+    repo.states("gg")
+    repo.commit({"state": "b"}, hostile)
+    suite.track()
+    assert bisect.raw("dashboard", "site") == 0
+    index = Page(bisect.cwd / "site/index.html", tmp_path / "profile")
+    assert index.text.index("Open regressions") < index.text.index("Metrics") < index.text.index("Checks by revision")
+    link, = index.links
+    run = Page(bisect.cwd / "site" / link, tmp_path / "profile")
+    assert "How the range narrowed" in run.text and "1 left" in run.text
+    for page in (index, run):
+        assert hostile in page.text and "svg" in page.tags and not page.tags & {"img", "script", "u"}
+    bisect.file("mine/index.html", "mine")
+    assert "overwritten" in bisect.refuses("dashboard", "mine")
