@@ -21,6 +21,7 @@ struct ResultArguments {
   std::string source;
   std::string json;
   std::string format = "text";
+  std::string output;
   PostOptions post;
   std::string repository;
   std::string layer;
@@ -87,8 +88,9 @@ void show_report(const ResultArguments& arguments) {
   } else {
     report = read_report(source);
   }
-  ReportOutput(arguments.json)
-      .write(report, arguments.json == "-" ? "" : report_formats().at(arguments.format)(report));
+  const std::string text = arguments.json == "-" ? "" : report_formats().at(arguments.format)(report);
+  if (!arguments.output.empty()) write_file(fs::absolute(arguments.output), text);
+  ReportOutput(arguments.json).write(report, arguments.output.empty() ? text : "");
   post_report(arguments.post, report);
 }
 
@@ -139,6 +141,7 @@ void add_result_commands(CLI::App& app, Program& program) {
   report.add_option("--format", arguments->format, "What to print")
       ->check(CLI::IsMember(report_formats()))
       ->excludes(json);
+  report.add_option("-o,--output", arguments->output, "Write that to a file")->type_name("FILE")->excludes(json);
   add_post_options(report, arguments->post);
   report.callback([arguments] { blaming_the_file(arguments->source, [&] { show_report(*arguments); }); });
 

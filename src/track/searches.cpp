@@ -129,6 +129,7 @@ class Searches {
       } else if (owed.kind == FindingKind::fix) {
         regression.fix = boundary;
         regression.fix_is_due = false;
+        for (auto& [cell, failure] : regression.reference) failure = {};  // the run has it, and the state stays small
         regression.events.push_back({"fixed", boundary.revision, regression.fixed_at});
       } else {
         note_cause(regression, boundary, is_gone);

@@ -2,9 +2,15 @@
 //   noise COMMITS RATE_WHEN_BAD RATE_WHEN_GOOD BUILD_SECONDS TRIALS
 //   metric COMMITS FACTOR NOISE TRIALS
 //   histories COUNT
+//   series TRIALS
+//   fleet COMMITS WORKERS SHARE_LOST TRIALS
+//   suite CHECKS REVISIONS, which only fills ./bisect.db
+#include "tests/bench/fleet_simulation.h"
 #include "tests/bench/history_simulation.h"
+#include "tests/bench/large_suite.h"
 #include "tests/bench/metric_simulation.h"
 #include "tests/bench/noise_simulation.h"
+#include "tests/bench/series_simulation.h"
 
 namespace bisect {
 namespace {
@@ -20,6 +26,19 @@ std::string figures_of(const std::string& name, const std::vector<double>& n) {
     return fmt::format(
         R"("found": {:.4f}, "blamed": {:.4f}, "covered": {:.4f}, "runs": {:.0f}, "builds": {:.1f})",
         mean.found, mean.blamed, mean.covered, mean.runs, mean.builds);
+  }
+  if (name == "series") {
+    const auto mean = simulate_series(unsigned(n.at(0)));
+    return fmt::format(R"("steps_found": {:.3f}, "delay": {:.1f}, "drifts_found": {:.3f}, "false_alarms": {:.3f}, "with_outliers": {:.3f})",
+                       mean.steps_found, mean.delay, mean.drifts_found, mean.false_alarms, mean.false_alarms_with_outliers);
+  }
+  if (name == "fleet") {
+    const auto mean = simulate_fleet(size_t(n.at(0)), size_t(n.at(1)), n.at(2), unsigned(n.at(3)));
+    return fmt::format(R"("right": {:.3f}, "rounds": {:.1f}, "builds": {:.1f})", mean.right, mean.rounds, mean.builds);
+  }
+  if (name == "suite") {
+    fill_suite(fs::absolute("bisect.db"), size_t(n.at(0)), size_t(n.at(1)));
+    return "";
   }
   constexpr unsigned batch = 250;
   HistoryFigures all;

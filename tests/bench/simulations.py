@@ -2,13 +2,14 @@
 import json
 import subprocess
 from pathlib import Path
-from typing import Any
+from typing import Any, Optional
 
 from fixtures.product import program
 
 
-def simulate(*arguments: object) -> Any:
-    return json.loads(subprocess.check_output([Path(program()).with_name("bisect_simulate"), *map(str, arguments)]))
+def simulate(*arguments: object, cwd: Optional[Path] = None) -> Any:
+    simulator = Path(program()).with_name("bisect_simulate")
+    return json.loads(subprocess.check_output([simulator, *map(str, arguments)], cwd=cwd))
 
 
 def noise() -> dict[str, Any]:
@@ -31,3 +32,14 @@ def metric() -> dict[str, Any]:
 def histories() -> Any:
     """Random histories with merges, broken stretches and a second bug (a few minutes)."""
     return simulate("histories", 10_000)
+
+
+def series() -> Any:
+    """Steps, drift and false alarms in a tracked metric (a minute)."""
+    return simulate("series", 1000)
+
+
+def fleet() -> dict[str, Any]:
+    """Rounds for 20,000 commits, by the number of workers (seconds)."""
+    return {f"{workers} workers, {lost:.0%} lost": simulate("fleet", 20_000, workers, lost, 200)
+            for workers in (1, 4, 16, 64) for lost in (0, 0.1)}

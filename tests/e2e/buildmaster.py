@@ -56,7 +56,7 @@ class Buildmaster:
         self.folder, self.port, self.processes = folder, free_port(), {}
         shutil.copytree(ROOT / "src/buildbot", folder / "package")
         subprocess.run([sys.executable, "-m", "pip", "install", "-q", "--no-index", "--no-deps", "--no-build-isolation",
-                        "--target", folder / "site", folder / "package"], check=True)
+                        "--root-user-action=ignore", "--target", folder / "site", folder / "package"], check=True)
         (folder / "bin").mkdir()
         (folder / "bin/bisect").symlink_to(program())
         self.env = {name: value for name, value in os.environ.items() if name not in ("CCACHE_DIR", "CC", "CXX")}

@@ -8,6 +8,7 @@ from html.parser import HTMLParser
 import pytest
 
 from buildmaster import wait_for
+from fixtures import track_demo
 from projects import part, project
 from test_flaky import flaky_script
 
@@ -237,3 +238,8 @@ def test_the_dashboard_in_a_browser(repo, bisect, suite, tmp_path):
         assert hostile in page.text and "svg" in page.tags and not page.tags & {"img", "script", "u"}
     bisect.file("mine/index.html", "mine")
     assert "overwritten" in bisect.refuses("dashboard", "mine")
+
+
+def test_the_demo(tmp_path, capsys):
+    track_demo.track(tmp_path / "demo")
+    assert "index.html" in capsys.readouterr().out and (tmp_path / "demo/dashboard/fixed.html").exists()

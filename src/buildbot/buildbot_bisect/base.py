@@ -2,7 +2,7 @@
 import json
 from typing import Any, Optional, Sequence
 
-from buildbot.process import buildstep, logobserver, results
+from buildbot.process import buildstep, logobserver, remotecommand, remotetransfer, results
 from twisted.internet import defer
 
 Json = dict[str, Any]
@@ -14,6 +14,15 @@ class Progress(logobserver.LogLineObserver):
     def errLineReceived(self, line: str) -> None:
         if line.strip():
             self.step.show(" ".join(line.split()))
+
+
+class Upload(remotetransfer.StringFileWriter):
+    """Buildbot's own decodes each block alone, and fails where one ends inside a character."""
+
+    content = b""
+
+    def remote_write(self, data: bytes) -> None:
+        self.content += data
 
 
 class BisectCommand(buildstep.ShellMixin, buildstep.BuildStep):
@@ -46,19 +55,30 @@ class BisectCommand(buildstep.ShellMixin, buildstep.BuildStep):
     def getResultSummary(self) -> dict[str, str]:
         return {"step": "skipped" if self.summary == "starting" else self.summary}
 
-    async def call(self, *arguments: object, stdin: Optional[str] = None, quiet: bool = False) -> tuple[int, str]:
+    async def call(self, *arguments: object, stdin: Optional[str] = None) -> tuple[int, str]:
         """Returns Buildbot's result for the exit status, and the standard output."""
         command = await self.makeRemoteShellCommand(command=[self.program, *map(str, arguments)], collectStdout=True,
-                                                    initialStdin=stdin, stdioLogName=None if quiet else "stdio")
+                                                    initialStdin=stdin)
         await self.runCommand(command)
         if self.stopped:
             raise buildstep.BuildStepCancelled()
         return RESULT_OF_STATUS.get(command.rc, results.EXCEPTION), command.stdout
 
+    async def call_for_file(self, command: str, option: str, *arguments: object,
+                            stdin: Optional[str] = None) -> tuple[int, str]:
+        """Returns what the option writes. Standard output would not do: Buildbot breaks its long lines."""
+        path = f"{self.getProperty('builddir')}/bisect-output"
+        await self.runCommand(remotecommand.RemoteCommand("rmfile", {"path": path}))
+        result, _ = await self.call(command, f"{option}={path}", *arguments, stdin=stdin)
+        upload = Upload()
+        await self.runCommand(remotecommand.RemoteCommand("uploadFile", {
+            "workersrc": path, "workdir": self.workdir, "writer": upload, "maxsize": None, "blocksize": 1 << 16}))
+        return result, upload.content.decode(errors="replace")
+
     async def call_for_json(self, command: str, *arguments: object, stdin: Optional[str] = None) -> tuple[int, Json]:
         """The JSON is empty after a usage error, whose message is then the summary."""
-        result, output = await self.call(command, "--json", "-", *arguments, stdin=stdin)
-        return result, json.loads(output) if output.rstrip().endswith("}") else {}
+        result, text = await self.call_for_file(command, "--json", *arguments, stdin=stdin)
+        return result, json.loads(text or "{}")
 
     async def attach_json(self, name: str, report: Json) -> None:
         await self.addCompleteLog(name, json.dumps(report, indent=2) + "\n")

@@ -74,7 +74,7 @@ class Bisect(BisectCommand):
         for name, value in properties.items():
             self.setProperty(f"bisect_{name}", value, self.name)
         await self.attach_json("report.json", report)
-        _, page = await self.call("report", "--format", "html", "-", stdin=json.dumps(report), quiet=True)
+        _, page = await self.call_for_file("report", "--output", "--format=html", "-", stdin=json.dumps(report))
         await self.addHTMLLog("report.html", page)
         self.show(summary_of(report))
 
