@@ -46,6 +46,7 @@ void localise(Step& step, Words& inputs, Words& doubts) {
     if (RE2::FullMatch(word, takes_folder) && i + 1 < step.argv.size() && is_elsewhere(step.argv[i + 1])) {
       doubts.push_back(fmt::format("{} and its folder were left out.", step.argv[i++]));
     } else if (RE2::FullMatch(word, attached, &flag, &value) && is_elsewhere(value)) {
+      if (has(Words{"-mllvm", "-Xclang"}, kept.back())) kept.pop_back();
       if (flag == "-o=") kept.push_back(flag + last_part(value));
       if (flag != "-o=" && !contains(flag, "-dir="))
         doubts.push_back(fmt::format("{} and its path were left out.", flag));

@@ -129,7 +129,7 @@ class MarkdownWriter {
   }
 
   [[nodiscard]] std::string recipe_part(const Report& recipe) const {
-    std::string text;
+    std::string text = field(report_, "recipes").size() > 1 ? "#### " + code_span(text_of(recipe, "name")) + "\n\n" : "";
     for (const auto& fact : recipe_facts(recipe)) {
       if (fact.label != "Reproduce") text += fmt::format("**{}:** {}\n\n", fact.label, code_span(fact.value));
     }

@@ -9,8 +9,8 @@
 
 namespace bisect {
 
-enum class Health { passing, failing, flaky, unwatched };
-constexpr auto names_of(Health /*tag*/) { return std::array{"passing", "failing", "flaky", "unwatched"}; }
+enum class Health { passing, failing, flaky, unwatched, regressed };  // the last is for a metric
+constexpr auto names_of(Health /*tag*/) { return std::array{"passing", "failing", "flaky", "unwatched", "regressed"}; }
 
 struct CellWatch {
   std::string last_ran;

@@ -25,6 +25,21 @@ void keep_toolchain(Tracking& tracking, const std::string& fingerprint) {
       .pin(Hasher().add(state.name).hex(), fingerprints);
 }
 
+void save_tip(Tracking& tracking, const Revision& tip, const std::vector<Series>& series) {
+  SuiteState& state = tracking.state;
+  std::set<std::string> regressed;
+  for (const auto& regression : state.regressions) {
+    if (regression.is_open && regression.effect) regressed.insert(regression.check);
+  }
+  TipRow row{state.tips, tip.id, tip.subject, tip.time};
+  for (auto& check : state.checks) {
+    if (check.health == Health::passing || check.health == Health::regressed)
+      check.health = regressed.contains(check.name) ? Health::regressed : Health::passing;
+    row.healths += health_letter(check.health);
+  }
+  TrackingStore(tracking.store.database()).save(state, row, series);
+}
+
 void record_tip(Tracking& tracking, const Repository& repository, const Revision& tip,
                 const TipResults& results) {
   SuiteState& state = tracking.state;
@@ -41,9 +56,7 @@ void record_tip(Tracking& tracking, const Repository& repository, const Revision
   }
   note_checks_that_left(state, tracking.config);
   keep_toolchain(tracking, results.fingerprint);
-  TipRow row{state.tips, tip.id, tip.subject, tip.time};
-  for (const auto& check : state.checks) row.healths += health_letter(check.health);
-  TrackingStore(tracking.store.database()).save(state, row, series);
+  save_tip(tracking, tip, series);
 }
 
 }  // namespace
@@ -82,6 +95,7 @@ void run_pass(Tracking& tracking) {
   const TipResults results = test_tip(tracking, tip);
   record_tip(tracking, repository, tip, results);
   carry_out_searches(tracking, results);
+  save_tip(tracking, tip, {});
   if (!fetch_error.empty()) throw MachineError("{}", fetch_error);
 }
 

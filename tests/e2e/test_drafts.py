@@ -40,7 +40,6 @@ def test_from_a_clang_crash(bisect, tmp_path):
     source = bisect.file("a.c", "#pragma clang __debug parser_crash\n")
     subprocess.run(["clang-14", "-c", source, f"-fcrash-diagnostics-dir={tmp_path}/crash"], capture_output=True)
     script, = tmp_path.glob("crash/*.sh")
-    script.write_text(script.read_text().replace('"-disable-pragma-debug-crash"', ""))
     assert bisect.raw("recipe", "new", "bug", "--from", script) == 0, bisect.stderr
     assert str(tmp_path) not in bisect.stdout
     report = bisect("check", "--toolchain", "/usr/lib/llvm-14", "bug")

@@ -70,7 +70,7 @@ cpu = ["old", "a", "b c"]
 
 @pytest.mark.parametrize("text, words", [
     ('comand = "x"\n', "r.toml:1: unknown key 'comand'. Did you mean 'command'?"),
-    ('command = "true"\n\n[limits]\ntimeout = "5"\n', "r.toml:4: the timeout"),
+    ('command = "true"\n\n[limits]\ntimeout = "5"\n', "r.toml:4: timeout"),
     ('command = "true"\n[limits]\nmemory = "lots"\n', "r.toml:3: 'lots' is not a size"),
     ('command = ["true"\n', "r.toml:1:"),
     ('description = "x"\n', "needs either command"),

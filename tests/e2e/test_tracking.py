@@ -115,7 +115,7 @@ def test_a_metric_step_is_bisected_and_its_recovery_too(repo, suite):
     suite.track()
     cause = values(10, 14, 14)[1]
     assert suite.track() == [("size", "open", cause, None)]
-    assert suite.report["regressions"][0]["effect"]["percent"] == 40
+    assert suite.report["regressions"][0]["effect"]["percent"] == 40 and suite.statuses() == {"size": "regressed"}
     fix = values(14, 10)[1]
     assert suite.track() == [("size", "fixed", cause, fix)]
 
