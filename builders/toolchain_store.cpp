@@ -34,9 +34,14 @@ std::vector<IndexEntry> usable_entries(const fs::path& store, const Builder& bui
   for (const auto& path : list_folder(store / "index" / builder.key() / source)) {
     const auto json =
         nlohmann::json::parse(path.extension() == ".json" ? read_file(path) : "", nullptr, false);
-    if (!json.is_object()) continue;
-    auto entry = json.get<IndexEntry>();
-    if (builder.accepts(entry.features) && is_folder(store / "files" / entry.fingerprint))
+    IndexEntry entry;
+    try {
+      json.get_to(entry);
+    } catch (const nlohmann::json::exception&) {
+      continue;  // damaged, and written anew by the next build
+    }
+    if (!entry.fingerprint.empty() && builder.accepts(entry.features) &&
+        is_folder(store / "files" / entry.fingerprint))
       entries.push_back(std::move(entry));
   }
   return entries;
@@ -88,6 +93,10 @@ std::optional<Toolchain> ToolchainStore::find(const Builder& builder, const std:
     auto lock = lease(entry.fingerprint);
     const fs::path root = folder_ / "files" / entry.fingerprint;
     if (!is_folder(root) || bytes_under(root) != entry.bytes) continue;  // evicted meanwhile, or damaged
+    if (!intact_.contains(entry.fingerprint) &&
+        fingerprint_of({.root = root, .files = files_under(root, "")}) != entry.fingerprint)
+      continue;
+    intact_.insert(entry.fingerprint);
     Toolchain toolchain =
         toolchain_at(root, {.tools = entry.tools, .search_path = entry.search_path, .partner = entry.partner},
                      entry.fingerprint);

@@ -49,6 +49,7 @@ class ToolchainStore {
 
   fs::path folder_;
   std::uintmax_t capacity_;
+  mutable std::set<std::string> intact_;  // checked against their hashes by this process
 };
 
 // The toolchain that is made of `built`'s files as they lie under `root`.

@@ -63,7 +63,11 @@ std::string program_identity(const fs::path& program) {
 }
 
 std::uintmax_t physical_memory() {
-  return static_cast<std::uintmax_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+  const std::uintmax_t installed =
+      static_cast<std::uintmax_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+  std::uintmax_t limit = 0;
+  std::ifstream("/sys/fs/cgroup/memory.max") >> limit;
+  return limit > 0 ? std::min(limit, installed) : installed;
 }
 
 std::string host_name() {
@@ -117,6 +121,8 @@ unsigned usable_cores() { return std::max(1U, std::thread::hardware_concurrency(
 bool host_uses_elf() { return false; }
 std::vector<std::pair<std::string, std::string>> fast_allocator_environment() { return {}; }
 void stop_with_parent() {}
+void adopt_orphans() {}
+std::vector<pid_t> own_children() { return {}; }
 
 std::vector<SessionMember> session_members(pid_t session) {
   std::vector<pid_t> pids(proc_listallpids(nullptr, 0) + 64);
@@ -151,6 +157,15 @@ std::vector<std::pair<std::string, std::string>> fast_allocator_environment() {
 }
 
 void stop_with_parent() { prctl(PR_SET_PDEATHSIG, SIGTERM); }
+void adopt_orphans() { prctl(PR_SET_CHILD_SUBREAPER, 1); }
+
+std::vector<pid_t> own_children() {
+  std::vector<pid_t> children;
+  if (std::ifstream list(fmt::format("/proc/self/task/{}/children", getpid())); list) {
+    for (pid_t pid = 0; list >> pid;) children.push_back(pid);
+  }
+  return children;
+}
 
 std::vector<SessionMember> session_members(pid_t session) {
   std::vector<SessionMember> members;

@@ -32,6 +32,7 @@ std::string host_name();
 std::string host_system();
 
 fs::path own_executable();
+// Within a container, its limit.
 std::uintmax_t physical_memory();
 unsigned usable_cores();
 
@@ -54,6 +55,10 @@ struct SessionMember {
 
 // The live processes of a session. This includes those that took a process group of their own.
 std::vector<SessionMember> session_members(pid_t session);
+
+// Makes this process the parent of whatever its descendants leave behind, where the system can.
+void adopt_orphans();
+std::vector<pid_t> own_children();
 
 // For a child between fork and exec: be told to stop if the parent is killed.
 void stop_with_parent();

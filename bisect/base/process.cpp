@@ -15,6 +15,7 @@
 #include "bisect/base/error.h"
 #include "bisect/base/host.h"
 #include "bisect/base/interrupt.h"
+#include "bisect/base/watchdog.h"
 
 namespace bisect {
 namespace {
@@ -102,7 +103,7 @@ class Capture {
 // The child leads a session. It is reaped last, which keeps its id from being reused while signals are sent.
 class Child {
  public:
-  explicit Child(pid_t pid) : pid_(pid) {}
+  Child(std::vector<pid_t> elders, pid_t pid) : elders_(std::move(elders)), pid_(pid) {}
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
   ~Child() {
@@ -131,28 +132,34 @@ class Child {
     kill_all();
   }
 
+  // What has left the session is found among the orphans that this process has adopted meanwhile.
   void kill_all() const {
-    kill(-pid_, SIGKILL);
-    for (const Stopwatch watch; watch.seconds() < grace_seconds;) {
-      const auto members = session_members(pid_);
-      if (members.empty()) break;
-      for (const auto& member : members) kill(member.pid, SIGKILL);
-      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    kill_session(pid_);
+    for (int round = 0, ended = 1; ended > 0 && round < 100; ++round) {
+      ended = 0;
+      for (const pid_t stray : own_children()) {
+        if (stray == pid_ || has(elders_, stray)) continue;
+        kill(stray, SIGKILL);
+        ended += waitpid(stray, nullptr, 0) == stray ? 1 : 0;
+      }
     }
   }
 
   int reap() {
     int status = 0;
+    watch_session(0);
     waitpid(std::exchange(pid_, -1), &status, 0);
     return status;
   }
 
  private:
+  std::vector<pid_t> elders_;  // children from before it, such as a daemon that a build started
   pid_t pid_;
 };
 
 [[noreturn]] void become(const Command& command, std::array<int, 3> streams, int failure_pipe) {
   setsid();
+  watch_session(getpid());
   stop_with_parent();
   for (const int signal : {SIGPIPE, SIGINT, SIGTERM}) std::signal(signal, SIG_DFL);
   const rlimit no_core{0, 0};
@@ -181,6 +188,7 @@ pid_t spawn(const Command& command, Descriptor output, Descriptor errors) {
   failure.writer = Descriptor();
   int error = 0;
   if (read(failure.reader.get(), &error, sizeof error) > 0) {
+    watch_session(0);
     waitpid(pid, nullptr, 0);
     throw MachineError("cannot start {}: {}", command.argv.at(0), std::strerror(error));
   }
@@ -220,7 +228,9 @@ ProcessResult run_process(const Command& command) {
   Capture output(std::move(output_pipe.reader), command.output_file, command.on_line);
   Capture errors(std::move(error_pipe.reader), command.error_file, nullptr);
   const Stopwatch stopwatch;
-  Child child(spawn(command, std::move(output_pipe.writer), std::move(error_pipe.writer)));
+  std::vector<pid_t> elders = own_children();
+  std::erase_if(elders, [](pid_t pid) { return waitpid(pid, nullptr, WNOHANG) == pid; });
+  Child child(std::move(elders), spawn(command, std::move(output_pipe.writer), std::move(error_pipe.writer)));
 
   ProcessResult result;
   result.ending = watch(command, child, output, errors);

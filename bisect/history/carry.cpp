@@ -2,6 +2,7 @@
 
 #include "bisect/base/error.h"
 #include "bisect/base/process.h"
+#include "bisect/history/partial_clone.h"
 #include "bisect/history/resolve.h"
 #include "bisect/history/transplant.h"
 
@@ -13,11 +14,13 @@ std::optional<std::string> patched(const Workspace& workspace, const std::string
                                    const std::string& patch) {
   const ScratchFolder scratch(workspace.folder());
   write_file(scratch.path() / "patch", patch);
+  if (const PartialClone* clone = PartialClone::serving(workspace.handle()))
+    clone->fetch_files(workspace.handle(), tree, nullptr);
   ProcessResult result;
   for (const Words& argv :
        {Words{"git", "read-tree", tree},
         {"git", "apply", "--cached", "--ignore-whitespace", "-C1", scratch.path() / "patch"},
-        {"git", "write-tree"}}) {
+        {"git", "write-tree", "--missing-ok"}}) {
     result = run_process({.argv = argv,
                           .folder = workspace.source(),
                           .environment = {{"GIT_INDEX_FILE", scratch.path() / "index"}}});

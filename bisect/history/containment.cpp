@@ -46,7 +46,7 @@ Words releases_containing(const Repository& repository, const Revision& commit) 
     throw_if_interrupted();
     const std::string id = std::move(pending.back());
     pending.pop_back();
-    if (!visited.insert(id).second || !repository.rev_parse(id)) continue;
+    if (!visited.insert(id).second) continue;
     const Revision revision = repository.commit(id);
     if (revision.time < commit.time - clock_slack) continue;
     if (contains(revision.message, "cherry picked from commit " + commit.id)) holders.push_back(id);

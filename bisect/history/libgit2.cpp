@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "bisect/base/error.h"
+#include "bisect/history/partial_clone.h"
 
 namespace bisect::git {
 
@@ -24,6 +25,13 @@ void start() {
     std::array<const char*, 2> extensions{"worktreeconfig", "partialclone"};
     git_libgit2_opts(GIT_OPT_SET_EXTENSIONS, extensions.data(), extensions.size());
   });
+}
+
+std::shared_ptr<git_repository> owning(git_repository* repo) {
+  return {repo, [](git_repository* done) {
+            PartialClone::forget(done);
+            git_repository_free(done);
+          }};
 }
 
 std::string last_error() {
@@ -65,6 +73,10 @@ Entry find_entry(git_repository* repo, const std::string& tree, const std::strin
 std::optional<std::string> read_blob(git_repository* repo, const std::string& tree, const std::string& path) {
   const Entry entry = find_entry(repo, tree, path);
   if (entry.get() == nullptr || git_tree_entry_type(entry.get()) != GIT_OBJECT_BLOB) return std::nullopt;
+  if (const PartialClone* clone = PartialClone::serving(repo)) {
+    const Words paths{path};
+    clone->fetch_files(repo, tree, &paths);
+  }
   Blob blob;
   check(git_blob_lookup(blob.out(), repo, git_tree_entry_id(entry.get())), "read " + path);
   return std::string(static_cast<const char*>(git_blob_rawcontent(blob.get())), git_blob_rawsize(blob.get()));

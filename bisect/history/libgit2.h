@@ -3,6 +3,7 @@
 
 #include <git2.h>
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -42,6 +43,8 @@ using Walk = Handle<git_revwalk, git_revwalk_free>;
 
 // Call before anything else; later calls do nothing.
 void start();
+
+std::shared_ptr<git_repository> owning(git_repository* repo);
 
 std::string last_error();
 

@@ -7,13 +7,11 @@
 #include "bisect/base/error.h"
 #include "bisect/base/interrupt.h"
 #include "bisect/history/libgit2.h"
+#include "bisect/history/partial_clone.h"
+#include "bisect/history/shallow.h"
 
 namespace bisect {
 namespace {
-
-bool is_missing_history(int status, git_repository* repo) {
-  return status == GIT_ENOTFOUND && git_repository_is_shallow(repo) == 1;
-}
 
 [[noreturn]] void refuse_shallow(const fs::path& root) {
   throw UsageError(
@@ -33,9 +31,24 @@ Repository::Repository(const fs::path& folder) {
     throw UsageError("{} is not in a git repository. Name one with --repo, or use --releases.",
                      folder.string());
   }
-  if (status < 0)
-    throw UsageError("cannot open the repository at {}: {}", folder.string(), git::last_error());
-  repo_.reset(repo, git_repository_free);
+  const std::string reason = status < 0 ? git::last_error() : "";
+  if (contains(reason, "objectformat")) {
+    throw UsageError(
+        "{0} uses SHA-256, which libgit2 cannot read. Make a SHA-1 copy: git init --object-format=sha1 COPY "
+        "&& "
+        "git -C {0} fast-export --all | git -C COPY fast-import",
+        shell_quote(folder.string()));
+  }
+  if (contains(reason, "refstorage")) {
+    throw UsageError(
+        "{0} keeps its references in a reftable, which libgit2 cannot read. Run: git -C {0} refs migrate "
+        "--ref-format=files",
+        shell_quote(folder.string()));
+  }
+  if (status < 0) throw UsageError("cannot open the repository at {}: {}", folder.string(), reason);
+  repo_ = git::owning(repo);
+  end_history_at_shallow_boundary(repo);
+  partial_ = PartialClone::attach(repo);
 }
 
 fs::path Repository::root() const {
@@ -112,7 +125,7 @@ std::optional<std::string> Repository::merge_base(const std::string& a, const st
   const git_oid second = git::oid_of(b);
   git_oid base;
   const int status = git_merge_base(&base, handle(), &first, &second);
-  if (is_missing_history(status, handle())) refuse_shallow(root());
+  if (status == GIT_ENOTFOUND && is_shallow()) refuse_shallow(root());
   if (status == GIT_ENOTFOUND) return std::nullopt;
   git::check(status, "find the merge base");
   return git::hex_of(&base);
@@ -140,7 +153,6 @@ std::vector<Revision> Repository::line_between(const std::string& ancestor,
       descendants.emplace(git::hex_of(&id), std::move(revision));
     }
   }
-  if (is_missing_history(status, handle())) refuse_shallow(root());
   if (status != GIT_ITEROVER) git::check(status, "walk the history");
 
   std::vector<Revision> line{descendants.at(descendant)};
@@ -155,9 +167,7 @@ std::vector<Revision> Repository::line_between(const std::string& ancestor,
 
 std::vector<Revision> Repository::ancestors(const std::string& id, size_t count) const {
   std::vector<Revision> found;
-  // In a shallow clone the oldest commit names a parent that is not there.
-  for (Words parents = commit(id).parents;
-       found.size() < count && !parents.empty() && rev_parse(parents[0]);) {
+  for (Words parents = commit(id).parents; found.size() < count && !parents.empty();) {
     throw_if_interrupted();
     parents = found.emplace_back(commit(parents[0])).parents;
   }

@@ -15,6 +15,8 @@ struct git_repository;
 
 namespace bisect {
 
+class PartialClone;
+
 class Repository {
  public:
   // Looks upward from `folder`. Throws UsageError.
@@ -25,6 +27,8 @@ class Repository {
 
   // Where the objects are; the same for all linked worktrees.
   [[nodiscard]] fs::path common_folder() const;
+
+  [[nodiscard]] bool is_shallow() const { return is_file(common_folder() / "shallow"); }
 
   // Where people read it, from its remote, without any credentials; "" if it has none.
   [[nodiscard]] std::string web_address() const;
@@ -55,10 +59,14 @@ class Repository {
   // The names in a folder of a tree.
   [[nodiscard]] Words list(const std::string& tree, const std::string& folder) const;
 
+  // Null unless it is a blobless clone, where reading a file may take a request to its remote.
+  [[nodiscard]] const PartialClone* partial() const { return partial_; }
+
   [[nodiscard]] git_repository* handle() const { return repo_.get(); }
 
  private:
   std::shared_ptr<git_repository> repo_;
+  const PartialClone* partial_ = nullptr;
 };
 
 }  // namespace bisect

@@ -95,8 +95,10 @@ std::string commit_at(const Repository& repository, std::int64_t time, const std
     throw UsageError("the date '{}' is ambiguous. Write it as YYYY-MM-DD.", text);
   Words names = repository.references();
   for (auto& name : names) RE2::Replace(&name, prefix, "");
-  throw UsageError("there is no revision '{}' in {}.{} If it is newer than this clone, run: git fetch --tags",
-                   text, repository.root().string(), suggestion(text, names));
+  throw UsageError("there is no revision '{}' in {}.{} {}", text, repository.root().string(),
+                   suggestion(text, names),
+                   repository.is_shallow() ? "The clone is shallow. Run: git fetch --unshallow --tags"
+                                           : "If it is newer than this clone, run: git fetch --tags");
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "bisect/history/hunks.h"
 #include "bisect/history/libgit2.h"
+#include "bisect/history/partial_clone.h"
 #include "bisect/history/tree_diff.h"
 
 namespace bisect {
@@ -119,10 +120,17 @@ std::optional<std::string> move_whole_change(git_repository* repo, const std::st
   }
   if (is_plain) return editor.write_tree();
 
+  if (const PartialClone* clone = PartialClone::serving(repo)) {
+    const Words paths = changed_paths(repo, from_tree, to_tree);
+    for (const auto& side : {base_tree, from_tree, to_tree}) clone->fetch_files(repo, side, &paths);
+  }
+  // Looking for renames would read files that a blobless clone does not have.
+  git_merge_options options = GIT_MERGE_OPTIONS_INIT;
+  if (PartialClone::serving(repo) != nullptr) options.flags = 0;
   const auto tree = [&](const std::string& id) { return git::find_tree(repo, git::oid_of(id)); };
   git::Handle<git_index, git_index_free> index;
   git::check(git_merge_trees(index.out(), repo, tree(from_tree).get(), tree(base_tree).get(),
-                             tree(to_tree).get(), nullptr),
+                             tree(to_tree).get(), &options),
              "merge");
   if (git_index_has_conflicts(index.get()) != 0) return std::nullopt;
   git_oid merged;

@@ -4,6 +4,8 @@
 #include "bisect/base/hash.h"
 #include "bisect/base/interrupt.h"
 #include "bisect/history/libgit2.h"
+#include "bisect/history/partial_clone.h"
+#include "bisect/history/submodules.h"
 #include "bisect/history/tree_diff.h"
 
 namespace bisect {
@@ -21,13 +23,15 @@ int stop_if_interrupted(git_checkout_notify_t /*why*/, const char* /*path*/,
 
 }  // namespace
 
-Workspace::Workspace(const Repository& origin, const fs::path& parent) {
+Workspace::Workspace(const Repository& origin, const fs::path& parent) : origin_(origin) {
   const std::string name = Hasher().add(origin.common_folder().string()).hex().substr(0, 12);
   for (int slot = 0; !lock_; ++slot) {
     folder_ = parent / fmt::format("{}-{}", name, slot);
     lock_ = FileLock::try_take(folder_ / "lock");
   }
   if (!is_file(state_file())) fs::remove_all(source() / ".git");
+  for (const char* stale : {"config.lock", "HEAD.lock"})
+    fs::remove(source() / ".git" / stale);  // of a run that was killed
   git::Repo created;
   git::check(git_repository_init(created.out(), source().c_str(), 0), "create the workspace");
   git::Config config;
@@ -39,12 +43,15 @@ Workspace::Workspace(const Repository& origin, const fs::path& parent) {
 
   git_repository* repo = nullptr;
   git::check(git_repository_open(&repo, source().c_str()), "open the workspace");
-  repo_.reset(repo, git_repository_free);
+  repo_ = git::owning(repo);
+  if (origin.partial() != nullptr) origin.partial()->serve(repo);
 }
 
 void Workspace::link_to(const Repository& origin) {
   const fs::path git_folder = source() / ".git";
-  write_file(git_folder / "objects/info/alternates", (origin.common_folder() / "objects").string() + "\n");
+  write_file(git_folder / "objects/info/alternates",
+             (origin.common_folder() / "objects").string() + "\n" +
+                 (origin.partial() == nullptr ? "" : origin.partial()->objects().string() + "\n"));
   // With these, `git describe` and `git log` work in a user's script.
   std::string tags;
   for (const auto& [name, id] : origin.tags()) tags += fmt::format("{} {}\n", id, name);
@@ -79,6 +86,8 @@ void Workspace::check_out(const Revision& revision) {
   }
 
   if (!exact || !paths.empty()) {
+    if (const PartialClone* clone = PartialClone::serving(handle()))
+      clone->fetch_files(handle(), revision.tree, exact ? &paths : nullptr);
     fs::remove(state_file());
     fs::remove(source() / ".git/index.lock");  // left by a script that was stopped
     const git::Tree target = git::find_tree(repo_.get(), git::oid_of(revision.tree));
@@ -87,6 +96,7 @@ void Workspace::check_out(const Revision& revision) {
     throw_if_interrupted();
     git::check(status, "check out " + short_id(revision.id));
   }
+  check_out_submodules(origin_, handle(), revision.tree, source());
   write_file(source() / ".git/HEAD", revision.id + "\n");
   write_file(state_file(), revision.tree);
 }

@@ -33,6 +33,7 @@ class Workspace {
   void link_to(const Repository& origin);
   [[nodiscard]] fs::path state_file() const { return folder_ / "checked-out"; }
 
+  Repository origin_;
   fs::path folder_;
   std::optional<FileLock> lock_;
   std::shared_ptr<git_repository> repo_;

@@ -18,6 +18,7 @@ constexpr double z_of_interval = 1.96;
 constexpr size_t first_rounds = 5;  // as many equal values make a metric exact
 constexpr double default_least_effect = 0.01;
 constexpr double least_share_of_exact_change = 0.1;
+constexpr double negligible_share = 0.05;  // of the whole change; no more samples are spent on ruling it out
 constexpr int most_dead_ends = 4;
 
 bool is_constant(const Samples& samples) {
@@ -93,7 +94,9 @@ class StepFinder {
     return comparison_of(sample_until({low, high}, [&](const Samples& samples) {
       const Comparison now = comparison_of(samples);
       const Shift wide = shift_of(weighted_by_round(samples, {-1, 1}), z_to_take_sides);
-      return now.differs || std::max(-wide.low, wide.high) <= least_change(now.effect.before, false);
+      return now.differs ||
+             std::max(-wide.low, wide.high) <= std::max(least_change(now.effect.before, false),
+                                                        negligible_share * std::abs(result_.ends.change));
     }));
   }
 

@@ -4,10 +4,13 @@
 #include <re2/re2.h>
 
 #include "bisect/base/hash.h"
+#include "bisect/base/host.h"
 #include "builders/cmake/read_graph.h"
 
 namespace bisect {
 namespace {
+
+constexpr std::uintmax_t memory_per_link = std::uintmax_t{4} << 30;
 
 std::string cmake_list(const std::set<std::string>& items) {
   return fmt::format("{}", fmt::join(items, ";"));
@@ -73,6 +76,8 @@ std::optional<Unbuildable> LlvmProject::configure(CMakeTree& tree, const BuildSi
   Words arguments = fixed_arguments();
   append(arguments, back_end_arguments(project_folder(site), missing));
   arguments.push_back("-DLLVM_ENABLE_PROJECTS=" + cmake_list(projects()));
+  arguments.push_back(fmt::format("-DLLVM_PARALLEL_LINK_JOBS={}",
+                                  std::max<std::uintmax_t>(1, physical_memory() / memory_per_link)));
   if (!missing.empty()) return std::nullopt;
   prepare_for_tuning(tree);
   return tree.configure(project_folder(site), arguments, CMakeTree::Rerun::when_ninja_would);

@@ -26,7 +26,8 @@ void add_result_commands(CLI::App& app, Program& program);
 void add_recipe_commands(CLI::App& app, Program& program);
 void add_track_commands(CLI::App& app, Program& program);
 void add_fleet_commands(CLI::App& app, Program& program);
-void add_upkeep_commands(CLI::App& app);
+void add_upkeep_commands(CLI::App& app, Program& program);
+void add_manual_commands(CLI::App& app);
 
 // Tells the user about the exception that is being handled, and gives its exit status.
 int explain_exception();

@@ -66,7 +66,7 @@ int propose(FleetArguments& arguments, const Words& command) {
                                 {"data", to_hex(errand.to_bytes())}});
   }
   output.write(answer, is_done ? report_text(ending.report) : "");
-  if (is_done) post_report(run.post, ending.report);
+  if (is_done && !ending.report["findings"].empty()) post_report(run.post, ending.report);
   return ending.status;
 }
 

@@ -4,11 +4,15 @@
 #include <iostream>
 
 #include "bisect/base/error.h"
+#include "bisect/base/host.h"
 #include "bisect/base/interrupt.h"
 #include "bisect/base/memory_meter.h"
+#include "bisect/base/watchdog.h"
+#include "bisect/history/partial_clone.h"
 #include "src/cli/commands.h"
+#include "src/driver/home.h"
 #include "src/driver/reduction.h"
-#include "src/share/secrets.h"
+#include "src/report/secrets.h"
 
 namespace bisect {
 namespace {
@@ -46,8 +50,11 @@ int explain_exception() {
 int run_program(Words arguments) {
   if (!arguments.empty() && arguments[0] == memory_meter_word)
     return run_memory_meter({arguments.begin() + 1, arguments.end()});
-  catch_interrupts();
   take_github_token();
+  start_watchdog();
+  adopt_orphans();
+  catch_interrupts();
+  keep_fetched_objects_in([] { return Home::from_environment().fetched_objects(); });
   Program program;
   if (const auto dashes = std::find(arguments.begin(), arguments.end(), "--"); dashes != arguments.end()) {
     program.command.assign(dashes + 1, arguments.end());
@@ -63,7 +70,8 @@ int run_program(Words arguments) {
   add_track_commands(app, program);
   add_fleet_commands(app, program);
   add_recipe_commands(app, program);
-  add_upkeep_commands(app);
+  add_upkeep_commands(app, program);
+  add_manual_commands(app);
   try {
     if (arguments.size() == 3 && arguments[0] == reduction_test_word)
       return run_reduction_test(arguments[1], arguments[2]) ? exit_ok : exit_machine;

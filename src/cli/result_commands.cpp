@@ -112,7 +112,7 @@ int verify_report(const ResultArguments& arguments) {
     if (!ending.is_whole) break;
     const std::string objection = objection_to(claim, ending.record);
     summary += printable(fmt::format(
-        "{}: {} is the {}. {}\n", objection.empty() ? "Confirmed" : "Not confirmed",
+        "{} {} is the {}. {}\n", objection.empty() ? "Confirmed:" : "It could not be confirmed that",
         short_id(claim.finding.at("revision")), claim.finding.at("kind").get<std::string>(), objection));
     if (objection.empty()) continue;
     ending.report.update(
@@ -141,7 +141,9 @@ void add_result_commands(CLI::App& app, Program& program) {
   report.add_option("--format", arguments->format, "What to print")
       ->check(CLI::IsMember(report_formats()))
       ->excludes(json);
-  report.add_option("-o,--output", arguments->output, "Write that to a file")->type_name("FILE")->excludes(json);
+  report.add_option("-o,--output", arguments->output, "Write that to a file")
+      ->type_name("FILE")
+      ->excludes(json);
   add_post_options(report, arguments->post);
   report.callback([arguments] { blaming_the_file(arguments->source, [&] { show_report(*arguments); }); });
 

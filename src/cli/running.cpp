@@ -9,9 +9,9 @@
 #include "src/cli/output.h"
 #include "src/report/markdown.h"
 #include "src/report/phrases.h"
+#include "src/report/secrets.h"
 #include "src/share/github.h"
 #include "src/share/portable.h"
-#include "src/share/secrets.h"
 
 namespace bisect {
 namespace {

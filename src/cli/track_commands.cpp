@@ -7,6 +7,7 @@
 #include "src/cli/commands.h"
 #include "src/cli/console.h"
 #include "src/cli/output.h"
+#include "src/report/secrets.h"
 #include "src/report/suite.h"
 #include "src/share/github.h"
 #include "src/share/suite_posts.h"
@@ -39,6 +40,10 @@ SuiteState stored_suite(const Store& store, const TrackArguments& arguments) {
   const auto state = is_named         ? tracked.state(suite_name(arguments.config_file()))
                      : suites.empty() ? std::nullopt
                                       : tracked.state(suites[0]);
+  if (!state && !suites.empty())
+    throw UsageError(
+        "this suite has not been tracked yet. These have: {}. To go on with one, make that its `name`.",
+        fmt::join(suites, ", "));
   if (!state)
     throw UsageError("nothing has been tracked yet. Start with: bisect track --config {} --once",
                      shell_quote(arguments.config_file().string()));
@@ -48,7 +53,7 @@ SuiteState stored_suite(const Store& store, const TrackArguments& arguments) {
 }
 
 Report suite_report(const Store& store, const SuiteState& state) {
-  return make_suite_report(state, TrackingStore(store.database()).annotations(state.name));
+  return without_secrets(make_suite_report(state, TrackingStore(store.database()).annotations(state.name)));
 }
 
 // Like a run, a pass leaves a report however it ends, but for a usage error.
@@ -67,20 +72,23 @@ int track_once(const TrackArguments& arguments, const ReportOutput& output, doub
   const Stopwatch watch;
   int status = exit_ok;
   std::string message;
-  try {
-    run_pass(tracking);
-    post_regressions(config, store, state, console);
-  } catch (const std::exception& error) {
-    console.clear();
-    status = explain_exception();
-    message = error.what();
-  }
-  if (status == exit_usage) return status;
+  const auto attempt = [&](const std::function<void()>& work) {
+    try {
+      work();
+    } catch (const std::exception& error) {
+      console.clear();
+      status = std::max(status, explain_exception());
+      if (message.empty()) message = error.what();
+    }
+  };
+  attempt([&] { run_pass(tracking); });
   state = tracked.state(config.name).value_or(SuiteState{config.name});
+  if (status <= exit_machine) attempt([&] { post_regressions(config, store, state, console); });
+  if (status == exit_usage) return status;
   Report report = suite_report(store, state);
   if (status != exit_ok) {
     report["outcome"] = status == exit_machine ? "error" : "interrupted";
-    report["message"] = message;
+    report["message"] = without_secrets(message);
   }
   tracking.cost.seconds = watch.seconds();
   report["cost"] = cost_report(tracking.cost);

@@ -1,36 +1,90 @@
-// cache
+// cache and doctor
 #include <CLI/CLI.hpp>
 #include <iostream>
 
 #include "bisect/base/error.h"
 #include "builders/toolchain_store.h"
 #include "src/cli/commands.h"
-#include "src/driver/home.h"
+#include "src/driver/doctor.h"
 
 namespace bisect {
 namespace {
 
-void show_cache(const std::string& trim_to) {
+struct UpkeepArguments {
+  std::string trim_to;
+  bool drops_workspaces = false;
+  std::string repository;
+};
+
+// Other runs may be removing files meanwhile.
+std::uintmax_t bytes_in(const fs::path& folder) {
+  std::uintmax_t bytes = 0;
+  std::error_code gone;
+  for (fs::recursive_directory_iterator entry(folder, gone);
+       !gone && entry != fs::recursive_directory_iterator(); entry.increment(gone)) {
+    std::error_code no_file;
+    const auto size = entry->is_symlink(no_file) ? 0 : entry->file_size(no_file);
+    bytes += no_file ? 0 : size;
+  }
+  return bytes;
+}
+
+// The lock file stays, so that two runs cannot come to hold different ones.
+void drop_idle_workspaces(const Home& home) {
+  for (const auto& folder : list_folder(home.workspaces())) {
+    const auto idle = FileLock::try_take(folder / "lock");
+    for (const char* part : {"checked-out", "builds", "source"}) {
+      if (idle) fs::remove_all(folder / part);
+    }
+  }
+}
+
+void show_cache(const UpkeepArguments& arguments) {
   const Home home = Home::from_environment();
+  const std::string& trim_to = arguments.trim_to;
   const std::uintmax_t size = trim_to.empty()  ? std::numeric_limits<std::uintmax_t>::max()
                               : trim_to == "0" ? 0
                                                : parse_size(trim_to);
   const auto usage = ToolchainStore(home.toolchains(), home.store_capacity).trim(size);
-  std::cout << fmt::format("Toolchains  {}  ({}, {} of {})\nWorkspaces  {}\nResults     {}\n",
-                           home.toolchains().string(), usage.toolchains, format_size(usage.bytes),
-                           format_size(home.store_capacity), home.workspaces().string(),
-                           home.database().string());
+  if (arguments.drops_workspaces) drop_idle_workspaces(home);
+  const auto row = [](const char* what, std::uintmax_t bytes, const fs::path& where,
+                      const std::string& more = "") {
+    std::cout << fmt::format("{:<11} {:>9}  {}{}\n", what, format_size(bytes), where.string(), more);
+  };
+  row("Toolchains", usage.bytes, home.toolchains(),
+      fmt::format("  ({}; the cap is {})", usage.toolchains, format_size(home.store_capacity)));
+  row("Workspaces", bytes_in(home.workspaces()), home.workspaces());
+  row("ccache", bytes_in(home.ccache()), home.ccache());
+  row("Fetched", bytes_in(home.fetched_objects()), home.fetched_objects());
+  row("Results", is_file(home.database()) ? fs::file_size(home.database()) : 0, home.database());
+}
+
+int show_health(const std::string& repository) {
+  int status = exit_ok;
+  for (const auto& [level, text] : examine_machine(Home::from_environment(), repository)) {
+    std::cout << printable(fmt::format("{:<8} {}\n", name_of(level), text));
+    if (level == Diagnosis::Level::problem) status = exit_machine;
+  }
+  return status;
 }
 
 }  // namespace
 
-void add_upkeep_commands(CLI::App& app) {
-  const auto argument = std::make_shared<std::string>();
-
-  app.add_subcommand("cache", "Show what is kept, and where")
-      ->callback([argument] { show_cache(*argument); })
-      ->add_option("--trim", *argument, "Evict the least recently used toolchains down to this size")
+void add_upkeep_commands(CLI::App& app, Program& program) {
+  const auto arguments = std::make_shared<UpkeepArguments>();
+  CLI::App& cache = *app.add_subcommand("cache", "Show what is kept, and where")->callback([arguments] {
+    show_cache(*arguments);
+  });
+  cache
+      .add_option("--trim", arguments->trim_to, "Evict the least recently used toolchains down to this size")
       ->type_name("SIZE");
+  cache.add_flag("--drop-workspaces", arguments->drops_workspaces,
+                 "Remove the checkouts and build folders that are not in use");
+
+  app.add_subcommand("doctor", "Check the tools, the disk and a repository, and say what to do")
+      ->callback([arguments, &program] { program.status = show_health(arguments->repository); })
+      ->add_option("--repo", arguments->repository, "Default: the current one, if there is one")
+      ->type_name("DIR");
 }
 
 }  // namespace bisect

@@ -2,6 +2,7 @@
 
 #include "bisect/base/hash.h"
 #include "bisect/search/spread.h"
+#include "recipes/run/devices.h"
 #include "recipes/run/runner.h"
 #include "src/driver/lab.h"
 #include "src/driver/request_json.h"
@@ -16,6 +17,20 @@ namespace {
 constexpr size_t runs_at_first = 5;
 constexpr size_t runs_later = 25;
 constexpr double seconds_for_runs = 60;
+
+// What a worker brings that can change a verdict.
+std::string host_for(const Request& request, const RunSummary& summary) {
+  std::set<std::string> parts{summary.host, summary.compiler};
+  const RecipeSpec& recipe = request.recipes.at(0);
+  for (const auto& cell : recipe.cells) {
+    for (const auto& step : cell.steps) parts.insert(can_run(step, recipe) ? step.device : "");
+  }
+  if (const fs::path config = fs::path(request.build.layer.folder) / "bin/llvm-config";
+      config.is_absolute() && is_executable(config))
+    parts.insert("LLVM " + std::string(trim(output_of({config, "--version"}))));
+  parts.erase("");
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
 
 // The bad end must come first, but the other machines need not wait for it.
 void add_first_guesses(Lab& lab, NeedsProbes& needed) {
@@ -105,15 +120,9 @@ ErrandResult carry_out_errand(const Errand& errand, const ErrandPlaces& places, 
   Prober& prober = lab.prober(0);
   journal.set_heading("probing " + short_id(request.bad));
   const Observation seen = prober.observe(lab.bad().value(), Patience::high);
-  ErrandResult result{errand.run,
-                      errand.id,
-                      request.bad,
-                      errand.setup(),
-                      journal.summary().host + " " + journal.summary().compiler,
-                      seen.unbuildable,
-                      {},
-                      seen.carried,
-                      seen.partner};
+  ErrandResult result{
+      errand.run,       errand.id, request.bad,  errand.setup(), host_for(request, journal.summary()),
+      seen.unbuildable, {},        seen.carried, seen.partner};
   // A remembered run may have been sent before, and must not count twice.
   if (seen.outcome && seen.origin != "remembered") result.outcomes.push_back(*seen.outcome);
   for (const Stopwatch watch; seen.outcome && result.outcomes.size() < errand.runs;) {

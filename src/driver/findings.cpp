@@ -43,8 +43,11 @@ std::string why_ambiguous(const std::vector<ObstacleRecord>& obstacles, const Re
 // The reader should know when "the same failure" was a judgement.
 std::string note_on_wording(Prober& prober, const Observation& bad) {
   for (const auto& cell : bad.outcome.value_or(Outcome{}).cells) {
-    if (judge(cell, prober.criteria()).verdict != Verdict::bad || cell.failure->by_status_alone) continue;
+    if (judge(cell, prober.criteria()).verdict != Verdict::bad) continue;
     if (cell.failure->signature.message == prober.reference().at(cell.name).signature.message) return "";
+    if (cell.failure->by_status_alone &&
+        same_wording(cell.failure->signature.message, prober.reference().at(cell.name).signature.message))
+      return "";
     return fmt::format("At {} the failure reads differently: {}. If that is another bug, give --match.",
                        short_id(bad.revision.id), cell.failure->summary);
   }
@@ -55,7 +58,9 @@ std::string note_on_wording(Prober& prober, const Observation& bad) {
 Bracket built_alike(Prober& prober, const Route& route, const Bracket& bracket) {
   const auto is_plain = [&](size_t position, Verdict verdict) {
     const Observation* seen = prober.recall(route.revisions[position]);
-    return seen != nullptr && seen->carried.empty() && prober.judgement_of(*seen).verdict == verdict;
+    // A metric's revisions all pass.
+    return seen != nullptr && seen->carried.empty() &&
+           prober.judgement_of(*seen).verdict == (prober.reference().empty() ? Verdict::good : verdict);
   };
   Bracket wide = bracket;
   while (wide.good > 0 && !is_plain(*wide.good, Verdict::good)) --*wide.good;
@@ -85,6 +90,25 @@ Finding finding_in(const Route& route, const Bracket& bracket) {
   return finding;
 }
 
+void weigh_alterations(Prober& prober, const Route& route, const Bracket& bracket, FindingRecord& record) {
+  Finding& finding = record.finding;
+  const Observation good = prober.observe(route.revisions[bracket.good.value()]);
+  const Observation bad = prober.observe(route.revisions[bracket.bad]);
+  if (good.carried != bad.carried || good.partner != bad.partner) {
+    record.lead = LeadRecord{finding.revision, route.commit_of(bracket.bad).subject, bad.carried};
+    if (good.carried != bad.carried) finding = finding_in(route, built_alike(prober, route, bracket));
+    finding.verified = false;
+    finding.revision.clear();
+    finding.explanation =
+        fmt::format("{} was built {}, and {} {}, so the difference may come from that.",
+                    short_id(good.revision.id), how_built(good), short_id(bad.revision.id), how_built(bad));
+    return;
+  }
+  if (how_built(bad) != how_built({}))
+    finding.explanation = fmt::format("Both were built {}.", how_built(bad));
+  finding.verified = bad.carried.empty();
+}
+
 FindingRecord finding_from(Bench& bench, const Route& route, const Bracket& bracket) {
   Prober& prober = bench.prober;
   FindingRecord record{.finding = finding_in(route, bracket),
@@ -97,20 +121,9 @@ FindingRecord finding_from(Bench& bench, const Route& route, const Bracket& brac
   }
   const Observation good = prober.observe(route.revisions[bracket.good.value()]);
   const Observation bad = prober.observe(route.revisions[bracket.bad]);
-  if (good.carried != bad.carried || good.partner != bad.partner) {
-    record.lead = LeadRecord{finding.revision, route.commit_of(bracket.bad).subject, bad.carried};
-    if (good.carried != bad.carried) finding = finding_in(route, built_alike(prober, route, bracket));
-    finding.verified = false;
-    finding.revision.clear();
-    finding.explanation =
-        fmt::format("{} is good {}, and {} is bad {}, so the difference may come from that.",
-                    short_id(good.revision.id), how_built(good), short_id(bad.revision.id), how_built(bad));
-    return record;
-  }
   finding.explanation = note_on_wording(prober, bad);
-  if (how_built(bad) != how_built({}))
-    finding.explanation = fmt::format("Both were built {}.", how_built(bad));
-  finding.verified = bad.carried.empty();
+  weigh_alterations(prober, route, bracket, record);
+  if (record.lead) return record;
   for (const Observation* end : {&good, &bad}) {
     if (prober.record_of(*end).origin != "marked") continue;
     finding.verified = false;

@@ -9,6 +9,10 @@ namespace bisect {
 // The candidates, and nothing about how they were tested.
 Finding finding_in(const Route& route, const Bracket& bracket);
 
+// For a bracket of one step. Where its two sides were not built as they are, the finding is no longer
+// verified; where they were not built alike, it is only a lead.
+void weigh_alterations(Prober& prober, const Route& route, const Bracket& bracket, FindingRecord& record);
+
 // Also says what stood in the way, and takes back `verified` where a mark or an altered tree is relied on.
 FindingRecord finding_from(Bench& bench, const Route& route, const Bracket& bracket);
 

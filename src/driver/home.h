@@ -19,6 +19,7 @@ struct Home {
   [[nodiscard]] fs::path scratch(std::int64_t run) const { return cache / "scratch" / std::to_string(run); }
   [[nodiscard]] fs::path workspaces() const { return cache / "workspaces"; }
   [[nodiscard]] fs::path toolchains() const { return cache / "toolchains"; }
+  [[nodiscard]] fs::path fetched_objects() const { return cache / "objects"; }
   [[nodiscard]] fs::path ccache() const { return cache / "ccache"; }
 };
 

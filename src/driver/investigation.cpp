@@ -75,8 +75,12 @@ bool Investigation::conclude(Searched result) {
           .try_at_bad_end(bad_, route.revisions[bracket.bad], route.revisions[bracket.bad - 1], record);
     }
   }
-  if (!record.obstacles.empty() && !bench_.prober.is_on_fleet())
+  if (!record.obstacles.empty() && !bench_.prober.is_on_fleet()) {
     record.lead = look_inside_stretch(bench_, route, bracket);
+    if (record.lead && record.lead->revision == record.finding.candidates.front())
+      record.finding.explanation +=
+          " The lead is the commit that began the stretch, so the repair that was applied is as likely.";
+  }
   bench_.record.findings.push_back(std::move(record));
   bench_.journal.save();
   return true;
@@ -121,6 +125,8 @@ void Investigation::look_outward(FindingKind kind, const std::optional<Revision>
           ? "No cause was found: the failure is as old as the history that can be tested, back to {}."
           : "No fix was found: the failure is still there at {}, the newest revision that can be tested.";
   bench_.record.message += fmt::format(fmt::runtime(text), short_id(nearest_bad.id));
+  if (backward && bench_.workshop != nullptr && bench_.workshop->repository().is_shallow())
+    bench_.record.message += " The clone is shallow; for more history, run: git fetch --unshallow";
 }
 
 void Investigation::explain_no_good(const Searched& result) {

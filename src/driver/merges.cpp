@@ -63,7 +63,12 @@ std::optional<Searched> MergeDescent::descend(const Searched& outer, Finding& fi
   if (searched_.empty() || outer.route.kind_of(outer.bracket.first_step()) != finding.kind)
     return std::nullopt;
 
-  const Words candidates = commits_only_in(bench_.workshop->repository(), finding.candidates.back(), hidden);
+  const Repository& repository = bench_.workshop->repository();
+  std::set<std::string> possible(finding.candidates.begin(), finding.candidates.end());
+  for (auto& id : commits_only_in(repository, finding.candidates.back(), hidden))
+    possible.insert(std::move(id));
+  Words candidates = commits_only_in(repository, finding.candidates.back(), {finding.previous});
+  std::erase_if(candidates, [&](const std::string& id) { return !possible.contains(id); });
   if (candidates.size() > finding.candidates.size()) {
     finding = {.kind = finding.kind,
                .previous = finding.previous,

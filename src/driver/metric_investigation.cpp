@@ -10,6 +10,8 @@
 namespace bisect {
 namespace {
 
+constexpr double share_that_explains_merge = 2.0 / 3;
+
 class MetricInvestigation {
  public:
   MetricInvestigation(Bench& bench, const MetricQuestion& question) : bench_(bench), question_(question) {}
@@ -57,26 +59,29 @@ class MetricInvestigation {
     bench_.record.findings.back().finding.explanation = text;
   }
 
+  // A merged branch takes the merge's place only if it accounts for most of the merge's step.
   bool found_in_branch(const Route& route, const MetricStep& step) {
     const Revision& merge = route.commit_of(step.bracket.bad);
     if (merge.parents.size() < 2 || step.bracket.first_step() != step.bracket.bad) return false;
     const Repository& repository = bench_.workshop->repository();
-    const std::string previous = finding_in(route, step.bracket).previous;
-    const size_t known = bench_.record.findings.size();
+    const Finding outer = finding_in(route, step.bracket);
+    const double change = outer.kind == FindingKind::cause ? step.effect.change : -step.effect.change;
     for (const auto& parent : merge.parents) {
-      const auto fork = repository.merge_base(previous, parent);
-      if (!fork || fork == parent) continue;
-      const Route branch{.revisions = repository.line_between(*fork, parent)};
+      const auto fork = repository.merge_base(outer.previous, parent);
+      if (fork == parent) continue;
+      const Route branch{.revisions = repository.line_between(fork.value_or(parent), parent)};
       Sampler sampler(bench_, branch, question_.metric);
-      if (sampler.obstacle_at(0) || sampler.obstacle_at(branch.last())) {
+      if (!fork || sampler.obstacle_at(0) || sampler.obstacle_at(branch.last())) {
         unsearched_.insert(merge.id);
         continue;
       }
       const MetricResult result = search_metric(sampler, branch.last(), question_.least_effect);
       sampler.announce(ends_);
+      if (!result.ends_differ || result.ends.change / change < share_that_explains_merge) continue;
       report(branch, result);
+      return true;
     }
-    return bench_.record.findings.size() > known;
+    return false;
   }
 
   // A cause moves the metric toward the bad end's value as time goes on, and a fix moves it away.
@@ -84,22 +89,22 @@ class MetricInvestigation {
     FindingRecord record{.finding = finding_in(route, step.bracket)};
     Finding& finding = record.finding;
     record.effect = finding.kind == FindingKind::cause ? step.effect : step.effect.reversed();
-    finding.kind = record.effect->change * ends_.change > 0 ? FindingKind::cause : FindingKind::fix;
-    if (bench_.workshop != nullptr && !route.diverges() &&
+    const FindingKind kind = record.effect->change * ends_.change > 0 ? FindingKind::cause : FindingKind::fix;
+    const bool is_one_way = route.kind_of(step.bracket.first_step()) == route.kind_of(step.bracket.bad);
+    if (bench_.workshop != nullptr && is_one_way &&
         (!finding.verified || unsearched_.contains(finding.revision))) {
       finding.candidates =
           commits_only_in(bench_.workshop->repository(), finding.candidates.back(), {finding.previous});
       finding.verified = false;
       finding.revision.clear();
     }
-    finding.confidence = (1 - step.effect.p_value) / static_cast<double>(finding.candidates.size());
-    if (!finding.verified) finding.explanation = "The revisions between them cannot be measured.";
-    for (const size_t end : {step.bracket.good.value(), step.bracket.bad}) {
-      const Observation& seen = bench_.prober.observe(route.revisions[end]);
-      if (!finding.verified || (seen.carried.empty() && seen.partner.empty())) continue;
-      finding.verified = false;
-      finding.explanation = fmt::format("{} was not built as it is.", short_id(seen.revision.id));
+    if (finding.verified) {
+      weigh_alterations(bench_.prober, route, step.bracket, record);
+    } else {
+      finding.explanation = "The revisions between them cannot be measured.";
     }
+    finding.kind = kind;
+    finding.confidence = (1 - step.effect.p_value) / static_cast<double>(finding.candidates.size());
     describe_commit(bench_, record);
     bench_.record.findings.push_back(std::move(record));
     bench_.journal.save();

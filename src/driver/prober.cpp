@@ -214,6 +214,14 @@ const Observation& Prober::repeat(const Revision& revision) {
   return observation;
 }
 
+const Observation& Prober::retest(const Revision& revision) {
+  const Outcome outcome = run_again(revision);
+  Observation& observation = seen_.at(revision.id);
+  journal_.store().save_outcome(recipe_->key(), observation.toolchain, observation.outcome.emplace(outcome));
+  observation.repeats.clear();
+  return observation;
+}
+
 Outcome Prober::run_again(const Revision& revision) {
   const Supply supply = timeline_.supply(observe(revision).revision, needs_checkout_);
   const auto* toolchain = std::get_if<Toolchain>(&supply.product);

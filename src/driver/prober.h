@@ -59,7 +59,10 @@ class Prober {
   // Runs it once more.
   const Observation& repeat(const Revision& revision);
 
-  // The same, but nothing is kept.
+  // Runs it once more, in place of all its earlier runs.
+  const Observation& retest(const Revision& revision);
+
+  // Runs it once more, and keeps nothing.
   Outcome run_again(const Revision& revision);
 
   // For a verdict that no search will check: with a flaky test, it is run until the verdict is nearly

@@ -63,12 +63,11 @@ std::string why_no_failure(Lab& lab, size_t recipe, const Revision& bad) {
     return fmt::format("The bad end, {}, is {}: {}. Give a --bad that shows the failure.", short_id(bad.id),
                        name_of(judgement.verdict), judgement.detail);
   }
-  return fmt::format(
-      "The bad end, {}, does not fail. Check the command, and whether --good and --bad are swapped.{}",
-      short_id(bad.id),
-      lab.timeline().profile() == "optimised"
-          ? " A failure that shows only without assertions needs --profile release."
-          : "");
+  return fmt::format("The bad end, {}, does not fail. Check the command{}.{}", short_id(bad.id),
+                     lab.good() ? ", and whether --good and --bad are swapped" : "",
+                     lab.timeline().profile() == "optimised"
+                         ? " A failure that shows only without assertions needs --profile release."
+                         : "");
 }
 
 // The newest revision first, then outward from the good one in doubling strides.

@@ -55,14 +55,16 @@ void RouteProblem::read_commits(const Revision* traced) {
   survey_ = {.clues = std::vector<Clues>(route_.revisions.size())};
   if (workshop != nullptr && workshop->is_costly()) {
     bench_.journal.show({.what = "reading the commits"});
-    const SurveySources sources{workshop->repository(),
-                                graph,
-                                failure,
-                                graph != nullptr && traced != nullptr && !bench_.prober.is_on_fleet()
-                                    ? coverage(*traced)
-                                    : FunctionCoverage{},
-                                workshop->builder().favoured_folders(),
-                                workshop->after(route_.revisions.back(), later_commits_read)};
+    // Coverage is matched against every commit's edits, which a blobless clone would have to fetch one by
+    // one.
+    const bool can_read_edits = workshop->repository().partial() == nullptr && !bench_.prober.is_on_fleet();
+    const SurveySources sources{
+        workshop->repository(),
+        graph,
+        failure,
+        graph != nullptr && traced != nullptr && can_read_edits ? coverage(*traced) : FunctionCoverage{},
+        workshop->builder().favoured_folders(),
+        workshop->after(route_.revisions.back(), later_commits_read)};
     survey_ = survey_route(route_, sources);
   }
   for (size_t position = 0; position <= route_.last() && !bench_.should_be_good.empty(); ++position) {

@@ -26,11 +26,27 @@ std::string result_name(Experiment::Result result) {
 
 }  // namespace
 
+// Drops the other verdicts that disagree with those at these positions. False if there are none.
+bool RouteSearch::overrule(const std::set<size_t>& trusted) {
+  Evidence firm;
+  for (const size_t position : trusted) {
+    if (evidence_.probes.contains(position)) firm.probes[position] = evidence_.probes.at(position);
+  }
+  const Bracket bracket = bracket_of(problem_.current(), firm);
+  return std::erase_if(evidence_.probes, [&](const auto& probe) {
+           return !trusted.contains(probe.first) &&
+                  probe.second.verdict == (probe.first > bracket.bad ? Verdict::good : Verdict::bad) &&
+                  (probe.first > bracket.bad || probe.first < bracket.first_step());
+         }) > 0;
+}
+
 void RouteSearch::gather_evidence() {
   evidence_ = {.experiments = std::move(evidence_.experiments)};
   problem_.note_builds(evidence_);
   bench_.prober.read_marks();
   std::set<std::string> toolchains;
+  std::set<size_t> by_hand;
+  std::set<size_t> tested;  // or marked by hand
   for (size_t position = 0; position <= route_.last(); ++position) {
     const Observation* observation = bench_.prober.recall(route_.revisions[position]);
     if (observation == nullptr) continue;
@@ -42,8 +58,15 @@ void RouteSearch::gather_evidence() {
         observation->mark.has_value()};
     // A transplant would go onto the tree that does not build.
     if (!observation->carried.empty()) problem_.current().movable.clear();
+    if (!observation->mark || !observation->mark->is_imported) tested.insert(position);
+    if (observation->mark && !observation->mark->is_imported) by_hand.insert(position);
     evidence_.repeats += observation->repeats.size();
   }
+  if (overrule(by_hand))
+    bench_.journal.note(
+        "A mark contradicts what was tested beyond it. The mark counts; `bisect mark REV clear` takes it "
+        "back.");
+  overrule(tested);
   evidence_.is_flaky = bench_.prober.is_flaky();
   if (evidence_.is_flaky)
     bench_.journal.note("The failure is flaky, so runs are repeated until the answer is nearly certain.");

@@ -20,6 +20,7 @@ class RouteSearch {
   PlanRecord preview();
 
  private:
+  bool overrule(const std::set<size_t>& trusted);
   void gather_evidence();
   void probe(size_t position);
   [[nodiscard]] Plan plan();

@@ -27,7 +27,7 @@ std::optional<Sighting> Sampler::obstacle_at(size_t position) {
     Words names;
     for (const auto& [name, value] : seen.outcome.value().cells.at(0).metrics) names.push_back(name);
     record.verdict = Verdict::untestable;
-    record.detail = fmt::format("it gave no {}, only {}{}", metric_, fmt::join(names, ", "),
+    record.detail = fmt::format("it gave no number for {}, only {}{}", metric_, fmt::join(names, ", "),
                                 record.detail.empty() ? "" : "; " + record.detail);
   }
   bench_.journal.announce(record);

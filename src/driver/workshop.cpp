@@ -192,7 +192,10 @@ Supply Workshop::fetch_or_build(const Revision& revision, bool is_transplant) {
 
 Altered Workshop::with_carries(const Revision& revision) {
   if (carries_.empty() || !builder_->needs_checkout()) return {};
-  return apply_carries(repository_, workspace(), revision.tree, carries_);
+  Altered altered = apply_carries(repository_, workspace(), revision.tree, carries_);
+  if (altered.carried.empty())
+    journal_.note("On some revisions that cannot be tested, nothing that is carried applies cleanly.");
+  return altered;
 }
 
 Supply Workshop::supply(const Revision& revision, bool with_checkout, bool is_transplant) {

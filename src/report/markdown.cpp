@@ -129,7 +129,8 @@ class MarkdownWriter {
   }
 
   [[nodiscard]] std::string recipe_part(const Report& recipe) const {
-    std::string text = field(report_, "recipes").size() > 1 ? "#### " + code_span(text_of(recipe, "name")) + "\n\n" : "";
+    std::string text =
+        field(report_, "recipes").size() > 1 ? "#### " + code_span(text_of(recipe, "name")) + "\n\n" : "";
     for (const auto& fact : recipe_facts(recipe)) {
       if (fact.label != "Reproduce") text += fmt::format("**{}:** {}\n\n", fact.label, code_span(fact.value));
     }
@@ -142,6 +143,11 @@ class MarkdownWriter {
                                   ? text_of(finding, "previous")
                                   : finding.at("candidates").back().get<std::string>();
       commands = fmt::format("git checkout {}\n", shell_quote(bad));
+      for (const auto& carry : field(build, "carry")) {
+        const char* how = field(carry, "patch").is_null() ? "cherry-pick -n" : "apply";
+        commands += fmt::format("git {} {}  # if it does not build without\n", how,
+                                shell_quote(text_of(carry, "name")));
+      }
       for (const auto& line : field(build, "instructions")) commands += line.get<std::string>() + "\n";
     }
     text += "**To reproduce**\n\n" +

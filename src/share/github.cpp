@@ -8,7 +8,7 @@
 #include "bisect/base/host.h"
 #include "bisect/base/interrupt.h"
 #include "src/report/phrases.h"
-#include "src/share/secrets.h"
+#include "src/report/secrets.h"
 
 namespace bisect {
 namespace {

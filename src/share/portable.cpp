@@ -6,7 +6,7 @@
 #include "src/driver/errand.h"
 #include "src/driver/request_json.h"
 #include "src/report/phrases.h"
-#include "src/share/secrets.h"
+#include "src/report/secrets.h"
 
 namespace bisect {
 namespace {
@@ -51,7 +51,9 @@ Report definition_of(const RecipeSpec& spec) {
                                    {"checks_output", cell.checks_output},
                                    {"expected_output", cell.expected_output}});
   }
-  for (const auto& [name, content] : spec.inputs) definition["inputs"][name] = content_report(content);
+  for (const auto& [name, content] : spec.inputs)
+    definition["inputs"][name] = content_report(
+        contains(name, ".ll") || contains(name, ".mir") ? with_homes_masked(content) : content);
   if (!spec.script.empty())
     definition["script"] =
         is_file(spec.script) ? content_report(read_file(spec.script)) : Report{{"bytes", 0}};
@@ -109,6 +111,8 @@ Report shared_report(const Store& store, const RunRecord& run) {
   build["cmake_options"] = request.build.cmake_options;
   build["targets"] = request.build.targets;
   build["command"] = or_null(request.build.command);
+  for (const auto& carry : request.carries)
+    build["carry"].push_back({{"name", carry.name}, {"patch", or_null(carry.patch)}});
   build["variables"] = Report::object();
   for (const auto& [name, value] : request.environment) {
     if (!value.empty() && name != "CCACHE_DIR") build["variables"][name] = value;
@@ -161,6 +165,8 @@ Request request_in(const Report& report, const Report& recipe, const Home& home)
                   .match = text_of(criteria, "match"),
                   .any_failure = criteria.value("any_failure", false),
                   .least_effect = criteria.value("min_effect", 0.0)};
+  for (const auto& carry : field(build, "carry"))
+    request.carries.push_back({text_of(carry, "name"), text_of(carry, "patch")});
   // The compilers are this machine's, but flags can be what brings a failure out.
   note_surroundings(request);
   for (const char* name : {"CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS"}) {

@@ -17,11 +17,12 @@ std::string markdown_of(const Store& store, const Regression& regression, const 
   const auto keep = [&](const char* list, const std::function<bool(const Report&)>& is_ours) {
     Report kept = Report::array();
     std::copy_if(report[list].begin(), report[list].end(), std::back_inserter(kept), is_ours);
-    if (!kept.empty()) report[list] = kept;
+    if (!kept.empty() || std::string(list) == "findings") report[list] = kept;
   };
   keep("recipes", [&](const Report& recipe) { return recipe["name"] == regression.check; });
   keep("probes", [&](const Report& probe) { return probe["recipe"] == regression.check; });
   keep("findings", [&](const Report& finding) { return finding["candidates"] == boundary.candidates; });
+  report["message"] = boundary.message;
   return report_markdown(report);
 }
 

@@ -4,7 +4,7 @@
 #include "bisect/model/names.h"
 #include "recipes/judge/wording.h"
 #include "src/report/phrases.h"
-#include "src/share/secrets.h"
+#include "src/report/secrets.h"
 
 namespace bisect {
 namespace {
@@ -63,6 +63,7 @@ std::string describe_claim(const Claim& claim) {
   add("CMake", shell_join(request.build.cmake_options));
   add("Targets", shell_join(request.build.targets));
   for (const auto& [name, value] : request.environment) add("With", value.empty() ? "" : name + "=" + value);
+  for (const auto& carry : request.carries) add("Carry", carry.patch.empty() ? carry.name : carry.patch);
   add("Run", steps_text(spec.setup));
   for (const auto& cell : spec.cells) add("Run", steps_text(cell.steps));
   if (!spec.script.empty()) add("Script", read_file(spec.script));
@@ -79,8 +80,7 @@ std::string objection_to(const Claim& claim, const RunRecord& run) {
   const RecipeRecord& recipe = run.summary.recipes.at(0);
   if (recipe.findings.empty()) return recipe.message;
   const FindingRecord& found = recipe.findings[0];
-  if (recipe.findings.size() > 1 || !found.finding.verified ||
-      found.finding.revision != text_of(claim.finding, "revision"))
+  if (recipe.findings.size() > 1 || found.finding.revision != text_of(claim.finding, "revision"))
     return "The change is not at that revision here.";
   if (found.effect) {
     const bool agrees = found.effect->change * field(claim.finding, "effect").value("change", 0.0) > 0;

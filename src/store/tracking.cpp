@@ -4,9 +4,9 @@
 
 namespace bisect {
 
-BISECT_STORED(CellWatch, last_ran, reason)
-BISECT_STORED(CheckState, name, health, detail, tested_with, tested_at, last_pass, cells, metric,
-              higher_is_better, value, issue, expected)
+BISECT_STORED(CellWatch, last_ran, last_pass, last_partial_pass, reason)
+BISECT_STORED(CheckState, name, health, detail, tested_with, tested_at, cells, metric, higher_is_better,
+              value, issue, expected)
 BISECT_STORED(Boundary, revision, subject, author, candidates, run, message)
 BISECT_STORED(RegressionEvent, what, revision, tip)
 BISECT_STORED(Regression, id, check, is_open, summary, reference, good, first_bad, last_bad, fixed_at, cause,

@@ -10,11 +10,15 @@
 namespace bisect {
 
 enum class Health { passing, failing, flaky, unwatched, regressed };  // the last is for a metric
-constexpr auto names_of(Health /*tag*/) { return std::array{"passing", "failing", "flaky", "unwatched", "regressed"}; }
+constexpr auto names_of(Health /*tag*/) {
+  return std::array{"passing", "failing", "flaky", "unwatched", "regressed"};
+}
 
 struct CellWatch {
   std::string last_ran;
-  std::string reason;  // why it is unwatched; "" if it is watched
+  std::string last_pass;
+  std::string last_partial_pass;  // as far as it could run
+  std::string reason;             // why it is unwatched; "" if it is watched
 };
 
 struct CheckState {
@@ -23,7 +27,6 @@ struct CheckState {
   std::string detail;
   std::string tested_with;  // the recipe's key and the build, when it last ran
   std::string tested_at;
-  std::string last_pass;
   std::map<std::string, CellWatch> cells;
   std::string metric;
   bool higher_is_better = false;

@@ -19,8 +19,14 @@ fs::path existing(const fs::path& file) {
   return file;
 }
 
+std::string branch_in(const TomlFile& file) {
+  return file.root().contains("branch") ? file.text(file.root(), "branch") : "main";
+}
+
 std::string name_in(const TomlFile& file) {
-  return file.root().contains("name") ? file.text(file.root(), "name") : fs::canonical(file.path()).string();
+  return file.root().contains("name")
+             ? file.text(file.root(), "name")
+             : fmt::format("{} ({})", fs::canonical(file.path()).string(), branch_in(file));
 }
 
 class ConfigReader : TomlFile {
@@ -59,7 +65,7 @@ class ConfigReader : TomlFile {
       refuse(root(), R"(name the repository, as in: repo = "/path/to/llvm-project")");
     const Repository repository =
         at_line(*root().get("repo"), [&] { return Repository(beside(text(root(), "repo"))); });
-    config_.branch = root().contains("branch") ? text(root(), "branch") : "main";
+    config_.branch = branch_in(*this);
     if (const auto* fetch = root().get("fetch"))
       config_.remote = fetch->is_boolean() ? (flag(root(), "fetch") ? "origin" : "") : text(*fetch);
     Request typed{.task = Task::check,
@@ -139,8 +145,10 @@ class ConfigReader : TomlFile {
 
   [[nodiscard]] RecipeSpec spec_of_run(const toml::table& entry, CheckConfig& check) const {
     check.run = std::int64_t(positive(entry, "run"));
-    if (!store_.run(check.run))
-      refuse(*entry.get("run"), fmt::format("there is no run {}. `bisect list` shows the runs.", check.run));
+    const auto run = store_.run(check.run);
+    if (!run || (entry.contains("bad") && run->summary.bad != text(entry, "bad")))
+      refuse(*entry.get("run"),
+             fmt::format("this store has no such run {}. Give the check its command or recipe.", check.run));
     const auto specs = Request::from_bytes(store_.request_of(check.run)).recipes;
     const auto named = std::find_if(specs.begin(), specs.end(),
                                     [&](auto& spec) { return spec.name == text(entry, "recipe"); });
@@ -170,8 +178,8 @@ class ConfigReader : TomlFile {
   }
 
   void read_check(const toml::table& entry) {
-    only_keys(entry, {"name", "command", "recipe", "script", "run", "validate", "set", "metric", "better",
-                      "timeout", "run_via", "good", "issue", "expected"});
+    only_keys(entry, {"name", "command", "recipe", "script", "run", "bad", "validate", "set", "metric",
+                      "better", "timeout", "run_via", "good", "issue", "expected"});
     CheckConfig check{.name = text(entry, "name"),
                       .good = revision(entry),
                       .issue = text(entry, "issue"),
@@ -230,7 +238,7 @@ Words add_run_to_config(const fs::path& file, const Store& store, const RunRecor
       if (check.run == run.id) throw UsageError("run {} is tracked already, as '{}'.", run.id, check.name);
       if (check.name == own) throw UsageError("a check is called '{}' already. Give another --name.", own);
     }
-    toml::table entry{{"name", printable(own)}, {"run", run.id}};
+    toml::table entry{{"name", printable(own)}, {"run", run.id}, {"bad", run.summary.bad}};
     if (recipes.size() > 1) entry.insert("recipe", recipe.name);
     added << "\n[[check]]\n" << entry << "\n";
   }

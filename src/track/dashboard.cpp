@@ -3,6 +3,7 @@
 #include "bisect/base/error.h"
 #include "src/report/html.h"
 #include "src/report/plot.h"
+#include "src/report/secrets.h"
 #include "src/report/suite.h"
 
 namespace bisect {
@@ -20,7 +21,7 @@ class Dashboard {
         tracked_(store.database()),
         state_(state),
         folder_(std::move(folder)),
-        suite_(make_suite_report(state, tracked_.annotations(state.name))),
+        suite_(without_secrets(make_suite_report(state, tracked_.annotations(state.name)))),
         tips_(tracked_.tips(state.name)) {
     // What needs attention comes first.
     for (size_t i = 0; i < state.checks.size(); ++i) order_.push_back(i);
@@ -33,7 +34,7 @@ class Dashboard {
         "<h1>{} at {} {}</h1><p>{}. <span class=dim>As of {}, after {}.</span></p>\n", escaped(state_.branch),
         commit_html(state_.project_url, state_.tip), escaped(state_.tip_subject),
         escaped(suite_headline(suite_)), format_time(state_.updated), counted(tips_.size(), "revision"));
-    for (const auto& note : state_.notes) body += "<p>" + escaped(note) + "</p>\n";
+    for (const auto& note : suite_["notes"]) body += "<p>" + escaped(note.get<std::string>()) + "</p>\n";
     const std::string open = groups_html("open", SIZE_MAX);
     body += "<h2>Open regressions</h2>" + (open.empty() ? "<p class=dim>None.</p>" : open) + idle_html();
     body += write_plots() + write_grids();
@@ -44,7 +45,7 @@ class Dashboard {
     for (const auto id : runs_) {
       if (const auto run = store_.run(id))
         write_file(folder_ / fmt::format("run-{}.html", id),
-                   report_html(make_report(*run), navigation(true)));
+                   report_html(without_secrets(make_report(*run)), navigation(true)));
     }
     write_file(folder_ / "index.html", page_html(state_.branch + ": regressions", navigation(false) + body));
   }
@@ -123,6 +124,7 @@ class Dashboard {
   [[nodiscard]] std::string grid_html(size_t first, size_t end) const {
     std::string html = fmt::format(
         "<p class=\"key dim\">Oldest on the left.<i class=p></i>passing<i class=f></i>failing<i "
+        "class=r></i>metric regressed<i "
         "class=k></i>flaky<i class=u></i>unwatched</p>"
         "<div class=\"row axis\"><b></b><span><code>{}</code><code>{}</code></span></div>\n",
         escaped(short_id(tips_[first].revision)), escaped(short_id(tips_[end - 1].revision)));

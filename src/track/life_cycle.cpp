@@ -72,7 +72,11 @@ Reference follow_open_regressions(SuiteState& suite, const std::string& check, c
     const auto has_say = [&](const Cell& cell) { return regression.reference.contains(cell.name); };
     if (std::none_of(outcome.cells.begin(), outcome.cells.end(), has_say)) continue;
     const Verdict verdict = judge(outcome, {regression.reference}).verdict;
-    if (verdict == Verdict::bad) regression.last_bad = tip;
+    // After a force-push, the cause is looked for from the first tip that shows the failure again.
+    if (verdict == Verdict::bad && std::exchange(regression.last_bad, tip).empty()) {
+      regression.first_bad = tip;
+      regression.cause_is_due = true;
+    }
     if (verdict == Verdict::good) {
       regression.is_open = false;
       regression.fixed_at = tip;
@@ -84,6 +88,27 @@ Reference follow_open_regressions(SuiteState& suite, const std::string& check, c
     });
   }
   return fresh;
+}
+
+// Cells are one regression if they fail alike, and last passed at the same tip.
+void open_regressions(SuiteState& suite, const CheckState& check, const Reference& fresh,
+                      const std::string& given_good) {
+  const size_t first = suite.regressions.size();
+  for (const auto& cell : fresh) {
+    const CellWatch& watch = check.cells.at(cell.first);
+    std::string good = cell.second.needs_device ? watch.last_pass : watch.last_partial_pass;
+    if (good.empty()) good = given_good;
+    const auto alike =
+        std::find_if(suite.regressions.begin() + static_cast<std::ptrdiff_t>(first), suite.regressions.end(),
+                     [&](const Regression& one) {
+                       return one.good == good && same_failure(one.reference.begin()->second, cell.second);
+                     });
+    Regression& regression = alike == suite.regressions.end() ? open_regression(suite, check.name) : *alike;
+    regression.summary = regression.reference.insert(cell).first->second.summary;
+    regression.good = good;
+    regression.first_bad = regression.last_bad = suite.tip;
+    regression.cause_is_due = true;
+  }
 }
 
 }  // namespace
@@ -102,7 +127,10 @@ void follow_rewritten_branch(SuiteState& state, const Repository& repository, co
   };
   if (state.tip.empty() || kept(state.tip) == state.tip) return;
   state.notes.push_back(fmt::format("The branch was rewritten: {} is no longer on it.", short_id(state.tip)));
-  for (auto& check : state.checks) check.last_pass = kept(check.last_pass);
+  for (auto& check : state.checks) {
+    for (auto& [name, cell] : check.cells)
+      cell = {cell.last_ran, kept(cell.last_pass), kept(cell.last_partial_pass), cell.reason};
+  }
   for (auto& alarm : state.alarms) alarm = {alarm.check, alarm.machine, kept(alarm.from), tip};
   for (auto& regression : state.regressions) {
     if (!regression.is_open && !regression.fix_is_due) continue;
@@ -112,9 +140,13 @@ void follow_rewritten_branch(SuiteState& state, const Repository& repository, co
     regression.last_bad = kept(regression.last_bad);
     if (regression.fix_is_due) regression.fixed_at = tip;
     if (kept(culprit) == culprit || !regression.is_open) continue;
-    regression.first_bad = tip;
     regression.last_bad.clear();
-    regression.cause_is_due = true;
+    if (!regression.effect) continue;
+    // If the slowdown has come back under another hash, the search reopens this.
+    regression.is_open = false;
+    regression.fix = {.message = "The commits that caused it have left the branch."};
+    regression.events.push_back({"fixed", "", regression.fixed_at = tip});
+    state.alarms.push_back({regression.check, regression.machine, regression.good, tip});
   }
 }
 
@@ -128,7 +160,7 @@ void note_result(Tracking& tracking, const CheckConfig& check, const TipResult& 
   state.higher_is_better = check.higher_is_better;
   if (state.cells.empty() && check.run != 0) adopt_run(tracking, check);
   if (!result.obstacle.empty()) return stop_watching(state, result.obstacle);
-  if (state.tested_at == tip && state.tested_with == result.key) return;
+  if (state.tested_at == tip && state.tested_with == result.key && !has_idle_cell(state)) return;
   state.tested_at = tip;
   state.tested_with = result.key;
 
@@ -139,23 +171,16 @@ void note_result(Tracking& tracking, const CheckConfig& check, const TipResult& 
     state.detail = fmt::format("it both passes and fails at {}", short_id(tip));
     return;
   }
-  const Reference fresh = follow_open_regressions(suite, check.name, outcome, tip);
-  if (!fresh.empty()) {
-    Regression& regression = open_regression(suite, check.name);
-    regression.summary = fresh.begin()->second.summary;
-    regression.reference = fresh;
-    regression.good = state.last_pass.empty() ? check.good : state.last_pass;
-    regression.first_bad = regression.last_bad = tip;
-    regression.cause_is_due = true;
-  }
+  open_regressions(suite, state, follow_open_regressions(suite, check.name, outcome, tip), check.good);
   const std::string pattern = pattern_of(outcome);
   if (contains(pattern, "f")) {
     state.health = Health::failing;
     state.detail = outcome.cells[pattern.find('f')].failure.value().summary;
   }
-  // Another cell that starts to fail while this one does is searched from here.
-  const auto passes = [](const Cell& cell) { return cell.status == CellStatus::passed; };
-  if (std::any_of(outcome.cells.begin(), outcome.cells.end(), passes)) state.last_pass = tip;
+  for (const auto& cell : outcome.cells) {
+    if (cell.status == CellStatus::passed && cell.not_run.empty()) state.cells.at(cell.name).last_pass = tip;
+    if (cell.status == CellStatus::passed) state.cells.at(cell.name).last_partial_pass = tip;
+  }
 }
 
 void note_checks_that_left(SuiteState& state, const TrackConfig& config) {

@@ -11,7 +11,7 @@ namespace bisect {
 namespace {
 
 constexpr size_t points_of_doubt = 3;  // about where a step lies
-constexpr double share_left_when_fixed = 1.0 / 3;
+constexpr double share_left_when_fixed = 0.15;
 
 // A plain step needs no more points: the two tips' samples are far apart, for their spread and the series'
 // noise.
@@ -21,7 +21,11 @@ bool has_jumped(const Series& series, const std::vector<double>& samples, double
     const auto [low, high] = std::minmax_element(values.begin(), values.end());
     return *high - *low;
   };
-  const double noise = series.values.size() > 4 ? noise_of(series.values) : 0;
+  // Earlier steps are not noise, and a number that is the same in every run has none.
+  const std::vector<double> level(
+      series.values.begin() + static_cast<std::ptrdiff_t>(series.changes.empty() ? 0 : series.changes.back()),
+      series.values.end());
+  const double noise = level.size() > 4 && spread(series.samples) + spread(samples) > 0 ? noise_of(level) : 0;
   return std::abs(median_of(samples) - series.values.back()) >
          std::max({2 * (spread(series.samples) + spread(samples)), 8 * noise,
                    least_effect * std::abs(series.values.back())});
@@ -99,18 +103,17 @@ void note_metric_findings(SuiteState& state, const MetricAlarm& alarm, const Rec
         });
     const bool is_reland = relanded != state.regressions.end();
     Regression& regression = is_reland ? *relanded : open_regression(state, alarm.check);
-    regression = {.id = regression.id,
-                  .check = alarm.check,
-                  .summary = fmt::format("{} {} from {:.4g} to {:.4g}", recipe.metric,
-                                         found.finding.revision.empty() ? "drifts" : "goes", effect.before,
-                                         effect.after),
-                  .good = alarm.from,
-                  .first_bad = alarm.to,
-                  .last_bad = alarm.to,
-                  .cause = boundary,
-                  .effect = effect,
-                  .machine = alarm.machine,
-                  .events = regression.events};
+    regression = {
+        .id = regression.id,
+        .check = alarm.check,
+        .summary = fmt::format("{} goes from {:.4g} to {:.4g}", recipe.metric, effect.before, effect.after),
+        .good = alarm.from,
+        .first_bad = alarm.to,
+        .last_bad = alarm.to,
+        .cause = boundary,
+        .effect = effect,
+        .machine = alarm.machine,
+        .events = regression.events};
     regression.events.push_back({is_reland ? "reopened" : "opened", boundary.revision, alarm.to});
   }
 }

@@ -94,9 +94,11 @@ void run_pass(Tracking& tracking) {
 
   const TipResults results = test_tip(tracking, tip);
   record_tip(tracking, repository, tip, results);
-  carry_out_searches(tracking, results);
+  const std::string search_error = carry_out_searches(tracking, results);
+  if (!search_error.empty()) state.notes.push_back(search_error);
   save_tip(tracking, tip, {});
-  if (!fetch_error.empty()) throw MachineError("{}", fetch_error);
+  if (!(fetch_error + search_error).empty())
+    throw MachineError("{}", fetch_error.empty() ? search_error : fetch_error);
 }
 
 }  // namespace bisect

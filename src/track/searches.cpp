@@ -14,6 +14,8 @@
 namespace bisect {
 namespace {
 
+constexpr double steady_failure_rate = 0.85;
+
 struct Owed {
   std::string good;
   std::string bad;
@@ -31,36 +33,102 @@ class Searches {
     }
   }
 
-  void run() {
-    // Fixes come first, so that a cause can be seen to reland one.
-    for (const FindingKind kind : {FindingKind::fix, FindingKind::cause}) {
-      std::map<Owed, std::vector<std::int64_t>> groups;
-      for (const auto& regression : state_.regressions) {
-        if (!runnable_.contains(regression.check)) continue;
-        if (kind == FindingKind::fix && regression.fix_is_due)
-          groups[{regression.fixed_at, regression.last_bad, kind}].push_back(regression.id);
-        if (kind == FindingKind::cause && regression.cause_is_due)
-          groups[{good_for(regression), regression.first_bad, kind}].push_back(regression.id);
+  std::string run() {
+    // Fixes come first, so that a cause can be seen to reland one. Finding a cause may bring more to light.
+    for (const FindingKind kind : {FindingKind::fix, FindingKind::cause, FindingKind::fix}) {
+      std::set<std::int64_t>& tried = tried_[kind];
+      for (auto groups = due(kind, tried); !groups.empty(); groups = due(kind, tried)) {
+        for (const auto& group : groups) {
+          tried.insert(group.second.begin(), group.second.end());
+          const bool is_done = attempt([&] { search_together(group.first, group.second); });
+          for (const auto id :
+               is_done || group.second.size() == 1 ? std::vector<std::int64_t>{} : group.second)
+            attempt([&] { search_together(group.first, {id}); });
+        }
       }
-      for (const auto& [owed, ids] : groups) search_together(owed, ids);
     }
     for (size_t i = 0; i < state_.alarms.size();) {
       const MetricAlarm alarm = state_.alarms[i];
-      if (alarm.machine != tracking_.config.machine || !runnable_.contains(alarm.check)) {
+      const bool is_ours = alarm.machine == tracking_.config.machine && runnable_.contains(alarm.check);
+      if (is_ours && attempt([&] { search_metric_of(alarm); })) {
+        state_.alarms.erase(state_.alarms.begin() + static_cast<std::ptrdiff_t>(i));
+        save();
+      } else {
         ++i;
-        continue;
       }
-      if (can_search(alarm.from, alarm.to)) {
-        const RunRecord run = search(alarm.from, alarm.to, {runnable_.at(alarm.check)->spec});
-        note_metric_findings(state_, alarm, run.summary.recipes.at(0), run.id);
-      }
-      state_.alarms.erase(state_.alarms.begin() + static_cast<std::ptrdiff_t>(i));
-      save();
     }
+    return first_error_;
   }
 
  private:
   void save() { TrackingStore(tracking_.store.database()).save(state_); }
+
+  bool attempt(const std::function<void()>& work) try {
+    work();
+    return true;
+  } catch (const Interrupted&) {
+    throw;
+  } catch (const std::runtime_error& error) {
+    if (first_error_.empty())
+      first_error_ = fmt::format("a search failed, and the next pass tries it again: {}", error.what());
+    return false;
+  }
+
+  [[nodiscard]] std::map<Owed, std::vector<std::int64_t>> due(FindingKind kind,
+                                                              const std::set<std::int64_t>& tried) const {
+    std::map<Owed, std::vector<std::int64_t>> groups;
+    for (const auto& regression : state_.regressions) {
+      if (!runnable_.contains(regression.check) || tried.contains(regression.id)) continue;
+      if (kind == FindingKind::fix && regression.fix_is_due)
+        groups[{regression.fixed_at, regression.last_bad, kind}].push_back(regression.id);
+      if (kind == FindingKind::cause && regression.cause_is_due)
+        groups[{good_for(regression), regression.first_bad, kind}].push_back(regression.id);
+    }
+    return groups;
+  }
+
+  // The alarm may start at a tip that a force-push has dropped.
+  void search_metric_of(const MetricAlarm& alarm) {
+    const std::string from =
+        can_search(alarm.from, alarm.to) ? repository_.merge_base(alarm.from, alarm.to).value_or("") : "";
+    if (!can_search(from, alarm.to)) return;
+    const RunRecord run = search(from, alarm.to, {runnable_.at(alarm.check)->spec});
+    note_metric_findings(state_, alarm, run.summary.recipes.at(0), run.id);
+  }
+
+  // The check passed just before this cause, so what the new failure hides was fixed by then.
+  void close_hidden_by(const Regression& fresh, const std::string& cause) {
+    const Words parents = cause.empty() ? Words{} : repository_.commit(cause).parents;
+    for (auto& old : state_.regressions) {
+      const auto is_covered = [&](const auto& cell) { return fresh.reference.contains(cell.first); };
+      if (parents.empty() || old.check != fresh.check || !old.is_open || old.effect ||
+          !can_search(parents[0], old.last_bad) ||
+          repository_.merge_base(old.last_bad, parents[0]) != old.last_bad ||
+          !std::all_of(old.reference.begin(), old.reference.end(), is_covered))
+        continue;
+      old.is_open = false;
+      old.fixed_at = parents[0];
+      old.fix_is_due = true;
+    }
+  }
+
+  // Cells that still pass at the culprit were broken by a later commit, and get a regression of their own.
+  void split_off_later_cells(std::int64_t id, const RunRecord& run, size_t recipe,
+                             const std::string& culprit) {
+    Regression later = by_id(id);
+    later.reference.clear();
+    for (const auto& probe : run.probes) {
+      if (probe.recipe != recipe || probe.revision != culprit || culprit == later.first_bad) continue;
+      for (const auto& cell : probe.cells) {
+        if (cell.verdict == Verdict::good) later.reference.insert(by_id(id).reference.extract(cell.name));
+      }
+    }
+    if (later.reference.empty()) return;
+    later.good = culprit;
+    later.events.clear();
+    later.id = ++state_.last_regression;
+    state_.regressions.push_back(later);
+  }
 
   [[nodiscard]] Regression& by_id(std::int64_t id) const {
     return *std::find_if(state_.regressions.begin(), state_.regressions.end(),
@@ -105,7 +173,6 @@ class Searches {
     for (const auto id : ids) {
       const Regression& regression = by_id(id);
       RecipeSpec& spec = recipes.emplace_back(runnable_.at(regression.check)->spec);
-      if (regression.effect) continue;
       spec.metric.clear();
       const auto has_no_say = [&](const CellSpec& cell) { return !regression.reference.contains(cell.name); };
       if (!std::all_of(spec.cells.begin(), spec.cells.end(), has_no_say))
@@ -124,28 +191,33 @@ class Searches {
                                 ? "It passed at this commit before the check or the machine changed."
                                 : "It has failed since it was first run. Give the check a `good` revision."};
       if (run) boundary = boundary_of(run->summary.recipes.at(i), owed.kind, run->id);
-      if (run && run->summary.recipes[i].flaky) {
-        call_flaky(regression, owed.kind);
+      // A stray failure at a good revision does not make a failure that always shows flaky.
+      const bool is_flaky =
+          run && run->summary.recipes[i].flaky.value_or(FailureRates{}).when_bad < steady_failure_rate;
+      if (is_flaky)
+        boundary = {.run = run->id, .message = "The check was flaky on the way, so nobody is named."};
+      if (is_flaky && owed.kind == FindingKind::cause) {
+        call_flaky(regression);
       } else if (owed.kind == FindingKind::fix) {
         regression.fix = boundary;
         regression.fix_is_due = false;
-        for (auto& [cell, failure] : regression.reference) failure = {};  // the run has it, and the state stays small
+        for (auto& [cell, failure] : regression.reference)
+          failure = {};  // the run has it, and the state stays small
         regression.events.push_back({"fixed", boundary.revision, regression.fixed_at});
       } else {
-        note_cause(regression, boundary, is_gone);
+        if (run) split_off_later_cells(ids[i], *run, i, boundary.revision);
+        close_hidden_by(by_id(ids[i]), boundary.revision);
+        note_cause(by_id(ids[i]), boundary, is_gone);
       }
     }
     save();
   }
 
-  void call_flaky(Regression& regression, FindingKind kind) {
+  void call_flaky(Regression& regression) {
     CheckState& check = state_of(state_, regression.check);
     check.health = Health::flaky;
     check.detail = "it both passed and failed on one revision during a search";
-    if (kind == FindingKind::fix) {
-      regression.is_open = true;
-      regression.fix_is_due = false;
-    } else if (regression.events.empty()) {
+    if (regression.events.empty()) {
       std::erase_if(state_.regressions, [id = regression.id](auto& one) { return one.id == id; });
     } else {
       regression.cause_is_due = false;
@@ -194,6 +266,8 @@ class Searches {
   Tracking& tracking_;
   SuiteState& state_;
   Repository repository_;
+  std::map<FindingKind, std::set<std::int64_t>> tried_;
+  std::string first_error_;
   std::map<std::string, const CheckConfig*> runnable_;
 };
 
@@ -213,11 +287,15 @@ Boundary boundary_of(const RecipeRecord& recipe, FindingKind kind, std::int64_t 
   for (auto found = recipe.findings.rbegin(); found != recipe.findings.rend(); ++found) {
     if (found->finding.kind == kind) return boundary_of(*found, run);
   }
+  // The run's own advice is about options that a suite does not have.
   return {.run = run,
-          .message = recipe.message.empty() ? fmt::format("The search found no {}.", name_of(kind))
-                                            : recipe.message};
+          .message = fmt::format(
+              "The search found no {}, so the check or the machine may have changed. See: bisect report {}",
+              name_of(kind), run)};
 }
 
-void carry_out_searches(Tracking& tracking, const TipResults& tip) { Searches(tracking, tip).run(); }
+std::string carry_out_searches(Tracking& tracking, const TipResults& tip) {
+  return Searches(tracking, tip).run();
+}
 
 }  // namespace bisect

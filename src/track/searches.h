@@ -5,8 +5,9 @@
 
 namespace bisect {
 
-// The state is saved after each, so a pass that is killed goes on with the rest.
-void carry_out_searches(Tracking& tracking, const TipResults& tip);
+// The state is saved after each, so a pass that is killed goes on with the rest. One that fails stays due
+// and holds up no other; the first such error is returned.
+std::string carry_out_searches(Tracking& tracking, const TipResults& tip);
 
 Boundary boundary_of(const FindingRecord& record, std::int64_t run);
 

@@ -78,9 +78,11 @@ class TipTester {
       result.obstacle = "the tip does not build: " + seen.unbuildable.value().first_error;
       return;
     }
+    // What it lacked may be back.
+    if (seen.origin == "remembered" && contains(pattern_of(*seen.outcome), "u")) prober.retest(tip_);
     result.runs = {*seen.outcome};
     const CheckState& before = state_of(tracking_.state, check.name);
-    if (before.tested_at == tip_.id && before.tested_with == result.key) return;
+    if (before.tested_at == tip_.id && before.tested_with == result.key && !has_idle_cell(before)) return;
     const std::string pattern = pattern_of(*seen.outcome);
     const bool is_news = contains(pattern, "f") != (before.health == Health::failing);
     const size_t wanted = before.health == Health::flaky ? runs_to_clear_flaky
@@ -112,6 +114,11 @@ std::string pattern_of(const Outcome& outcome) {
   for (const auto& cell : outcome.cells)
     pattern += !why_not_run(cell).empty() ? 'u' : cell.failure ? 'f' : 'p';
   return pattern;
+}
+
+bool has_idle_cell(const CheckState& check) {
+  return std::any_of(check.cells.begin(), check.cells.end(),
+                     [](const auto& cell) { return !cell.second.reason.empty(); });
 }
 
 CheckState& state_of(SuiteState& state, const std::string& check) {

@@ -38,6 +38,8 @@ std::string pattern_of(const Outcome& outcome);
 // Why the cell did not run to its end, or "".
 std::string why_not_run(const Cell& cell);
 
+bool has_idle_cell(const CheckState& check);
+
 CheckState& state_of(SuiteState& state, const std::string& check);
 
 }  // namespace bisect

@@ -3,11 +3,12 @@ import json
 import os
 import sys
 
-from bench import llvm, planning, scale_model, simulations, suite_scale
+from bench import faults, llvm, planning, scale_model, simulations, suite_scale
 
 BENCHMARKS = {case.__name__: case for case in
               (llvm.stock, llvm.headers, planning.planning, simulations.noise, simulations.metric,
-               simulations.histories, simulations.series, simulations.fleet, suite_scale.suite, scale_model.scale)}
+               simulations.histories, simulations.series, simulations.fleet, suite_scale.suite, faults.kills,
+               scale_model.scale)}
 
 
 def main(names: list[str]) -> None:

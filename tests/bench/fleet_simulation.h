@@ -30,7 +30,8 @@ inline FleetFigures simulate_fleet(size_t commits, size_t workers, double lost, 
       mean.rounds += 1.0 / trials;
       mean.builds += double(probes.size()) / trials;
       for (const size_t position : probes) {
-        if (!std::bernoulli_distribution(lost)(rng)) evidence.probes[position] = {position >= culprit ? Verdict::bad : Verdict::good};
+        if (!std::bernoulli_distribution(lost)(rng))
+          evidence.probes[position] = {position >= culprit ? Verdict::bad : Verdict::good};
       }
     }
     const Bracket bracket = bracket_of(problem, evidence);

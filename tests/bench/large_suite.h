@@ -17,20 +17,27 @@ inline void fill_suite(const fs::path& database, size_t checks, size_t revisions
   TrackingStore tracked(store.database());
   std::mt19937 rng(checks);
   const auto hash = [](size_t n) { return Hasher().add(std::to_string(n)).hex() + "00000000"; };
-  SuiteState state{.name = "large", .branch = "main", .tip = hash(revisions - 1), .tips = std::int64_t(revisions)};
+  SuiteState state{
+      .name = "large", .branch = "main", .tip = hash(revisions - 1), .tips = std::int64_t(revisions)};
   std::vector<Series> series;
   for (size_t i = 0; i < checks; ++i) {
-    const CheckState& check = state.checks.emplace_back(CheckState{
-        .name = fmt::format("check-{}", i), .health = Health::passing, .cells = {{"", {state.tip}}}, .metric = i % 5 == 0 ? "wall" : ""});
+    const CheckState& check =
+        state.checks.emplace_back(CheckState{.name = fmt::format("check-{}", i),
+                                             .health = Health::passing,
+                                             .cells = {{"", {state.tip, state.tip, state.tip}}},
+                                             .metric = i % 5 == 0 ? "wall" : ""});
     if (check.metric.empty()) continue;
-    Series& one = series.emplace_back(Series{.name = series_name(check.name, check.metric), .machine = "bot", .changes = {rng() % revisions}});
+    Series& one = series.emplace_back(Series{
+        .name = series_name(check.name, check.metric), .machine = "bot", .changes = {rng() % revisions}});
     for (size_t n = 0; n < revisions; ++n) {
       one.tips.push_back(std::int64_t(n + 1));
       one.values.push_back(20 + std::normal_distribution()(rng) + (n >= one.changes[0] ? 5 : 0));
     }
   }
   std::vector<TipRow> rows;
-  for (size_t n = 0; n < revisions; ++n) rows.push_back({std::int64_t(n + 1), hash(n), "A commit's subject, of the usual length", 0, std::string(checks, 'p')});
+  for (size_t n = 0; n < revisions; ++n)
+    rows.push_back({std::int64_t(n + 1), hash(n), "A commit's subject, of the usual length", 0,
+                    std::string(checks, 'p')});
   for (size_t n = 0; n < revisions; n += 2) {
     const size_t check = rng() % checks;
     const size_t end = std::min(n + 40, revisions);
@@ -39,10 +46,14 @@ inline void fill_suite(const fs::path& database, size_t checks, size_t revisions
     const std::int64_t run = store.open_run(hash(n), to_hex("request"));
     store.save_summary(run, {.recipes = {{.name = "check", .failure = failure}}});
     const bool is_open = end == revisions;
-    state.regressions.push_back({.id = ++state.last_regression, .check = state.checks[check].name, .is_open = is_open, .summary = failure.summary,
-                                 .reference = {{"", is_open ? failure : Failure{}}},
-                                 .cause = {hash(n), rows[n].subject, "An author", {hash(n)}, run},
-                                 .fix = is_open ? Boundary{} : Boundary{hash(end), rows[n].subject, "An author", {hash(end)}, run}});
+    state.regressions.push_back(
+        {.id = ++state.last_regression,
+         .check = state.checks[check].name,
+         .is_open = is_open,
+         .summary = failure.summary,
+         .reference = {{"", is_open ? failure : Failure{}}},
+         .cause = {hash(n), rows[n].subject, "An author", {hash(n)}, run},
+         .fix = is_open ? Boundary{} : Boundary{hash(end), rows[n].subject, "An author", {hash(end)}, run}});
   }
   for (const auto& row : rows) tracked.save({.name = state.name}, row);
   tracked.save(state, std::nullopt, series);

@@ -1,5 +1,5 @@
-// The change-point detector on seeded series, fed one point at a time as tracking does. Shared by the benchmark and
-// the unit tests.
+// The change-point detector on seeded series, fed one point at a time as tracking does. Shared by the
+// benchmark and the unit tests.
 #pragma once
 
 #include <functional>
@@ -15,12 +15,14 @@ struct Alarm {
 };
 
 // The noise has a deviation of 1 on a level of 20; `outliers` is the share of points that are 10 too high.
-inline std::vector<Alarm> alarms_in(size_t points, const std::function<double(size_t)>& shift, unsigned seed, double outliers = 0) {
+inline std::vector<Alarm> alarms_in(size_t points, const std::function<double(size_t)>& shift, unsigned seed,
+                                    double outliers = 0) {
   std::mt19937 rng(seed);
   std::vector<double> values;
   std::vector<Alarm> alarms;
   for (size_t start = 0; values.size() < points;) {
-    values.push_back(20 + shift(values.size()) + std::normal_distribution()(rng) + (std::bernoulli_distribution(outliers)(rng) ? 10 : 0));
+    values.push_back(20 + shift(values.size()) + std::normal_distribution()(rng) +
+                     (std::bernoulli_distribution(outliers)(rng) ? 10 : 0));
     const auto change = find_change(values, start, 0.01);
     if (!change) continue;
     alarms.push_back({values.size() - 1, *change});
@@ -42,13 +44,18 @@ inline SeriesFigures simulate_series(unsigned trials) {
   for (unsigned seed = 0; seed < trials; ++seed) {
     const size_t at = 20 + seed % 80;
     const double size = seed % 2 == 0 ? 3 : -3;
-    for (const auto& [raised_at, change] : alarms_in(at + 20, [&](size_t i) { return i >= at ? size : 0; }, seed)) {
+    for (const auto& [raised_at, change] : alarms_in(
+             at + 20, [&](size_t i) { return i >= at ? size : 0; }, seed)) {
       if (raised_at < at || change.index > at + 3) continue;
       mean.steps_found += 1.0 / trials;
       mean.delay += double(raised_at + 1 - at) / trials;
       break;
     }
-    mean.drifts_found += alarms_in(200, [](size_t i) { return 3 * double(i) / 200; }, seed).empty() ? 0 : 1.0 / trials;
+    mean.drifts_found += alarms_in(
+                             200, [](size_t i) { return 3 * double(i) / 200; }, seed)
+                                 .empty()
+                             ? 0
+                             : 1.0 / trials;
     const auto flat = [](size_t /*i*/) { return 0.0; };
     mean.false_alarms += double(alarms_in(250, flat, seed).size()) * 4 / trials;
     mean.false_alarms_with_outliers += double(alarms_in(250, flat, seed, 0.02).size()) * 4 / trials;

@@ -29,12 +29,14 @@ std::string figures_of(const std::string& name, const std::vector<double>& n) {
   }
   if (name == "series") {
     const auto mean = simulate_series(unsigned(n.at(0)));
-    return fmt::format(R"("steps_found": {:.3f}, "delay": {:.1f}, "drifts_found": {:.3f}, "false_alarms": {:.3f}, "with_outliers": {:.3f})",
-                       mean.steps_found, mean.delay, mean.drifts_found, mean.false_alarms, mean.false_alarms_with_outliers);
+    return fmt::format(
+        R"("steps_found": {:.3f}, "delay": {:.1f}, "drifts_found": {:.3f}, "false_alarms": {:.3f}, "with_outliers": {:.3f})",
+        mean.steps_found, mean.delay, mean.drifts_found, mean.false_alarms, mean.false_alarms_with_outliers);
   }
   if (name == "fleet") {
     const auto mean = simulate_fleet(size_t(n.at(0)), size_t(n.at(1)), n.at(2), unsigned(n.at(3)));
-    return fmt::format(R"("right": {:.3f}, "rounds": {:.1f}, "builds": {:.1f})", mean.right, mean.rounds, mean.builds);
+    return fmt::format(R"("right": {:.3f}, "rounds": {:.1f}, "builds": {:.1f})", mean.right, mean.rounds,
+                       mean.builds);
   }
   if (name == "suite") {
     fill_suite(fs::absolute("bisect.db"), size_t(n.at(0)), size_t(n.at(1)));

@@ -56,3 +56,11 @@ def test_a_mistake_in_a_log_names_its_line(repo, bisect, by_state):
     repo.states("gb")
     log = bisect.file("log", "git bisect start\ngit bisect god main\n")
     assert "log:2: 'god'" in bisect.refuses("run", "--repo", repo.path, "--log", log, *by_state)
+
+
+def test_a_mark_against_tested_verdicts_counts_and_says_so(repo, bisect, by_state):
+    commits = repo.states("gggggbbbbb")
+    bisect("run", *repo.ends(), *by_state)
+    report = bisect("mark", commits[2], "bad")
+    assert (report["findings"][0]["revision"], report["findings"][0]["verified"]) == (commits[2], False)
+    assert "contradicts" in report["notes"][0] and report["cost"]["tests"] < 20

@@ -89,3 +89,9 @@ def test_mistakes(repo, bisect, measured):
     assert "only cpu, spills, wall" in bisect("run", *repo.ends(), "--metric", "spils", *measured())["message"]
     assert "both --good and --bad" in bisect.refuses("run", *repo.ends()[:4], "--metric", "wall", *measured())
     assert "not a metric" in bisect.refuses("run", *repo.ends(), "--metric", "size:", *measured())
+
+
+def test_a_step_that_a_carried_commit_brings_blames_nobody_else(repo, bisect, measured):
+    commits = values(repo, [1, "x", "x"]) + [repo.commit({"value": "2\n"})]
+    finding, = bisect("run", *repo.ends(), "--metric", "spills", "--carry", commits[3], *measured())["findings"]
+    assert (finding["revision"], finding["candidates"]) == (None, commits[1:])

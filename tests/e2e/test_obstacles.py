@@ -45,6 +45,7 @@ def test_carries_a_change_to_old_revisions(repo, bisect, as_patch):
     assert (finding["revision"], finding["verified"]) == (culprit, False)
     assert "Both were built with" in finding["explanation"]
     assert bisect(*command)["cost"]["builds"] == 0
+    assert bisect.raw("report", "--json", "r.json") == bisect.raw("verify", "r.json", "--repo", repo.path, "-y") == 0
 
 
 def test_a_carried_commit_that_brings_the_bug_blames_nobody_else(repo, bisect):
@@ -87,3 +88,9 @@ def test_findings_are_linked_to_their_reverts(repo, bisect, by_state):
     repo.commit({"state": "b"}, 'Reland "Be clever"')
     first, second, third = bisect("run", *repo.ends(0, 2), "--find", "all", *by_state)["findings"]
     assert (first["reverted_by"], second["reverts"], third["relands"]) == (reverted, landed, landed)
+
+
+def test_says_when_a_scripts_failure_reads_differently(repo, bisect, by_state):
+    repo.states("gobb")
+    finding, = bisect("run", *repo.ends(), "--script", by_state[-1])["findings"]
+    assert "reads differently" in finding["explanation"]

@@ -243,3 +243,76 @@ def test_the_dashboard_in_a_browser(repo, bisect, suite, tmp_path):
 def test_the_demo(tmp_path, capsys):
     track_demo.track(tmp_path / "demo")
     assert "index.html" in capsys.readouterr().out and (tmp_path / "demo/dashboard/fixed.html").exists()
+
+
+def test_cells_that_different_commits_broke_are_different_regressions(repo, bisect, suite):
+    bisect.file("r.toml", 'command = "test ! -e {cell}"\n[matrix]\ncell = ["a", "b"]\n')
+    suite.configure('[[check]]\nrecipe = "r.toml"\n')
+    suite.track()
+    first, _, second = repo.commit({"b": ""}), repo.commit(), repo.commit({"a": ""})
+    assert suite.track() == [("r", "open", first, None), ("r", "open", second, None)]
+    assert [one["cells"] for one in suite.report["regressions"]] == [["cell=b"], ["cell=a"]]
+
+
+def test_what_broke_while_the_device_was_away_is_found(repo, bisect, suite):
+    bisect.file("r.toml", '[[step]]\ncommand = "true"\n[[step]]\ndevice = "cuda"\ncommand = "grep -q g state"\n')
+    suite.configure('[[check]]\nrecipe = "r.toml"\n')
+    for devices, states in (("cuda", "g"), ("none", "gbb"), ("cuda", "b")):
+        bisect.env["BISECT_DEVICES"] = devices
+        repo.states(states)
+        regressions = suite.track()
+    assert regressions == [("r", "open", repo.commits[3], None)]
+
+
+def test_a_force_push_that_drops_a_slowdown_closes_it(repo, suite):
+    suite.configure('[[check]]\nname = "size"\ncommand = "cat value"\nmetric = "n"\n')
+    for value in (1, 2):
+        slow = repo.commit({"value": f"n={value}\n"})
+        suite.track()
+    repo.git("reset", "-q", "--hard", "HEAD~")
+    repo.commit()
+    assert suite.track() == [("size", "fixed", slow, None)]
+
+
+def test_a_search_that_fails_holds_up_no_other(repo, bisect, suite):
+    bisect.file("odd.sh", "#!/bin/sh\n[ $(cat count) = 1 ] && exit 200\n! grep -q b state\n")
+    suite.configure('[[check]]\nname = "odd"\nscript = "odd.sh"\n' + SMOKE)
+    suite.track()
+    cause = repo.states("gb")[1]
+    assert suite.track(status=1) == [("odd", "open", None, None), ("smoke", "open", cause, None)]
+
+
+def test_one_stray_failure_does_not_hide_a_solid_one(repo, bisect, suite):
+    bisect.file("blip.sh", f"#!/bin/sh\n! rm {bisect.cwd}/blip && ! grep -q b state\n")
+    suite.configure('[[check]]\nname = "t"\nscript = "blip.sh"\n')
+    bisect.file("blip", "")
+    suite.track()
+    cause = repo.states("gbb")[1]
+    assert suite.track() == [("t", "open", cause, None)]
+
+
+def test_earlier_steps_are_not_noise_and_part_of_a_recovery_is_no_fix(repo, suite):
+    suite.configure('[[check]]\nname = "size"\ncommand = "cat value"\nmetric = "n"\n')
+    for value in (100, 150, 200, 150, 100, 300, 160):
+        repo.commit({"value": f"n={value}\n"})
+        regressions = suite.track()
+    assert [state for _, state, _, _ in regressions] == ["fixed", "fixed", "open"]
+
+
+def test_a_fix_is_found_behind_the_next_failure(repo, suite):
+    suite.track()
+    cause = repo.states("b")[0]
+    suite.track()
+    _, fix, other = repo.states("bgo")
+    assert suite.track() == [("smoke", "fixed", cause, fix), ("smoke", "open", other, None)]
+
+
+def test_an_unwatched_check_is_tried_again_at_the_same_tip(repo, bisect, suite):
+    bisect.file("d.sh", f"#!/bin/sh\n[ -d {bisect.cwd}/outage ] && exit 125\n! grep -q b state\n")
+    suite.configure('[[check]]\nname = "t"\nscript = "d.sh"\n')
+    suite.track()
+    cause = repo.states("b")[0]
+    (bisect.cwd / "outage").mkdir()
+    assert suite.track() == []
+    (bisect.cwd / "outage").rmdir()
+    assert suite.track() == [("t", "open", cause, None)]

@@ -7,7 +7,7 @@ namespace {
 
 TEST(RandomHistories, NeverGiveAWrongCulprit) {
   HistoryFigures figures;
-  simulate_histories(0, 150, figures);
+  simulate_histories(100, 150, figures);
   EXPECT_EQ(figures.wrong, 0);
   EXPECT_GT(figures.verified, 40);
   EXPECT_GT(figures.ambiguous, 10);

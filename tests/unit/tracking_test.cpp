@@ -15,7 +15,9 @@ TEST(ChangePoints, FindStepsAndDriftButNotNoise) {
 }
 
 TEST(ChangePoints, OneOrTwoSlowRunsAreNoStep) {
-  EXPECT_TRUE(alarms_in(60, [](size_t i) { return i == 30 || i == 31 || i == 59 ? 50 : 0; }, 1).empty());
+  EXPECT_TRUE(alarms_in(
+                  60, [](size_t i) { return i == 30 || i == 31 || i == 59 ? 50 : 0; }, 1)
+                  .empty());
 }
 
 TEST(ChangePoints, AnExactSeriesHasItsStepInPlace) {

@@ -67,9 +67,9 @@ class Bisect(BisectCommand):
 
     async def publish(self, report: Json) -> None:
         properties = {"outcome": report["outcome"]}
-        for finding in report["findings"][-1:]:
+        for finding in [one for one in report["findings"] if one["kind"] == "cause"][-1:]:
             commit = finding.get("commit") or {}
-            properties.update(kind=finding["kind"], culprit=finding["revision"], candidates=finding["candidates"],
+            properties.update(culprit=finding["revision"], candidates=finding["candidates"],
                               author=commit.get("author"), email=commit.get("email"), subject=commit.get("subject"))
         for name, value in properties.items():
             self.setProperty(f"bisect_{name}", value, self.name)

@@ -1,4 +1,4 @@
-#include "src/share/secrets.h"
+#include "src/report/secrets.h"
 
 #include <re2/re2.h>
 
@@ -36,24 +36,37 @@ Words known_secrets() {
   return secrets;
 }
 
-void clean(Report& value, const Words& secrets, const RE2& home) {
-  static const RE2 assigned(std::string(R"(((?:-D|\b))") + secret_name + R"((?::\w+)?=)[^\s'"]+)",
+// Its groups are what stands before the folder, the folder, and what follows.
+const RE2& home_folder() {
+  static const RE2 pattern = [] {
+    const std::string own = environment_variable("HOME");
+    const std::string homes =
+        own.size() > 1 ? RE2::QuoteMeta(own.ends_with('/') ? own.substr(0, own.size() - 1) : own) + "|" : "";
+    return RE2(R"((^|[^\w./~-]|-[A-Za-z])()" + homes + R"(/(?:home|Users)/[\w.-]+)(/|$|[^\w.-]))",
+               RE2::Latin1);
+  }();
+  return pattern;
+}
+
+void clean(Report& value, const Words& secrets) {
+  static const RE2 assigned(std::string(R"((?i)((?:-D|\b))") + secret_name + R"((?::\w+)?=)[^\s'"]+)",
                             RE2::Latin1);
   static const RE2 credentials(R"((://)[^/\s@]+@)", RE2::Latin1);
   static const RE2 token(R"(\b(gh[pousr]_|github_pat_)\w{20,})", RE2::Latin1);
   if (value.is_structured()) {
     for (auto item = value.begin(); item != value.end(); ++item) {
       if (value.is_object() && item->is_string() && names_a_secret(item.key())) *item = "***";
-      clean(*item, secrets, home);
+      clean(*item, secrets);
     }
   }
   if (!value.is_string()) return;
   auto& text = value.get_ref<std::string&>();
   for (const auto& secret : secrets) text = replace_all(text, secret, "***");
+  if (text.find_first_of("=/_") == std::string::npos) return;
   RE2::GlobalReplace(&text, assigned, "\\1***");
   RE2::GlobalReplace(&text, credentials, "\\1***@");
   RE2::GlobalReplace(&text, token, "***");
-  RE2::GlobalReplace(&text, home, "\\1~\\2");
+  RE2::GlobalReplace(&text, home_folder(), "\\1~\\3");
 }
 
 }  // namespace
@@ -74,13 +87,17 @@ const std::string& github_token() {
 }
 
 Report without_secrets(Report report) {
-  const std::string own = environment_variable("HOME");
-  const std::string homes =
-      (own.size() > 1 ? RE2::QuoteMeta(own.ends_with('/') ? own.substr(0, own.size() - 1) : own) + "|" : "") +
-      R"(/(?:home|Users)/[\w.-]+)";
-  clean(report, known_secrets(),
-        RE2(R"((^|[^\w./~-]|-[A-Za-z])(?:)" + homes + R"()(/|$|[^\w.-]))", RE2::Latin1));
+  static const Words secrets = known_secrets();
+  clean(report, secrets);
   return report;
+}
+
+std::string with_homes_masked(const std::string& text) {
+  std::string masked = text;
+  re2::StringPiece rest(text);
+  for (re2::StringPiece folder; RE2::FindAndConsume(&rest, home_folder(), nullptr, &folder);)
+    masked.replace(size_t(folder.data() - text.data()) + 1, folder.size() - 1, folder.size() - 1, '_');
+  return masked;
 }
 
 }  // namespace bisect

@@ -14,4 +14,7 @@ const std::string& github_token();
 // In every text: a home folder becomes ~, and whatever looks like a password or a token becomes ***.
 Report without_secrets(Report report);
 
+// For IR, where a string must keep its length.
+std::string with_homes_masked(const std::string& text);
+
 }  // namespace bisect
