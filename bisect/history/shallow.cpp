@@ -52,10 +52,9 @@ void end_history_at_shallow_boundary(git_repository* repo) {
                 git_odb_object_size(object.get()));
     RE2::Replace(&text, parents, "\\1");
   }
-  git::Handle<git_odb, git_odb_free> fresh;
-  git::check(git_odb_open(fresh.out(), (list.parent_path() / "objects").c_str()), "open the objects");
-  git::check(git_odb_add_backend(fresh.get(), backend.release(), before_other_backends), "open the objects");
-  git::check(git_repository_set_odb(repo, fresh.get()), "open the objects");
+  git::Handle<git_odb, git_odb_free> in_use;
+  git::check(git_repository_odb(in_use.out(), repo), "open the objects");
+  git::check(git_odb_add_backend(in_use.get(), backend.release(), before_other_backends), "open the objects");
 }
 
 }  // namespace bisect

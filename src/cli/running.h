@@ -7,7 +7,7 @@
 
 namespace bisect {
 
-struct RunEnding {
+struct RunEnding {  // NOLINT(bugprone-exception-escape): a JSON value's destructor allocates
   int status = 0;
   RunRecord record;
   Report report;                // null after a usage error

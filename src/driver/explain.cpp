@@ -99,7 +99,8 @@ class Explainer {
     if (good_is_older) add(*specimen_.good);
     add(specimen_.bad);
     const auto& installed = installed_llvm_releases();
-    for (auto release = installed.rbegin(); release != installed.rend(); ++release) add(release->toolchain);
+    std::for_each(installed.rbegin(), installed.rend(),
+                  [&](const Release& release) { add(release.toolchain); });
     return found;
   }
 

@@ -34,7 +34,7 @@ Request with_one_moving_layer(const Request& request, const LabMaker& make_lab, 
     throw UsageError("a range in --layer needs both --good and --bad, one recipe, and no --metric.");
   Reference reference;
   {
-    const Request both_bad = held_at(request, layer.bad);
+    Request both_bad = held_at(request, layer.bad);
     const auto lab = make_lab(both_bad);
     journal.set_heading("both layers at their bad ends");
     if (!take_reference(*lab, 0, lab->bad().value())) return both_bad;  // the search will say why

@@ -190,7 +190,7 @@ std::string report_markdown(const Report& report) {
        room = room * 3 / 4) {
     const Report json = lightened(report, room - 500);
     if (json.is_null()) break;
-    const std::string whole =
+    std::string whole =
         text + folded(json == report ? title : title + " (shortened)", fenced("json", report_json(json)));
     if (whole.size() <= longest_markdown) return whole;
   }

@@ -76,9 +76,12 @@ bool GitHub::serves(const IssueAddress& issue) const {
 }
 
 HttpResponse GitHub::call(const std::string& method, std::string url, const Report& body) {
-  const Words headers{"Authorization: Bearer " + github_token(), "Accept: application/vnd.github+json",
-                      "Content-Type: application/json",          "X-GitHub-Api-Version: 2022-11-28",
-                      "User-Agent: bisect/" BISECT_VERSION,      "Expect:"};
+  const Words headers{"Authorization: Bearer " + github_token(),
+                      "Accept: application/vnd.github+json",
+                      "Content-Type: application/json",
+                      "X-GitHub-Api-Version: 2022-11-28",
+                      std::string("User-Agent: bisect/") + BISECT_VERSION,
+                      "Expect:"};
   for (int attempt = 0;; ++attempt) {
     if (!url.starts_with(api_ + "/"))
       throw MachineError("GitHub's answer leads to another server, which does not get the token.");

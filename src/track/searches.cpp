@@ -3,12 +3,9 @@
 #include <fmt/format.h>
 
 #include "bisect/base/error.h"
-#include "bisect/history/reverts.h"
-#include "bisect/history/tree_diff.h"
 #include "bisect/model/names.h"
-#include "recipes/judge/judge.h"
 #include "src/driver/session.h"
-#include "src/track/life_cycle.h"
+#include "src/track/causes.h"
 #include "src/track/metric_watch.h"
 
 namespace bisect {
@@ -21,7 +18,9 @@ struct Owed {
   std::string bad;
   FindingKind kind = FindingKind::cause;
 
-  auto operator<=>(const Owed&) const = default;
+  bool operator<(const Owed& other) const {
+    return std::tie(good, bad, kind) < std::tie(other.good, other.bad, other.kind);
+  }
 };
 
 class Searches {
@@ -96,45 +95,6 @@ class Searches {
     note_metric_findings(state_, alarm, run.summary.recipes.at(0), run.id);
   }
 
-  // The check passed just before this cause, so what the new failure hides was fixed by then.
-  void close_hidden_by(const Regression& fresh, const std::string& cause) {
-    const Words parents = cause.empty() ? Words{} : repository_.commit(cause).parents;
-    for (auto& old : state_.regressions) {
-      const auto is_covered = [&](const auto& cell) { return fresh.reference.contains(cell.first); };
-      if (parents.empty() || old.check != fresh.check || !old.is_open || old.effect ||
-          !can_search(parents[0], old.last_bad) ||
-          repository_.merge_base(old.last_bad, parents[0]) != old.last_bad ||
-          !std::all_of(old.reference.begin(), old.reference.end(), is_covered))
-        continue;
-      old.is_open = false;
-      old.fixed_at = parents[0];
-      old.fix_is_due = true;
-    }
-  }
-
-  // Cells that still pass at the culprit were broken by a later commit, and get a regression of their own.
-  void split_off_later_cells(std::int64_t id, const RunRecord& run, size_t recipe,
-                             const std::string& culprit) {
-    Regression later = by_id(id);
-    later.reference.clear();
-    for (const auto& probe : run.probes) {
-      if (probe.recipe != recipe || probe.revision != culprit || culprit == later.first_bad) continue;
-      for (const auto& cell : probe.cells) {
-        if (cell.verdict == Verdict::good) later.reference.insert(by_id(id).reference.extract(cell.name));
-      }
-    }
-    if (later.reference.empty()) return;
-    later.good = culprit;
-    later.events.clear();
-    later.id = ++state_.last_regression;
-    state_.regressions.push_back(later);
-  }
-
-  [[nodiscard]] Regression& by_id(std::int64_t id) const {
-    return *std::find_if(state_.regressions.begin(), state_.regressions.end(),
-                         [&](auto& one) { return one.id == id; });
-  }
-
   [[nodiscard]] bool can_search(const std::string& good, const std::string& bad) const {
     return !good.empty() && !bad.empty() && good != bad && repository_.rev_parse(good) &&
            repository_.rev_parse(bad);
@@ -171,19 +131,19 @@ class Searches {
   void search_together(const Owed& owed, const std::vector<std::int64_t>& ids) {
     std::vector<RecipeSpec> recipes;
     for (const auto id : ids) {
-      const Regression& regression = by_id(id);
+      const Regression& regression = causes_.by_id(id);
       RecipeSpec& spec = recipes.emplace_back(runnable_.at(regression.check)->spec);
       spec.metric.clear();
       const auto has_no_say = [&](const CellSpec& cell) { return !regression.reference.contains(cell.name); };
       if (!std::all_of(spec.cells.begin(), spec.cells.end(), has_no_say))
         std::erase_if(spec.cells, has_no_say);
     }
-    const bool is_gone = by_id(ids[0]).last_bad.empty() && !by_id(ids[0]).is_open;
+    const bool is_gone = causes_.by_id(ids[0]).last_bad.empty() && !causes_.by_id(ids[0]).is_open;
     const auto run = can_search(owed.good, owed.bad) && !is_gone
                          ? std::optional(search(owed.good, owed.bad, recipes))
                          : std::nullopt;
     for (size_t i = 0; i < ids.size(); ++i) {
-      Regression& regression = by_id(ids[i]);
+      Regression& regression = causes_.by_id(ids[i]);
       Boundary boundary{.message =
                             owed.kind == FindingKind::fix || is_gone
                                 ? "The commits that failed have left the branch."
@@ -197,7 +157,7 @@ class Searches {
       if (is_flaky)
         boundary = {.run = run->id, .message = "The check was flaky on the way, so nobody is named."};
       if (is_flaky && owed.kind == FindingKind::cause) {
-        call_flaky(regression);
+        causes_.call_flaky(regression);
       } else if (owed.kind == FindingKind::fix) {
         regression.fix = boundary;
         regression.fix_is_due = false;
@@ -205,67 +165,18 @@ class Searches {
           failure = {};  // the run has it, and the state stays small
         regression.events.push_back({"fixed", boundary.revision, regression.fixed_at});
       } else {
-        if (run) split_off_later_cells(ids[i], *run, i, boundary.revision);
-        close_hidden_by(by_id(ids[i]), boundary.revision);
-        note_cause(by_id(ids[i]), boundary, is_gone);
+        if (run) causes_.split_off_later_cells(ids[i], *run, i, boundary.revision);
+        causes_.close_hidden_by(causes_.by_id(ids[i]), boundary.revision);
+        causes_.note_cause(causes_.by_id(ids[i]), boundary, is_gone);
       }
     }
     save();
   }
 
-  void call_flaky(Regression& regression) {
-    CheckState& check = state_of(state_, regression.check);
-    check.health = Health::flaky;
-    check.detail = "it both passed and failed on one revision during a search";
-    if (regression.events.empty()) {
-      std::erase_if(state_.regressions, [id = regression.id](auto& one) { return one.id == id; });
-    } else {
-      regression.cause_is_due = false;
-    }
-  }
-
-  [[nodiscard]] bool relands(const Regression& fresh, const Regression& old) const {
-    if (fresh.cause.revision.empty() || old.is_open || old.check != fresh.check || old.effect) return false;
-    const Revision cause = repository_.commit(fresh.cause.revision);
-    const auto paths_of = [&](const Revision& commit) {
-      return commit.parents.empty() ? Words{}
-                                    : changed_paths(repository_.handle(),
-                                                    repository_.commit(commit.parents[0]).tree, commit.tree);
-    };
-    for (const auto& event : old.events) {
-      if (!repository_.rev_parse(event.revision)) continue;
-      const Revision earlier = repository_.commit(event.revision);
-      // A reland does not always say so, but it does touch the same files under the same title.
-      if (reverts_or_relands(cause, earlier) ||
-          (cause.subject == earlier.subject && paths_of(cause) == paths_of(earlier)))
-        return true;
-    }
-    return false;
-  }
-
-  void note_cause(Regression& regression, const Boundary& cause, bool is_gone) {
-    regression.cause_is_due = false;
-    if (is_gone && !regression.events.empty()) return;
-    regression.cause = cause;
-    const auto old = std::find_if(
-        state_.regressions.rbegin(), state_.regressions.rend(),
-        [&](const Regression& other) { return regression.events.empty() && relands(regression, other); });
-    if (old == state_.regressions.rend()) {
-      regression.events.push_back(
-          {regression.events.empty() ? "opened" : "rewritten", cause.revision, regression.first_bad});
-      return;
-    }
-    Regression reopened = regression;
-    reopened.id = old->id;
-    reopened.events = old->events;
-    reopened.events.push_back({"reopened", cause.revision, regression.first_bad});
-    *old = reopened;
-    std::erase_if(state_.regressions, [id = regression.id](auto& one) { return one.id == id; });
-  }
-
   Tracking& tracking_;
   SuiteState& state_;
   Repository repository_;
+  Causes causes_{state_, repository_};
   std::map<FindingKind, std::set<std::int64_t>> tried_;
   std::string first_error_;
   std::map<std::string, const CheckConfig*> runnable_;
@@ -284,9 +195,9 @@ Boundary boundary_of(const FindingRecord& record, std::int64_t run) {
 }
 
 Boundary boundary_of(const RecipeRecord& recipe, FindingKind kind, std::int64_t run) {
-  for (auto found = recipe.findings.rbegin(); found != recipe.findings.rend(); ++found) {
-    if (found->finding.kind == kind) return boundary_of(*found, run);
-  }
+  const auto found = std::find_if(recipe.findings.rbegin(), recipe.findings.rend(),
+                                  [&](auto& one) { return one.finding.kind == kind; });
+  if (found != recipe.findings.rend()) return boundary_of(*found, run);
   // The run's own advice is about options that a suite does not have.
   return {.run = run,
           .message = fmt::format(

@@ -114,7 +114,8 @@ class Buildmaster:
 
     def finished(self, builder, number):
         """The build's result and properties, and its steps' results and summaries."""
-        (build, result), = wait_for(lambda: [row for row in self.builds(builder)[number - 1:number] if row[1] is not None])
+        wait_for(lambda: [row for row in self.builds(builder)[number - 1:number] if row[1] is not None])
+        build, result = self.builds(builder)[number - 1]
         properties = self.query("SELECT name, value FROM build_properties WHERE buildid = ?", build)
         steps = self.query("SELECT name, results, state_string FROM steps WHERE buildid = ?", build)
         return result, {name: json.loads(value) for name, value in properties}, {row[0]: row[1:] for row in steps}

@@ -70,7 +70,8 @@ class Bisect:
 
     def start(self, *arguments):
         return subprocess.Popen([program(), *map(str, arguments)], cwd=self.cwd, env=self.env, text=True,
-                                errors="replace", stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+                                errors="replace", stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                                stderr=subprocess.PIPE)
 
     def raw(self, *arguments):
         process = self.start(*arguments)

@@ -36,8 +36,8 @@ def stalling(folder):
     write(folder / "stall.sh", f"#!/bin/sh\nif mv {folder}/stall {folder}/taken; then echo $$ $PWD > {folder}/stalled; "
                                "exec sleep 300; fi\n")
     files = project()
-    files["CMakeLists.txt"] = files["CMakeLists.txt"].replace(CMAKE, CMAKE + f"execute_process(COMMAND {folder}/stall.sh "
-                                                              "WORKING_DIRECTORY ${CMAKE_BINARY_DIR})\n")
+    stall = f"execute_process(COMMAND {folder}/stall.sh WORKING_DIRECTORY ${{CMAKE_BINARY_DIR}})\n"
+    files["CMakeLists.txt"] = files["CMakeLists.txt"].replace(CMAKE, CMAKE + stall)
     return files
 
 
@@ -93,7 +93,8 @@ def test_three_workers_need_fewer_rounds_though_one_is_killed(repo, master, redi
     master.start(["one", "two", "three"], REPOSITORY=str(repo.path), TEST=["tool"],
                  ENVIRONMENT={"CCACHE_REMOTE_STORAGE": url, "BISECT_SHARED_STORE": str(tmp_path / "toolchains")})
     master.force("fleet", bisect_good=repo.commits[0])
-    (coordinator,), = wait_for(lambda: master.query("SELECT name FROM builds JOIN workers ON workerid = workers.id LIMIT 1"))
+    (coordinator,), = wait_for(lambda: master.query("SELECT name FROM builds JOIN workers ON workerid = workers.id "
+                                                    "ORDER BY builds.id LIMIT 1"))
     while True:
         (tmp_path / "stalled").unlink(missing_ok=True)
         write(tmp_path / "stall", "")

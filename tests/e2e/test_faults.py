@@ -57,7 +57,8 @@ def test_a_damaged_toolchain_is_built_again(repo, bisect, pattern, damage):
 
 def test_a_repository_that_vanishes_is_no_verdict(repo, bisect, tmp_path):
     commits = repo.states("ggggbbbb")
-    script = bisect.file("test.sh", f"#!/bin/sh\nrm {tmp_path}/once && mv '{repo.path}' {tmp_path}/away\ngrep -q g state\n")
+    script = bisect.file("test.sh", f"#!/bin/sh\nrm {tmp_path}/once && mv '{repo.path}' {tmp_path}/away\n"
+                                    "grep -q g state\n")
     (tmp_path / "once").touch()
     report = bisect("run", *repo.ends(), "--script", script)
     assert (report["outcome"], list(verdicts(report).values())) == ("error", ["bad"])
@@ -71,7 +72,8 @@ def test_an_older_store_is_migrated(repo, bisect, by_state, version, tables):
     commits = repo.states("ggb")
     before = bisect("run", *repo.ends(), *by_state)
     with sqlite3.connect(bisect.home / "bisect.db") as store:
-        store.executescript("".join(f"DROP TABLE {name};" for name in tables.split()) + f"PRAGMA user_version = {version}")
+        store.executescript("".join(f"DROP TABLE {name};" for name in tables.split()))
+        store.execute(f"PRAGMA user_version = {version}")
     assert bisect("report") == before
     assert bisect("mark", commits[1], "skip")["outcome"] == "ambiguous"
 

@@ -41,7 +41,7 @@ def test_the_fft_compiles_for_metal_and_says_that_it_did_not_run(bisect):
 
 def test_the_fft_compiles_for_cuda(bisect):
     bisect.env["BISECT_DEVICES"] = "none"
-    probe, = bisect("check", "--toolchain", "/usr", "halide-fft-metal", "--set", "api=cuda", "--set", "size=8")["probes"]
+    probe, = bisect("check", "--toolchain", "/usr", "halide-fft-metal", "--set=api=cuda", "--set=size=8")["probes"]
     assert probe["verdict"] == "good" and "no cuda device" in probe["detail"]
 
 

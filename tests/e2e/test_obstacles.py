@@ -1,7 +1,6 @@
 """Broken stretches, carried changes, and what else a finding says."""
 import pytest
 
-from conftest import found
 from projects import part, project
 
 TYPO = "this does not compile\n"

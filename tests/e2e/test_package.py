@@ -20,7 +20,7 @@ def installed():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         folder.chmod(0o777)
-        subprocess.run(["cpack", "--config", build / "CPackConfig.cmake", "-B", folder], check=True, capture_output=True)
+        subprocess.run(["cpack", "--config", build / "CPackConfig.cmake", "-B", folder], check=True)
         package, = folder.glob("*.deb")
         assert "libgit2" in subprocess.check_output(["dpkg-deb", "--field", package, "Depends"], text=True)
         subprocess.run(["dpkg-deb", "--extract", package, folder / "root"], check=True)
@@ -32,8 +32,8 @@ def test_the_package(installed):
     assert (share / "bisect/recipes/halide-fft-metal/recipe.toml").exists()
     assert json.loads((share / "bisect/report.schema.json").read_text())["title"] == "bisect report"
     assert r"\-\-pair\-by\-date" in (share / "man/man1/bisect.1").read_text()
-    completion = f". {share}/bash-completion/completions/bisect; COMP_WORDS=(bisect track note --is); COMP_CWORD=3; _bisect"
-    assert subprocess.check_output(["bash", "-c", completion + "; echo $COMPREPLY"], text=True) == "--issue\n"
+    completion = f". {share}/bash-completion/completions/bisect; COMP_WORDS=(bisect track note --is); COMP_CWORD=3"
+    assert subprocess.check_output(["bash", "-c", completion + "; _bisect; echo $COMPREPLY"], text=True) == "--issue\n"
 
     # Under root, the repository is then another user's, and read-only.
     repo = Repo(installed / "repo")

@@ -37,7 +37,8 @@ class Bisect(BisectCommand):
             config.error(f"{type(self).__name__} needs exactly one of command, recipe and script")
         self.test, self.recipe, self.script = command, recipe, script
         self.repo, self.good, self.bad, self.codebase, self.post = repo, good, bad, codebase, post
-        super().__init__(**{"doStepIf": is_wanted, **kwargs})
+        kwargs.setdefault("doStepIf", is_wanted)
+        super().__init__(**kwargs)
 
     async def search_arguments(self) -> Optional[list[str]]:
         """None if there is no range. Values follow `=`, so that a form's text cannot become an option."""
