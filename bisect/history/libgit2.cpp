@@ -43,6 +43,14 @@ void check(int status, std::string_view action) {
   if (status < 0) throw MachineError("cannot {}: {}", action, last_error());
 }
 
+std::string setting_of(git_repository* repo, const std::string& name) {
+  Config config;
+  const char* value = nullptr;
+  const bool is_set = git_repository_config_snapshot(config.out(), repo) == 0 &&
+                      git_config_get_string(&value, config.get(), name.c_str()) == 0;
+  return is_set ? value : "";
+}
+
 git_oid oid_of(const std::string& hex) {
   git_oid oid;
   check(git_oid_fromstr(&oid, hex.c_str()), "parse an object id");

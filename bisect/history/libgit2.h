@@ -51,6 +51,9 @@ std::string last_error();
 // Throws MachineError for a negative status: "cannot <action>: <libgit2's reason>".
 void check(int status, std::string_view action);
 
+// "" if it is not set.
+std::string setting_of(git_repository* repo, const std::string& name);
+
 git_oid oid_of(const std::string& hex);
 std::string hex_of(const git_oid* oid);
 

@@ -1,5 +1,7 @@
 #include "bisect/history/partial_clone.h"
 
+#include <re2/re2.h>
+
 #include <map>
 
 #include "bisect/base/error.h"
@@ -20,23 +22,19 @@ std::map<git_repository*, const PartialClone*>& served_handles() {
   return handles;
 }
 
-std::string setting_of(git_repository* repo, const std::string& name) {
-  git::Config config;
-  const char* value = nullptr;
-  const bool is_set = git_repository_config_snapshot(config.out(), repo) == 0 &&
-                      git_config_get_string(&value, config.get(), name.c_str()) == 0;
-  return is_set ? value : "";
-}
-
+// git_remote_list leaks in libgit2 1.5.
 std::string promisor_of(git_repository* repo) {
-  git_strarray list{};
-  git::check(git_remote_list(&list, repo), "list the remotes");
-  const Words remotes(list.strings, list.strings + list.count);
-  git_strarray_dispose(&list);
-  for (const auto& remote : remotes) {
-    if (setting_of(repo, "remote." + remote + ".promisor") == "true") return remote;
-  }
-  return setting_of(repo, "extensions.partialclone");
+  git::Config config;
+  git::check(git_repository_config_snapshot(config.out(), repo), "read the configuration");
+  std::string remote = git::setting_of(repo, "extensions.partialclone");
+  const auto visit = [](const git_config_entry* entry, void* found) {
+    static const RE2 key(R"(remote\.(.+)\.promisor)");
+    if (entry->value != nullptr && std::string_view(entry->value) == "true")
+      RE2::FullMatch(entry->name, key, static_cast<std::string*>(found));
+    return 0;
+  };
+  git::check(git_config_foreach(config.get(), visit, &remote), "read the configuration");
+  return remote;
 }
 
 }  // namespace
@@ -48,7 +46,7 @@ const PartialClone* PartialClone::attach(git_repository* users) {
   const std::string remote = promisor_of(users);
   if (remote.empty()) return nullptr;
   const fs::path path = fs::canonical(git_repository_commondir(users));
-  if (contains(setting_of(users, "remote." + remote + ".partialclonefilter"), "tree:")) {
+  if (contains(git::setting_of(users, "remote." + remote + ".partialclonefilter"), "tree:")) {
     throw UsageError(
         "this clone lacks its folders' listings too. Run: git -C {0} config remote.{1}.partialclonefilter "
         "blob:none && "
@@ -57,7 +55,7 @@ const PartialClone* PartialClone::attach(git_repository* users) {
   }
   PartialClone& clone = clones[path];
   clone.clone_ = path;
-  clone.remote_ = setting_of(users, "remote." + remote + ".url");
+  clone.remote_ = git::setting_of(users, "remote." + remote + ".url");
   clone.folder_ = fetched_folder()() / Hasher().add(path.string()).hex().substr(0, 12);
   fs::create_directories(clone.objects() / "pack");
   clone.serve(users);

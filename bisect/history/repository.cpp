@@ -62,12 +62,11 @@ std::string Repository::web_address() const {
   static const RE2 address(
       R"((?:(?:https?|ssh|git)://(?:[^/]*@)?([\w.-]+)(?::\d+)?/|\w+@([\w.-]+):)([\w./-]+?)(?:\.git)?/?)");
   for (const char* name : {"upstream", "origin"}) {
-    git::Handle<git_remote, git_remote_free> remote;
     std::string host;
     std::string ssh_host;
     std::string path;
-    if (git_remote_lookup(remote.out(), handle(), name) == 0 && git_remote_url(remote.get()) != nullptr &&
-        RE2::FullMatch(git_remote_url(remote.get()), address, &host, &ssh_host, &path))
+    if (RE2::FullMatch(git::setting_of(handle(), fmt::format("remote.{}.url", name)), address, &host,
+                       &ssh_host, &path))
       return fmt::format("https://{}{}/{}", host, ssh_host, path);
   }
   return "";

@@ -86,7 +86,7 @@ std::optional<ChangePoint> find_change(const std::vector<double>& values, size_t
   const bool is_drift = line.gain > step.gain;
   const Explanation& best = is_drift ? line : step;
   // The noise of a short series is itself uncertain.
-  const double bar = 4.6 + 25 / double(std::min(values.size(), points_for_noise));
+  const double bar = 4.6 + 40 / double(std::min(values.size(), points_for_noise));
   const double size = std::abs(best.after - best.before);
   if (best.gain <= std::pow(bar * noise, 2) || size <= least_effect * std::abs(best.before))
     return std::nullopt;

@@ -21,7 +21,8 @@ inline std::vector<Alarm> alarms_in(size_t points, const std::function<double(si
   std::vector<double> values;
   std::vector<Alarm> alarms;
   for (size_t start = 0; values.size() < points;) {
-    values.push_back(20 + shift(values.size()) + std::normal_distribution()(rng) +
+    const double noise = std::normal_distribution()(rng);
+    values.push_back(20 + shift(values.size()) + noise +
                      (std::bernoulli_distribution(outliers)(rng) ? 10 : 0));
     const auto change = find_change(values, start, 0.01);
     if (!change) continue;
