@@ -51,6 +51,16 @@ Explanation best_step(const std::vector<double>& values) {
   return best;
 }
 
+// The new level must show in more than its two farthest points.
+bool lasts(const std::vector<double>& level, const Explanation& step) {
+  std::vector<double> shares;
+  for (size_t i = step.split; i < level.size(); ++i)
+    shares.push_back((level[i] - step.before) / (step.after - step.before));
+  std::sort(shares.begin(), shares.end());
+  shares.resize(shares.size() - 2);
+  return median_of(shares) > 0.6;
+}
+
 Explanation best_line(const std::vector<double>& values) {
   const double middle = double(values.size() - 1) / 2;
   double mean = 0;
@@ -90,6 +100,7 @@ std::optional<ChangePoint> find_change(const std::vector<double>& values, size_t
   const double size = std::abs(best.after - best.before);
   if (best.gain <= std::pow(bar * noise, 2) || size <= least_effect * std::abs(best.before))
     return std::nullopt;
+  if (!is_drift && !lasts(level, step)) return std::nullopt;
   return ChangePoint{start + best.split, best.before, best.after, is_drift};
 }
 
