@@ -60,8 +60,8 @@ Errand errand_for(const Request& request, const RecipeSpec& recipe, const std::s
                             .recipes = {recipe},
                             .carries = request.carries,
                             .folder = request.folder,
-                            .environment = request.environment},
-                .script = recipe.script.empty() ? "" : read_file(recipe.script)};
+                            .environment = request.environment}};
+  if (!recipe.script.empty()) errand.script = read_file(recipe.script);
   if (has(Words{"optimised", "release"}, profile)) errand.request.build.profile = profile;
   errand.request.build.jobs = 0;
   errand.request.environment.erase("CCACHE_DIR");

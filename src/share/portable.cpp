@@ -155,16 +155,18 @@ Request request_in(const Report& report, const Report& recipe, const Home& home)
   const Report& build = report.at("build");
   const Report& criteria = report.at("criteria");
   const std::string profile = text_of(build, "profile");
-  Request request{.build = {.builder = text_of(build, "builder"),
-                            .profile = has(Words{"optimised", "release"}, profile) ? profile : "",
-                            .cmake_options = build.at("cmake_options").get<Words>(),
-                            .targets = build.at("targets").get<Words>(),
-                            .command = text_of(build, "command")},
-                  .recipes = {spec_in(recipe, home)},
-                  .timeout = criteria.value("timeout", 0.0),
-                  .match = text_of(criteria, "match"),
-                  .any_failure = criteria.value("any_failure", false),
-                  .least_effect = criteria.value("min_effect", 0.0)};
+  // Field by field, because g++ 12 destroys a nested initialiser twice if a later one throws.
+  Request request;
+  request.build.builder = text_of(build, "builder");
+  if (has(Words{"optimised", "release"}, profile)) request.build.profile = profile;
+  request.build.cmake_options = build.at("cmake_options").get<Words>();
+  request.build.targets = build.at("targets").get<Words>();
+  request.build.command = text_of(build, "command");
+  request.recipes.push_back(spec_in(recipe, home));
+  request.timeout = criteria.value("timeout", 0.0);
+  request.match = text_of(criteria, "match");
+  request.any_failure = criteria.value("any_failure", false);
+  request.least_effect = criteria.value("min_effect", 0.0);
   for (const auto& carry : field(build, "carry"))
     request.carries.push_back({text_of(carry, "name"), text_of(carry, "patch")});
   // The compilers are this machine's, but flags can be what brings a failure out.

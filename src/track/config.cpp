@@ -68,16 +68,15 @@ class ConfigReader : TomlFile {
     config_.branch = branch_in(*this);
     if (const auto* fetch = root().get("fetch"))
       config_.remote = fetch->is_boolean() ? (flag(root(), "fetch") ? "origin" : "") : text(*fetch);
-    Request typed{.task = Task::check,
-                  .repository = repository.root(),
-                  .bad = at_line(line_of(root(), "branch"), [&] { return tip_of(repository, config_); }),
-                  .build = {.builder = text(root(), "builder"),
-                            .profile = text(root(), "profile"),
-                            .cmake_options = words(root(), "cmake_options"),
-                            .targets = words(root(), "targets"),
-                            .command = text(root(), "build_command"),
-                            .jobs = unsigned(positive(root(), "jobs"))},
-                  .least_effect = positive(root(), "min_effect") / 100};
+    Request typed{.task = Task::check, .repository = repository.root()};
+    typed.bad = at_line(line_of(root(), "branch"), [&] { return tip_of(repository, config_); });
+    typed.least_effect = positive(root(), "min_effect") / 100;
+    typed.build.builder = text(root(), "builder");
+    typed.build.profile = text(root(), "profile");
+    typed.build.cmake_options = words(root(), "cmake_options");
+    typed.build.targets = words(root(), "targets");
+    typed.build.command = text(root(), "build_command");
+    typed.build.jobs = unsigned(positive(root(), "jobs"));
     if (!has(Words{"", "fast", "optimised", "release"}, typed.build.profile))
       refuse(*root().get("profile"), "profile must be one of: fast, optimised, release.");
     RequestSources sources{.recipes = {{.script = has_scripts_only() ? "a script" : ""}}};

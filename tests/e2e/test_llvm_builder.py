@@ -1,4 +1,4 @@
-"""The llvm builder on a miniature of LLVM's layout. `./dev demo llvm` runs it on the real source."""
+"""The llvm builder on a miniature of LLVM's layout. `./dev demo nvptx-select-hang` runs it on real source."""
 import pytest
 
 from conftest import found, verdicts

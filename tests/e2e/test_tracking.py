@@ -179,6 +179,8 @@ def test_polls_until_it_is_stopped(repo, bisect, suite):
 @pytest.mark.parametrize("text, words", [
     ('brnach = "main"\n', "track.toml:3: unknown key 'brnach'. Did you mean 'branch'?"),
     ('branch = "nope"\n', "track.toml:3: "),
+    ('cmake_options = ["-DSOME_LONG_OPTION=ON"]\nmin_effect = "5"\n', "track.toml:4: min_effect"),
+    (SMOKE + 'metric = []\n', "track.toml:6: "),
     (SMOKE + SMOKE, "track.toml:7: another check"),
     ('[[check]]\nname = "x"\nrecipe = "halide-fft"\n', "track.toml:5: "),
     ('[[check]]\nname = "x"\n', "track.toml:3: a check needs"),
