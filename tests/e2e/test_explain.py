@@ -48,6 +48,14 @@ def test_reduces_a_crash_and_keeps_the_good_release_good(bisect):
     assert "Broken function" in runs[0].stderr and runs[1].returncode == 0
 
 
+def test_reduces_a_selection_failure(bisect):
+    shutil.copy(CASES / "nvptx-i24-return/input.ll", bisect.cwd)
+    report = bisect("reduce", *RELEASES, "--bad", 14, "--good", 15, "--", "llc", "-mtriple=nvptx64", "input.ll")
+    reduced = report["recipes"][0]["reduced"]
+    assert "call i24" in reduced["content"] and "zext" not in reduced["content"]
+    assert reduced["passes_with"].startswith("15")
+
+
 def test_explains_a_miscompile(bisect):
     bisect.file("input.ll", (CASES / "slp-narrowed-convert/input.ll").read_text() + PADDING)
     finding, = bisect("run", *RELEASES, "--good", 16, "--bad", 19, "--explain", *MISCOMPILE)["findings"]

@@ -101,6 +101,19 @@ def test_descends_into_a_merged_branch(repo, bisect, by_state, fixes):
     assert found(report) == [("fix" if fixes else "cause", topic[2])]
 
 
+@pytest.mark.parametrize("broken_from", [0, 2])
+def test_a_merged_history_with_a_root_of_its_own(repo, bisect, broken_from):
+    good = repo.commit({"ours": ""})
+    repo.git("switch", "-q", "--orphan", "theirs")
+    theirs = [repo.commit({f"theirs{n}": "", **({"bug": ""} if n == broken_from else {})}) for n in range(4)]
+    repo.git("checkout", "-q", "main")
+    repo.git("merge", "-q", "--no-edit", "--allow-unrelated-histories", "-X", "ours", "theirs")
+    merge = repo.git("rev-parse", "HEAD")
+    script = bisect.file("test.sh", "#!/bin/sh\n! test -e bug\n")
+    report = bisect("run", "--repo", repo.path, "--good", good, "--bad", repo.commit(), "--script", script)
+    assert found(report) == [("cause", theirs[broken_from] if broken_from else merge)]
+
+
 def test_a_fault_that_only_the_merge_has(repo, bisect):
     repo.commit()
     repo.git("checkout", "-q", "-b", "topic")
