@@ -58,6 +58,10 @@ void write_if_changed(const fs::path& path, std::string_view content) {
   if (!is_file(path) || read_file(path) != content) write_file(path, content);
 }
 
+void make_executable(const fs::path& path) {
+  fs::permissions(path, fs::perms::owner_exec, fs::perm_options::add);
+}
+
 std::vector<fs::path> list_folder(const fs::path& folder) {
   std::error_code ignored;
   std::vector<fs::path> entries(fs::directory_iterator(folder, ignored), {});

@@ -27,6 +27,8 @@ void write_file(const fs::path& path, std::string_view content);
 // Leaves an unchanged file's time alone, so that Ninja does not rebuild what depends on it.
 void write_if_changed(const fs::path& path, std::string_view content);
 
+void make_executable(const fs::path& path);
+
 // Sorted; empty if there is no such folder.
 std::vector<fs::path> list_folder(const fs::path& folder);
 

@@ -46,6 +46,11 @@ class Repository {
 
   [[nodiscard]] std::optional<std::string> merge_base(const std::string& a, const std::string& b) const;
 
+  // A commit is its own.
+  [[nodiscard]] bool is_ancestor(const std::string& ancestor, const std::string& descendant) const {
+    return merge_base(ancestor, descendant) == ancestor;
+  }
+
   // From an ancestor to its descendant, both included, along first parents wherever they lead there.
   [[nodiscard]] std::vector<Revision> line_between(const std::string& ancestor,
                                                    const std::string& descendant) const;

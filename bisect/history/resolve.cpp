@@ -5,6 +5,7 @@
 #include <ctime>
 
 #include "bisect/base/error.h"
+#include "bisect/base/interrupt.h"
 
 namespace bisect {
 namespace {
@@ -71,14 +72,10 @@ std::optional<std::int64_t> parse_date(const std::string& text) {
 }
 
 std::string commit_at(const Repository& repository, std::int64_t time, const std::string& typed) {
-  Revision revision = repository.commit(main_line(repository));
-  while (revision.time > time) {
-    auto parent = repository.ancestors(revision.id, 1);
-    if (parent.empty()) {
-      throw UsageError("the history starts at {}, after '{}'. Give a later date.", format_time(revision.time),
-                       typed);
-    }
-    revision = std::move(parent[0]);
+  const Revision revision = main_line_at(repository, time);
+  if (revision.time > time) {
+    throw UsageError("the history starts at {}, after '{}'. Give a later date.", format_time(revision.time),
+                     typed);
   }
   return revision.id;
 }
@@ -136,6 +133,15 @@ std::optional<std::string> find_release(const Repository& repository, const std:
     }
   }
   return matches.empty() ? std::nullopt : repository.rev_parse(matches.rbegin()->second);
+}
+
+Revision main_line_at(const Repository& repository, std::int64_t time) {
+  Revision revision = repository.commit(main_line(repository));
+  while (revision.time > time && !revision.parents.empty()) {
+    throw_if_interrupted();
+    revision = repository.commit(revision.parents[0]);
+  }
+  return revision;
 }
 
 std::string resolve_revision(const Repository& repository, const std::string& typed) {

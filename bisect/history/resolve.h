@@ -15,6 +15,9 @@ std::string resolve_revision(const Repository& repository, const std::string& ty
 // The tip of main, or failing that of what is checked out.
 std::string main_line(const Repository& repository);
 
+// Its latest commit by that time, or else its first.
+Revision main_line_at(const Repository& repository, std::int64_t time);
+
 // {15, 0, 7} from "15.0.7", "llvmorg-15.0.7", "llvm-15" or a `clang --version` line of a release.
 std::optional<std::vector<int>> parse_version(const std::string& typed);
 

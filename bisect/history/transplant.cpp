@@ -120,13 +120,12 @@ std::optional<std::string> move_whole_change(git_repository* repo, const std::st
   }
   if (is_plain) return editor.write_tree();
 
+  git_merge_options options = GIT_MERGE_OPTIONS_INIT;
   if (const PartialClone* clone = PartialClone::serving(repo)) {
     const Words paths = changed_paths(repo, from_tree, to_tree);
     for (const auto& side : {base_tree, from_tree, to_tree}) clone->fetch_files(repo, side, &paths);
+    options.flags = 0;  // looking for renames would read files that the clone does not have
   }
-  // Looking for renames would read files that a blobless clone does not have.
-  git_merge_options options = GIT_MERGE_OPTIONS_INIT;
-  if (PartialClone::serving(repo) != nullptr) options.flags = 0;
   const auto tree = [&](const std::string& id) { return git::find_tree(repo, git::oid_of(id)); };
   git::Handle<git_index, git_index_free> index;
   git::check(git_merge_trees(index.out(), repo, tree(from_tree).get(), tree(base_tree).get(),

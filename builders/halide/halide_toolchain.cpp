@@ -56,7 +56,7 @@ exec {} -std=c++17 -w{} -I{} "$@" "$library" -Wl,-rpath,"$(dirname "$library")" 
 )sh",
                   library, cxx, has_rtti ? "" : " -fno-rtti", fmt::join(include_folders, " -I"));
   write_if_changed(file, script);
-  fs::permissions(file, fs::perms::owner_exec, fs::perm_options::add);
+  make_executable(file);
 }
 
 std::vector<Release> halides_in(const fs::path& prefix, const fs::path& folder) {

@@ -94,7 +94,7 @@ class StackBuilder : public Builder {
     BuildResult result = build_pair(site, layer.bad, log);
     if (!layer.by_date || !built_ || built_->has_failed() || std::holds_alternative<Built>(result.product))
       return result;
-    const std::string partner = commit_of_date(site.revision.time);
+    const std::string partner = main_line_at(Repository(layer.folder), site.revision.time).id;
     if (partner == layer.bad) return result;
     const BuildWork before = result.work;
     result = build_pair(site, partner, log);
@@ -111,13 +111,6 @@ class StackBuilder : public Builder {
     context.repository = Repository(context.options.layer.folder);
     context.bad_end = context.repository.commit(context.options.layer.bad);
     return context;
-  }
-
-  [[nodiscard]] std::string commit_of_date(std::int64_t time) const {
-    const Repository repository(context_.options.layer.folder);
-    Revision commit = repository.commit(main_line(repository));
-    while (commit.time > time && !commit.parents.empty()) commit = repository.commit(commit.parents[0]);
-    return commit.id;
   }
 
   // Each layer builds in the folder that it would have alone, so that runs share it whichever layer they

@@ -127,8 +127,7 @@ void write_draft(const Draft& draft, const std::string& validate, const fs::path
   }
   for (const auto& [name, content] : draft.files) {
     write_file(fs::absolute(folder / name), content);
-    if (content.starts_with("#!"))
-      fs::permissions(folder / name, fs::perms::owner_exec, fs::perm_options::add);
+    if (content.starts_with("#!")) make_executable(folder / name);
   }
   write_file(fs::absolute(folder / "recipe.toml"), text);
 }

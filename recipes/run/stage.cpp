@@ -11,8 +11,7 @@ Stage::Stage(const RecipeSpec& spec, const Toolchain& toolchain, const fs::path&
     fs::copy(prepared, scratch, fs::copy_options::recursive | fs::copy_options::copy_symlinks);
   for (const auto& [name, content] : spec.inputs) {
     write_file(scratch / name, content);
-    if (spec.executable_inputs.contains(name))
-      fs::permissions(scratch / name, fs::perms::owner_exec, fs::perm_options::add);
+    if (spec.executable_inputs.contains(name)) make_executable(scratch / name);
     if (folder_ == scratch || is_file(folder_ / name)) continue;
     // If bisect is killed, a link is left dangling, where a copy would pass for the next run's input.
     fs::create_directories((folder_ / name).parent_path());

@@ -95,7 +95,7 @@ void restore_script(RecipeSpec& recipe, const std::string& text, const Home& hom
   if (recipe.script.empty()) return;
   const fs::path path = home.cache / "scripts" / Hasher().add(text).hex() / "test.sh";
   write_if_changed(path, text);
-  fs::permissions(path, fs::perms::owner_exec, fs::perm_options::add);
+  make_executable(path);
   recipe.script = path;
 }
 

@@ -111,13 +111,10 @@ std::vector<std::pair<std::string, Verdict>> read_git_log(const Repository& repo
 
 // git takes the last "new" verdict as its upper end, and refuses an "old" one that is not below it.
 std::string write_git_log(const Repository& repository, const RunRecord& run) {
-  const auto is_ancestor = [&](const std::string& a, const std::string& b) {
-    return repository.merge_base(a, b) == a;
-  };
   const RunSummary& summary = run.summary;
   const auto findings = summary.recipes.empty() ? std::vector<FindingRecord>{} : summary.recipes[0].findings;
   const bool seeks_fix = findings.empty() ? !summary.good.empty() && !summary.bad.empty() &&
-                                                is_ancestor(summary.bad, summary.good)
+                                                repository.is_ancestor(summary.bad, summary.good)
                                           : findings[0].finding.kind == FindingKind::fix;
   const Verdict newer = seeks_fix ? Verdict::good : Verdict::bad;
   std::string upper = !findings.empty() ? findings[0].finding.candidates.back()
@@ -130,7 +127,7 @@ std::string write_git_log(const Repository& repository, const RunRecord& run) {
     return probe.recipe != 0 || !repository.rev_parse(probe.revision);
   });
   for (const auto& probe : findings.empty() ? probes : std::vector<ProbeRecord>{}) {
-    if (probe.verdict == newer && is_ancestor(probe.revision, upper)) upper = probe.revision;
+    if (probe.verdict == newer && repository.is_ancestor(probe.revision, upper)) upper = probe.revision;
   }
   const std::string lower = seeks_fix ? summary.bad : summary.good;
   if (!lower.empty() &&
@@ -144,11 +141,12 @@ std::string write_git_log(const Repository& repository, const RunRecord& run) {
                         printable(repository.commit(id).subject));
   };
   const std::string end = seeks_fix ? summary.good : summary.bad;
-  if (!end.empty() && end != upper && is_ancestor(upper, end)) add(seeks_fix ? "fixed" : "bad", end);
+  if (!end.empty() && end != upper && repository.is_ancestor(upper, end))
+    add(seeks_fix ? "fixed" : "bad", end);
   add(seeks_fix ? "fixed" : "bad", upper);
   std::stable_partition(probes.begin(), probes.end(), [&](auto& probe) { return probe.revision == lower; });
   for (const auto& probe : probes) {
-    if (probe.verdict == newer || !is_ancestor(probe.revision, upper)) continue;
+    if (probe.verdict == newer || !repository.is_ancestor(probe.revision, upper)) continue;
     add(!is_decisive(probe.verdict) ? "skip" : seeks_fix ? "broken" : "good", probe.revision);
   }
   return text;

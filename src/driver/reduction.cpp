@@ -41,7 +41,7 @@ std::string reduce_with(const fs::path& reducer, const Specimen& specimen, const
   write_file(test,
              fmt::format("#!/bin/sh\nexec {} \"$1\"\n",
                          shell_join({own_executable(), std::string(reduction_test_word), folder.path()})));
-  fs::permissions(test, fs::perms::owner_exec, fs::perm_options::add);
+  make_executable(test);
   const std::string suffix = fs::path(replace_all(input, ".txt", "")).extension();
   const std::string& original = specimen.spec.inputs.at(input);
   write_file(folder.path() / ("input" + suffix), original);

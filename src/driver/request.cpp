@@ -21,7 +21,7 @@ std::string tip_beyond(const Repository& repository, const std::string& revision
   Words tips{main_line(repository)};
   if (const auto head = repository.rev_parse("HEAD")) tips.push_back(*head);
   for (const auto& tip : tips) {
-    if (tip != revision && repository.merge_base(tip, revision) == revision) return tip;
+    if (tip != revision && repository.is_ancestor(revision, tip)) return tip;
   }
   return tips[0];
 }
@@ -70,6 +70,10 @@ std::string Request::key() const {
   return Hasher().add(identity.to_bytes()).hex();
 }
 
+void choose_profile_for(const std::string& metric, BuildOptions& build) {
+  if (measures_speed(metric) && uses_cmake(build.builder) && build.profile.empty()) build.profile = "release";
+}
+
 InCheckout pin_to_repository(Request& request, const RequestSources& sources) {
   const Repository repository(request.repository);
   request.repository = repository.root();
@@ -94,9 +98,7 @@ InCheckout pin_to_repository(Request& request, const RequestSources& sources) {
     layer.by_date = by_date;
   }
   request.build.builder = choose_builder(request.build, repository, bad, is_script);
-  if (measures_speed(sources.recipes.at(0).metric) && uses_cmake(request.build.builder) &&
-      request.build.profile.empty())
-    request.build.profile = "release";
+  choose_profile_for(sources.recipes.at(0).metric, request.build);
   if (!tests_the_checkout(request.build.builder)) return nullptr;
   return [repository, bad](const std::string& path) {
     return !path.starts_with("..") && repository.has_path(bad.tree, path);

@@ -68,6 +68,9 @@ Request complete_request(Request typed, const RequestSources& sources);
 // it.
 InCheckout pin_to_repository(Request& request, const RequestSources& sources);
 
+// A compiler that is timed must be optimised, unless the user has chosen a profile.
+void choose_profile_for(const std::string& metric, BuildOptions& build);
+
 // The folder and the build variables that the request is made with, and returning to them.
 void note_surroundings(Request& request);
 void restore_surroundings(const Request& request);

@@ -25,15 +25,14 @@ std::string finding_text(const Report& report, const Report& finding) {
   const Report& candidates = field(finding, "candidates");
   std::string text;
   if (field(finding, "revision").is_null()) {
-    text =
-        fmt::format("The {} is one of these {} revisions:\n", str(field(finding, "kind")), candidates.size());
+    text = fmt::format("The {} is one of these {} revisions:\n", text_of(finding, "kind"), candidates.size());
     for (size_t i = 0; i < std::min(candidates.size(), candidates_listed); ++i) {
       text += fmt::format("  {}  {}\n", str(candidates[i]), subject_of(report, candidates[i]));
     }
     if (candidates.size() > candidates_listed)
       text += fmt::format("  ... up to {}; the JSON report has them all\n", str(candidates.back()));
   } else {
-    text = fmt::format("{}: {}\n", is_cause ? "Cause" : "Fix", str(field(finding, "revision")));
+    text = fmt::format("{}: {}\n", is_cause ? "Cause" : "Fix", text_of(finding, "revision"));
   }
   text += rows(finding_facts(report, finding));
   if (const std::string reduced = text_of(field(finding, "reduced"), "content"); !reduced.empty())
@@ -54,7 +53,7 @@ std::string plan_text(const Report& plan) {
   text += "Top suspects:\n";
   for (const auto& suspect : field(plan, "suspects")) {
     text += fmt::format("  {:5.1f}%  {}  {}\n          {}\n", 100 * field(suspect, "chance").get<double>(),
-                        short_id(field(suspect, "revision")), str(field(suspect, "subject")),
+                        short_id(field(suspect, "revision")), text_of(suspect, "subject"),
                         fmt::join(field(suspect, "reasons").get<Words>(), "; "));
   }
   return text;
@@ -65,10 +64,10 @@ std::string verdicts_text(const Report& report, const Report& recipe) {
   for (const auto& probe : field(report, "probes")) {
     if (field(probe, "recipe") != field(recipe, "name")) continue;
     text += trim(fmt::format("{:<12}  {:<13}  {}", short_id(field(probe, "revision")),
-                             str(field(probe, "verdict")), str(field(probe, "detail"))));
+                             text_of(probe, "verdict"), text_of(probe, "detail")));
     text += '\n';
     for (const auto& cell : probe.value("cells", Report::array()))
-      text += fmt::format("    {:<13}  {}{}\n", str(field(cell, "verdict")), str(field(cell, "name")),
+      text += fmt::format("    {:<13}  {}{}\n", text_of(cell, "verdict"), text_of(cell, "name"),
                           field(cell, "verdict") == "good" && !field(cell, "detail").is_null()
                               ? " (not run to its end)"
                               : "");
@@ -78,11 +77,11 @@ std::string verdicts_text(const Report& report, const Report& recipe) {
 
 std::string recipe_text(const Report& report, const Report& recipe) {
   std::string text =
-      field(report, "recipes").size() > 1 ? fmt::format("Recipe {}:\n", str(field(recipe, "name"))) : "";
+      field(report, "recipes").size() > 1 ? fmt::format("Recipe {}:\n", text_of(recipe, "name")) : "";
   if (recipe.contains("plan")) return text + plan_text(field(recipe, "plan"));
   if (field(recipe, "outcome") == "checked" && !recipe.contains("pass") && !recipe.contains("reduced"))
     return text + verdicts_text(report, recipe);
-  if (!field(recipe, "message").is_null()) text += str(field(recipe, "message")) + "\n";
+  if (!field(recipe, "message").is_null()) text += text_of(recipe, "message") + "\n";
   return text + rows(recipe_facts(recipe));
 }
 
@@ -92,7 +91,7 @@ std::string report_text(const Report& report) {
   std::string text;
   if (field(report, "outcome") == "interrupted" || field(report, "outcome") == "error") {
     text = fmt::format("Run {} has not finished. {}\n", field(field(report, "run"), "id").dump(),
-                       str(field(report, "message")));
+                       text_of(report, "message"));
   }
   for (const auto& finding : field(report, "findings")) text += finding_text(report, finding);
   for (const auto& recipe : field(report, "recipes")) text += recipe_text(report, recipe);

@@ -37,7 +37,7 @@ class SuitePoster {
         github_(config_.api_url, log) {}
 
   void post(const Regression& regression) {
-    Annotation annotation = tracked_.annotations(state_.name)[regression.id];
+    const Annotation annotation = tracked_.annotation(state_.name, regression.id);
     const CheckState& check = *std::find_if(state_.checks.begin(), state_.checks.end(),
                                             [&](auto& one) { return one.name == regression.check; });
     if (annotation.expected.value_or(check.expected) || regression.cause_is_due || regression.fix_is_due)

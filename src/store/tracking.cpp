@@ -80,13 +80,20 @@ std::map<std::int64_t, Annotation> TrackingStore::annotations(const std::string&
   return all;
 }
 
+Annotation TrackingStore::annotation(const std::string& suite, std::int64_t regression) const {
+  return single_blob<Annotation>(
+             database_.query("SELECT annotation FROM annotations WHERE suite = ? AND regression = ?",
+                             {suite, std::to_string(regression)}))
+      .value_or(Annotation{});
+}
+
 void TrackingStore::annotate(const std::string& suite, std::int64_t regression,
                              const std::function<void(Annotation&)>& change) {
   database_.transaction([&] {
-    Annotation annotation = annotations(suite)[regression];
-    change(annotation);
+    Annotation changed = annotation(suite, regression);
+    change(changed);
     database_.query("REPLACE INTO annotations VALUES (?, ?, CAST(? AS BLOB))",
-                    {suite, std::to_string(regression), to_blob(annotation)});
+                    {suite, std::to_string(regression), to_blob(changed)});
   });
 }
 

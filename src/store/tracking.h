@@ -145,6 +145,7 @@ class TrackingStore {
   [[nodiscard]] Words machines(const std::string& suite, const std::string& name) const;
 
   [[nodiscard]] std::map<std::int64_t, Annotation> annotations(const std::string& suite) const;
+  [[nodiscard]] Annotation annotation(const std::string& suite, std::int64_t regression) const;
   void annotate(const std::string& suite, std::int64_t regression,
                 const std::function<void(Annotation&)>& change);
 

@@ -18,7 +18,7 @@ void Causes::close_hidden_by(const Regression& fresh, const std::string& cause) 
     const auto is_covered = [&](const auto& cell) { return fresh.reference.contains(cell.first); };
     if (parents.empty() || old.check != fresh.check || !old.is_open || old.effect ||
         old.last_bad == parents[0] || !repository_.rev_parse(old.last_bad) ||
-        repository_.merge_base(old.last_bad, parents[0]) != old.last_bad ||
+        !repository_.is_ancestor(old.last_bad, parents[0]) ||
         !std::all_of(old.reference.begin(), old.reference.end(), is_covered))
       continue;
     old.is_open = false;

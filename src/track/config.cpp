@@ -6,7 +6,6 @@
 
 #include "bisect/base/host.h"
 #include "bisect/history/resolve.h"
-#include "builders/registry.h"
 #include "recipes/load/toml_file.h"
 #include "recipes/run/metrics.h"
 
@@ -118,9 +117,7 @@ class ConfigReader : TomlFile {
     check.spec.name = check.name;
     if (check.spec.timeout == 0) check.spec.timeout = positive(root(), "timeout");
     // One build serves all the checks.
-    BuildOptions& build = config_.base.build;
-    if (measures_speed(check.spec.metric) && uses_cmake(build.builder) && build.profile.empty())
-      build.profile = "release";
+    choose_profile_for(check.spec.metric, config_.base.build);
     config_.checks.push_back(std::move(check));
   }
 

@@ -106,7 +106,7 @@ class Searches {
     const auto oldest =
         TrackingStore(tracking_.store.database()).tip(state_.name, state_.kept.begin()->first);
     const bool is_on_branch = oldest && repository_.rev_parse(oldest->revision) &&
-                              repository_.merge_base(oldest->revision, state_.tip) == oldest->revision;
+                              repository_.is_ancestor(oldest->revision, state_.tip);
     return is_on_branch ? oldest->revision : "";
   }
 
