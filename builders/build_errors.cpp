@@ -79,6 +79,17 @@ std::map<std::string, std::set<size_t>> error_lines_of(const LogLines& messages)
 
 }  // namespace
 
+void throw_if_a_check_was_killed(const std::string& log) {
+  static const RE2 silent(R"((FAILED: .*)\n.*\n\s*ninja: build stopped)", RE2::Latin1);
+  static const RE2 killed(
+      R"((?m)^(.*(?:Killed signal terminated|unable to execute command: Killed|terminated with signal 9\b|)"
+      R"(virtual memory exhausted|out of memory allocating|No space left on device).*|\s*Killed)$)",
+      RE2::Latin1);
+  if (std::string line; RE2::PartialMatch(log, silent, &line) || RE2::PartialMatch(log, killed, &line))
+    throw MachineError("a compiler was stopped by this machine during one of CMake's checks: {}",
+                       shorten(trim(line), 300));
+}
+
 Unbuildable diagnose_build(const ProcessResult& result, const fs::path& source) {
   if (result.ending == Ending::signalled)
     throw MachineError("the build was ended by {}.", signal_name(result.code));

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "bisect/base/error.h"
 #include "bisect/base/hash.h"
 #include "builders/toolchain_files.h"
 
@@ -21,28 +22,23 @@ struct IndexEntry {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(IndexEntry, fingerprint, features, tools, search_path, bytes,
                                                 partner)
 
-std::uintmax_t bytes_under(const fs::path& folder) {
-  std::uintmax_t bytes = 0;
-  for (const auto& name : files_under(folder, ""))
-    bytes += fs::is_symlink(folder / name) ? 0 : fs::file_size(folder / name);
-  return bytes;
+// Nothing if it is damaged; the next build writes it anew.
+std::optional<IndexEntry> read_entry(const fs::path& path) try {
+  return nlohmann::json::parse(path.extension() == ".json" ? read_file(path) : "").get<IndexEntry>();
+} catch (const nlohmann::json::exception&) {
+  return std::nullopt;
+} catch (const MachineError&) {
+  return std::nullopt;  // evicted meanwhile
 }
 
 std::vector<IndexEntry> usable_entries(const fs::path& store, const Builder& builder,
                                        const std::string& source) {
   std::vector<IndexEntry> entries;
   for (const auto& path : list_folder(store / "index" / builder.key() / source)) {
-    const auto json =
-        nlohmann::json::parse(path.extension() == ".json" ? read_file(path) : "", nullptr, false);
-    IndexEntry entry;
-    try {
-      json.get_to(entry);
-    } catch (const nlohmann::json::exception&) {
-      continue;  // damaged, and written anew by the next build
-    }
-    if (!entry.fingerprint.empty() && builder.accepts(entry.features) &&
-        is_folder(store / "files" / entry.fingerprint))
-      entries.push_back(std::move(entry));
+    auto entry = read_entry(path);
+    if (entry && !entry->fingerprint.empty() && builder.accepts(entry->features) &&
+        is_folder(store / "files" / entry->fingerprint))
+      entries.push_back(std::move(*entry));
   }
   return entries;
 }
@@ -88,36 +84,24 @@ std::set<std::string> ToolchainStore::sources(const Builder& builder) const {
   return sources;
 }
 
-std::optional<Toolchain> ToolchainStore::find(const Builder& builder, const std::string& source) const {
+std::optional<ToolchainStore::Kept> ToolchainStore::find(const Builder& builder,
+                                                         const std::string& source) const {
   for (const auto& entry : usable_entries(folder_, builder, source)) {
     auto lock = lease(entry.fingerprint);
     const fs::path root = folder_ / "files" / entry.fingerprint;
     if (!is_folder(root) || bytes_under(root) != entry.bytes) continue;  // evicted meanwhile, or damaged
-    if (!intact_.contains(entry.fingerprint) &&
-        fingerprint_of({.root = root, .files = files_under(root, "")}) != entry.fingerprint)
-      continue;
+    Kept kept;
+    kept.built = {.root = root,
+                  .tools = entry.tools,
+                  .search_path = entry.search_path,
+                  .features = entry.features,
+                  .files = files_under(root, ""),
+                  .partner = entry.partner};
+    if (!intact_.contains(entry.fingerprint) && fingerprint_of(kept.built) != entry.fingerprint) continue;
     intact_.insert(entry.fingerprint);
-    Toolchain toolchain =
-        toolchain_at(root, {.tools = entry.tools, .search_path = entry.search_path, .partner = entry.partner},
-                     entry.fingerprint);
-    toolchain.lease = std::move(lock);
-    return toolchain;
-  }
-  return std::nullopt;
-}
-
-std::optional<std::pair<Built, std::shared_ptr<FileLock>>> ToolchainStore::find_intact(
-    const Builder& builder, const std::string& source) const {
-  for (const auto& entry : usable_entries(folder_, builder, source)) {
-    auto lock = lease(entry.fingerprint);
-    const fs::path root = folder_ / "files" / entry.fingerprint;
-    Built built{.root = root,
-                .tools = entry.tools,
-                .search_path = entry.search_path,
-                .features = entry.features,
-                .files = files_under(root, ""),
-                .partner = entry.partner};
-    if (fingerprint_of(built) == entry.fingerprint) return std::pair(std::move(built), std::move(lock));
+    kept.toolchain = toolchain_at(root, kept.built, entry.fingerprint);
+    kept.toolchain.lease = std::move(lock);
+    return kept;
   }
   return std::nullopt;
 }
@@ -167,13 +151,20 @@ ToolchainStore::Usage ToolchainStore::trim(std::uintmax_t capacity) const {
                         {root, bytes}});
     usage = {usage.toolchains + 1, usage.bytes + bytes};
   }
+  std::set<std::string> evicted;
   for (const auto& [time, toolchain] : by_last_use) {
     if (usage.bytes <= capacity) break;
     if (const auto unused = FileLock::try_take(folder_ / "locks" / toolchain.first.filename())) {
-      fs::remove_all(toolchain.first);
+      remove_tree(toolchain.first);
+      evicted.insert(toolchain.first.filename());
       usage = {usage.toolchains - 1, usage.bytes - toolchain.second};
     }
   }
+  if (evicted.empty()) return usage;
+  walk_folder(folder_ / "index", [&](const fs::path& path, const struct stat& status) {
+    if (S_ISREG(status.st_mode) && evicted.contains(read_entry(path).value_or(IndexEntry{}).fingerprint))
+      fs::remove(path);
+  });
   return usage;
 }
 

@@ -20,12 +20,13 @@ class ToolchainStore {
   ToolchainStore(fs::path folder, std::uintmax_t capacity)
       : folder_(std::move(folder)), capacity_(capacity) {}
 
-  // A toolchain of this source, from this configuration, that the builder accepts.
-  [[nodiscard]] std::optional<Toolchain> find(const Builder& builder, const std::string& source) const;
+  struct Kept {
+    Toolchain toolchain;  // its lease keeps the files
+    Built built;          // for adding it to another store
+  };
 
-  // The same for a store that others write to: the files are checked against their hash. The lock keeps them.
-  [[nodiscard]] std::optional<std::pair<Built, std::shared_ptr<FileLock>>> find_intact(
-      const Builder& builder, const std::string& source) const;
+  // A toolchain of this source, from this configuration, that the builder accepts and that fits its hash.
+  [[nodiscard]] std::optional<Kept> find(const Builder& builder, const std::string& source) const;
 
   // The sources (trees or commits) for which `find` should succeed.
   [[nodiscard]] std::set<std::string> sources(const Builder& builder) const;

@@ -1,6 +1,7 @@
 #include "builders/user_command.h"
 
 #include "bisect/base/hash.h"
+#include "builders/build_step.h"
 
 namespace bisect {
 
@@ -24,15 +25,19 @@ UserCommand::UserCommand(const BuilderContext& context, bool runs_in_checkout)
 
 ProcessResult UserCommand::run(const BuildSite& site, const fs::path& folder, Environment environment,
                                Log& log) const {
-  fs::remove_all(prefix(site));
+  // What a command that was cut short has left may be half written.
+  const fs::path running = site.area / ".running";
+  remove_tree(is_file(running) ? site.area : prefix(site));
   fs::create_directories(prefix(site));
+  write_file(running, "");
   environment.insert({{"BISECT_REVISION", site.revision.id}, {"BISECT_PREFIX", prefix(site)}});
-  return run_process({.argv = {"sh", "-c", text_},
-                      .folder = folder,
-                      .environment = std::move(environment),
-                      .on_tick = [&] { log.show({.what = "running the build command"}); },
-                      .merge_errors = true,
-                      .end_strays = false});
+  ProcessResult result = run_build_step(
+      site,
+      {.argv = {"sh", "-c", text_}, .folder = folder, .environment = std::move(environment), .on_tick = [&] {
+         log.show({.what = "running the build command"});
+       }});
+  if (result.ending == Ending::exited && result.code < 128) fs::remove(running);
+  return result;
 }
 
 }  // namespace bisect

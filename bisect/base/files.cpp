@@ -69,6 +69,42 @@ std::vector<fs::path> list_folder(const fs::path& folder) {
   return entries;
 }
 
+void walk_folder(const fs::path& folder,
+                 const std::function<void(const fs::path&, const struct stat&)>& visit) {
+  for (const auto& path : list_folder(folder)) {
+    struct stat status {};
+    if (lstat(path.c_str(), &status) != 0) continue;
+    visit(path, status);
+    if (S_ISDIR(status.st_mode)) walk_folder(path, visit);
+  }
+}
+
+std::uintmax_t bytes_under(const fs::path& folder) {
+  std::uintmax_t bytes = 0;
+  walk_folder(folder, [&](const fs::path& /*path*/, const struct stat& status) {
+    bytes += S_ISREG(status.st_mode) ? status.st_size : 0;
+  });
+  return bytes;
+}
+
+void make_writable(const fs::path& folder) {
+  const auto open_up = [](const fs::path& path, const struct stat& status) {
+    // A file with several names may be someone else's too.
+    const bool is_own_file = S_ISREG(status.st_mode) && status.st_nlink == 1;
+    const mode_t needed = S_ISDIR(status.st_mode) ? S_IRWXU : is_own_file ? S_IRUSR | S_IWUSR : 0;
+    if ((status.st_mode & needed) != needed) chmod(path.c_str(), status.st_mode | needed);
+  };
+  struct stat top {};
+  if (lstat(folder.c_str(), &top) != 0 || !S_ISDIR(top.st_mode)) return;
+  open_up(folder, top);
+  walk_folder(folder, open_up);
+}
+
+void remove_tree(const fs::path& path) {
+  make_writable(path);
+  fs::remove_all(path);
+}
+
 Descriptor::~Descriptor() {
   if (fd_ >= 0) close(fd_);
 }
@@ -108,6 +144,7 @@ ScratchFolder::ScratchFolder(const fs::path& parent) {
 
 ScratchFolder::~ScratchFolder() {
   std::error_code ignored;
+  make_writable(path_);
   fs::remove_all(path_, ignored);
 }
 

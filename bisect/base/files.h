@@ -1,6 +1,9 @@
 #pragma once
 
+#include <sys/stat.h>
+
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -31,6 +34,19 @@ void make_executable(const fs::path& path);
 
 // Sorted; empty if there is no such folder.
 std::vector<fs::path> list_folder(const fs::path& folder);
+
+// Visits what is under the folder, parents first, without following links. What others remove meanwhile is
+// left out.
+void walk_folder(const fs::path& folder,
+                 const std::function<void(const fs::path&, const struct stat&)>& visit);
+
+std::uintmax_t bytes_under(const fs::path& folder);
+
+// Undoes what a user's program may have done to the permissions of a folder and all in it.
+void make_writable(const fs::path& folder);
+
+// As fs::remove_all, for what a user's program may have made read-only.
+void remove_tree(const fs::path& path);
 
 class Descriptor {
  public:

@@ -123,6 +123,7 @@ std::vector<std::pair<std::string, std::string>> fast_allocator_environment() { 
 void stop_with_parent() {}
 void adopt_orphans() {}
 std::vector<pid_t> own_children() { return {}; }
+std::vector<pid_t> processes_with_variable(const std::string& /*name*/) { return {}; }
 
 std::vector<SessionMember> session_members(pid_t session) {
   std::vector<pid_t> pids(proc_listallpids(nullptr, 0) + 64);
@@ -178,6 +179,19 @@ std::vector<SessionMember> session_members(pid_t session) {
     if (size > 0) members.push_back({pid, resident * sysconf(_SC_PAGESIZE)});  // zombies have no size
   }
   return members;
+}
+
+std::vector<pid_t> processes_with_variable(const std::string& name) {
+  std::vector<pid_t> found;
+  for (const auto& folder : list_folder("/proc")) {
+    const auto pid = static_cast<pid_t>(std::strtol(folder.filename().c_str(), nullptr, 10));
+    if (pid <= 0) continue;
+    std::ifstream environment(folder / "environ");
+    for (std::string setting; std::getline(environment, setting, '\0');) {
+      if (setting.starts_with(name + "=")) found.push_back(pid);
+    }
+  }
+  return found;
 }
 
 #endif

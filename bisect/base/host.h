@@ -56,6 +56,9 @@ struct SessionMember {
 // The live processes of a session. This includes those that took a process group of their own.
 std::vector<SessionMember> session_members(pid_t session);
 
+// Those that were started with it, where the system tells.
+std::vector<pid_t> processes_with_variable(const std::string& name);
+
 // Makes this process the parent of whatever its descendants leave behind, where the system can.
 void adopt_orphans();
 std::vector<pid_t> own_children();

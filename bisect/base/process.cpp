@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "bisect/base/clock.h"
+#include "bisect/base/disk_space.h"
 #include "bisect/base/error.h"
 #include "bisect/base/host.h"
 #include "bisect/base/interrupt.h"
@@ -123,10 +124,10 @@ class Child {
     return sum;
   }
 
-  // SIGTERM first: Ninja then stops its compilers and removes their partial outputs.
+  // SIGTERM first: Ninja and Make then stop their compilers and remove the partial outputs.
   void stop() const {
     kill(-pid_, SIGTERM);
-    for (const Stopwatch watch; !finished() && watch.seconds() < grace_seconds;) {
+    for (const Stopwatch watch; !session_members(pid_).empty() && watch.seconds() < grace_seconds;) {
       std::this_thread::sleep_for(std::chrono::milliseconds(5));
     }
     kill_all();
@@ -160,6 +161,7 @@ class Child {
 [[noreturn]] void become(const Command& command, std::array<int, 3> streams, int failure_pipe) {
   setsid();
   watch_session(getpid());
+  bear_watchdogs_mark();
   stop_with_parent();
   for (const int signal : {SIGPIPE, SIGINT, SIGTERM}) std::signal(signal, SIG_DFL);
   const rlimit no_core{0, 0};
@@ -213,6 +215,7 @@ Ending watch(const Command& command, const Child& child, Capture& output, Captur
       return Ending::out_of_time;
     if (watch.seconds() < next_tick) continue;
     next_tick = watch.seconds() + tick_seconds;
+    require_room(command.writes_to);
     if (command.on_tick) command.on_tick();
     if (limits.memory_bytes > 0 && child.resident_bytes() > limits.memory_bytes) return Ending::out_of_memory;
   }
@@ -223,6 +226,7 @@ Ending watch(const Command& command, const Child& child, Capture& output, Captur
 
 ProcessResult run_process(const Command& command) {
   throw_if_interrupted();
+  require_room(command.writes_to);
   Pipe output_pipe;
   Pipe error_pipe;
   Capture output(std::move(output_pipe.reader), command.output_file, command.on_line);
@@ -245,6 +249,7 @@ ProcessResult run_process(const Command& command) {
   const int status = child.reap();
   result.cpu_seconds = children_cpu_seconds() - cpu_before;
   throw_if_interrupted();
+  require_room(command.writes_to);
 
   if (result.ending == Ending::exited) {
     if (WIFSIGNALED(status)) result.ending = Ending::signalled;

@@ -28,6 +28,7 @@ struct Command {
   fs::path output_file;  // standard output is also appended here, whole
   fs::path error_file;   // and standard error here
   ProcessLimits limits;
+  std::vector<fs::path> writes_to;                // see disk_space.h
   std::function<void(std::string_view)> on_line;  // each line of standard output
   std::function<void()> on_tick;                  // a few times a second
   bool merge_errors = false;                      // as 2>&1
@@ -47,7 +48,7 @@ struct ProcessResult {
   [[nodiscard]] bool ok() const { return ending == Ending::exited && code == 0; }
 };
 
-// Throws MachineError if the program cannot be started, and Interrupted once it has been stopped.
+// Throws MachineError if the program cannot be started, and Interrupted or DiskFull once it has been stopped.
 ProcessResult run_process(const Command& command);
 
 // All of standard output. Throws MachineError unless the program succeeds.

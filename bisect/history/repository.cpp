@@ -6,20 +6,19 @@
 
 #include "bisect/base/error.h"
 #include "bisect/base/interrupt.h"
+#include "bisect/history/grafts.h"
 #include "bisect/history/libgit2.h"
 #include "bisect/history/partial_clone.h"
-#include "bisect/history/shallow.h"
 
 namespace bisect {
-namespace {
 
-[[noreturn]] void refuse_shallow(const fs::path& root) {
-  throw UsageError(
-      "this is a shallow clone, and the range reaches its boundary. Run: git -C {} fetch --unshallow",
-      shell_quote(root.string()));
+void forget_enclosing_repository() {
+  for (const char* name :
+       {"GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_IMPLICIT_WORK_TREE", "GIT_PREFIX",
+        "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH",
+        "GIT_GRAFT_FILE", "GIT_SHALLOW_FILE", "GIT_CONFIG"})
+    unsetenv(name);
 }
-
-}  // namespace
 
 Repository::Repository(const fs::path& folder) {
   git::start();
@@ -47,7 +46,7 @@ Repository::Repository(const fs::path& folder) {
   }
   if (status < 0) throw UsageError("cannot open the repository at {}: {}", folder.string(), reason);
   repo_ = git::owning(repo);
-  end_history_at_shallow_boundary(repo);
+  apply_grafts(repo);
   partial_ = PartialClone::attach(repo);
 }
 
@@ -124,7 +123,9 @@ std::optional<std::string> Repository::merge_base(const std::string& a, const st
   const git_oid second = git::oid_of(b);
   git_oid base;
   const int status = git_merge_base(&base, handle(), &first, &second);
-  if (status == GIT_ENOTFOUND && is_shallow()) refuse_shallow(root());
+  if (status == GIT_ENOTFOUND && is_shallow())
+    throw UsageError("this is a shallow clone, and the range reaches its boundary. Run: {}",
+                     git_command("fetch --unshallow"));
   if (status == GIT_ENOTFOUND) return std::nullopt;
   git::check(status, "find the merge base");
   return git::hex_of(&base);

@@ -17,6 +17,10 @@ namespace bisect {
 
 class PartialClone;
 
+// A git hook exports variables such as GIT_DIR. With them, any git that we or a user's script ran in a
+// private checkout would act on the user's repository.
+void forget_enclosing_repository();
+
 class Repository {
  public:
   // Looks upward from `folder`. Throws UsageError.
@@ -29,6 +33,11 @@ class Repository {
   [[nodiscard]] fs::path common_folder() const;
 
   [[nodiscard]] bool is_shallow() const { return is_file(common_folder() / "shallow"); }
+
+  // For a remedy that can be pasted in any folder.
+  [[nodiscard]] std::string git_command(const std::string& arguments) const {
+    return "git -C " + shell_quote(root().string()) + " " + arguments;
+  }
 
   // Where people read it, from its remote, without any credentials; "" if it has none.
   [[nodiscard]] std::string web_address() const;

@@ -71,11 +71,15 @@ std::optional<std::int64_t> parse_date(const std::string& text) {
   return local - std::int64_t{offset} * 60;
 }
 
+std::string shallow_remedy(const Repository& repository) {
+  return "The clone is shallow. Run: " + repository.git_command("fetch --unshallow --tags");
+}
+
 std::string commit_at(const Repository& repository, std::int64_t time, const std::string& typed) {
   const Revision revision = main_line_at(repository, time);
   if (revision.time > time) {
-    throw UsageError("the history starts at {}, after '{}'. Give a later date.", format_time(revision.time),
-                     typed);
+    throw UsageError("the history starts at {}, after '{}'. {}", format_time(revision.time), typed,
+                     repository.is_shallow() ? shallow_remedy(repository) : "Give a later date.");
   }
   return revision.id;
 }
@@ -92,10 +96,11 @@ std::string commit_at(const Repository& repository, std::int64_t time, const std
     throw UsageError("the date '{}' is ambiguous. Write it as YYYY-MM-DD.", text);
   Words names = repository.references();
   for (auto& name : names) RE2::Replace(&name, prefix, "");
-  throw UsageError("there is no revision '{}' in {}.{} {}", text, repository.root().string(),
-                   suggestion(text, names),
-                   repository.is_shallow() ? "The clone is shallow. Run: git fetch --unshallow --tags"
-                                           : "If it is newer than this clone, run: git fetch --tags");
+  throw UsageError("there is no revision '{}' in {}.{}", text, repository.root().string(),
+                   repository.is_shallow()
+                       ? " " + shallow_remedy(repository)
+                       : suggestion(text, names) + " If it is newer than this clone, run: " +
+                             repository.git_command("fetch --tags"));
 }
 
 }  // namespace

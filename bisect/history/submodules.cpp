@@ -41,26 +41,35 @@ UsersCopy copy_of(const UsersCopy& parent, const fs::path& source, const std::st
   return copy;
 }
 
-void move_to(const std::string& commit, const UsersCopy& copy, const fs::path& folder) {
+void move_to(const std::string& commit, const UsersCopy& copy, const fs::path& folder,
+             const std::string& remedy) {
   fs::create_directories(folder);
   for (const char* stale : {"index.lock", "config.lock", "HEAD.lock"}) fs::remove(folder / ".git" / stale);
   output_of({"git", "init", "-q", folder});
   if (is_folder(copy.git_folder / "objects"))
     write_file(folder / ".git/objects/info/alternates", (copy.git_folder / "objects").string() + "\n");
-  if (!git_in(folder, {"cat-file", "-e", commit + "^{tree}"}).ok() &&
-      !git_in(folder, {"fetch", "-q", "--", copy.url, commit}).ok())
-    git_in(folder, {"fetch", "-q", "--", copy.url, "+refs/heads/*:refs/remotes/origin/*"});
-  if (const ProcessResult result = git_in(folder, {"checkout", "-q", "--force", "--detach", commit});
-      !result.ok()) {
-    throw MachineError(
-        "cannot have {} of the submodule {}, here or from {}. Fetch it: git submodule update --init "
-        "--recursive",
-        short_id(commit), folder.filename().string(), copy.url);
+  // git's checkout succeeds even where it lacks a file, so this is asked first.
+  const auto is_whole = [&] {
+    return git_in(folder, {"rev-list", "--quiet", "--objects", commit + "^{tree}"}).ok();
+  };
+  std::string complaint;
+  // A server may give only branches. A blobless copy has the commit, so only --refetch brings its files.
+  for (const Words& fetch : {Words{"fetch", "-q", "--", copy.url, commit},
+                             {"fetch", "-q", "--", copy.url, "+refs/heads/*:refs/remotes/origin/*"},
+                             {"fetch", "-q", "--refetch", "--", copy.url, commit}}) {
+    if (is_whole()) break;
+    const ProcessResult result = git_in(folder, fetch);
+    if (complaint.empty()) complaint = result.errors.substr(0, result.errors.find('\n'));
   }
+  if (!is_whole()) {
+    throw MachineError("the submodule {} lacks {}, and {} does not give it ({}). If it has moved, run: {}",
+                       folder.filename().string(), short_id(commit), copy.url, complaint, remedy);
+  }
+  output_of({"git", "checkout", "-q", "--force", "--detach", commit}, folder);
 }
 
 void check_out_below(const UsersCopy& parent, git_repository* repo, const std::string& tree,
-                     const fs::path& source, int depth) {
+                     const fs::path& source, bool cleans, int depth) {
   if (!is_file(source / ".gitmodules") || depth > deepest_submodule) return;
   for (const auto& setting :
        split(git_in(source, {"config", "-z", "-f", ".gitmodules", "--get-regexp", R"(^submodule\..*\.path$)"})
@@ -76,21 +85,24 @@ void check_out_below(const UsersCopy& parent, git_repository* repo, const std::s
       continue;
     const UsersCopy copy = copy_of(parent, source, name, path);
     const std::string commit = git::hex_of(git_tree_entry_id(entry.get()));
-    move_to(commit, copy, source / path);
+    move_to(commit, copy, source / path,
+            shell_join({"git", "config", "-f", parent.git_folder / "config", "submodule." + name + ".url",
+                        "NEW-URL"}));
+    if (cleans) output_of({"git", "clean", "-q", "-ffdx"}, source / path);
     const Repository inner(source / path);
-    check_out_below(copy, inner.handle(), inner.commit(commit).tree, source / path, depth + 1);
+    check_out_below(copy, inner.handle(), inner.commit(commit).tree, source / path, cleans, depth + 1);
   }
 }
 
 }  // namespace
 
 void check_out_submodules(const Repository& origin, git_repository* workspace, const std::string& tree,
-                          const fs::path& source) {
+                          const fs::path& source, bool cleans) {
   if (!is_file(source / ".gitmodules")) return;
   const std::string url =
       answer_of(source, {"config", "-f", origin.common_folder() / "config", "remote.origin.url"});
   check_out_below({origin.common_folder(), origin.root(), url.empty() ? origin.root().string() : url},
-                  workspace, tree, source, 0);
+                  workspace, tree, source, cleans, 0);
 }
 
 }  // namespace bisect

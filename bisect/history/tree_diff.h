@@ -13,6 +13,9 @@ struct git_repository;
 
 namespace bisect {
 
+// Every repository has it.
+inline constexpr const char* empty_tree = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
+
 // A folder that `enter` declines is listed as itself, with a trailing slash.
 Words changed_paths(git_repository* repo, const std::string& old_tree, const std::string& new_tree,
                     const std::function<bool(const std::string& folder)>& enter = nullptr);

@@ -5,15 +5,25 @@
 #include "bisect/base/interrupt.h"
 #include "bisect/history/libgit2.h"
 #include "bisect/history/partial_clone.h"
+#include "bisect/history/stale_files.h"
 #include "bisect/history/submodules.h"
 #include "bisect/history/tree_diff.h"
 
 namespace bisect {
 namespace {
 
-// The state file is "<tree>" after a checkout and "<tree> edited" once other programs may have changed
-// the files. It is absent during a checkout, so one that was killed is noticed.
-constexpr std::string_view edited_mark = " edited";
+// It holds the tree, and is absent during a checkout, so that one which was killed is noticed.
+constexpr const char* state_file = "checked-out";
+constexpr const char* lent_file = "lent";
+
+// An LLVM build folder takes gigabytes, and ccache can refill one.
+constexpr size_t build_areas_kept = 6;
+
+// By the clock that dates the folder's files, which on a network disk is not this machine's.
+fs::file_time_type time_in(const fs::path& folder) {
+  write_file(folder / "now", "");
+  return fs::last_write_time(folder / "now");
+}
 
 int stop_if_interrupted(git_checkout_notify_t /*why*/, const char* /*path*/,
                         const git_diff_file* /*baseline*/, const git_diff_file* /*target*/,
@@ -29,7 +39,8 @@ Workspace::Workspace(const Repository& origin, const fs::path& parent) : origin_
     folder_ = parent / fmt::format("{}-{}", name, slot);
     lock_ = FileLock::try_take(folder_ / "lock");
   }
-  if (!is_file(state_file())) fs::remove_all(source() / ".git");
+  if (!is_file(folder_ / state_file)) remove_tree(source());
+  make_writable(source() / ".git");
   for (const char* stale : {"config.lock", "HEAD.lock"})
     fs::remove(source() / ".git" / stale);  // of a run that was killed
   git::Repo created;
@@ -38,6 +49,7 @@ Workspace::Workspace(const Repository& origin, const fs::path& parent) : origin_
   git::check(git_config_open_ondisk(config.out(), (source() / ".git/config").c_str()),
              "configure the workspace");
   git::check(git_config_set_bool(config.get(), "core.autocrlf", 0), "configure the workspace");
+  git::check(git_config_set_bool(config.get(), "core.symlinks", 1), "configure the workspace");
   git::check(git_config_set_int32(config.get(), "gc.auto", 0), "configure the workspace");
   link_to(origin);
 
@@ -60,49 +72,127 @@ void Workspace::link_to(const Repository& origin) {
   if (is_file(origin.common_folder() / "shallow")) fs::copy(origin.common_folder() / "shallow", git_folder);
 }
 
-void Workspace::check_out(const Revision& revision) {
-  const std::string state = is_file(state_file()) ? read_file(state_file()) : "";
-  const std::string previous = state.substr(0, GIT_OID_HEXSZ);
-  git_checkout_options options = GIT_CHECKOUT_OPTIONS_INIT;
-  options.checkout_strategy = GIT_CHECKOUT_FORCE;
-  options.notify_flags = GIT_CHECKOUT_NOTIFY_UPDATED;
-  options.notify_cb = stop_if_interrupted;
-
-  git::Tree baseline;
-  Words paths;
-  std::vector<char*> path_pointers;
-  const git_oid previous_id = previous.empty() ? git_oid{} : git::oid_of(previous);
-  // The user's `git gc` may have dropped the tree that was checked out last.
-  const bool known = !previous.empty() && git_tree_lookup(baseline.out(), repo_.get(), &previous_id) == 0;
-  const bool exact = known && !state.ends_with(edited_mark);
-  options.baseline = baseline.get();
-  if (!known) options.checkout_strategy |= GIT_CHECKOUT_REMOVE_UNTRACKED | GIT_CHECKOUT_REMOVE_IGNORED;
-  if (exact) {
-    // Without the list libgit2 would stat every file.
-    paths = changed_paths(repo_.get(), previous, revision.tree);
-    for (auto& path : paths) path_pointers.push_back(path.data());
-    options.paths = {path_pointers.data(), path_pointers.size()};
-    options.checkout_strategy |= GIT_CHECKOUT_DISABLE_PATHSPEC_MATCH;
+// The lock file stays, so that two runs cannot come to hold different ones.
+void Workspace::drop_idle(const fs::path& parent) {
+  for (const auto& folder : list_folder(parent)) {
+    const auto idle = FileLock::try_take(folder / "lock");
+    for (const char* part : {state_file, "builds", "source"}) {
+      if (idle) remove_tree(folder / part);
+    }
   }
-
-  if (!exact || !paths.empty()) {
-    if (const PartialClone* clone = PartialClone::serving(handle()))
-      clone->fetch_files(handle(), revision.tree, exact ? &paths : nullptr);
-    fs::remove(state_file());
-    fs::remove(source() / ".git/index.lock");  // left by a script that was stopped
-    const git::Tree target = git::find_tree(repo_.get(), git::oid_of(revision.tree));
-    const int status =
-        git_checkout_tree(repo_.get(), reinterpret_cast<const git_object*>(target.get()), &options);
-    throw_if_interrupted();
-    git::check(status, "check out " + short_id(revision.id));
-  }
-  check_out_submodules(origin_, handle(), revision.tree, source());
-  write_file(source() / ".git/HEAD", revision.id + "\n");
-  write_file(state_file(), revision.tree);
 }
 
-void Workspace::expect_edits() {
-  write_file(state_file(), read_file(state_file()).substr(0, GIT_OID_HEXSZ).append(edited_mark));
+fs::path Workspace::build_area(const fs::path& source, const std::string& builder_key) {
+  fs::path area = source.parent_path() / "builds" / builder_key.substr(0, 12);
+  fs::create_directories(area);
+  fs::last_write_time(area, fs::file_time_type::clock::now());
+  return area;
+}
+
+void Workspace::drop_old_build_areas() const {
+  std::multimap<fs::file_time_type, fs::path, std::greater<>> newest_first;
+  for (const auto& area : list_folder(builds())) newest_first.emplace(fs::last_write_time(area), area);
+  size_t kept = 0;
+  for (const auto& [time, area] : newest_first) {
+    if (++kept >= build_areas_kept) remove_tree(area);
+  }
+}
+
+bool Workspace::clock_has_stepped_back() const {
+  return is_file(folder_ / state_file) && fs::last_write_time(folder_ / state_file) > time_in(folder_);
+}
+
+bool Workspace::has_files_from_the_future(const fs::path& under) const {
+  const auto now = std::chrono::system_clock::to_time_t(
+      std::chrono::time_point_cast<std::chrono::seconds>(std::chrono::file_clock::to_sys(time_in(folder_))));
+  bool has_any = false;
+  walk_folder(under, [&](const fs::path& /*path*/, const struct stat& status) {
+    has_any = has_any || (S_ISREG(status.st_mode) && status.st_mtime > now + 1);
+  });
+  return has_any;
+}
+
+// The objects stay, because altered trees are among them.
+void Workspace::clear() {
+  fs::remove(folder_ / state_file);
+  for (const auto& path : list_folder(source())) {
+    if (path.filename() != ".git") remove_tree(path);
+  }
+}
+
+// The empty tree if it is not known. The user's `git gc` may have dropped it.
+std::string Workspace::checked_out_tree() const {
+  const std::string tree = is_file(folder_ / state_file) ? read_file(folder_ / state_file) : "";
+  git_oid id;
+  git::Tree found;
+  const bool is_known = tree.size() == GIT_OID_HEXSZ && git_oid_fromstr(&id, tree.c_str()) == 0 &&
+                        git_tree_lookup(found.out(), handle(), &id) == 0;
+  return is_known ? tree : empty_tree;
+}
+
+void Workspace::write_files(const std::string& old_tree, const std::string& tree, const Words* only,
+                            bool cleans) {
+  if (only != nullptr && only->empty()) return;
+  git_checkout_options options = GIT_CHECKOUT_OPTIONS_INIT;
+  options.checkout_strategy = GIT_CHECKOUT_FORCE | GIT_CHECKOUT_DISABLE_PATHSPEC_MATCH;
+  if (cleans) options.checkout_strategy |= GIT_CHECKOUT_REMOVE_UNTRACKED | GIT_CHECKOUT_REMOVE_IGNORED;
+  options.notify_flags = GIT_CHECKOUT_NOTIFY_UPDATED;
+  options.notify_cb = stop_if_interrupted;
+  const git::Tree baseline = git::find_tree(handle(), git::oid_of(old_tree));
+  options.baseline = baseline.get();
+  Words paths = only == nullptr ? Words{} : *only;
+  std::vector<char*> pointers;
+  for (auto& path : paths) pointers.push_back(path.data());
+  options.paths = {pointers.data(), pointers.size()};
+  const git::Tree target = git::find_tree(handle(), git::oid_of(tree));
+  git::check(git_attr_cache_flush(handle()), "read the attributes");
+  const int status = git_checkout_tree(handle(), reinterpret_cast<const git_object*>(target.get()), &options);
+  throw_if_interrupted();
+  git::check(status, "check out a revision in " + source().string());
+}
+
+void Workspace::check_out(const Revision& revision) {
+  // Only then can libgit2 be spared looking at every file.
+  const bool is_exact = std::exchange(is_untouched_, false);
+  const bool was_cut_short = is_file(folder_ / lent_file);
+  if (!is_exact) make_writable(source());
+  // After the clock has stepped back, build tools would take old outputs for newer than what is written next.
+  const bool is_misdated =
+      clock_has_stepped_back() || has_files_from_the_future(is_exact ? builds() : folder_);
+  if (is_misdated) remove_tree(builds());
+  if (is_misdated || checked_out_tree() == empty_tree) clear();
+  const std::string before = checked_out_tree();
+  const bool is_first = before == empty_tree;
+  const Words changed = changed_paths(handle(), before, revision.tree);
+  const Words attributes = attribute_files(changed);
+  const Words* only = is_exact && !is_first ? &changed : nullptr;
+  if (const PartialClone* clone = PartialClone::serving(handle()))
+    clone->fetch_files(handle(), revision.tree, only);
+
+  fs::remove(folder_ / state_file);
+  fs::remove(source() / ".git/index.lock");  // left by a script that was stopped
+  if (is_first) {
+    fs::remove(source() / ".git/index");
+    write_files(before, revision.tree, &attributes, false);
+  }
+  remove_former_submodules(handle(), before, revision.tree, changed);
+  write_files(before, revision.tree, only, was_cut_short);
+  if (!is_first) follow_attributes(handle(), revision.tree, attributes);
+  check_out_submodules(origin_, handle(), revision.tree, source(), was_cut_short);
+  if (!freshen_link_targets(source(), changed)) remove_tree(builds());
+  write_file(source() / ".git/HEAD", revision.id + "\n");
+  write_file(folder_ / state_file, revision.tree);
+  fs::remove(folder_ / lent_file);
+  is_untouched_ = true;
+}
+
+void Workspace::lend(const std::function<void()>& work) {
+  is_untouched_ = false;
+  const bool was_cut_short = is_file(folder_ / lent_file);
+  write_file(folder_ / lent_file, "");
+  work();
+  make_writable(source() / ".git");
+  if (!was_cut_short) fs::remove(folder_ / lent_file);
 }
 
 }  // namespace bisect

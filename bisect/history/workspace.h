@@ -1,9 +1,10 @@
-// A private checkout.
+// A private checkout, and the build folders beside it.
 //
 // It is a repository of its own that borrows the user's objects, because checking out from theirs would
 // rewrite their index. It outlives the run, so that the next one builds incrementally.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -16,8 +17,16 @@ class Workspace {
   // Takes a folder under `parent` that no other process is using.
   Workspace(const Repository& origin, const fs::path& parent);
 
+  // Empties those under `parent` that no process is using.
+  static void drop_idle(const fs::path& parent);
+
   [[nodiscard]] const fs::path& folder() const { return folder_; }
   [[nodiscard]] fs::path source() const { return folder_ / "source"; }
+
+  // A builder's own folder beside a checkout. It is made, and counts as just used. Checking out may remove
+  // it.
+  static fs::path build_area(const fs::path& source, const std::string& builder_key);
+  void drop_old_build_areas() const;
 
   // Objects written here stay out of the user's repository.
   [[nodiscard]] git_repository* handle() const { return repo_.get(); }
@@ -25,18 +34,27 @@ class Workspace {
   // Writes only the files that differ from the last checkout; the others keep their times.
   void check_out(const Revision& revision);
 
-  // Call before running the user's commands here. The next checkout then looks at every file and
-  // undoes their edits. Untracked files stay, as they do under `git bisect`.
-  void expect_edits();
+  // For work that runs the user's commands here. The next checkout then looks at every file and undoes their
+  // edits. Untracked files stay, as they do under `git bisect`, unless the work was cut short: half a file
+  // would pass for up to date.
+  void lend(const std::function<void()>& work);
+
+  // What was built since the last checkout cannot be trusted then.
+  [[nodiscard]] bool clock_has_stepped_back() const;
 
  private:
   void link_to(const Repository& origin);
-  [[nodiscard]] fs::path state_file() const { return folder_ / "checked-out"; }
+  [[nodiscard]] bool has_files_from_the_future(const fs::path& under) const;
+  void clear();
+  void write_files(const std::string& old_tree, const std::string& tree, const Words* only, bool cleans);
+  [[nodiscard]] std::string checked_out_tree() const;
+  [[nodiscard]] fs::path builds() const { return folder_ / "builds"; }
 
   Repository origin_;
   fs::path folder_;
   std::optional<FileLock> lock_;
   std::shared_ptr<git_repository> repo_;
+  bool is_untouched_ = false;  // since this process checked it out
 };
 
 }  // namespace bisect

@@ -25,9 +25,6 @@ struct BuildSite {
   bool is_transplant = false;
 };
 
-// The builder's own folder beside a checkout. It is made, and counts as just used.
-fs::path build_area(const fs::path& source, const std::string& builder_key);
-
 struct Built {
   fs::path root;
   std::map<std::string, fs::path> tools;  // relative to the root

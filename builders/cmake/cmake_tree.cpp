@@ -7,16 +7,24 @@
 #include "bisect/base/hash.h"
 #include "bisect/base/host.h"
 #include "builders/build_errors.h"
+#include "builders/build_step.h"
+#include "builders/cmake/configured_files.h"
+#include "builders/cmake/rival_headers.h"
 
 namespace bisect {
 namespace {
 
 constexpr std::uintmax_t memory_per_job = std::uintmax_t{1} << 30;
 
-// Lists of sources and libraries, by far the commonest edit to LLVM's CMake files, leave the cache alone.
+// Before and from CMake 3.26.
+constexpr std::array check_logs{"CMakeFiles/CMakeError.log", "CMakeFiles/CMakeConfigureLog.yaml"};
+
+// Lists of sources and libraries, by far the commonest edit to LLVM's CMake files, leave the cache and the
+// configured files alone.
 bool may_fill_cache(std::string cmake_code) {
   static const RE2 harmless(R"(set\s*\(\s*LLVM_(LINK_COMPONENTS|TARGET_DEFINITIONS))");
-  static const RE2 command(R"((?i)\b(set|list|option|\w+_option|project|check_\w+|try_\w+|find_\w+)\s*\()");
+  static const RE2 command(R"((?i)\b(set|list|option|\w+_option|project|check_\w+|try_\w+|find_\w+|)"
+                           R"(\w*configure\w*|\w*generate\w*|\w*write\w*|file|execute_process)\s*\()");
   RE2::GlobalReplace(&cmake_code, harmless, "");
   return RE2::PartialMatch(cmake_code, command);
 }
@@ -110,6 +118,7 @@ CMakeTree::Stamp CMakeTree::stamp(const Words& arguments) const {
     }
     const std::string content = read_file(path);
     if (may_fill_cache(content)) cache.add(input).add(content);
+    if (path.filename() != "CMakeLists.txt") cache.add(input);
     all.add(program_identity(path));  // with its time, which is what Ninja goes by
   }
   return {cache.hex(), all.add(cache.hex()).hex()};
@@ -137,12 +146,16 @@ std::optional<Unbuildable> CMakeTree::configure(const fs::path& project, Words a
   }
   fs::remove(stamp_file);
   if (!keep_cache) fs::remove(folder_ / "CMakeCache.txt");
-  const ProcessResult result = run_process({.argv = arguments,
-                                            .folder = site_.area,
-                                            .environment = environment_,
-                                            .on_tick = [&] { log_.show({.what = "configuring"}); },
-                                            .merge_errors = true,
-                                            .end_strays = false});
+  ConfiguredFiles configured(site_.area / "configured-files", folder_, !keep_cache);
+  for (const char* log : check_logs) fs::remove(folder_ / log);
+  const ProcessResult result = run_build_step(
+      site_, {.argv = arguments, .folder = site_.area, .environment = environment_, .on_tick = [&] {
+                log_.show({.what = "configuring"});
+              }});
+  configured.save();
+  for (const char* log : check_logs) {
+    if (is_file(folder_ / log)) throw_if_a_check_was_killed(read_file(folder_ / log));
+  }
   if (!result.ok()) return diagnose(result);
   manifest_.emplace(folder_);
   regenerated_ = true;
@@ -156,7 +169,18 @@ void CMakeTree::remove_dead_outputs(const std::string& manifest_name) {
     run_process({.argv = {"ninja", "-f", manifest_name, "-t", "cleandead"}, .folder = folder_});
 }
 
+void CMakeTree::depend_on_rival_headers() {
+  const std::string rivals = rival_headers(manifest(), site_.source, folder_);
+  const fs::path stamp_file = site_.area / "rival-headers";
+  // Without its record of headers Ninja runs every compile again.
+  if (!is_file(stamp_file) || read_file(stamp_file) != rivals) fs::remove(folder_ / ".ninja_deps");
+  write_if_changed(stamp_file, rivals);
+  environment_["CCACHE_NAMESPACE"] =
+      environment_variable("CCACHE_NAMESPACE") + (rivals.empty() ? "" : Hasher().add(rivals).hex());
+}
+
 ProcessResult CMakeTree::make(const Words& targets, const std::string& manifest_name) {
+  if (!std::exchange(has_made_, true)) depend_on_rival_headers();
   Words argv{"ninja",
              "-f",
              manifest_name,
@@ -167,14 +191,12 @@ ProcessResult CMakeTree::make(const Words& targets, const std::string& manifest_
              "--"};
   append(argv, targets);
   NinjaProgress progress;
-  ProcessResult result =
-      run_process({.argv = argv,
-                   .folder = folder_,
-                   .environment = environment_,
-                   .on_line = [&](std::string_view line) { compile_steps_ += progress.read(line) ? 1 : 0; },
-                   .on_tick = [&] { log_.show(progress.activity()); },
-                   .merge_errors = true,
-                   .end_strays = false});
+  ProcessResult result = run_build_step(
+      site_, {.argv = argv,
+              .folder = folder_,
+              .environment = environment_,
+              .on_line = [&](std::string_view line) { compile_steps_ += progress.read(line) ? 1 : 0; },
+              .on_tick = [&] { log_.show(progress.activity()); }});
   write_file(site_.area / "last-build.log", result.output);
   return result;
 }

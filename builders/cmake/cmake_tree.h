@@ -1,7 +1,8 @@
 // One CMake build folder that moves from revision to revision.
 //
 // Its result must equal that of a clean build. Ninja sees to that for sources, but CMake's cache would
-// keep an option's old default, so the cache is dropped whenever a file that can fill it has changed.
+// keep an option's old default, so the cache is dropped whenever a file that can fill it has changed. See
+// also configured_files.h and rival_headers.h.
 #pragma once
 
 #include <optional>
@@ -64,6 +65,7 @@ class CMakeTree {
     std::string all;    // changes when CMake must run again
   };
   [[nodiscard]] Stamp stamp(const Words& arguments) const;
+  void depend_on_rival_headers();
 
   const CMakeSettings& settings_;
   BuildSite site_;
@@ -73,6 +75,7 @@ class CMakeTree {
   Environment environment_;
   std::optional<NinjaManifest> manifest_;
   bool regenerated_ = false;
+  bool has_made_ = false;
   size_t compile_steps_ = 0;
 };
 

@@ -123,7 +123,7 @@ class StackBuilder : public Builder {
       site = {repository.commit(other_commit), other_->source()};
       other_->check_out(site.revision);
     }
-    site.area = build_area(site.source, is_llvm ? built_->project().key() : upper_->key());
+    site.area = Workspace::build_area(site.source, is_llvm ? built_->project().key() : upper_->key());
     return site;
   }
 

@@ -14,6 +14,8 @@ namespace bisect {
 namespace {
 
 std::string toml_text(const std::string& text) {
+  if (!RE2::FullMatch(text, "(?s).*"))
+    throw UsageError("a recipe.toml cannot hold '{}', which is not UTF-8.", text);
   std::ostringstream out;
   out << toml::toml_formatter(toml::value(text), toml::format_flags::allow_unicode_strings);
   return out.str();

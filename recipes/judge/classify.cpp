@@ -203,6 +203,15 @@ void throw_if_machine_failed(const std::string& program, const ProcessResult& re
   if (const auto line = machine_fault_in(result.errors + "\n" + result.output)) blame_machine(program, *line);
 }
 
+void throw_if_a_part_was_killed(const std::string& program, const ProcessResult& result) {
+  // As dash, bash and make say it.
+  static const RE2 killed(R"((?m)^(Killed|.*: line \d+: +\d+ Killed .*|.*\*\*\* .*\] Killed)$)", RE2::Latin1);
+  if (std::string line;
+      result.ending == Ending::exited && !result.ok() && RE2::PartialMatch(result.errors, killed, &line))
+    throw MachineError("a program in {} was killed ({}). The machine may have run out of memory.", program,
+                       shorten(line, 300));
+}
+
 Failure wrong_output(const std::string& summary) {
   return {.kind = FailureKind::wrong_output, .summary = summary, .signature = {.detail = summary}};
 }

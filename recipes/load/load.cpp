@@ -34,12 +34,16 @@ RecipeFile from_test(const fs::path& path) {
 }
 
 RecipeSpec from_script(const std::string& script) {
-  if (!is_file(script)) throw UsageError("--script {}: there is no such file.", script);
+  if (!is_file(script)) {
+    throw UsageError("--script {}: there is no such file.{}", script,
+                     contains(script, " ") ? " A script takes no arguments here; call it from another." : "");
+  }
   if (!is_executable(script))
     throw UsageError("--script {0}: it is not executable. Run: chmod +x {0}", shell_quote(script));
   const std::string text = read_file(script);
-  if (text.starts_with("\xEF\xBB\xBF#!") ||
-      (text.starts_with("#!") && text.substr(0, text.find('\n')).ends_with('\r'))) {
+  const std::string first_line = text.substr(0, text.find('\n'));
+  if (text.starts_with("\xEF\xBB\xBF") ||
+      (first_line.ends_with('\r') && first_line.find('\0') == std::string::npos)) {
     throw UsageError(
         "--script {0}: it has Windows line ends or a byte-order mark, so it cannot run. Run: dos2unix {0}",
         shell_quote(script));

@@ -1,12 +1,36 @@
 #include "recipes/load/toml_file.h"
 
+#include <re2/re2.h>
+
 #include "recipes/load/inputs.h"
 
 namespace bisect {
 
+namespace {
+
+constexpr size_t deepest_key = 256;
+
+// toml++ limits how deep values nest, but overflows the stack on a long dotted key.
+void refuse_deep_keys(const fs::path& path, const std::string& text) {
+  static const RE2 part(R"((?:[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')[ \t]*\.[ \t]*)", RE2::Latin1);
+  re2::StringPiece rest(text);
+  while (RE2::FindAndConsume(&rest, part)) {
+    size_t depth = 1;
+    while (RE2::Consume(&rest, part)) ++depth;
+    if (depth >= deepest_key) {
+      throw UsageError("{}:{}: a key nests more than {} deep.", path.string(),
+                       1 + std::count(text.data(), rest.data(), '\n'), deepest_key);
+    }
+  }
+}
+
+}  // namespace
+
 TomlFile::TomlFile(fs::path path) : path_(std::move(path)) {
+  const std::string content = read_as_typed(path_);
+  refuse_deep_keys(path_, content);
   try {
-    root_ = toml::parse(read_as_typed(path_), path_.string());
+    root_ = toml::parse(content, path_.string());
   } catch (const toml::parse_error& error) {
     throw UsageError("{}:{}: {}", path_.string(), error.source().begin.line, error.description());
   }
@@ -61,7 +85,7 @@ double TomlFile::positive(const toml::table& table, const std::string& key) cons
   const toml::node* node = table.get(key);
   const double value = node != nullptr && node->is_number() ? node->value_or(0.0) : 0;
   if (node != nullptr && !(value > 0 && value < 1e9))
-    refuse(*node, key + " must be a number above zero, without quotes.");
+    refuse(*node, key + " must be a number above zero and below a billion, without quotes.");
   return value;
 }
 

@@ -6,6 +6,7 @@
 #include "bisect/base/hash.h"
 #include "bisect/base/host.h"
 #include "bisect/model/names.h"
+#include "recipes/judge/classify.h"
 #include "recipes/run/devices.h"
 #include "recipes/run/runner.h"
 
@@ -14,9 +15,6 @@ namespace {
 
 // A script may build the project itself, so its run time says nothing about hangs.
 constexpr double script_time_limit = 12 * 3600;
-
-// Raise when the same output would be classified differently, so that stored outcomes are not reused.
-constexpr const char* classifier_version = "2";
 
 // The variables that the recipe's text mentions, and those known to steer compilers.
 Words relevant_variables(const std::string& text) {

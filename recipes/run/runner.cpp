@@ -21,6 +21,14 @@ std::string state_of(const fs::path& file) {
   return fs::file_size(file) > (16 << 20) ? program_identity(file) : Hasher().add_file(file).hex();
 }
 
+bool kills_on_purpose(const RecipeSpec& spec) {
+  return std::any_of(spec.inner_commands.begin(), spec.inner_commands.end(), [](const Words& command) {
+    return std::any_of(command.begin(), command.end(), [](const fs::path& word) {
+      return has(Words{"kill", "pkill", "killall", "timeout", "ulimit"}, word.filename().string());
+    });
+  });
+}
+
 class CellRunner {
  public:
   CellRunner(const RecipeSpec& spec, const Toolchain& toolchain, const RunConditions& conditions,
@@ -32,6 +40,7 @@ class CellRunner {
     for (const auto& [name, path] : toolchain.tools) tool_names_.insert(name);
     fs::create_directories(private_ / "tmp");
     common_ = {.folder = stage_.folder(), .environment = conditions.environment};
+    common_.writes_to = {private_};
     common_.environment["PATH"] = search_path(spec);
     common_.environment["TMPDIR"] = private_ / "tmp";
     common_.environment["BISECT_REVISION"] = toolchain.revision;
@@ -119,6 +128,7 @@ class CellRunner {
     ProcessResult result = run_process(command);
     if (is_sent) check_arrival(spec_.run_via, result);
     throw_if_machine_failed(step.argv[0], result);
+    if (!kills_on_purpose(spec_)) throw_if_a_part_was_killed(step.argv[0], result);
     cell.seconds += result.seconds;
     add_step_metrics(cell, result, step.validator);
     if (is_weighed && result.ok())

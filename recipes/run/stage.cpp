@@ -13,7 +13,6 @@ Stage::Stage(const RecipeSpec& spec, const Toolchain& toolchain, const fs::path&
     write_file(scratch / name, content);
     if (spec.executable_inputs.contains(name)) make_executable(scratch / name);
     if (folder_ == scratch || is_file(folder_ / name)) continue;
-    // If bisect is killed, a link is left dangling, where a copy would pass for the next run's input.
     fs::create_directories((folder_ / name).parent_path());
     fs::remove(folder_ / name);
     fs::create_symlink(scratch / name, folder_ / name);
@@ -32,6 +31,7 @@ Stage::Stage(const RecipeSpec& spec, const Toolchain& toolchain, const fs::path&
 Stage::~Stage() {
   std::error_code ignored;
   for (const auto& path : leftovers_) fs::remove(path, ignored);
+  make_writable(scratch_);
   fs::remove_all(scratch_, ignored);
 }
 

@@ -9,6 +9,7 @@
 #include "src/cli/running.h"
 #include "src/report/phrases.h"
 #include "src/share/portable.h"
+#include "src/store/blob.h"
 
 namespace bisect {
 namespace {
@@ -26,33 +27,15 @@ Message message_in(const Report& json, const std::string& kind, const std::strin
   if (field(json, "schema") != 1) throw UsageError("{} is from a newer bisect. Upgrade this one.", file);
   try {
     return Message::from_bytes(from_hex(text_of(json, "data")));
-  } catch (const Report::exception&) {
+  } catch (const DamagedRecord&) {
     throw UsageError("{} is damaged.", file);
   }
 }
 
-int propose(FleetArguments& arguments, const Words& command) {
-  RunArguments& run = arguments.run;
-  const ReportOutput output(run.json.empty() ? "-" : run.json);
-  check_post(run.post);
-  const RunEnding ending = run_to_end(run.invocation, [&](Store& store) {
-    const bool is_new = !run.request.good.empty() || !run.request.bad.empty();
-    Request request = is_new ? request_from(run, command) : request_of_run(store, run.run);
-    if (!is_new && !request.on_fleet)
-      throw UsageError("that run is not on a fleet. Start one with `bisect next` and the options of `run`.");
-    if (request.repository.empty() || !request.recipes.at(0).metric.empty() ||
-        request.build.layer.good != request.build.layer.bad)
-      throw UsageError(
-          "a fleet searches the commits of one repository for a failure: no --metric, and no range in "
-          "--layer.");
-    request.on_fleet = true;
-    return request;
-  });
-  if (ending.report.is_null()) return ending.status;
-  const bool is_done = ending.is_whole && ending.errands.empty();
+Report proposal_of(const RunEnding& ending) {
   Report answer{{"schema", 1},
                 {"run", ending.record.id},
-                {"done", is_done},
+                {"done", ending.is_done()},
                 {"probes", Report::array()},
                 {"report", ending.report}};
   for (const auto& errand : ending.errands) {
@@ -65,8 +48,30 @@ int propose(FleetArguments& arguments, const Words& command) {
                                 {"recipe", errand.request.recipes[0].name},
                                 {"data", to_hex(errand.to_bytes())}});
   }
-  output.write(answer, is_done ? report_text(ending.report) : "");
-  if (is_done && !ending.report["findings"].empty()) post_report(run.post, ending.report);
+  return answer;
+}
+
+int propose(FleetArguments& arguments, const Words& command) {
+  RunArguments& run = arguments.run;
+  const ReportOutput output(run.json.empty() ? "-" : run.json);
+  check_post(run.post);
+  const auto make_request = [&](Store& store) {
+    const bool is_new = !run.request.good.empty() || !run.request.bad.empty();
+    Request request = is_new ? request_from(run, command) : request_of_run(store, run.run);
+    if (!is_new && !request.on_fleet)
+      throw UsageError("that run is not on a fleet. Start one with `bisect next` and the options of `run`.");
+    if (request.repository.empty() || !request.recipes.at(0).metric.empty() ||
+        request.build.layer.good != request.build.layer.bad)
+      throw UsageError(
+          "a fleet searches the commits of one repository for a failure: no --metric, and no range in "
+          "--layer.");
+    request.on_fleet = true;
+    return request;
+  };
+  const RunEnding ending = run_to_end(run.invocation, make_request, [&](const RunEnding& end) {
+    output.write(proposal_of(end), end.is_done() ? report_text(end.report) : "");
+  });
+  if (ending.is_done() && !ending.report["findings"].empty()) post_report(run.post, ending.report);
   return ending.status;
 }
 
@@ -137,9 +142,11 @@ void add_fleet_commands(CLI::App& app, Program& program) {
   add_post_options(next, arguments->run.post);
   next.add_option("-k,--count", arguments->run.invocation.fleet_size,
                   "How many probes can run at once (default: 1)")
-      ->check(CLI::Range(1, 4096));
+      ->check(CLI::Range(1, 4096).description(""))
+      ->type_name("N");
   next.add_option("--run", arguments->run.run,
-                  "Go on with this run, in place of its options (default: the latest)");
+                  "Go on with this run, in place of its options (default: the latest)")
+      ->type_name("RUN");
   next.callback([arguments, &program] { program.status = propose(*arguments, program.command); });
 
   CLI::App& run = *app.add_subcommand("probe", "Build and test one probe that `next` proposed");

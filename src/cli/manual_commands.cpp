@@ -11,6 +11,17 @@
 namespace bisect {
 namespace {
 
+constexpr std::array<std::pair<const char*, const char*>, 6> manual_variables{
+    {{"BISECT_HOME",
+      "Holds everything. Default: ~/.local/state/bisect for the results, in bisect.db, and ~/.cache/bisect "
+      "for the rest."},
+     {"BISECT_STORE_SIZE", "The cap on stored toolchains. Default: 20G."},
+     {"BISECT_SHARED_STORE", "A folder of toolchains that several machines share."},
+     {"BISECT_DEVICES",
+      "The devices that this machine has, such as cuda,opencl or none. Default: those detected."},
+     {"CC, CXX, CCACHE_DIR", "As for CMake and ccache."},
+     {"GITHUB_TOKEN, GH_TOKEN, GITHUB_API_URL", "For posting."}}};
+
 std::vector<const CLI::App*> listed_commands(const CLI::App& app) {
   return app.get_subcommands([](const CLI::App* command) { return !command->get_group().empty(); });
 }
@@ -23,10 +34,9 @@ std::string manual_of(const CLI::App& command, const std::string& name) {
   std::string text = fmt::format(".SS {}\n{}", name, roff(command.get_description()));
   for (const CLI::Option* option : command.get_options()) {
     if (option == command.get_help_ptr()) continue;
-    const bool shows_value = option->nonpositional() && option->get_expected_min() > 0;
-    text += ".TP\n.B " +
-            roff(option->get_name(true, true) + (shows_value ? " " + option->get_type_name() : "")) +
-            roff(option->get_description());
+    const std::string flag = option->nonpositional() ? option->get_name(true, true) + " " : "";
+    const std::string value = option->get_expected_min() > 0 ? option->get_type_name() : "";
+    text += ".TP\n.B " + roff(std::string(trim(flag + value))) + roff(option->get_description());
   }
   for (const CLI::App* inner : listed_commands(command))
     text += manual_of(*inner, name + " " + inner->get_name());
@@ -40,6 +50,8 @@ std::string manual(const CLI::App& app) {
       roff("bisect run --repo DIR --good REV --bad REV -- COMMAND...") + ".SH COMMANDS\n";
   for (const CLI::App* command : listed_commands(app))
     text += manual_of(*command, "bisect " + command->get_name());
+  text += ".SH ENVIRONMENT\n";
+  for (const auto& [name, meaning] : manual_variables) text += ".TP\n.B " + roff(name) + roff(meaning);
   return text + ".SH EXIT STATUS\n" +
          roff(
              "0: found. 1: the machine or a tool failed. 2: bad usage or input. 3: narrowed to several "

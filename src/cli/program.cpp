@@ -9,6 +9,7 @@
 #include "bisect/base/memory_meter.h"
 #include "bisect/base/watchdog.h"
 #include "bisect/history/partial_clone.h"
+#include "bisect/history/repository.h"
 #include "src/cli/commands.h"
 #include "src/driver/home.h"
 #include "src/driver/reduction.h"
@@ -51,6 +52,7 @@ int run_program(Words arguments) {
   if (!arguments.empty() && arguments[0] == memory_meter_word)
     return run_memory_meter({arguments.begin() + 1, arguments.end()});
   take_github_token();
+  forget_enclosing_repository();
   start_watchdog();
   adopt_orphans();
   catch_interrupts();
@@ -61,8 +63,6 @@ int run_program(Words arguments) {
     arguments.erase(dashes, arguments.end());
   }
   CLI::App app("Finds the commit that introduced or fixed a compiler failure.", "bisect");
-  app.footer(
-      "Example:\n  bisect run --repo ~/llvm-project --good 15 --bad main -- llc -mtriple=amdgcn crash.ll");
   app.set_version_flag("--version", "bisect " BISECT_VERSION);
   app.require_subcommand(0, 1);
   add_run_commands(app, program);
@@ -72,6 +72,9 @@ int run_program(Words arguments) {
   add_recipe_commands(app, program);
   add_upkeep_commands(app, program);
   add_manual_commands(app);
+  // Last, or every command would inherit it.
+  app.footer(
+      "Example:\n  bisect run --repo ~/llvm-project --good 15 --bad main -- llc -mtriple=amdgcn crash.ll");
   try {
     if (arguments.size() == 3 && arguments[0] == reduction_test_word)
       return run_reduction_test(arguments[1], arguments[2]) ? exit_ok : exit_machine;

@@ -54,11 +54,12 @@ void add_recipe_commands(CLI::App& app, Program& program) {
   });
   recipe.add_subcommand("show", "Print a recipe's files")
       ->callback([arguments] { show_recipe(arguments->name); })
-      ->add_option("name", arguments->name)
+      ->add_option("name", arguments->name, "A shipped recipe, or a recipe folder")
+      ->type_name("RECIPE")
       ->required();
 
   CLI::App& create = *recipe.add_subcommand("new", "Write a recipe folder from a command or a bug report");
-  create.add_option("folder", arguments->name, "Where to write it")->required();
+  create.add_option("folder", arguments->name, "Where to write it")->type_name("DIR")->required();
   create.add_option("--from", arguments->from, "An issue's Markdown, or the .sh file of a Clang crash")
       ->type_name("FILE");
   create.add_option("--validate", arguments->validate, "A last step that judges the output")

@@ -108,8 +108,12 @@ int verify_report(const ResultArguments& arguments) {
   std::string summary;
   for (const auto& claim : claims) {
     restore_surroundings(claim.request);
-    ending = run_to_end({.fresh = true}, [&](Store& /*store*/) { return claim.request; });
-    if (!ending.is_whole) break;
+    ending = run_to_end(
+        {.fresh = true}, [&](Store& /*store*/) { return claim.request; },
+        [&](const RunEnding& end) {
+          if (!end.is_whole) output.write(end.report, summary);
+        });
+    if (!ending.is_whole) return ending.status;
     const std::string objection = objection_to(claim, ending.record);
     summary += printable(fmt::format(
         "{} {} is the {}. {}\n", objection.empty() ? "Confirmed:" : "It could not be confirmed that",
@@ -120,7 +124,7 @@ int verify_report(const ResultArguments& arguments) {
     ending.status = exit_ends;
     break;
   }
-  if (!ending.report.is_null()) output.write(ending.report, summary);
+  output.write(ending.report, summary);
   return ending.status;
 }
 
@@ -138,8 +142,9 @@ void add_result_commands(CLI::App& app, Program& program) {
   report.add_option("run", arguments->source, "Its number (default: the latest), or a JSON report")
       ->type_name("RUN|FILE");
   auto* json = report.add_option("--json", arguments->json, "Write the JSON report")->type_name("FILE|-");
-  report.add_option("--format", arguments->format, "What to print")
-      ->check(CLI::IsMember(report_formats()))
+  report.add_option("--format", arguments->format, "What to print (default: text)")
+      ->check(CLI::IsMember(report_formats()).description(""))
+      ->type_name("text|json|markdown|html")
       ->excludes(json);
   report.add_option("-o,--output", arguments->output, "Write that to a file")
       ->type_name("FILE")
@@ -148,7 +153,7 @@ void add_result_commands(CLI::App& app, Program& program) {
   report.callback([arguments] { blaming_the_file(arguments->source, [&] { show_report(*arguments); }); });
 
   CLI::App& verify = *app.add_subcommand("verify", "Test a report's findings again, here");
-  verify.add_option("file", arguments->source, "A JSON report")->required();
+  verify.add_option("file", arguments->source, "A JSON report")->type_name("FILE")->required();
   verify.add_option("--repo", arguments->repository, "This machine's clone (default: the current one)")
       ->type_name("DIR");
   verify.add_option("--layer", arguments->layer, "This machine's other layer, as for `run`")
@@ -161,7 +166,7 @@ void add_result_commands(CLI::App& app, Program& program) {
   });
 
   CLI::App& log = *app.add_subcommand("log", "Print a run's verdicts for `git bisect replay`");
-  log.add_option("run", arguments->run, "Its number (default: the latest)");
+  log.add_option("run", arguments->run, "Its number (default: the latest)")->type_name("RUN");
   log.callback([arguments] {
     const RunRecord run = stored_run(Store(Home::from_environment().database()), arguments->run);
     if (run.summary.repository.empty()) throw UsageError("run {} has no commits.", run.id);

@@ -52,7 +52,8 @@ void add_run_commands(CLI::App& app, Program& program) {
       ->type_name("FILE");
 
   CLI::App& resume = *app.add_subcommand("resume", "Go on with a run");
-  resume.add_option("run", arguments->run, "Its number (default: the latest that has not finished)");
+  resume.add_option("run", arguments->run, "Its number (default: the latest that has not finished)")
+      ->type_name("RUN");
   add_json_option(resume, *arguments);
   resume.callback([arguments, &program] {
     program.status =
@@ -64,7 +65,7 @@ void add_run_commands(CLI::App& app, Program& program) {
   mark.add_option("words", arguments->marked, "Revisions or ranges A..B, then good, bad, skip or clear")
       ->type_name("REV... VERDICT")
       ->required();
-  mark.add_option("--run", arguments->run, "Its number (default: the latest)");
+  mark.add_option("--run", arguments->run, "Its number (default: the latest)")->type_name("RUN");
   const auto* later = mark.add_flag("--later")->description("Only record it; `bisect resume` goes on");
   add_json_option(mark, *arguments);
   mark.callback([arguments, &program, later] {

@@ -58,8 +58,10 @@ void add_shared_options(CLI::App& command, RunArguments& arguments) {
   Request& request = arguments.request;
   const CLI::Validator not_empty(
       [](const std::string& text) { return trim(text).empty() ? "it is empty" : ""; }, "");
-  command.add_option("recipe", arguments.recipes,
-                     "A shipped recipe, a recipe folder or .toml file, or a test with RUN: lines");
+  command
+      .add_option("recipe", arguments.recipes,
+                  "A shipped recipe, a recipe folder or .toml file, or a test with RUN: lines")
+      ->type_name("RECIPE");
   command.add_option("--script", arguments.common.script, "A `git bisect run` script, run in the checkout")
       ->type_name("FILE");
   command
@@ -76,7 +78,7 @@ void add_shared_options(CLI::App& command, RunArguments& arguments) {
   command.add_option("--bad", request.bad, "A revision with the failure; what it shows defines \"bad\"")
       ->type_name("REV")
       ->check(not_empty);
-  command.add_flag("--releases", request.releases, "Use the installed LLVM releases");
+  command.add_flag("--releases", request.releases, "Use the installed releases of LLVM, or of Halide");
   add_list(command, "--toolchain", request.toolchains, "PREFIX", "Use the toolchain installed there");
   command
       .add_option("--timeout", request.timeout,
@@ -124,8 +126,11 @@ void add_shared_options(CLI::App& command, RunArguments& arguments) {
   add_list(command, "-D", arguments.definitions, "NAME=VALUE", "Set a CMake variable");
   add_list(command, "--cmake-option", build.cmake_options, "OPTION", "Pass any option to CMake");
   add_list(command, "--target", build.targets, "NAME", "Also build this target");
-  command.add_option("--profile", build.profile, "Default: fast, then optimised if the bad end passes")
-      ->check(CLI::IsMember({"fast", "optimised", "release"}));
+  command
+      .add_option("--profile", build.profile,
+                  "Default: fast, and the others if the bad end passes; release for a timing")
+      ->check(CLI::IsMember({"fast", "optimised", "release"}).description(""))
+      ->type_name("fast|optimised|release");
   command.add_option("--launcher", build.launcher, "Run compiles through this, as in: distcc")
       ->type_name("COMMAND");
   command.add_option("-j,--jobs", build.jobs, "Compiles at once (default: by cores and memory)")
@@ -142,14 +147,16 @@ void add_post_options(CLI::App& command, PostOptions& post) {
 
 void add_find_option(CLI::App& command, RunArguments& arguments) {
   command.add_option("--find", arguments.find, "Default: what the order of the two ends implies")
-      ->check(CLI::IsMember({"cause", "fix", "both", "all"}));
+      ->check(CLI::IsMember({"cause", "fix", "both", "all"}).description(""))
+      ->type_name("cause|fix|both|all");
 }
 
 void add_search_options(CLI::App& command, RunArguments& arguments) {
   add_find_option(command, arguments);
   add_post_options(command, arguments.post);
   command.add_option("--strategy", arguments.strategy, "halve: by commit count, as git does")
-      ->check(CLI::IsMember({"plan", "halve"}));
+      ->check(CLI::IsMember({"plan", "halve"}).description(""))
+      ->type_name("plan|halve");
   command.add_flag("--dry-run", arguments.invocation.dry_run,
                    "Show the plan and the top suspects; build nothing");
   command.add_flag("--explain", arguments.request.explain,
@@ -160,7 +167,7 @@ void add_search_options(CLI::App& command, RunArguments& arguments) {
       .add_option("--min-effect", arguments.least_percent,
                   "The smallest change of the metric that counts (default: 1)")
       ->type_name("PERCENT")
-      ->check(CLI::PositiveNumber)
+      ->check(CLI::PositiveNumber.description(""))
       ->needs("--metric");
 }
 

@@ -1,9 +1,11 @@
 #include "src/cli/running.h"
 
+#include <atomic>
 #include <iostream>
 
 #include "bisect/base/error.h"
 #include "bisect/base/hash.h"
+#include "bisect/base/interrupt.h"
 #include "src/cli/commands.h"
 #include "src/cli/console.h"
 #include "src/cli/output.h"
@@ -37,39 +39,63 @@ void save_reduced(const RunRecord& record, const fs::path& chosen) {
   }
 }
 
+// The store may be what has failed, so the report can do without it.
+RunEnding cut_short(std::int64_t run, int status, const std::string& message) {
+  RunEnding ending{.status = status};
+  RunRecord& record = ending.record;
+  const auto set_outcome = [&] {
+    record.summary.outcome = status == exit_machine ? RunOutcome::error : RunOutcome::interrupted;
+    record.summary.message = status == exit_machine ? message : "";
+  };
+  record.id = run;
+  set_outcome();
+  ending.report = without_secrets(make_report(record));
+  if (run == 0) return ending;
+  std::cerr << fmt::format("Finished verdicts are kept. To go on: bisect resume {}\n", run);
+  try {
+    const Store store(Home::from_environment().database());
+    record = store.run(run).value();
+    set_outcome();
+    ending.report = shared_report(store, record);
+  } catch (const std::exception& error) {
+    std::cerr << printable(fmt::format("The report lacks the run's verdicts: {}\n", error.what()));
+  }
+  return ending;
+}
+
 }  // namespace
 
-RunEnding run_to_end(const Invocation& invocation, const std::function<Request(Store&)>& make_request) {
+RunEnding run_to_end(const Invocation& invocation, const std::function<Request(Store&)>& make_request,
+                     const std::function<void(const RunEnding&)>& tell) {
   std::optional<Store> store;
+  std::atomic<std::int64_t> run = 0;
+  bool is_new = false;
   RunEnding ending;
-  RunRecord& record = ending.record;
   try {
+    const LastWords last_words([&] {
+      std::cerr << "\n";  // below the status line
+      tell(cut_short(run, exit_signal + pending_interrupt(), ""));
+    });
     const Home home = Home::from_environment();
     const Request request = make_request(store.emplace(home.database()));
     // A dry run must not replace the record of the real one.
-    record.id = store->open_run(request.key() + (invocation.dry_run ? "-dry" : ""), request.to_bytes());
+    run = store->open_run(request.key() + (invocation.dry_run ? "-dry" : ""), request.to_bytes());
+    is_new = store->run(run).value().summary.version.empty();
     Console console;
-    ending.errands = carry_out_run(request, record.id, invocation, home, *store, console);
+    ending.errands = carry_out_run(request, run, invocation, home, *store, console);
+    ending.record = store->run(run).value();
+    ending.report = shared_report(*store, ending.record);
+    ending.status = exit_status_of(ending.record.summary.outcome);
     ending.is_whole = true;
   } catch (const std::exception& error) {
-    ending.status = explain_exception();
-    if (ending.status == exit_usage) {
-      if (record.id != 0) store->drop_run_without_probes(record.id);
-      return ending;
+    const int status = explain_exception();
+    if (status == exit_usage) {
+      if (is_new) store->drop_empty_run(run);
+      return {.status = status};
     }
-    record.summary = {.outcome = ending.status == exit_machine ? RunOutcome::error : RunOutcome::interrupted,
-                      .message = error.what()};
-    if (record.id != 0)
-      std::cerr << fmt::format("Finished verdicts are kept. To go on: bisect resume {}\n", record.id);
+    ending = cut_short(run, status, error.what());
   }
-  if (record.id != 0) {
-    const RunSummary thrown = record.summary;
-    record = store->run(record.id).value();
-    if (ending.status == exit_machine)
-      std::tie(record.summary.outcome, record.summary.message) = std::tie(thrown.outcome, thrown.message);
-  }
-  ending.report = store ? shared_report(*store, record) : without_secrets(make_report(record));
-  if (ending.is_whole) ending.status = exit_status_of(record.summary.outcome);
+  tell(ending);
   return ending;
 }
 
@@ -79,9 +105,9 @@ int run_and_report(const RunArguments& arguments, const std::function<Request(St
     throw UsageError("--output {}: it exists already. Remove it, or give another name.",
                      arguments.reduced_file);
   check_post(arguments.post);
-  const RunEnding ending = run_to_end(arguments.invocation, make_request);
-  if (ending.report.is_null()) return ending.status;
-  output.write(ending.report, ending.is_whole ? report_text(ending.report) : "");
+  const RunEnding ending = run_to_end(arguments.invocation, make_request, [&](const RunEnding& end) {
+    output.write(end.report, end.is_whole ? report_text(end.report) : "");
+  });
   if (!ending.errands.empty())
     throw UsageError("run {0} is on a fleet. Go on with: bisect next --run {0}", ending.record.id);
   if (!ending.is_whole) return ending.status;

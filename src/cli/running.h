@@ -13,10 +13,14 @@ struct RunEnding {  // NOLINT(bugprone-exception-escape): a JSON value's destruc
   Report report;                // null after a usage error
   std::vector<Errand> errands;  // of a run on a fleet that needs more results
   bool is_whole = false;        // nothing was thrown
+
+  [[nodiscard]] bool is_done() const { return is_whole && errands.empty(); }
 };
 
-// Every way of ending but a usage error has a report, even if the store cannot be had.
-RunEnding run_to_end(const Invocation& invocation, const std::function<Request(Store&)>& make_request);
+// Every way of ending but a usage error has a report, even if the store cannot be had. `tell` is given it
+// once, on another thread if a signal has to end the process.
+RunEnding run_to_end(const Invocation& invocation, const std::function<Request(Store&)>& make_request,
+                     const std::function<void(const RunEnding&)>& tell);
 
 // The same, and it writes the report and posts it as the arguments say. Returns the exit status.
 int run_and_report(const RunArguments& arguments, const std::function<Request(Store&)>& make_request);

@@ -56,6 +56,17 @@ Report suite_report(const Store& store, const SuiteState& state) {
   return without_secrets(make_suite_report(state, TrackingStore(store.database()).annotations(state.name)));
 }
 
+Report report_of_pass(const Store& store, const std::string& suite, int status, const std::string& message) {
+  Report report =
+      suite_report(store, TrackingStore(store.database()).state(suite).value_or(SuiteState{suite}));
+  if (status != exit_ok) {
+    report["outcome"] = status == exit_machine ? "error" : "interrupted";
+    report["message"] = without_secrets(message);
+  }
+  if (status > exit_signal) std::cerr << "Finished verdicts are kept. The same command goes on.\n";
+  return report;
+}
+
 // Like a run, a pass leaves a report however it ends, but for a usage error.
 int track_once(const TrackArguments& arguments, const ReportOutput& output, double& interval) {
   const Home home = Home::from_environment();
@@ -74,6 +85,13 @@ int track_once(const TrackArguments& arguments, const ReportOutput& output, doub
   std::string message;
   const auto attempt = [&](const std::function<void()>& work) {
     try {
+      const LastWords last_words([&] {
+        std::cerr << "\n";  // below the status line
+        Report report = report_of_pass(Store(home.database()), config.name, exit_signal + pending_interrupt(),
+                                       "interrupted");
+        report["cost"] = cost_report({.seconds = watch.seconds()});
+        output.write(report, "");
+      });
       work();
     } catch (const std::exception& error) {
       console.clear();
@@ -85,11 +103,7 @@ int track_once(const TrackArguments& arguments, const ReportOutput& output, doub
   state = tracked.state(config.name).value_or(SuiteState{config.name});
   if (status <= exit_machine) attempt([&] { post_regressions(config, store, state, console); });
   if (status == exit_usage) return status;
-  Report report = suite_report(store, state);
-  if (status != exit_ok) {
-    report["outcome"] = status == exit_machine ? "error" : "interrupted";
-    report["message"] = without_secrets(message);
-  }
+  Report report = report_of_pass(store, config.name, status, message);
   tracking.cost.seconds = watch.seconds();
   report["cost"] = cost_report(tracking.cost);
   console.clear();
@@ -150,8 +164,8 @@ void add_track_commands(CLI::App& app, Program& program) {
   });
 
   CLI::App& adopt = add(watch, "add", "Add a finished run's recipe to the suite, so that its fix is found");
-  adopt.add_option("run", arguments->number, "Its number (default: the latest)");
-  adopt.add_option("--name", arguments->name, "The check's name (default: the recipe's)");
+  adopt.add_option("run", arguments->number, "Its number (default: the latest)")->type_name("RUN");
+  adopt.add_option("--name", arguments->name, "The check's name (default: the recipe's)")->type_name("NAME");
   adopt.callback([arguments] {
     const Store store(Home::from_environment().database());
     for (const auto& name : add_run_to_config(arguments->config_file(), store,
@@ -160,10 +174,14 @@ void add_track_commands(CLI::App& app, Program& program) {
   });
 
   CLI::App& note = add(watch, "note", "Attach an issue to a regression, or mark it as expected");
-  note.add_option("regression", arguments->number, "Its number")->required();
+  note.add_option("regression", arguments->number, "Its number")->type_name("N")->required();
   note.add_option("--issue", arguments->issue, "An empty one takes it off")->type_name("URL");
-  note.add_flag("--expected,!--unexpected", arguments->expected,
-                "It stays open, but is shown last and is not posted");
+  auto* expected = note.add_flag_callback(
+      "--expected", [arguments] { arguments->expected = true; },
+      "It stays open, but is shown last and is not posted");
+  note.add_flag_callback(
+          "--unexpected", [arguments] { arguments->expected = false; }, "Take --expected back")
+      ->excludes(expected);
   note.callback([arguments] { note_regression(*arguments); });
 
   CLI::App& status = add(app, "status", "Show a tracked suite's regressions and checks");
@@ -175,7 +193,7 @@ void add_track_commands(CLI::App& app, Program& program) {
   });
 
   CLI::App& dashboard = add(app, "dashboard", "Write a tracked suite as static HTML");
-  dashboard.add_option("dir", arguments->dashboard, "Where to write it")->required();
+  dashboard.add_option("dir", arguments->dashboard, "Where to write it")->type_name("DIR")->required();
   dashboard.callback([arguments] {
     const Store store(Home::from_environment().database());
     std::cout << write_dashboard(store, stored_suite(store, *arguments), arguments->dashboard).string()

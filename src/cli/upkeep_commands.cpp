@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "bisect/base/error.h"
+#include "bisect/history/workspace.h"
 #include "builders/toolchain_store.h"
 #include "src/cli/commands.h"
 #include "src/driver/doctor.h"
@@ -16,29 +17,6 @@ struct UpkeepArguments {
   std::string repository;
 };
 
-// Other runs may be removing files meanwhile.
-std::uintmax_t bytes_in(const fs::path& folder) {
-  std::uintmax_t bytes = 0;
-  std::error_code gone;
-  for (fs::recursive_directory_iterator entry(folder, gone);
-       !gone && entry != fs::recursive_directory_iterator(); entry.increment(gone)) {
-    std::error_code no_file;
-    const auto size = entry->is_symlink(no_file) ? 0 : entry->file_size(no_file);
-    bytes += no_file ? 0 : size;
-  }
-  return bytes;
-}
-
-// The lock file stays, so that two runs cannot come to hold different ones.
-void drop_idle_workspaces(const Home& home) {
-  for (const auto& folder : list_folder(home.workspaces())) {
-    const auto idle = FileLock::try_take(folder / "lock");
-    for (const char* part : {"checked-out", "builds", "source"}) {
-      if (idle) fs::remove_all(folder / part);
-    }
-  }
-}
-
 void show_cache(const UpkeepArguments& arguments) {
   const Home home = Home::from_environment();
   const std::string& trim_to = arguments.trim_to;
@@ -46,16 +24,16 @@ void show_cache(const UpkeepArguments& arguments) {
                               : trim_to == "0" ? 0
                                                : parse_size(trim_to);
   const auto usage = ToolchainStore(home.toolchains(), home.store_capacity).trim(size);
-  if (arguments.drops_workspaces) drop_idle_workspaces(home);
+  if (arguments.drops_workspaces) Workspace::drop_idle(home.workspaces());
   const auto row = [](const char* what, std::uintmax_t bytes, const fs::path& where,
                       const std::string& more = "") {
     std::cout << fmt::format("{:<11} {:>9}  {}{}\n", what, format_size(bytes), where.string(), more);
   };
   row("Toolchains", usage.bytes, home.toolchains(),
       fmt::format("  ({}; the cap is {})", usage.toolchains, format_size(home.store_capacity)));
-  row("Workspaces", bytes_in(home.workspaces()), home.workspaces());
-  row("ccache", bytes_in(home.ccache()), home.ccache());
-  row("Fetched", bytes_in(home.fetched_objects()), home.fetched_objects());
+  row("Workspaces", bytes_under(home.workspaces()), home.workspaces());
+  row("ccache", bytes_under(home.ccache()), home.ccache());
+  row("Fetched", bytes_under(home.fetched_objects()), home.fetched_objects());
   row("Results", is_file(home.database()) ? fs::file_size(home.database()) : 0, home.database());
 }
 

@@ -49,10 +49,9 @@ class Doctor {
 
   void storage(const Home& home) {
     const Store store(home.database());
-    const bool is_sound = store.database().query("PRAGMA quick_check").at(0).at(0) == "ok";
-    findings.push_back({is_sound ? Level::ok : Level::problem,
-                        fmt::format("results: {}{}", home.database().string(),
-                                    is_sound ? "" : " is damaged. Move it away to start anew.")});
+    if (store.database().query("PRAGMA quick_check").at(0).at(0) != "ok")
+      throw MachineError("{}", store.database().damage_advice());
+    findings.push_back({Level::ok, "results: " + home.database().string()});
     const ScratchFolder writable(home.cache);
     const std::uintmax_t free = fs::space(home.cache).available;
     const Level level = free < gigabyte ? Level::problem : free < 30 * gigabyte ? Level::advice : Level::ok;
@@ -81,11 +80,10 @@ class Doctor {
     findings.push_back(
         {Level::ok, fmt::format("repository: {}, at {}, for the {} builder", repository.root().string(),
                                 short_id(tip.id), choose_builder({}, repository, tip, true))});
-    const std::string git = "git -C " + shell_quote(repository.root().string());
     if (repository.is_shallow())
       findings.push_back(
           {Level::advice, "the clone is shallow, so a range cannot go further back than it does. Run: " +
-                              git + " fetch --unshallow"});
+                              repository.git_command("fetch --unshallow")});
     if (repository.partial() != nullptr)
       findings.push_back(
           {Level::advice, "the clone is blobless, so a run needs its remote to be reachable."});

@@ -2,6 +2,7 @@
 
 #include "bisect/base/hash.h"
 #include "bisect/search/spread.h"
+#include "recipes/judge/classify.h"
 #include "recipes/run/devices.h"
 #include "recipes/run/runner.h"
 #include "src/driver/lab.h"
@@ -50,7 +51,7 @@ Errand Errand::from_bytes(const std::string& bytes) { return from_blob<Errand>(b
 std::string Errand::setup() const {
   Request shared = request;
   shared.repository = shared.bad = shared.folder = shared.build.layer.folder = "";
-  return Hasher().add(shared.key()).add(script).hex();
+  return Hasher().add(shared.key()).add(script).add(classifier_version).hex();
 }
 
 Errand errand_for(const Request& request, const RecipeSpec& recipe, const std::string& profile) {
@@ -151,11 +152,15 @@ bool record_result(Store& store, const ErrandResult& result) {
           "the result at {} is from another build configuration: {}, where the run's are from {}.",
           short_id(result.revision), result.host, other.host);
   }
-  if (!errands.save(result)) return false;
-  RunSummary summary = store.run(result.run).value().summary;
-  summary.earlier_cost = summary.earlier_cost + result.cost;
-  store.save_summary(result.run, summary);
-  return true;
+  bool is_new = false;
+  store.database().transaction([&] {
+    is_new = errands.save(result);
+    if (!is_new) return;
+    RunSummary summary = store.run(result.run).value().summary;
+    summary.earlier_cost = summary.earlier_cost + result.cost;
+    store.save_summary(result.run, summary);
+  });
+  return is_new;
 }
 
 }  // namespace bisect

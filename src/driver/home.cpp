@@ -14,6 +14,8 @@ Home Home::from_environment() {
       throw UsageError("neither HOME nor BISECT_HOME is set. Set BISECT_HOME to a folder.");
     return fs::path(environment_variable("HOME")) / under_home / "bisect";
   };
+  if (const std::string chosen = environment_variable("BISECT_HOME"); is_file(chosen))
+    throw UsageError("BISECT_HOME is {}, which is a file. Set it to a folder.", chosen);
   const std::string size = environment_variable("BISECT_STORE_SIZE");
   const std::string shared = environment_variable("BISECT_SHARED_STORE");
   return {fs::weakly_canonical(fs::absolute(folder("XDG_STATE_HOME", ".local/state"))),

@@ -37,7 +37,7 @@ void Investigation::announce(const Route& route) {
                     good, bad, short_id(route.revisions[route.base].id)));
   }
   const char* sought = route.diverges() ? "change" : route.base == 0 ? "cause" : "fix";
-  bench_.journal.say(fmt::format("Looking for the {} among {}, between good {} and bad {}.", sought,
+  bench_.journal.say(fmt::format("Looking for the {} in {}, between good {} and bad {}.", sought,
                                  counted(route.last(), bench_.workshop == nullptr ? "release" : "commit"),
                                  good, bad));
 }
@@ -126,7 +126,8 @@ void Investigation::look_outward(FindingKind kind, const std::optional<Revision>
           : "No fix was found: the failure is still there at {}, the newest revision that can be tested.";
   bench_.record.message += fmt::format(fmt::runtime(text), short_id(nearest_bad.id));
   if (backward && bench_.workshop != nullptr && bench_.workshop->repository().is_shallow())
-    bench_.record.message += " The clone is shallow; for more history, run: git fetch --unshallow";
+    bench_.record.message += " The clone is shallow; for more history, run: " +
+                             bench_.workshop->repository().git_command("fetch --unshallow");
 }
 
 void Investigation::explain_no_good(const Searched& result) {

@@ -10,6 +10,7 @@ namespace bisect {
 
 Journal::Journal(Store& store, std::int64_t run, Log& console) : store_(store), run_(run), console_(console) {
   const RunSummary before = store.run(run).value().summary;
+  summary_.version = BISECT_VERSION;
   summary_.host = host_system() + " " + host_architecture();
   summary_.earlier_cost = before.earlier_cost + before.cost;
 }

@@ -8,6 +8,8 @@
 namespace bisect {
 namespace {
 
+constexpr std::uintmax_t largest_kept_script = 1 << 20;
+
 // Every build serves all the recipes.
 Needs combined_needs(const std::vector<std::shared_ptr<const Recipe>>& recipes) {
   Needs all;
@@ -31,6 +33,8 @@ Lab::Lab(const Request& request, const Home& home, fs::path scratch, Journal& jo
   for (const auto& spec : request.recipes) {
     const auto& recipe = recipes_.emplace_back(make_recipe(spec));
     journal.summary().recipes.push_back({.name = recipe->name(), .reproducer = recipe->reproducer("")});
+    if (!spec.script.empty() && fs::file_size(spec.script) <= largest_kept_script)
+      journal.summary().recipes.back().script = read_file(spec.script);
     if (fresh) journal.store().forget_outcomes(recipe->key());
   }
   auto served = recipes_;
@@ -47,6 +51,8 @@ Lab::Lab(const Request& request, const Home& home, fs::path scratch, Journal& jo
 }
 
 void Lab::set_up_workshop(const Needs& needs, const Home& home) {
+  if (!is_folder(request_.repository))
+    throw MachineError("the repository {} has gone. Put it back to go on.", request_.repository);
   const Repository repository(request_.repository);
   const Revision bad = repository.commit(request_.bad.empty() ? request_.tip : request_.bad);
   const BuilderContext& context = builder_context_.emplace(

@@ -68,7 +68,10 @@ Outcome Prober::run(const Toolchain& toolchain, const Environment& environment, 
   journal_.show({.what = "testing"});
   const Stopwatch watch;
   const ScratchFolder scratch(settings_.scratch);
-  Outcome outcome = recipe_->run(toolchain, {scratch.path(), time_limit, environment});
+  Outcome outcome;
+  timeline_.run_programs(needs_checkout_ || toolchain.runs_in_checkout, [&] {
+    outcome = recipe_->run(toolchain, {scratch.path(), time_limit, environment});
+  });
   ++journal_.summary().cost.tests;
   journal_.summary().cost.test_seconds += watch.seconds();
   journal_.close_gap();

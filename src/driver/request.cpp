@@ -67,7 +67,7 @@ std::string Request::key() const {
   identity.build.launcher.clear();
   identity.environment.erase("CCACHE_DIR");
   if (build.command.empty()) identity.folder.clear();
-  return Hasher().add(identity.to_bytes()).hex();
+  return Hasher().add(to_blob(without_blanks(identity))).hex();
 }
 
 void choose_profile_for(const std::string& metric, BuildOptions& build) {

@@ -46,7 +46,7 @@ struct Request {
 
   [[nodiscard]] bool uses_releases() const { return releases || !toolchains.empty(); }
 
-  // Equal for the same command typed again.
+  // Equal for the same command typed again, in later releases too: a new field must default to zero or empty.
   [[nodiscard]] std::string key() const;
 
   [[nodiscard]] std::string to_bytes() const;

@@ -27,7 +27,8 @@ void bisect_recipe(Lab& lab, size_t recipe, Find find) {
       return Investigation(bench, *bad).run(lab.good(), hints.newest_good, find);
     } catch (const OnlySlow&) {
       lab.journal().note("What looked like a hang was only slow, so the failure is looked at again.");
-      lab.record(recipe) = {.name = lab.record(recipe).name, .reproducer = lab.record(recipe).reproducer};
+      RecipeRecord& record = lab.record(recipe);
+      record = {.name = record.name, .reproducer = record.reproducer, .script = record.script};
     }
   }
   throw MachineError("the test's run time varies too much to tell a hang from a slow run. Give --timeout.");
@@ -104,7 +105,8 @@ std::vector<Errand> carry_out_run(const Request& request, std::int64_t run, cons
     console.say(fmt::format("Another bisect is working on run {}; waiting for it.", run));
     lock = FileLock::wait_for(home.run_lock(run));
   }
-  fs::remove_all(home.scratch(run));  // left by a run that was killed
+  remove_tree(home.scratch(run));  // left by a run that was killed
+  const RunRecord before = store.run(run).value();
   Journal journal(store, run, console);
   std::vector<Errand> errands;
   try {
@@ -121,6 +123,10 @@ std::vector<Errand> carry_out_run(const Request& request, std::int64_t run, cons
     errands = run_recipes(*make_lab(settled), settled, invocation);
   } catch (const std::exception& error) {
     if (!journal.has_begun()) throw;
+    if (dynamic_cast<const UsageError*>(&error) != nullptr && !before.probes.empty()) {
+      store.restore_run(before);
+      throw;
+    }
     if (dynamic_cast<const Interrupted*>(&error) == nullptr) {
       journal.summary().outcome = RunOutcome::error;
       journal.summary().message = error.what();
@@ -129,7 +135,7 @@ std::vector<Errand> carry_out_run(const Request& request, std::int64_t run, cons
     throw;
   }
   journal.save();
-  fs::remove_all(home.scratch(run));
+  remove_tree(home.scratch(run));
   return errands;
 }
 

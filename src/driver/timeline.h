@@ -1,6 +1,7 @@
 // The revisions that a search moves along, and their toolchains: commits, or installed releases.
 #pragma once
 
+#include <functional>
 #include <limits>
 #include <variant>
 
@@ -37,6 +38,9 @@ class Timeline {
 
   // The toolchain is valid until the next call.
   virtual Supply supply(const Revision& revision, bool with_checkout) = 0;
+
+  // Every test of a supplied toolchain goes through this. It throws if the result cannot be believed.
+  virtual void run_programs(bool /*may_edit_checkout*/, const std::function<void()>& work) { work(); }
 
   // The revision's tree with what the user carries, as far as that applies.
   virtual Altered with_carries(const Revision& /*revision*/) { return {}; }

@@ -2,28 +2,15 @@
 
 #include <fmt/format.h>
 
+#include "bisect/base/error.h"
 #include "bisect/base/hash.h"
 
 namespace bisect {
-namespace {
-
-// An LLVM build folder takes gigabytes, and ccache can refill one.
-constexpr size_t build_folders_kept = 6;
-
-void drop_old_build_folders(const fs::path& parent) {
-  std::multimap<fs::file_time_type, fs::path, std::greater<>> newest_first;
-  for (const auto& folder : list_folder(parent)) newest_first.emplace(fs::last_write_time(folder), folder);
-  size_t kept = 0;
-  for (const auto& [time, folder] : newest_first) {
-    if (++kept > build_folders_kept) fs::remove_all(folder);
-  }
-}
-
-}  // namespace
 
 Workshop::Workshop(Repository repository, std::string tip, std::unique_ptr<Builder> builder, Home home,
                    Journal& journal)
     : repository_(std::move(repository)),
+      objects_(repository_.common_folder() / "objects"),
       tip_(std::move(tip)),
       home_(std::move(home)),
       journal_(journal),
@@ -111,16 +98,23 @@ void Workshop::check_out(const Revision& revision) {
   if (std::exchange(has_checked_out_, true)) return workspace().check_out(revision);
   journal_.once(journal_.summary().overhead.first_checkout_seconds, [&] {
     workspace().check_out(revision);
-    drop_old_build_folders(workspace().folder() / "builds");
+    workspace().drop_old_build_areas();
   });
 }
 
 BuildSite Workshop::site_for(const Revision& revision, bool is_transplant) {
-  BuildSite site{revision, workspace().source(), build_area(workspace().source(), builder_->key()),
-                 is_transplant};
   if (builder_->needs_checkout()) check_out(revision);
-  if (builder_->runs_user_commands()) workspace().expect_edits();
-  return site;
+  return {revision, workspace().source(), Workspace::build_area(workspace().source(), builder_->key()),
+          is_transplant};
+}
+
+void Workshop::run_programs(bool may_edit_checkout, const std::function<void()>& work) {
+  if (!may_edit_checkout) return work();
+  workspace().lend([&] {
+    work();
+    // The checkout borrows the repository's objects, so the user's commands may have failed for want of them.
+    if (!is_folder(objects_)) throw MachineError("{} has gone. Put it back to go on.", objects_.string());
+  });
 }
 
 void Workshop::learn_graph(const BuildSite& site) {
@@ -141,7 +135,12 @@ void Workshop::learn_graph(const BuildSite& site) {
 Supply Workshop::build(const Revision& revision, bool is_transplant) {
   const BuildSite site = site_for(revision, is_transplant);
   const Stopwatch watch;
-  const BuildResult result = builder_->build(site, journal_);
+  BuildResult result;
+  run_programs(builder_->runs_user_commands(), [&] { result = builder_->build(site, journal_); });
+  if (builder_->needs_checkout() && workspace().clock_has_stepped_back()) {
+    journal_.say("The clock has stepped back, so this revision is built again.");
+    return build(revision, is_transplant);
+  }
   Cost& cost = journal_.summary().cost;
   if (builder_->compiles()) ++(is_transplant ? cost.transplants : cost.builds);
   cost.compiled += result.work.compiled;
@@ -174,10 +173,11 @@ Supply Workshop::build(const Revision& revision, bool is_transplant) {
 Supply Workshop::fetch_or_build(const Revision& revision, bool is_transplant) {
   if (const auto known = recall(revision); known && known->failure) return {*known->failure, "remembered"};
   if (in_place_ && in_place_->first == source_of(revision) && is_costly()) return in_place_->second;
-  auto stored = toolchains_.find(*builder_, source_of(revision));
-  if (const auto theirs =
-          !stored && shared_ ? shared_->find_intact(*builder_, source_of(revision)) : std::nullopt) {
-    stored = toolchains_.add(*builder_, source_of(revision), theirs->first);
+  std::optional<Toolchain> stored;
+  if (auto ours = toolchains_.find(*builder_, source_of(revision))) {
+    stored = std::move(ours->toolchain);
+  } else if (const auto theirs = shared_ ? shared_->find(*builder_, source_of(revision)) : std::nullopt) {
+    stored = toolchains_.add(*builder_, source_of(revision), theirs->built);
     stored_.insert(source_of(revision));
   }
   if (stored) remember(revision, {.fingerprint = stored->fingerprint, .partner = stored->partner});
@@ -205,7 +205,6 @@ Supply Workshop::supply(const Revision& revision, bool with_checkout, bool is_tr
       check_out(revision);
       toolchain->checkout = workspace().source();
     }
-    if (with_checkout || toolchain->runs_in_checkout) workspace().expect_edits();
   }
   return supply;
 }

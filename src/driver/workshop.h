@@ -53,6 +53,7 @@ class Workshop : public Timeline {
   Supply supply(const Revision& revision, bool with_checkout) override {
     return supply(revision, with_checkout, false);
   }
+  void run_programs(bool may_edit_checkout, const std::function<void()>& work) override;
   [[nodiscard]] std::string profile() const override { return builder_->profile(); }
   [[nodiscard]] bool is_costly() const override { return builder_->compiles(); }
 
@@ -67,6 +68,7 @@ class Workshop : public Timeline {
   void remember(const Revision& revision, const BuildRecord& record);
 
   Repository repository_;
+  fs::path objects_;
   std::string tip_;
   Home home_;
   Journal& journal_;

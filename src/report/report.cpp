@@ -37,6 +37,7 @@ void add_explained(Report& report, const Explained& explained) {
         {"content", reduced->content.starts_with("BC\xC0\xDE") ? Report() : Report(reduced->content)},
         {"bytes", reduced->content.size()},
         {"original_bytes", reduced->original_bytes},
+        {"reducer", reduced->reducer},
         {"passes_with", or_null(reduced->good)}};
   }
   if (explained.output_diff) report["output_diff"] = *explained.output_diff;
@@ -218,7 +219,7 @@ Report make_report(const RunRecord& run) {
                  {{"id", run.id},
                   {"started", format_time(run.started)},
                   {"updated", format_time(run.updated)},
-                  {"version", BISECT_VERSION}}}};
+                  {"version", summary.version.empty() ? BISECT_VERSION : summary.version}}}};
   for (const auto& probe : run.probes) report["probes"].push_back(probe_report(probe, summary));
   for (const auto& recipe : summary.recipes) report["recipes"].push_back(recipe_report(recipe));
   const Overhead& overhead = summary.overhead;

@@ -101,6 +101,7 @@ Report make_suite_report(const SuiteState& state, const std::map<std::int64_t, A
     add_unwatched(unwatched, check);
   }
   return {{"schema", 1},
+          {"kind", "suite"},
           {"outcome", "checked"},
           {"message", nullptr},
           {"suite", state.name},

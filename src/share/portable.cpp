@@ -42,7 +42,7 @@ Report steps_report(const std::vector<Step>& steps) {
   return list;
 }
 
-Report definition_of(const RecipeSpec& spec) {
+Report definition_of(const RecipeSpec& spec, const std::string& script) {
   Report definition{
       {"setup", steps_report(spec.setup)}, {"cells", Report::array()}, {"inputs", Report::object()}};
   for (const auto& cell : spec.cells) {
@@ -55,8 +55,9 @@ Report definition_of(const RecipeSpec& spec) {
     definition["inputs"][name] = content_report(
         contains(name, ".ll") || contains(name, ".mir") ? with_homes_masked(content) : content);
   if (!spec.script.empty())
-    definition["script"] =
-        is_file(spec.script) ? content_report(read_file(spec.script)) : Report{{"bytes", 0}};
+    definition["script"] = !script.empty()
+                               ? content_report(script)
+                               : Report{{"bytes", is_file(spec.script) ? fs::file_size(spec.script) : 0}};
   const Json whole = spec;
   for (const char* key : {"executable_inputs", "outputs", "inner_commands", "metric", "timeout",
                           "memory_limit", "output_limit"})
@@ -106,7 +107,7 @@ Report shared_report(const Store& store, const RunRecord& run) {
   if (stored.empty()) return without_secrets(report);
   const Request request = Request::from_bytes(stored);
   for (size_t i = 0; i < std::min(report["recipes"].size(), request.recipes.size()); ++i)
-    report["recipes"][i]["definition"] = definition_of(request.recipes[i]);
+    report["recipes"][i]["definition"] = definition_of(request.recipes[i], run.summary.recipes.at(i).script);
   Report& build = report["build"];
   build["cmake_options"] = request.build.cmake_options;
   build["targets"] = request.build.targets;

@@ -32,9 +32,17 @@ std::vector<Words> Database::query(const std::string& sql, const Words& paramete
       row.emplace_back(bytes, bytes + sqlite3_column_bytes(raw, column));
     }
   }
+  if (status == SQLITE_CORRUPT || status == SQLITE_NOTADB) throw MachineError("{}", damage_advice());
   if (status != SQLITE_DONE)
     throw MachineError("cannot use {}: {}", file_.string(), sqlite3_errmsg(connection_.get()));
   return rows;
+}
+
+std::string Database::damage_advice() const {
+  return fmt::format(
+      "{0} is damaged. Put a backup in its place, or start anew with the toolchains that are kept: "
+      "mv {1} {1}.damaged && rm -f {1}-wal {1}-shm",
+      file_.string(), shell_quote(file_.string()));
 }
 
 void Database::transaction(const std::function<void()>& work) const {

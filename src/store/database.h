@@ -23,6 +23,8 @@ class Database {
   // All of the work is stored, or none.
   void transaction(const std::function<void()>& work) const;
 
+  [[nodiscard]] std::string damage_advice() const;
+
  private:
   fs::path file_;
   std::shared_ptr<sqlite3> connection_;

@@ -7,6 +7,7 @@
 
 #include "bisect/base/error.h"
 #include "bisect/model/names.h"
+#include "src/store/blob.h"
 #include "src/store/records.h"
 
 namespace nlohmann {
@@ -36,8 +37,6 @@ struct adl_serializer<Enum> {
 
 namespace bisect {
 
-using Json = nlohmann::json;
-
 BISECT_STORED(Revision, id, tree, parents, subject, message, author, email, time)
 BISECT_STORED(Signature, message, detail, condition, file, function, pass, frames)
 BISECT_STORED(Failure, kind, summary, signature, command, output, by_status_alone, needs_device,
@@ -64,30 +63,38 @@ BISECT_STORED(FindingRecord, finding, commit, moves_cleanly, cures, age_rank, ob
               reverts, relands, reverted_by, effect, explained)
 BISECT_STORED(SuspectRecord, revision, subject, chance, reasons)
 BISECT_STORED(PlanRecord, commits, next, probes, transplants, seconds, suspects)
-BISECT_STORED(RecipeRecord, name, reproducer, outcome, message, failure, flaky, findings, transplants, plan,
-              metric, effect, explained, reference, commits, positions)
+BISECT_STORED(RecipeRecord, name, reproducer, script, outcome, message, failure, flaky, findings, transplants,
+              plan, metric, effect, explained, reference, commits, positions)
 BISECT_STORED(Cost, builds, transplants, compiled, cached, tests, seconds, build_seconds, test_seconds,
               cpu_seconds)
 BISECT_STORED(Overhead, first_checkout_seconds, survey_seconds, longest_plan_seconds, longest_gap_seconds,
               peak_memory)
-BISECT_STORED(RunSummary, outcome, message, repository, good, bad, merge_base, builder, profile, instructions,
-              compiler, host, layer, project_url, notes, recipes, cost, earlier_cost, overhead)
-
-// CBOR, because compiler output, commit messages and inputs need not be UTF-8.
-inline std::string to_blob(const Json& value) {
-  std::string blob;
-  Json::to_cbor(value, blob);
-  return blob;
-}
+BISECT_STORED(RunSummary, version, outcome, message, repository, good, bad, merge_base, builder, profile,
+              instructions, compiler, host, layer, project_url, notes, recipes, cost, earlier_cost, overhead)
 
 template <typename T>
-T from_blob(const std::string& blob) {
-  return Json::from_cbor(blob).get<T>();
+T from_blob(const std::string& blob) try {
+  return json_in(blob).get<T>();
+} catch (const Json::exception&) {
+  throw DamagedRecord("a stored record is damaged.");
 }
 
 template <typename T>
 std::optional<T> single_blob(const std::vector<Words>& rows) {
   return rows.empty() ? std::nullopt : std::optional(from_blob<T>(rows[0][0]));
+}
+
+// For what can be made again: a damaged record is no record.
+template <typename T>
+std::optional<T> unless_damaged(const std::string& blob) try {
+  return from_blob<T>(blob);
+} catch (const DamagedRecord&) {
+  return std::nullopt;
+}
+
+template <typename T>
+std::optional<T> cached_blob(const std::vector<Words>& rows) {
+  return rows.empty() ? std::nullopt : unless_damaged<T>(rows[0][0]);
 }
 
 }  // namespace bisect

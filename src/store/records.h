@@ -43,7 +43,7 @@ struct ProbeRecord {
   std::string subject;
   Verdict verdict = Verdict::good;
   std::string detail;
-  std::string origin;  // "built", "stored", "installed", "checked-out" or "remembered"
+  std::string origin;  // report.schema.json lists them
   std::string profile;
   double seconds = 0;             // of the test
   std::vector<CellRecord> cells;  // of a matrix
@@ -140,6 +140,7 @@ struct PlanRecord {
 struct RecipeRecord {
   std::string name;
   std::string reproducer;
+  std::string script;  // as it read when it ran; "" for none, or a large one
   RunOutcome outcome = RunOutcome::interrupted;
   std::string message;  // why nothing was found
   std::optional<Failure> failure;
@@ -179,6 +180,7 @@ struct Overhead {
 };
 
 struct RunSummary {
+  std::string version;                           // of the bisect that last worked on it
   RunOutcome outcome = RunOutcome::interrupted;  // until it has ended, which a killed run never does
   std::string message;
   std::string repository;

@@ -30,7 +30,13 @@ const Words& migrations() {
 constexpr const char* now_in_sql = "((julianday('now') - 2440587.5) * 86400)";
 
 RunRecord run_from(const Words& row) {
-  return {std::stoll(row[0]), std::stoll(row[1]), std::stoll(row[2]), from_blob<RunSummary>(row[3]), {}};
+  const RunSummary damaged{.outcome = RunOutcome::error,
+                           .message = "Its record is damaged. Resume it to make it again."};
+  return {std::stoll(row[0]),
+          std::stoll(row[1]),
+          std::stoll(row[2]),
+          unless_damaged<RunSummary>(row[3]).value_or(damaged),
+          {}};
 }
 
 }  // namespace
@@ -84,9 +90,19 @@ void Store::forget_probes(std::int64_t run) {
   database_.query("DELETE FROM probes WHERE run = ?", {std::to_string(run)});
 }
 
-void Store::drop_run_without_probes(std::int64_t run) {
-  database_.query("DELETE FROM runs WHERE id = ? AND id NOT IN (SELECT run FROM probes)",
-                  {std::to_string(run)});
+void Store::restore_run(const RunRecord& run) {
+  database_.transaction([&] {
+    forget_probes(run.id);
+    for (const auto& probe : run.probes) save_probe(run.id, probe);
+    save_summary(run.id, run.summary);
+  });
+}
+
+void Store::drop_empty_run(std::int64_t run) {
+  database_.query(
+      "DELETE FROM runs WHERE id = ? AND id NOT IN "
+      "(SELECT run FROM probes UNION SELECT run FROM marks UNION SELECT run FROM errands)",
+      {std::to_string(run)});
 }
 
 std::optional<RunRecord> Store::run(std::int64_t id) const {
@@ -96,7 +112,7 @@ std::optional<RunRecord> Store::run(std::int64_t id) const {
   RunRecord run = run_from(rows[0]);
   for (const auto& row :
        database_.query("SELECT probe FROM probes WHERE run = ? ORDER BY rowid", {std::to_string(id)})) {
-    run.probes.push_back(from_blob<ProbeRecord>(row[0]));
+    if (auto probe = unless_damaged<ProbeRecord>(row[0])) run.probes.push_back(std::move(*probe));
   }
   return run;
 }
@@ -114,7 +130,7 @@ std::map<std::string, BuildRecord> Store::builds(const std::string& configuratio
   std::map<std::string, BuildRecord> builds;
   for (const auto& row :
        database_.query("SELECT source, build FROM builds WHERE configuration = ?", {configuration})) {
-    builds[row[0]] = from_blob<BuildRecord>(row[1]);
+    if (auto build = unless_damaged<BuildRecord>(row[1])) builds[row[0]] = std::move(*build);
   }
   return builds;
 }
@@ -126,7 +142,7 @@ void Store::save_build(const std::string& configuration, const std::string& sour
 }
 
 std::optional<Outcome> Store::outcome(const std::string& recipe, const std::string& toolchain) const {
-  return single_blob<Outcome>(database_.query(
+  return cached_blob<Outcome>(database_.query(
       "SELECT outcome FROM outcomes WHERE recipe = ? AND toolchain = ?", {recipe, toolchain}));
 }
 
@@ -136,7 +152,7 @@ void Store::save_outcome(const std::string& recipe, const std::string& toolchain
 }
 
 std::optional<BuildGraph> Store::graph(const std::string& configuration) const {
-  return single_blob<BuildGraph>(
+  return cached_blob<BuildGraph>(
       database_.query("SELECT graph FROM graphs WHERE configuration = ?", {configuration}));
 }
 
@@ -164,7 +180,7 @@ void Store::save_mark(std::int64_t run, const std::string& revision, std::option
 std::vector<std::vector<double>> Store::samples(const std::string& recipe,
                                                 const std::string& toolchains) const {
   using Series = std::vector<std::vector<double>>;
-  return single_blob<Series>(
+  return cached_blob<Series>(
              database_.query("SELECT samples FROM samples WHERE recipe = ? AND toolchains = ?",
                              {recipe, toolchains}))
       .value_or(Series{});
@@ -178,7 +194,7 @@ void Store::save_samples(const std::string& recipe, const std::string& toolchain
 
 std::optional<ReductionRecord> Store::reduction(const std::string& recipe,
                                                 const std::string& toolchains) const {
-  return single_blob<ReductionRecord>(database_.query(
+  return cached_blob<ReductionRecord>(database_.query(
       "SELECT reduction FROM reductions WHERE recipe = ? AND toolchains = ?", {recipe, toolchains}));
 }
 

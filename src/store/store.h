@@ -24,7 +24,10 @@ class Store {
   void save_probe(std::int64_t run, const ProbeRecord& probe);
 
   void forget_probes(std::int64_t run);
-  void drop_run_without_probes(std::int64_t run);
+  void restore_run(const RunRecord& run);
+
+  // Only if nothing refers to it, because its number is used again.
+  void drop_empty_run(std::int64_t run);
 
   [[nodiscard]] std::optional<RunRecord> run(std::int64_t id) const;
 

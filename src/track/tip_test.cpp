@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "bisect/base/disk_space.h"
 #include "bisect/base/error.h"
 #include "src/driver/lab.h"
 
@@ -65,6 +66,8 @@ class TipTester {
         run_check(prober, checks[i], result);
       } catch (const UsageError& error) {
         result = {.obstacle = error.what()};
+      } catch (const DiskFull&) {
+        throw;
       } catch (const MachineError& error) {
         result = {.obstacle = error.what()};  // one broken check must not stop the others for ever
       }
@@ -132,6 +135,7 @@ TipResults test_tip(Tracking& tracking, const Revision& tip) {
   const std::int64_t run = tracking.store.open_run("tip of " + tracking.config.name, "");
   const std::shared_ptr<void> cleanup(nullptr, [&](void* /*none*/) {
     std::error_code ignored;
+    make_writable(tracking.home.scratch(run));
     fs::remove_all(tracking.home.scratch(run), ignored);
   });
   Journal journal(tracking.store, run, tracking.log);

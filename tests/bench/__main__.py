@@ -8,12 +8,12 @@ from bench import faults, llvm, planning, scale_model, simulations, suite_scale
 BENCHMARKS = {case.__name__: case for case in
               (llvm.stock, llvm.headers, planning.planning, simulations.noise, simulations.metric,
                simulations.histories, simulations.series, simulations.fleet, suite_scale.suite, faults.kills,
-               scale_model.scale)}
+               faults.interrupts, scale_model.scale)}
 
 
 def main(names: list[str]) -> None:
     if not set(names) <= BENCHMARKS.keys():
-        sys.exit("The benchmarks are:\n" + "\n".join(f"  {name:9} {case.__doc__}" for name, case in BENCHMARKS.items()))
+        sys.exit("The benchmarks are:\n" + "\n".join(f"  {name:10} {case.__doc__}" for name, case in BENCHMARKS.items()))
     for name in names or [name for name in BENCHMARKS if name != "scale" or "SCALE_MODEL" in os.environ]:
         print(json.dumps({name: BENCHMARKS[name]()}, indent=1), flush=True)
 

@@ -28,7 +28,7 @@ class Repo:
         return git(self.path, *arguments)
 
     def commit(self, files=None, message=None):
-        """None deletes a file, and a script becomes executable."""
+        """None deletes a file, a Path makes a link, and a script becomes executable."""
         number = len(self.commits)
         for name, content in {"docs/count.md": f"{number}\n"}.items() if files is None else files.items():
             write(self.path / name, content)
@@ -49,6 +49,9 @@ def write(path, content):
     if content is None:
         return path.unlink()
     path.parent.mkdir(parents=True, exist_ok=True)
+    if isinstance(content, Path):
+        path.unlink(missing_ok=True)
+        return path.symlink_to(content)
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
     if path.read_bytes().startswith(b"#!"):
         path.chmod(0o755)
@@ -64,13 +67,21 @@ class Bisect:
         self.env = {name: value for name, value in os.environ.items()
                     if name not in ("CCACHE_DIR", "CC", "CXX", "GITHUB_TOKEN", "GH_TOKEN", "GITHUB_API_URL")}
         self.env["BISECT_HOME"] = str(self.home)
+        self.wrapper = []
 
     def file(self, name, content):
         return write(self.cwd / name, content)
 
+    def in_namespace(self, *options):
+        """The start of a command that runs with other ids or mounts."""
+        command = ["unshare", "--user", *options]
+        if subprocess.run([*command, "true"], capture_output=True).returncode != 0:
+            pytest.skip("this system does not allow user namespaces")
+        return command
+
     def start(self, *arguments):
-        return subprocess.Popen([program(), *map(str, arguments)], cwd=self.cwd, env=self.env, text=True,
-                                errors="replace", stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+        return subprocess.Popen([*self.wrapper, program(), *map(str, arguments)], cwd=self.cwd, env=self.env,
+                                text=True, errors="replace", stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
                                 stderr=subprocess.PIPE)
 
     def raw(self, *arguments):

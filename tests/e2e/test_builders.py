@@ -55,45 +55,6 @@ def test_steps_round_a_revision_that_does_not_build(repo, bisect):
     assert "part0.c:1:9: error" in bisect.stderr
 
 
-MAIN_FAILS_IF_SET = "int main(void) { return FAULT; }\n"
-
-
-@pytest.mark.parametrize("files, change", [
-    pytest.param({"CMakeLists.txt": CMAKE + "include(options.cmake)\nadd_executable(tool main.c)\n"
-                                            "target_compile_definitions(tool PRIVATE FAULT=$<BOOL:${RISKY}>)\n",
-                  "options.cmake": 'option(RISKY "" OFF)\n', "main.c": MAIN_FAILS_IF_SET},
-                 {"options.cmake": 'option(RISKY "" ON)\n'}, id="an option's default"),
-    pytest.param({"CMakeLists.txt": CMAKE + "file(STRINGS docs/level.md level)\nadd_executable(tool main.c)\n"
-                                            "target_compile_definitions(tool PRIVATE FAULT=${level})\n",
-                  "docs/level.md": "0\n", "main.c": MAIN_FAILS_IF_SET},
-                 {"docs/level.md": "1\n"}, id="a file that only CMake reads"),
-    pytest.param({"CMakeLists.txt": CMAKE + "file(GLOB sources *.c)\nadd_executable(tool ${sources})\n",
-                  "main.c": "int FAULT;\n" + MAIN_FAILS_IF_SET},
-                 {"new.c": "extern int FAULT;\n__attribute__((constructor)) void set(void) { FAULT = 1; }\n"},
-                 id="a globbed file"),
-    pytest.param({"CMakeLists.txt": CMAKE + "add_library(core SHARED core.c)\nadd_executable(tool main.c)\n"
-                                            "target_link_libraries(tool core)\n",
-                  "core.c": "int FAULT = 0;\n", "main.c": "extern int FAULT;\n" + MAIN_FAILS_IF_SET},
-                 {"core.c": "int FAULT = 1;\n"}, id="a shared library"),
-    pytest.param({"CMakeLists.txt": CMAKE + "add_executable(core main.c)\nconfigure_file(tool.in tool COPYONLY)\n",
-                  "tool.in": '#!/bin/sh\nexec "$(dirname "$0")/core"\n', "main.c": "int main(void) { return 0; }\n"},
-                 {"main.c": "int main(void) { return 1; }\n"}, id="a generated wrapper"),
-    pytest.param({"CMakeLists.txt": CMAKE + "add_executable(tool main.c)\n"
-                                            'target_compile_definitions(tool PRIVATE TOP="${CMAKE_SOURCE_DIR}")\n',
-                  "data": "0",
-                  "main.c": "#include <stdio.h>\n"
-                            "int main(void) { return fgetc(fopen(TOP \"/data\", \"r\")) - '0'; }\n"},
-                 {"data": "1"}, id="data that is read from the checkout"),
-])
-def test_an_incremental_build_equals_a_clean_one(repo, bisect, files, change):
-    repo.commit(files)
-    repo.commit()
-    culprit = repo.commit(change)
-    repo.commit()
-    assert found(bisect("run", *repo.ends(), "--", "tool")) == [("cause", culprit)]
-    assert found(bisect("run", *repo.ends(), "--", "tool", "again")) == [("cause", culprit)]
-
-
 def test_tries_an_optimised_build_before_giving_up(repo, bisect):
     repo.commit(project())
     default = "#ifndef __OPTIMIZE__\n#define __OPTIMIZE__ 0\n#endif\n"

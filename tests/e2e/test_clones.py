@@ -5,7 +5,7 @@ import pytest
 
 from conftest import Repo, found
 from fixtures.history import git
-from projects import part, project
+from projects import CMAKE, part, project
 
 
 def snapshot(folder):
@@ -47,14 +47,25 @@ def test_links_and_attributes(repo, bisect):
     assert found(bisect("run", *repo.ends(1), "--script", script)) == [("cause", commits[2])]
 
 
-@pytest.mark.parametrize("initialised", [True, False])
-def test_a_submodule_follows_its_commits(repo, bisect, tmp_path, initialised):
-    inner = Repo(tmp_path / "inner")
-    versions = inner.states("ggbb")
-    repo.git("-c", "protocol.file.allow=always", "submodule", "-q", "add", "../inner", "third party")
-    for version in versions:
-        git(repo.path / "third party", "checkout", "-q", version)
+def with_submodule(repo, inner, url=None, name="sub"):
+    """One commit for each of the inner repository's."""
+    repo.git("-c", "protocol.file.allow=always", "submodule", "-q", "add", url or f"file://{inner.path}", name)
+    for version in inner.commits:
+        git(repo.path / name, "checkout", "-q", version)
         repo.commit()
+
+
+@pytest.fixture
+def inner(tmp_path):
+    repository = Repo(tmp_path / "inner")
+    repository.git("config", "uploadpack.allowFilter", "true")
+    repository.states("ggbb")
+    return repository
+
+
+@pytest.mark.parametrize("initialised", [True, False])
+def test_a_submodule_follows_its_commits(repo, bisect, inner, tmp_path, initialised):
+    with_submodule(repo, inner, "../inner", "third party")
     path = repo.path if initialised else clone(repo)
     if initialised:
         inner.path.rename(tmp_path / "away")
@@ -84,3 +95,61 @@ def test_formats_that_cannot_be_read(repo, bisect, by_state, extension, value, r
     repo.git("config", "core.repositoryformatversion", "1")
     repo.git("config", f"extensions.{extension}", value)
     assert remedy in bisect.refuses("run", *repo.ends(), *by_state)
+
+
+@pytest.mark.parametrize("attributes, path", [("*.def eol=crlf", "sub/t.def"), ("*.def ident", "-first.def")])
+@pytest.mark.parametrize("recipe", ["script", "cmake"])
+def test_attributes_that_change_within_the_range(repo, bisect, attributes, path, recipe):
+    repo.commit({path: "$Id$\n", "main.c": "int main(void) { return SIZE != 5; }\n",
+                 "CMakeLists.txt": CMAKE + f"file(SIZE ${{CMAKE_SOURCE_DIR}}/{path} size)\nadd_executable(tool main.c)\n"
+                                           "add_compile_definitions(SIZE=${size})\n"})
+    repo.states("ggg")
+    culprit = repo.commit({".gitattributes": attributes + "\n"})
+    repo.states("ggg")
+    script = bisect.file("t.sh", f"#!/bin/sh\n[ $(wc -c < ./{path}) = 5 ]\n")
+    how = ("--builder", "none", "--script", script) if recipe == "script" else ("--", "tool")
+    report = bisect("run", *repo.ends(), *how)
+    assert found(report) == [("cause", culprit)] and report["findings"][0]["confidence"] == 1
+
+
+def test_a_hooks_variables_do_not_lead_git_to_the_users_repository(repo, bisect, inner):
+    with_submodule(repo, inner)
+    script = bisect.file("t.sh", "#!/bin/sh\ngit reset -q --hard\ngrep -q g sub/state\n")
+    before = snapshot(repo.path)
+    bisect.env.update(GIT_DIR=str(repo.path / ".git"), GIT_INDEX_FILE=str(repo.path / ".git/index"))
+    assert found(bisect("run", *repo.ends(), "--script", script)) == [("cause", repo.commits[2])]
+    assert snapshot(repo.path) == before
+
+
+def test_a_blobless_submodule(repo, bisect, inner):
+    with_submodule(repo, inner)
+    path = clone(repo, "--filter=blob:none")
+    git(path, "-c", "protocol.file.allow=always", "submodule", "-q", "update", "--init", "--filter=blob:none")
+    script = bisect.file("t.sh", "#!/bin/sh\ngrep -q g sub/state\n")
+    assert found(bisect("run", "--repo", path, *repo.ends()[2:], "--script", script)) == [("cause", repo.commits[2])]
+
+
+def test_a_submodule_that_is_added_and_has_moved(repo, bisect, inner, tmp_path):
+    repo.states("gg")
+    with_submodule(repo, inner)
+    path = clone(repo)
+    inner.path.rename(tmp_path / "moved")
+    script = bisect.file("t.sh", "#!/bin/sh\n[ ! -e sub/state ]\n")
+    message = bisect("run", "--repo", path, *repo.ends()[2:], "--script", script)["message"]
+    subprocess.run(message.split("run: ")[1].replace("NEW-URL", str(tmp_path / "moved")), shell=True, check=True)
+    assert found(bisect("resume")) == [("cause", repo.commits[2])]
+
+
+def test_a_history_joined_by_git_replace(repo, bisect, by_state):
+    old = repo.states("ggb")
+    repo.git("checkout", "-q", "--orphan", "new")
+    repo.git("replace", "--graft", repo.states("bb")[0], old[-1])
+    report = bisect("run", "--repo", repo.path, "--good", "new~4", "--bad", "new", *by_state)
+    assert found(report) == [("cause", old[2])]
+
+
+def test_the_remedy_for_a_shallow_clone_works_in_any_folder(repo, bisect, by_state):
+    commits = repo.states("ggbb")
+    arguments = ("run", "--repo", clone(repo, "--depth=1"), "--good", "main~3", "--bad", "main", *by_state)
+    subprocess.run(bisect.refuses(*arguments).split("Run: ")[1], shell=True, cwd=bisect.cwd, check=True)
+    assert found(bisect(*arguments)) == [("cause", commits[2])]

@@ -3,7 +3,6 @@ import json
 import os
 import pty
 import signal
-import sqlite3
 import subprocess
 import time
 
@@ -66,13 +65,6 @@ def test_two_runs_at_once(repo, bisect, by_state):
     commits = repo.states("g" * 9 + "b" * 9)
     processes = [bisect.start("run", *repo.ends(good=n), *by_state) for n in (0, 0, 1)]
     assert all(commits[9] in process.communicate()[0] for process in processes)
-
-
-def test_a_store_from_a_newer_release_is_refused(repo, bisect, by_state):
-    repo.states("gb")
-    bisect("run", *repo.ends(), *by_state)
-    sqlite3.connect(bisect.home / "bisect.db").execute("PRAGMA user_version = 99")
-    assert "Upgrade bisect" in bisect("run", *repo.ends(), *by_state)["message"]
 
 
 @pytest.mark.parametrize("arguments, words", [

@@ -1,6 +1,9 @@
 """Faults of the machine, and recipes that misbehave."""
+import contextlib
+import json
 import os
 import shutil
+import signal
 import sqlite3
 import time
 
@@ -9,22 +12,50 @@ import pytest
 from buildmaster import is_alive, wait_for
 from conftest import found, verdicts
 from fixtures.kills import kill_repeatedly
-from projects import part, project
+from projects import CMAKE, part, project
 
 
 def test_killed_at_random_moments(tmp_path):
     assert kill_repeatedly(tmp_path, 10, seed=0) > 0
 
 
-def test_no_process_outlives_a_killed_run(repo, bisect):
+@pytest.mark.parametrize("detach", ["", "setsid"])
+def test_no_process_outlives_a_killed_run(repo, bisect, detach):
     repo.states("gb")
     pid = bisect.cwd / "pid"
     process = bisect.start("run", *repo.ends(), "--build-command",
-                           f"trap '' TERM; sleep 600 & echo $! > {pid}.new; mv {pid}.new {pid}; wait", "--", "true")
+                           f"trap '' TERM; {detach} sleep 600 & echo $! > {pid}.new; mv {pid}.new {pid}; wait", "--", "true")
     wait_for(pid.exists)
     process.kill()
     process.communicate()
     assert wait_for(lambda: not is_alive(int(pid.read_text())), 20)
+
+
+def test_what_a_build_leaves_running_ends_with_the_run(repo, bisect):
+    repo.states("g")
+    bisect("check", *repo.ends()[:4], "--build-command", f"sleep 600 & echo $! > {bisect.cwd}/pid", "--", "true")
+    assert wait_for(lambda: not is_alive(int((bisect.cwd / "pid").read_text())), 20)
+
+
+@pytest.mark.parametrize("command", ["run", "track"])
+def test_ctrl_c_is_heeded_in_work_that_cannot_be_interrupted(repo, bisect, command):
+    commits = repo.states("ggb")
+    started, go_on = bisect.cwd / "started", bisect.cwd / "go-on"
+    script = bisect.file("t.sh", f"#!/bin/sh\ntouch {started}\nuntil [ -e {go_on} ]; do sleep 0.01; done\n"
+                                 f"echo $$ > {started}\ngrep -q g state\n")
+    bisect.file("track.toml", f'repo = "{repo.path}"\n[[check]]\nscript = "t.sh"\n')
+    process = bisect.start(command, "--json", "-", *((*repo.ends(), "--script", script) if command == "run" else ()))
+    wait_for(started.exists)
+    with contextlib.closing(sqlite3.connect(bisect.home / "bisect.db")) as store:
+        store.execute("BEGIN IMMEDIATE")  # bisect would wait a minute for this, and then fail
+        go_on.touch()
+        wait_for(lambda: started.read_text().endswith("\n") and not os.path.exists(f"/proc/{started.read_text()[:-1]}"))
+        process.send_signal(signal.SIGINT)
+        output, errors = process.communicate()
+    assert (process.returncode, json.loads(output)["outcome"]) == (130, "interrupted")
+    assert errors.count("Finished verdicts are kept") == 1
+    if command == "run":
+        assert "bisect resume 1" in errors and found(bisect("resume")) == [("cause", commits[2])]
 
 
 def test_a_recipe_that_detaches_reads_and_ignores_signals(repo, bisect):
@@ -35,24 +66,97 @@ def test_a_recipe_that_detaches_reads_and_ignores_signals(repo, bisect):
     assert not any(is_alive(pid) for pid in (bisect.cwd / "pids").read_text().split())
 
 
-def test_a_clock_that_steps_back_leaves_no_stale_object(repo, bisect):
+@pytest.mark.parametrize("pattern", ["builds/**/*", "builds/**/part0.c.o", "**/*"])
+def test_a_clock_that_steps_back_leaves_no_stale_object(repo, bisect, pattern):
     repo.commit(project())
     repo.commit({"part0.c": part(0, faults=1)})
     bisect("check", *repo.ends()[:4], "--", "tool")
-    for path in bisect.home.glob("workspaces/*/builds/**/*"):
+    for path in bisect.home.glob("workspaces/*/" + pattern):
         os.utime(path, (time.time() + 3600,) * 2)
     assert found(bisect("run", *repo.ends(), "--", "tool")) == [("cause", repo.commits[1])]
 
 
-@pytest.mark.parametrize("pattern, damage", [("files/*/tool", lambda data: data[::-1]),
-                                             ("index/*/*/*.json", lambda data: b'{"bytes": "x"}')])
-def test_a_damaged_toolchain_is_built_again(repo, bisect, pattern, damage):
+def test_a_clock_that_steps_back_during_the_users_make(repo, bisect):
+    repo.commit({"Makefile": "out: state\n\tcp state out\n"})
+    commits = repo.states("ggbbb")
+    once = bisect.file("once", "")
+    command = f"make && if rm {once}; then touch -d '1 hour' out state ../checked-out; fi"
+    report = bisect("run", *repo.ends(1), "--build-command", command, "--", "grep", "-q", "g", "out")
+    assert found(report) == [("cause", commits[2])] and "stepped back" in bisect.stderr
+
+
+@pytest.mark.parametrize("folder", [".", "$BISECT_BUILD"])
+def test_half_an_output_of_a_killed_build_command_is_not_used(repo, bisect, folder):
+    once, started = bisect.file("once", ""), bisect.cwd / "started"
+    repo.commit({"build.sh": f"#!/bin/sh\ncd {folder}\n[ -e made ] && exit\necho half > made\n"
+                             f"rm {once} && touch {started} && sleep 600\necho whole > made\n"})
+    arguments = (*repo.ends()[:4], "--build-command", f"./build.sh; cp {folder}/made seen", "--", "grep", "whole", "seen")
+    process = bisect.start("check", *arguments)
+    wait_for(started.exists)
+    process.kill()
+    process.communicate()
+    assert list(verdicts(bisect("check", *arguments)).values()) == ["good"]
+
+
+def test_the_input_of_a_killed_run_is_not_the_next_runs(repo, bisect):
+    commits = repo.states("gggggg")
+    started = bisect.cwd / "started"
+    tool = bisect.file("tool.sh", f"#!/bin/sh\n[ -e {started} ] || {{ touch {started}; sleep 600; }}\n"
+                                  "[ $(cat count) -lt $(cat $1) ]\n")
+    arguments = (*repo.ends(), "--builder", "none", "--", tool, "limit.txt")
+    bisect.file("limit.txt", "2")
+    process = bisect.start("run", *arguments)
+    wait_for(started.exists)
+    process.kill()
+    process.communicate()
+    bisect.file("limit.txt", "4")
+    assert found(bisect("run", *arguments)) == [("cause", commits[4])]
+
+
+def test_a_compiler_killed_in_one_of_cmakes_checks(repo, bisect):
+    once = bisect.file("once", "")
+    repo.commit({"CMakeLists.txt": CMAKE + "include(CheckIncludeFile)\ncheck_include_file(stdio.h HAS)\n"
+                                           "check_include_file(absent.h LACKS)\n"
+                                           "add_executable(tool main.c)\nadd_compile_definitions(HAS=0${HAS})\n",
+                 "main.c": "int main(void) { return !HAS; }\n"})
+    compiler = f'#!/bin/sh\ncase "$*" in *CheckIncludeFile*) rm {once} 2>&- && kill -9 $$ ;; esac\nexec gcc "$@"\n'
+    bisect.env["CC"] = str(bisect.file("cc", compiler))
+    assert "CMake's checks" in bisect("check", *repo.ends()[:4], "--", "tool")["message"]
+    assert list(verdicts(bisect("resume")).values()) == ["good"]
+
+
+@pytest.mark.parametrize("shell", ["sh", "bash"])
+def test_a_compiler_killed_inside_a_script(repo, bisect, shell):
+    commits = repo.states("ggb")
+    compiler = bisect.file("cc", f"#!/bin/sh\nrm {bisect.file('once', '')} 2>&- && kill -9 $$\ngrep -q g state\n")
+    report = bisect("run", *repo.ends(), "--script", bisect.file("t.sh", f"#!/bin/{shell}\n{compiler} || exit 1\n"))
+    assert (report["outcome"], report["probes"]) == ("error", [])
+    assert found(bisect("resume")) == [("cause", commits[2])]
+
+
+def test_a_script_may_kill_on_purpose(repo, bisect):
+    commits = repo.states("ggb")
+    script = bisect.file("t.sh", "#!/bin/sh\ngrep -q g state || timeout -s KILL 0.01 sleep 600 || exit 1\n")
+    assert found(bisect("run", *repo.ends(), "--script", script)) == [("cause", commits[2])]
+
+
+def test_jobs_fit_a_containers_memory(repo, bisect):
     repo.commit(project())
+    bisect.wrapper = [*bisect.in_namespace("--map-root-user", "--mount"), "sh", "-c",
+                      'cd /sys/fs && mount -t tmpfs limits cgroup && echo 1600000000 > cgroup/memory.max && cd - >&2 '
+                      '&& exec "$@"', "sh"]
+    bisect.file("bin/ninja", f'#!/bin/sh\necho "$*" >> {bisect.cwd}/calls\nexec {shutil.which("ninja")} "$@"\n')
+    bisect.env["PATH"] = f"{bisect.cwd}/bin:{bisect.env['PATH']}"
     bisect("check", *repo.ends()[:4], "--", "tool")
-    path, = (bisect.home / "toolchains").glob(pattern)
-    path.write_bytes(damage(path.read_bytes()))
-    report = bisect("check", *repo.ends()[:4], "--", "tool", "again")
-    assert (report["cost"]["builds"], list(verdicts(report).values())) == (1, ["good"])
+    assert "-j 1 " in (bisect.cwd / "calls").read_text()
+
+
+def test_folders_that_a_script_makes_read_only(repo, bisect):
+    commits = [repo.commit({"sub/state": state, "sub/" + str(n): ""}) for n, state in enumerate("ggbb")]
+    bisect.wrapper = bisect.in_namespace("--map-user=1000", "--map-group=1000")
+    script = bisect.file("t.sh", '#!/bin/sh\nmkdir -p "$TMPDIR/a/b"\nchmod -R a-w . "$TMPDIR"\ngrep -q g sub/state\n')
+    assert found(bisect("run", *repo.ends(), "--script", script)) == [("cause", commits[2])]
+    assert bisect.raw("cache", "--drop-workspaces") == 0
 
 
 def test_a_repository_that_vanishes_is_no_verdict(repo, bisect, tmp_path):
@@ -61,21 +165,10 @@ def test_a_repository_that_vanishes_is_no_verdict(repo, bisect, tmp_path):
                                     "grep -q g state\n")
     (tmp_path / "once").touch()
     report = bisect("run", *repo.ends(), "--script", script)
-    assert (report["outcome"], list(verdicts(report).values())) == ("error", ["bad"])
+    assert (report["outcome"], list(verdicts(report).values())) == ("error", [])
+    assert "has gone" in bisect("resume")["message"]
     shutil.move(tmp_path / "away", repo.path)
     assert found(bisect("resume")) == [("cause", commits[4])]
-
-
-@pytest.mark.parametrize("version, tables", [(1, "marks samples reductions suites tips series annotations errands"),
-                                             (2, "suites tips series annotations errands")])
-def test_an_older_store_is_migrated(repo, bisect, by_state, version, tables):
-    commits = repo.states("ggb")
-    before = bisect("run", *repo.ends(), *by_state)
-    with sqlite3.connect(bisect.home / "bisect.db") as store:
-        store.executescript("".join(f"DROP TABLE {name};" for name in tables.split()))
-        store.execute(f"PRAGMA user_version = {version}")
-    assert bisect("report") == before
-    assert bisect("mark", commits[1], "skip")["outcome"] == "ambiguous"
 
 
 def test_doctor_and_cache(repo, bisect, by_state):

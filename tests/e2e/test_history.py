@@ -168,7 +168,7 @@ def test_checkouts_are_exact_and_leave_other_files_alone(repo, bisect):
     repo.commit({"same": "1", "thing": "a file", "odd [*] name": "1", "tool": "plain"})
     repo.commit({"thing": None, "odd [*] name": "2"})
     repo.commit({"thing/inside": "a folder", "tool": "#!/bin/sh\n"})
-    (repo.path / "link").symlink_to("same")
+    (repo.path / "link").symlink_to("tool")
     repo.commit({})
     times = set()
     for index in (0, 3, 1, 2, 0):

@@ -1,8 +1,13 @@
 """`--metric`, on real repositories."""
+import os
+
 import pytest
 
 from conftest import found
 from projects import CMAKE
+
+# A program is measured from its fork, and a sanitized bisect is large.
+SCALE = 50 if "ASAN_OPTIONS" in os.environ else 1
 
 
 @pytest.fixture
@@ -75,13 +80,13 @@ def test_goes_into_a_merged_branch(repo, bisect, measured):
 def test_memory_is_the_programs_own_and_the_compiler_is_optimised(repo, bisect):
     source = ("#include <stdlib.h>\n#ifndef __OPTIMIZE__\n#error\n#endif\nint main(void) {{\n"
               "volatile char* p = malloc({0} << 20); for (int i = 0; i < {0} << 20; i += 512) p[i] = 1; }}\n")
-    repo.commit({"CMakeLists.txt": CMAKE + "add_executable(tool main.c)\n", "main.c": source.format(2)})
+    repo.commit({"CMakeLists.txt": CMAKE + "add_executable(tool main.c)\n", "main.c": source.format(2 * SCALE)})
     repo.commit()
-    grown = repo.commit({"main.c": source.format(6)})
+    grown = repo.commit({"main.c": source.format(6 * SCALE)})
     repo.commit()
     report = bisect("run", *repo.ends(), "--metric", "max-rss", "--", "tool")
     assert found(report) == [("cause", grown)]
-    assert 3 << 20 < report["findings"][0]["effect"]["change"] < 5 << 20
+    assert 3 << 20 < report["findings"][0]["effect"]["change"] / SCALE < 5 << 20
 
 
 def test_mistakes(repo, bisect, measured):

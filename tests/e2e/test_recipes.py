@@ -77,6 +77,9 @@ cpu = ["old", "a", "b c"]
     ('command = "true {cpus}"\n[matrix]\ncpu = ["a"]\n', "Did you mean 'cpu'"),
     ('command = "true"\ninputs = ["gone.ll"]\n', "'gone.ll' is not in"),
     ('command = "true"\n'.encode("utf-16"), "UTF-16"),
+    pytest.param("\n" + "a." * 50_000 + "a = 1\n", "r.toml:2: a key nests", id="a deep key"),
+    pytest.param("[" + "'a' . \"b\"." * 25_000 + "a]\n", "r.toml:1: a key nests", id="a deep heading"),
+    pytest.param("a = " + "[" * 50_000, "r.toml:1:", id="a deep value"),
 ])
 def test_a_malformed_recipe_names_the_cause(bisect, text, words):
     assert words in bisect.refuses("check", "--releases", bisect.file("r.toml", text))

@@ -1,0 +1,59 @@
+#include "builders/cmake/configured_files.h"
+
+#include <sstream>
+
+#include "bisect/base/hash.h"
+#include "bisect/base/text.h"
+#include "builders/toolchain_files.h"
+
+namespace bisect {
+namespace {
+
+// CMake looks after its own files, and FetchContent after its downloads.
+std::vector<fs::path> projects_files(const fs::path& folder) {
+  return files_under(folder, "", [&](const fs::path& path) {
+    return !has(Words{"CMakeFiles", "CMakeCache.txt", "_deps", "build.ninja"}, path.filename().string()) &&
+           !path.string().starts_with(".ninja") && !fs::is_symlink(folder / path);
+  });
+}
+
+fs::file_time_type::rep time_of(const fs::path& file) {
+  return fs::last_write_time(file).time_since_epoch().count();
+}
+
+}  // namespace
+
+ConfiguredFiles::ConfiguredFiles(fs::path list, fs::path build_folder, bool is_fresh)
+    : list_(std::move(list)), folder_(std::move(build_folder)) {
+  if (!is_file(list_)) remove_tree(folder_);
+  std::istringstream lines(is_file(list_) ? read_file(list_) : "");
+  Version version;
+  for (fs::path name; lines >> version.hash >> version.time >> name;) files_[name] = version;
+  fs::remove(list_);
+  for (const auto& name : projects_files(folder_)) {
+    const auto listed = files_.find(name);
+    if (listed == files_.end() || listed->second.time != time_of(folder_ / name)) {
+      others_.insert(name);
+      files_.erase(name);
+    } else if (is_fresh) {
+      fs::remove(folder_ / name);
+    }
+  }
+}
+
+void ConfiguredFiles::save() {
+  for (const auto& name : projects_files(folder_)) {
+    if (others_.contains(name)) continue;
+    const std::string hash = Hasher().add_file(folder_ / name).hex();
+    Version& version = files_[name];
+    if (version.hash == hash)
+      fs::last_write_time(folder_ / name, fs::file_time_type(fs::file_time_type::duration(version.time)));
+    version = {hash, time_of(folder_ / name)};
+  }
+  std::ostringstream lines;
+  for (const auto& [name, version] : files_)
+    lines << version.hash << ' ' << version.time << ' ' << fs::path(name) << '\n';
+  write_file(list_, lines.str());
+}
+
+}  // namespace bisect

@@ -1,0 +1,84 @@
+"""A build folder that moves from revision to revision gives what a clean build would."""
+from pathlib import Path
+
+import pytest
+
+from conftest import found, verdicts
+from projects import CMAKE
+
+MAIN_FAILS_IF_SET = "int main(void) { return FAULT; }\n"
+SOUND, FAULTY = "#define FAULT 0\n", "#define FAULT 1\n"
+
+
+@pytest.mark.parametrize("files, change", [
+    pytest.param({"CMakeLists.txt": CMAKE + "include(options.cmake)\nadd_executable(tool main.c)\n"
+                                            "target_compile_definitions(tool PRIVATE FAULT=$<BOOL:${RISKY}>)\n",
+                  "options.cmake": 'option(RISKY "" OFF)\n', "main.c": MAIN_FAILS_IF_SET},
+                 {"options.cmake": 'option(RISKY "" ON)\n'}, id="an option's default"),
+    pytest.param({"CMakeLists.txt": CMAKE + "file(STRINGS docs/level.md level)\nadd_executable(tool main.c)\n"
+                                            "target_compile_definitions(tool PRIVATE FAULT=${level})\n",
+                  "docs/level.md": "0\n", "main.c": MAIN_FAILS_IF_SET},
+                 {"docs/level.md": "1\n"}, id="a file that only CMake reads"),
+    pytest.param({"CMakeLists.txt": CMAKE + "file(GLOB sources *.c)\nadd_executable(tool ${sources})\n",
+                  "main.c": "int FAULT;\n" + MAIN_FAILS_IF_SET},
+                 {"new.c": "extern int FAULT;\n__attribute__((constructor)) void set(void) { FAULT = 1; }\n"},
+                 id="a globbed file"),
+    pytest.param({"CMakeLists.txt": CMAKE + "add_library(core SHARED core.c)\nadd_executable(tool main.c)\n"
+                                            "target_link_libraries(tool core)\n",
+                  "core.c": "int FAULT = 0;\n", "main.c": "extern int FAULT;\n" + MAIN_FAILS_IF_SET},
+                 {"core.c": "int FAULT = 1;\n"}, id="a shared library"),
+    pytest.param({"CMakeLists.txt": CMAKE + "add_executable(core main.c)\nconfigure_file(tool.in tool COPYONLY)\n",
+                  "tool.in": '#!/bin/sh\nexec "$(dirname "$0")/core"\n', "main.c": "int main(void) { return 0; }\n"},
+                 {"main.c": "int main(void) { return 1; }\n"}, id="a generated wrapper"),
+    pytest.param({"CMakeLists.txt": CMAKE + "add_executable(tool main.c)\n"
+                                            'target_compile_definitions(tool PRIVATE TOP="${CMAKE_SOURCE_DIR}")\n',
+                  "data": "0",
+                  "main.c": "#include <stdio.h>\n"
+                            "int main(void) { return fgetc(fopen(TOP \"/data\", \"r\")) - '0'; }\n"},
+                 {"data": "1"}, id="data that is read from the checkout"),
+])
+def test_an_incremental_build_equals_a_clean_one(repo, bisect, files, change):
+    repo.commit(files)
+    repo.commit()
+    culprit = repo.commit(change)
+    repo.commit()
+    assert found(bisect("run", *repo.ends(), "--", "tool")) == [("cause", culprit)]
+    assert found(bisect("run", *repo.ends(), "--", "tool", "again")) == [("cause", culprit)]
+
+
+@pytest.mark.parametrize("files, change, cmake_before, cmake_after", [
+    pytest.param({"inc/v.h": SOUND}, {"v.h": FAULTY}, "", "", id="a header that hides another"),
+    pytest.param({"inc/v.h": FAULTY, "v.h": SOUND}, {"v.h": None}, "", "", id="and stops hiding it"),
+    pytest.param({"inc/v.h": '#include "deep/x.h"\n', "inc/deep/x.h": '#include "w.h"\n', "inc/w.h": SOUND},
+                 {"inc/deep/w.h": FAULTY}, "", "", id="beside the header that includes it"),
+    pytest.param({"inc/v.h": "#include <err.h>\n#ifndef FAULT\n" + SOUND + "#endif\n"}, {"inc/err.h": FAULTY}, "", "",
+                 id="hiding the system's"),
+    pytest.param({"v.h": '#if __has_include("w.h")\n' + FAULTY + "#else\n" + SOUND + "#endif\n"}, {"w.h": ""}, "", "",
+                 id="one that is only asked for"),
+    pytest.param({"inc/v.h": Path("../a/v.h")}, {"inc/v.h": Path("../b/v.h")}, "", "", id="a link"),
+    pytest.param({"inc": Path("a")}, {"inc": Path("b")}, "", "", id="a link to a folder"),
+    pytest.param({"inc/v.h": FAULTY}, {}, "configure_file(a/v.h v.h COPYONLY)\n", "", id="no longer configured"),
+    pytest.param({"inc/v.h": SOUND}, {}, "", 'file(WRITE ${CMAKE_BINARY_DIR}/v.h "#define FAULT 1")\n',
+                 id="newly written by CMake"),
+    pytest.param({"inc/v.h": SOUND}, {}, "",
+                 "add_custom_command(OUTPUT v.h COMMAND cp ${CMAKE_SOURCE_DIR}/b/v.h v.h)\n"
+                 "add_custom_target(headers DEPENDS v.h)\nadd_dependencies(tool headers)\n", id="newly generated"),
+])
+def test_which_header_is_found(repo, bisect, files, change, cmake_before, cmake_after):
+    cmake = CMAKE + "add_executable(tool main.c)\ninclude_directories(${CMAKE_BINARY_DIR} inc)\n"
+    old = repo.commit({"CMakeLists.txt": cmake + cmake_before, "main.c": '#include "v.h"\n' + MAIN_FAILS_IF_SET,
+                       "a/v.h": SOUND, "b/v.h": FAULTY, **files})
+    new = repo.commit({"CMakeLists.txt": cmake + cmake_after, **change})
+    for revision, verdict in ((old, "good"), (new, "bad"), (old, "good"), (new, "bad")):
+        assert bisect.raw("cache", "--trim", "0") == 0
+        report = bisect("check", "--fresh", "--repo", repo.path, "--bad", revision, "--", "tool")
+        assert (verdicts(report), report["cost"]["builds"]) == ({revision: verdict}, 1)
+
+
+def test_a_configured_header_that_comes_back_the_same_rebuilds_nothing(repo, bisect):
+    cmake = CMAKE + "configure_file(v.in v.h)\nadd_executable(tool main.c)\ninclude_directories(${CMAKE_BINARY_DIR})\n"
+    repo.commit({"CMakeLists.txt": cmake, "v.in": SOUND, "main.c": '#include "v.h"\n' + MAIN_FAILS_IF_SET})
+    bisect("check", *repo.ends()[:4], "--", "tool")
+    later = repo.commit({"CMakeLists.txt": cmake + "option(UNUSED unused ON)\n", "unrelated.h": ""})
+    cost = bisect("check", "--repo", repo.path, "--bad", later, "--", "tool")["cost"]
+    assert (cost["builds"], cost["compiled"], cost["cached"]) == (1, 0, 0)
