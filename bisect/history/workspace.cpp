@@ -1,5 +1,7 @@
 #include "bisect/history/workspace.h"
 
+#include <thread>
+
 #include "bisect/base/error.h"
 #include "bisect/base/hash.h"
 #include "bisect/base/interrupt.h"
@@ -12,12 +14,14 @@
 namespace bisect {
 namespace {
 
-// It holds the tree, and is absent during a checkout, so that one which was killed is noticed.
+// It holds the tree, and is absent during a move, so that one which was killed is noticed.
 constexpr const char* state_file = "checked-out";
 constexpr const char* lent_file = "lent";
 
 // An LLVM build folder takes gigabytes, and ccache can refill one.
 constexpr size_t build_areas_kept = 6;
+
+constexpr std::chrono::seconds longest_wait{3};
 
 // By the clock that dates the folder's files, which on a network disk is not this machine's.
 fs::file_time_type time_in(const fs::path& folder) {
@@ -102,14 +106,19 @@ bool Workspace::clock_has_stepped_back() const {
   return is_file(folder_ / state_file) && fs::last_write_time(folder_ / state_file) > time_in(folder_);
 }
 
-bool Workspace::has_files_from_the_future(const fs::path& under) const {
-  const auto now = std::chrono::system_clock::to_time_t(
-      std::chrono::time_point_cast<std::chrono::seconds>(std::chrono::file_clock::to_sys(time_in(folder_))));
-  bool has_any = false;
-  walk_folder(under, [&](const fs::path& /*path*/, const struct stat& status) {
-    has_any = has_any || (S_ISREG(status.st_mode) && status.st_mtime > now + 1);
+// Build tools rebuild only for an input that is strictly newer, and some file systems count in whole seconds.
+bool Workspace::wait_until_later_than(const fs::path& files) const {
+  auto newest = fs::file_time_type::min();
+  walk_folder(files, [&](const fs::path& path, const struct stat& status) {
+    std::error_code gone;
+    if (S_ISREG(status.st_mode)) newest = std::max(newest, fs::last_write_time(path, gone));
   });
-  return has_any;
+  for (auto now = time_in(folder_); now <= newest; now = time_in(folder_)) {
+    if (newest - now > longest_wait) return false;
+    throw_if_interrupted();
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  }
+  return true;
 }
 
 // The objects stay, because altered trees are among them.
@@ -157,8 +166,7 @@ void Workspace::check_out(const Revision& revision) {
   const bool was_cut_short = is_file(folder_ / lent_file);
   if (!is_exact) make_writable(source());
   // After the clock has stepped back, build tools would take old outputs for newer than what is written next.
-  const bool is_misdated =
-      clock_has_stepped_back() || has_files_from_the_future(is_exact ? builds() : folder_);
+  const bool is_misdated = clock_has_stepped_back() || !wait_until_later_than(is_exact ? builds() : folder_);
   if (is_misdated) remove_tree(builds());
   if (is_misdated || checked_out_tree() == empty_tree) clear();
   const std::string before = checked_out_tree();
@@ -169,7 +177,7 @@ void Workspace::check_out(const Revision& revision) {
   if (const PartialClone* clone = PartialClone::serving(handle()))
     clone->fetch_files(handle(), revision.tree, only);
 
-  fs::remove(folder_ / state_file);
+  if (!changed.empty()) fs::remove(folder_ / state_file);
   fs::remove(source() / ".git/index.lock");  // left by a script that was stopped
   if (is_first) {
     fs::remove(source() / ".git/index");

@@ -44,7 +44,7 @@ class Workspace {
 
  private:
   void link_to(const Repository& origin);
-  [[nodiscard]] bool has_files_from_the_future(const fs::path& under) const;
+  [[nodiscard]] bool wait_until_later_than(const fs::path& files) const;  // false if that is far off
   void clear();
   void write_files(const std::string& old_tree, const std::string& tree, const Words* only, bool cleans);
   [[nodiscard]] std::string checked_out_tree() const;
