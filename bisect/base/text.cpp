@@ -69,6 +69,13 @@ std::vector<std::string_view> lines_of(std::string_view text) {
   return lines;
 }
 
+std::string without_fence(const std::string& text) {
+  static const RE2 block(R"((\s*)```+\w*[ \t\r]*(\n(?s:.*)\n)[ \t]*```+\s*)", RE2::Latin1);
+  std::string before;
+  std::string inside;
+  return RE2::FullMatch(text, block, &before, &inside) ? before + inside : text;
+}
+
 std::string as_typed(std::string text) {
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
   return replace_all(replace_all(replace_all(std::move(text), "\r\n", "\n"), "\r", "\n"), "\xC2\xA0", " ");

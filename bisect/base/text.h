@@ -34,6 +34,9 @@ std::vector<std::string_view> lines_of(std::string_view text);
 // Undoes what editors and browsers do to source text: a BOM, CR or CRLF line ends and non-breaking spaces.
 std::string as_typed(std::string text);
 
+// What is inside, if the whole text is one fenced block of Markdown. Lines keep their numbers.
+std::string without_fence(const std::string& text);
+
 // Removes colour codes and control characters, so that other people's text cannot drive a terminal.
 std::string printable(std::string_view text);
 

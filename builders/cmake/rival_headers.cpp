@@ -10,65 +10,67 @@
 namespace bisect {
 namespace {
 
+using Folders = std::set<std::string>;  // each ends with a slash
+
+Folders search_path_in(const std::string& flags, const fs::path& build_folder) {
+  static const RE2 option("(?:-I|-isystem|-iquote|-idirafter)(.*)", RE2::Latin1);
+  const Words words = shell_split(ninja_unescape(flags));
+  Folders folders{"/usr/include/", "/usr/local/include/"};
+  for (size_t i = 0; i < words.size(); ++i) {
+    std::string folder;
+    if (!RE2::FullMatch(words[i], option, &folder)) continue;
+    if (folder.empty() && i + 1 < words.size()) folder = words[++i];
+    folders.insert((build_folder / folder / "").lexically_normal());
+  }
+  return folders;
+}
+
 class RivalSearch {
  public:
   RivalSearch(const NinjaManifest& manifest, const fs::path& source, const fs::path& build_folder)
       : source_(source.string() + "/"), build_(build_folder.string() + "/") {
-    std::set<std::string> bindings;
+    std::map<std::string, Words> sources_by_flags;
     for (const auto& edge : manifest.edges()) {
-      if (edge.rule == "CUSTOM_COMMAND") {
-        for (const auto& output : edge.outputs) generated_.insert((build_folder / output).lexically_normal());
+      for (const auto& output : edge.rule == "CUSTOM_COMMAND" ? edge.outputs : Words{})
+        generated_.insert((build_folder / output).lexically_normal());
+      if (edge.compiles() && !edge.inputs.empty()) {
+        sources_by_flags[edge.binding("INCLUDES") + " " + edge.binding("FLAGS")].push_back(
+            (build_folder / edge.inputs[0]).lexically_normal());
       }
-      if (!edge.compiles() || edge.inputs.empty()) continue;
-      bindings.insert({edge.binding("INCLUDES"), edge.binding("FLAGS")});
-      visit((build_folder / edge.inputs[0]).lexically_normal());
     }
-    std::set<fs::path> folders{"/usr/include/", "/usr/local/include/"};
-    for (const auto& flags : bindings) {
-      for (const auto& folder : folders_in(flags))
-        folders.insert((build_folder / folder / "").lexically_normal());
+    for (const auto& [flags, sources] : sources_by_flags) {
+      const Folders folders = search_path_in(flags, build_folder);
+      append(sources_by_path_[folders], sources);
+      all_folders_.insert(folders.begin(), folders.end());
     }
-    for (const auto& folder : folders) add_folder(folder);
+    for (const auto& folder : all_folders_) index(folder);
   }
 
   std::string run() {
-    while (!unread_.empty()) {
-      throw_if_interrupted();
-      const fs::path file = std::move(unread_.back());
-      unread_.pop_back();
-      // What Ninja generates is not there before the first build, and the answer must not depend on that.
-      if (!generated_.contains(file) && is_file(file)) read(file);
-    }
+    for (const auto& [folders, sources] : sources_by_path_) follow(sources, folders);
     std::string text;
     for (const auto& line : lines_) text += line;
     return text;
   }
 
  private:
-  static Words folders_in(const std::string& flags) {
-    static const RE2 option("(?:-I|-isystem|-iquote|-idirafter)(.*)", RE2::Latin1);
-    const Words words = shell_split(ninja_unescape(flags));
-    Words folders;
-    for (size_t i = 0; i < words.size(); ++i) {
-      if (std::string folder; RE2::FullMatch(words[i], option, &folder))
-        folders.push_back(folder.empty() && i + 1 < words.size() ? words[++i] : folder);
-    }
-    return folders;
-  }
+  // One spelling of a header, and the files that could answer to it under some target's search path.
+  struct Lookup {
+    std::string name;
+    bool is_question = false;
+    std::vector<std::pair<std::string, std::string>> answers;  // the folder, or "" if beside; and the file
+  };
 
-  void add_folder(const fs::path& folder) {
+  // Trying every folder for every name would take a million calls for LLVM.
+  void index(const std::string& folder) {
     std::set<std::string> entries{".", ".."};
     for (const auto& path : list_folder(folder)) entries.insert(path.filename());
-    const std::string prefix = folder;
-    for (auto path = generated_.lower_bound(prefix); path != generated_.end() && path->starts_with(prefix);
+    for (auto path = generated_.lower_bound(folder); path != generated_.end() && path->starts_with(folder);
          ++path)
-      entries.insert(path->substr(prefix.size(), path->find('/', prefix.size()) - prefix.size()));
+      entries.insert(path->substr(folder.size(), path->find('/', folder.size()) - folder.size()));
     for (const auto& entry : entries) folders_with_[entry].push_back(folder);
   }
 
-  [[nodiscard]] bool exists(const std::string& path) const {
-    return generated_.contains(path) || is_file(path);
-  }
   [[nodiscard]] bool is_ours(const std::string& path) const {
     return path.starts_with(source_) || path.starts_with(build_);
   }
@@ -77,54 +79,73 @@ class RivalSearch {
     return replace_all(replace_all(path, build_, "build/"), source_, "source/");
   }
 
-  void visit(const std::string& path) {
-    if (is_ours(path) && seen_.insert(path).second) unread_.push_back(path);
-  }
-
-  const std::set<std::string>& on_search_path(const std::string& name) {
-    const auto [known, is_new] = found_.try_emplace(name);
-    if (!is_new) return known->second;
-    for (const auto& folder : folders_with_[name.substr(0, name.find('/'))]) {
-      if (const std::string path = (folder / name).lexically_normal(); exists(path))
-        known->second.insert(path);
+  // `beside` is the includer's folder, or "" for angle brackets.
+  const Lookup* look_up(const std::string& name, bool is_question, const fs::path& beside) {
+    const auto file_in = [&](const fs::path& folder) {
+      const std::string path = (folder / name).lexically_normal();
+      return generated_.contains(path) || is_file(path) ? path : "";
+    };
+    const std::string kind = is_question ? "?" : "#";
+    const auto [spelt, is_new_here] = by_includer_.try_emplace(kind + name + '\n' + beside.string());
+    if (!is_new_here) return spelt->second;
+    const std::string neighbour = beside.empty() ? "" : file_in(beside);
+    const auto [entry, is_new] =
+        lookups_.try_emplace(kind + name + '\n' + neighbour, Lookup{name, is_question});
+    Lookup& lookup = entry->second;
+    if (is_new && !neighbour.empty()) lookup.answers.emplace_back("", neighbour);
+    for (const auto& folder : is_new ? folders_with_[name.substr(0, name.find('/'))] : Words{}) {
+      if (const std::string path = file_in(folder); !path.empty()) lookup.answers.emplace_back(folder, path);
     }
-    return known->second;
+    return spelt->second = &lookup;
   }
 
-  void read(const fs::path& file) {
-    static const RE2 directive(R"((#\s*(?:include|import)|__has_include)(?:_next)?[\s(]*([<"])([^>"\n]+))",
-                               RE2::Latin1);
-    if (const fs::path real = fs::canonical(file); real != file)
+  const std::vector<const Lookup*>& lookups_in(const std::string& file) {
+    static const RE2 directive(
+        R"((?:#\s*(?:include|import)|(__has_include))(?:_next)?[\s(]*([<"])([^>"\n]+))", RE2::Latin1);
+    const auto [entry, is_new] = files_.try_emplace(file);
+    // What Ninja generates is not there before the first build, and the answer must not depend on that.
+    if (!is_new || !is_ours(file) || generated_.contains(file) || !is_file(file)) return entry->second;
+    throw_if_interrupted();
+    if (const std::string real = fs::canonical(file); real != file)
       lines_.insert(portable(file) + " -> " + portable(real) + "\n");
     const std::string text = read_file(file);
     re2::StringPiece rest(text);
-    for (std::string word, quote, name; RE2::FindAndConsume(&rest, directive, &word, &quote, &name);) {
-      const bool is_question = word.starts_with('_');
-      if (!asked_.insert(word.substr(0, 1) + name + '\n' + (quote == "<" ? "" : file.parent_path().string()))
-               .second)
-        continue;
-      std::set<std::string> answers = on_search_path(name);
-      const std::string beside = quote == "<" ? "" : (file.parent_path() / name).lexically_normal();
-      if (!beside.empty() && exists(beside)) answers.insert(beside);
-      for (const auto& path : answers) visit(path);
-      if (answers.size() > (is_question ? 0 : 1)) note_rivals(name, answers);
-    }
+    for (std::string question, quote, name; RE2::FindAndConsume(&rest, directive, &question, &quote, &name);)
+      entry->second.push_back(
+          look_up(name, !question.empty(), quote == "<" ? "" : fs::path(file).parent_path()));
+    return entry->second;
   }
 
-  void note_rivals(const std::string& name, const std::set<std::string>& answers) {
-    for (const auto& path : answers) {
-      if (is_ours(path)) lines_.insert(name + ": " + portable(path) + "\n");
+  void follow(Words unread, const Folders& folders) {
+    std::unordered_set<const Lookup*> done;
+    while (!unread.empty()) {
+      const auto& lookups = lookups_in(unread.back());
+      unread.pop_back();
+      for (const Lookup* lookup : lookups) {
+        if (!done.insert(lookup).second) continue;
+        std::set<std::string_view> answers;
+        for (const auto& [folder, path] : lookup->answers) {
+          if ((folder.empty() || folders.contains(folder)) && answers.insert(path).second)
+            unread.push_back(path);
+        }
+        if (answers.size() < (lookup->is_question ? 1 : 2)) continue;
+        for (const auto answer : answers) {
+          if (const std::string path(answer); is_ours(path))
+            lines_.insert(lookup->name + ": " + portable(path) + "\n");
+        }
+      }
     }
   }
 
   std::string source_;
   std::string build_;
   std::set<std::string> generated_;
-  std::unordered_map<std::string, std::vector<fs::path>> folders_with_;  // by what they hold
-  std::unordered_map<std::string, std::set<std::string>> found_;
-  std::unordered_set<std::string> seen_;
-  std::unordered_set<std::string> asked_;
-  std::vector<std::string> unread_;
+  std::map<Folders, Words> sources_by_path_;
+  Folders all_folders_;
+  std::unordered_map<std::string, Words> folders_with_;  // by what they hold
+  std::unordered_map<std::string, Lookup> lookups_;
+  std::unordered_map<std::string, const Lookup*> by_includer_;
+  std::unordered_map<std::string, std::vector<const Lookup*>> files_;
   std::set<std::string> lines_;
 };
 

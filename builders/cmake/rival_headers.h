@@ -9,9 +9,8 @@
 
 namespace bisect {
 
-// Each name that the project includes and that several files could answer to, with those files; and where
-// links lead. It errs towards listing: all targets' include folders are taken together. It is the same in
-// every workspace.
+// Each included name that several files on a compile's search path answer to, with those files; and where
+// included links lead. It is the same in every workspace.
 std::string rival_headers(const NinjaManifest& manifest, const fs::path& source,
                           const fs::path& build_folder);
 

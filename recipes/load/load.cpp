@@ -12,6 +12,8 @@
 namespace bisect {
 namespace {
 
+bool is_toml(const fs::path& path) { return lower_case(path.extension().string()) == ".toml"; }
+
 RecipeFile from_command(Words command) {
   // The line may have been pasted from a stack dump.
   static const RE2 dump_prefix(R"(^\s*(0\.\s+)?Program arguments:\s*)");
@@ -89,7 +91,7 @@ RecipeSpec from_source(const RecipeSource& source, const InCheckout& in_checkout
   const fs::path named = source.folder / source.recipe;
   const fs::path path = is_folder(named) ? named / "recipe.toml" : named;
   if (is_file(path)) {
-    return finish(path.extension() == ".toml" ? read_recipe_file(path, source.settings) : from_test(path),
+    return finish(is_toml(path) ? read_recipe_file(path, source.settings) : from_test(path),
                   fs::absolute(path).parent_path(), source, in_checkout);
   }
   if (has(library_names(), source.recipe)) return from_library(source);
@@ -112,8 +114,8 @@ Words library_names() {
 
 RecipeSpec load_recipe(const RecipeSource& source, const InCheckout& in_checkout) {
   RecipeSpec spec = from_source(source, in_checkout);
-  if (!source.settings.empty() && (source.recipe.empty() || (is_file(source.folder / source.recipe) &&
-                                                             !source.recipe.ends_with(".toml"))))
+  if (!source.settings.empty() &&
+      (source.recipe.empty() || (is_file(source.folder / source.recipe) && !is_toml(source.recipe))))
     throw UsageError("only a recipe.toml has parameters to set.");
   if (!source.metric.empty()) check_metric_name(source.metric);
   spec.metric = source.metric;

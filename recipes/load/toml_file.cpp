@@ -27,7 +27,7 @@ void refuse_deep_keys(const fs::path& path, const std::string& text) {
 }  // namespace
 
 TomlFile::TomlFile(fs::path path) : path_(std::move(path)) {
-  const std::string content = read_as_typed(path_);
+  const std::string content = without_fence(read_as_typed(path_));
   refuse_deep_keys(path_, content);
   try {
     root_ = toml::parse(content, path_.string());

@@ -135,7 +135,7 @@ Report read_json(const std::string& file) try {
       file == "-" ? std::string(std::istreambuf_iterator<char>(std::cin), {}) : read_file(file);
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
     throw UsageError("{} is UTF-16. Save it as UTF-8.", file);
-  return Report::parse(text, is_shallow);
+  return Report::parse(without_fence(text), is_shallow);
 } catch (const Report::exception& error) {
   throw UsageError("{} is not JSON: {}", file, shorten(error.what(), 300));
 }

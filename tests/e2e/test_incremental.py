@@ -75,10 +75,23 @@ def test_which_header_is_found(repo, bisect, files, change, cmake_before, cmake_
         assert (verdicts(report), report["cost"]["builds"]) == ({revision: verdict}, 1)
 
 
+def work_for(bisect, repo, revision):
+    cost = bisect("check", "--repo", repo.path, "--bad", revision, "--", "tool")["cost"]
+    return cost["builds"], cost["compiled"], cost["cached"]
+
+
+def test_a_name_that_only_another_target_has_rebuilds_nothing(repo, bisect):
+    cmake = CMAKE + "add_executable(tool main.c)\ntarget_include_directories(tool PRIVATE a)\n"
+    repo.commit({"CMakeLists.txt": cmake, "a/v.h": SOUND, "main.c": '#include "v.h"\n' + MAIN_FAILS_IF_SET})
+    bisect("check", *repo.ends()[:4], "--", "tool")
+    later = repo.commit({"CMakeLists.txt": cmake + "add_executable(new main.c)\ntarget_include_directories(new PRIVATE b)",
+                         "b/v.h": FAULTY})
+    assert work_for(bisect, repo, later) == (1, 0, 0)
+
+
 def test_a_configured_header_that_comes_back_the_same_rebuilds_nothing(repo, bisect):
     cmake = CMAKE + "configure_file(v.in v.h)\nadd_executable(tool main.c)\ninclude_directories(${CMAKE_BINARY_DIR})\n"
     repo.commit({"CMakeLists.txt": cmake, "v.in": SOUND, "main.c": '#include "v.h"\n' + MAIN_FAILS_IF_SET})
     bisect("check", *repo.ends()[:4], "--", "tool")
     later = repo.commit({"CMakeLists.txt": cmake + "option(UNUSED unused ON)\n", "unrelated.h": ""})
-    cost = bisect("check", "--repo", repo.path, "--bad", later, "--", "tool")["cost"]
-    assert (cost["builds"], cost["compiled"], cost["cached"]) == (1, 0, 0)
+    assert work_for(bisect, repo, later) == (1, 0, 0)

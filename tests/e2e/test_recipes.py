@@ -77,12 +77,28 @@ cpu = ["old", "a", "b c"]
     ('command = "true {cpus}"\n[matrix]\ncpu = ["a"]\n', "Did you mean 'cpu'"),
     ('command = "true"\ninputs = ["gone.ll"]\n', "'gone.ll' is not in"),
     ('command = "true"\n'.encode("utf-16"), "UTF-16"),
+    ('```toml\ncommand = "true"\nvalidat = "x"\n```\n', "r.toml:3: unknown key 'validat'"),
     pytest.param("\n" + "a." * 50_000 + "a = 1\n", "r.toml:2: a key nests", id="a deep key"),
     pytest.param("[" + "'a' . \"b\"." * 25_000 + "a]\n", "r.toml:1: a key nests", id="a deep heading"),
     pytest.param("a = " + "[" * 50_000, "r.toml:1:", id="a deep value"),
 ])
 def test_a_malformed_recipe_names_the_cause(bisect, text, words):
     assert words in bisect.refuses("check", "--releases", bisect.file("r.toml", text))
+
+
+@pytest.mark.parametrize("name, save", [("r.toml", lambda text: "\ufeff" + text.replace("\n", " \t\r\n")),
+                                        ("R.TOML", str), ("r.toml", "```toml\n{}```\n".format)])
+def test_a_recipe_as_people_save_it(repo, bisect, name, save):
+    commits = repo.states("ggb")
+    recipe = bisect.file(name, save('[[step]]\n\tcommand = "grep -q g state"\n'))
+    assert found(run(repo, bisect, recipe)) == [("cause", commits[2])]
+
+
+@pytest.mark.parametrize("text", ["#!/bin/sh\r\ntrue\r\n", "true\r\n", "\ufefftrue\n"])
+def test_a_script_that_windows_saved(repo, bisect, text):
+    repo.states("gb")
+    bisect.file("t.sh", text).chmod(0o755)
+    assert "dos2unix" in bisect.refuses("run", *repo.ends(), "--script", "t.sh")
 
 
 @pytest.mark.parametrize("body, limit, kind", [

@@ -66,6 +66,12 @@ def test_a_long_report_gives_up_its_logs_and_keeps_its_finding(repo, bisect, sav
     assert len(text) < 65_000 and f'"revision": "{repo.commits[1]}"' in text
 
 
+@pytest.mark.parametrize("save", [lambda text: "\ufeff" + text.replace("\n", " \r\n"), "```json\r\n{}\r\n```".format])
+def test_a_report_as_people_save_it(bisect, saved, save):
+    copy = bisect.file("copy.json", save(saved.read_text()))
+    assert render(bisect, copy, "markdown") == render(bisect, saved, "markdown")
+
+
 @pytest.mark.parametrize("content, words", [("{", "not JSON"), ("[]", "not the JSON report"), ("[" * 999, "nests"),
                                             ('{"schema": 2, "findings": [], "probes": [], "cost": {}}', "Upgrade"),
                                             ('{"schema": 1, "findings": [], "probes": [], "cost": {}}', "schema")])
