@@ -12,6 +12,7 @@
 
 #include "bisect/base/error.h"
 #include "bisect/base/interrupt.h"
+#include "bisect/base/text.h"
 
 namespace bisect {
 
@@ -38,6 +39,13 @@ std::string read_file(const fs::path& path) {
   std::ostringstream content;
   content << file.rdbuf();
   return std::move(content).str();
+}
+
+std::string read_input(const fs::path& path) {
+  constexpr std::uintmax_t largest = 256 << 20;
+  if (is_file(path) && fs::file_size(path) > largest)
+    throw UsageError("the input {} is larger than {}.", path.string(), format_size(largest));
+  return read_file(path);
 }
 
 void write_file(const fs::path& path, std::string_view content) {

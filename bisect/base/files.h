@@ -24,6 +24,9 @@ bool is_within(const fs::path& path, const fs::path& folder);
 
 std::string read_file(const fs::path& path);
 
+// For a file that the user has named. Throws UsageError if it is beyond any real use.
+std::string read_input(const fs::path& path);
+
 // Readers see the old content or the new, never a part. Creates the folder.
 void write_file(const fs::path& path, std::string_view content);
 

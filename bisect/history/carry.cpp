@@ -41,7 +41,7 @@ Carry read_carry(const Repository& repository, const std::string& typed) {
       throw UsageError("--carry {}: it has no parent, so it is not a change.", typed);
     return {id, ""};
   }
-  Carry carry{fs::path(typed).filename(), as_typed(read_file(typed))};
+  Carry carry{fs::path(typed).filename(), as_typed(read_input(typed))};
   if (!carry.patch.ends_with('\n')) carry.patch += '\n';
   const ScratchFolder scratch(fs::temp_directory_path());
   write_file(scratch.path() / "patch", carry.patch);

@@ -8,7 +8,6 @@
 namespace bisect {
 namespace {
 
-constexpr std::uintmax_t largest_input = std::uintmax_t{256} << 20;
 constexpr std::uintmax_t largest_script = 1 << 20;
 constexpr size_t most_files_in_folder = 2000;
 
@@ -192,10 +191,8 @@ class InputGatherer {
 
   void copy(const fs::path& path, const fs::path& name) {
     if (!origins_.emplace(name, path).second) return;
-    if (fs::file_size(path) > largest_input)
-      throw UsageError("the input {} is larger than {}.", path.string(), format_size(largest_input));
     const std::string& content = spec_.inputs[name] =
-        is_ir_text(name) ? read_test_text(path) : read_file(path);
+        is_ir_text(name) ? read_test_text(path) : read_input(path);
     if (is_executable(path)) spec_.executable_inputs.insert(name);
     if (const std::string script = shell_script_text(path); !script.empty()) read_shell_text(script);
 
@@ -220,7 +217,7 @@ class InputGatherer {
 }  // namespace
 
 std::string read_as_typed(const fs::path& path) {
-  std::string text = read_file(path);
+  std::string text = read_input(path);
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
     throw UsageError("{} is UTF-16. Save it as UTF-8.", path.string());
   return text.starts_with("BC\xC0\xDE") ? text : as_typed(std::move(text));

@@ -147,7 +147,7 @@ class RecipeReader : TomlFile {
     if (file == nullptr) return;
     const fs::path expected = path().parent_path() / fill(*file, text(*file), parameters);
     if (!is_file(expected)) refuse(*file, fmt::format("there is no file {}.", expected.string()));
-    cell.expected_output = as_typed(read_file(expected));
+    cell.expected_output = as_typed(read_input(expected));
   }
 
   [[nodiscard]] CellSpec cell(const Parameters& parameters) const {

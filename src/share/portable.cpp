@@ -132,7 +132,7 @@ Report read_json(const std::string& file) try {
     return true;
   };
   const std::string text =
-      file == "-" ? std::string(std::istreambuf_iterator<char>(std::cin), {}) : read_file(file);
+      file == "-" ? std::string(std::istreambuf_iterator<char>(std::cin), {}) : read_input(file);
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
     throw UsageError("{} is UTF-16. Save it as UTF-8.", file);
   return Report::parse(without_fence(text), is_shallow);

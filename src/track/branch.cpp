@@ -24,9 +24,11 @@ std::string tip_of(const Repository& repository, const TrackConfig& config) {
   return fetched ? *fetched : resolve_revision(repository, config.branch);
 }
 
+// Upkeep that git left running would be killed, and leave its locks in the user's repository.
 void fetch_branch(const TrackConfig& config) {
   const ProcessResult result = run_process(
-      {.argv = {"git", "fetch", "--quiet", "--no-write-fetch-head", "--", config.remote,
+      {.argv = {"git", "-c", "gc.autoDetach=false", "-c", "maintenance.autoDetach=false", "fetch", "--quiet",
+                "--no-write-fetch-head", "--", config.remote,
                 fmt::format("+refs/heads/{}:{}", name_on_remote(config), tracking_reference(config))},
        .folder = config.base.repository,
        .environment = {{"GIT_TERMINAL_PROMPT", "0"}},

@@ -13,7 +13,7 @@ BENCHMARKS = {case.__name__: case for case in
 
 def main(names: list[str]) -> None:
     if not set(names) <= BENCHMARKS.keys():
-        sys.exit("The benchmarks are:\n" + "\n".join(f"  {name:10} {case.__doc__}" for name, case in BENCHMARKS.items()))
+        sys.exit("The benchmarks are:" + "".join(f"\n  {name:10} {case.__doc__}" for name, case in BENCHMARKS.items()))
     for name in names or [name for name in BENCHMARKS if name != "scale" or "SCALE_MODEL" in os.environ]:
         print(json.dumps({name: BENCHMARKS[name]()}, indent=1), flush=True)
 

@@ -101,8 +101,8 @@ def test_formats_that_cannot_be_read(repo, bisect, by_state, extension, value, r
 @pytest.mark.parametrize("recipe", ["script", "cmake"])
 def test_attributes_that_change_within_the_range(repo, bisect, attributes, path, recipe):
     repo.commit({path: "$Id$\n", "main.c": "int main(void) { return SIZE != 5; }\n",
-                 "CMakeLists.txt": CMAKE + f"file(SIZE ${{CMAKE_SOURCE_DIR}}/{path} size)\nadd_executable(tool main.c)\n"
-                                           "add_compile_definitions(SIZE=${size})\n"})
+                 "CMakeLists.txt": CMAKE + f"file(SIZE ${{CMAKE_SOURCE_DIR}}/{path} size)\n"
+                                           "add_executable(tool main.c)\nadd_compile_definitions(SIZE=${size})\n"})
     repo.states("ggg")
     culprit = repo.commit({".gitattributes": attributes + "\n"})
     repo.states("ggg")

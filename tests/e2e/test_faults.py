@@ -24,7 +24,8 @@ def test_no_process_outlives_a_killed_run(repo, bisect, detach):
     repo.states("gb")
     pid = bisect.cwd / "pid"
     process = bisect.start("run", *repo.ends(), "--build-command",
-                           f"trap '' TERM; {detach} sleep 600 & echo $! > {pid}.new; mv {pid}.new {pid}; wait", "--", "true")
+                           f"trap '' TERM; {detach} sleep 600 & echo $! > {pid}.new; mv {pid}.new {pid}; wait",
+                           "--", "true")
     wait_for(pid.exists)
     process.kill()
     process.communicate()
@@ -90,7 +91,8 @@ def test_half_an_output_of_a_killed_build_command_is_not_used(repo, bisect, fold
     once, started = bisect.file("once", ""), bisect.cwd / "started"
     repo.commit({"build.sh": f"#!/bin/sh\ncd {folder}\n[ -e made ] && exit\necho half > made\n"
                              f"rm {once} && touch {started} && sleep 600\necho whole > made\n"})
-    arguments = (*repo.ends()[:4], "--build-command", f"./build.sh; cp {folder}/made seen", "--", "grep", "whole", "seen")
+    arguments = (*repo.ends()[:4], "--build-command", f"./build.sh; cp {folder}/made seen",
+                 "--", "grep", "whole", "seen")
     process = bisect.start("check", *arguments)
     wait_for(started.exists)
     process.kill()

@@ -84,8 +84,8 @@ def test_a_name_that_only_another_target_has_rebuilds_nothing(repo, bisect):
     cmake = CMAKE + "add_executable(tool main.c)\ntarget_include_directories(tool PRIVATE a)\n"
     repo.commit({"CMakeLists.txt": cmake, "a/v.h": SOUND, "main.c": '#include "v.h"\n' + MAIN_FAILS_IF_SET})
     bisect("check", *repo.ends()[:4], "--", "tool")
-    later = repo.commit({"CMakeLists.txt": cmake + "add_executable(new main.c)\ntarget_include_directories(new PRIVATE b)",
-                         "b/v.h": FAULTY})
+    cmake += "add_executable(new main.c)\ntarget_include_directories(new PRIVATE b)\n"
+    later = repo.commit({"CMakeLists.txt": cmake, "b/v.h": FAULTY})
     assert work_for(bisect, repo, later) == (1, 0, 0)
 
 

@@ -80,10 +80,20 @@ cpu = ["old", "a", "b c"]
     ('```toml\ncommand = "true"\nvalidat = "x"\n```\n', "r.toml:3: unknown key 'validat'"),
     pytest.param("\n" + "a." * 50_000 + "a = 1\n", "r.toml:2: a key nests", id="a deep key"),
     pytest.param("[" + "'a' . \"b\"." * 25_000 + "a]\n", "r.toml:1: a key nests", id="a deep heading"),
+    pytest.param('command = "true {a} {b}"\n[matrix]\n' + "".join(f"{name} = {list(range(65))}\n" for name in "ab"), "4096",
+                 id="too many cells"),
     pytest.param("a = " + "[" * 50_000, "r.toml:1:", id="a deep value"),
 ])
 def test_a_malformed_recipe_names_the_cause(bisect, text, words):
     assert words in bisect.refuses("check", "--releases", bisect.file("r.toml", text))
+
+
+@pytest.mark.parametrize("name, command", [("r.toml", "check --releases"), ("a.ll", "check --releases"),
+                                           ("a.c", "check --releases -- cat"), ("r.json", "report"),
+                                           ("track.toml", "track --once --config")])
+def test_a_file_beyond_the_limit(bisect, name, command):
+    os.truncate(bisect.file(name, ""), 1 << 40)
+    assert "is larger than 256" in bisect.refuses(*command.split(), name)
 
 
 @pytest.mark.parametrize("name, save", [("r.toml", lambda text: "\ufeff" + text.replace("\n", " \t\r\n")),
