@@ -25,6 +25,18 @@ Folders search_path_in(const std::string& flags, const fs::path& build_folder) {
   return folders;
 }
 
+// From each '#' to the end of its line, with continuations. Searching only these halves the time.
+std::string directives_in(const std::string& code) {
+  std::string found;
+  for (size_t start = code.find('#'), end = 0; start != std::string::npos; start = code.find('#', end)) {
+    end = code.find('\n', start);
+    while (end != std::string::npos && code[code.find_last_not_of('\r', end - 1)] == '\\')
+      end = code.find('\n', end + 1);
+    found.append(code, start, end - start) += '\n';
+  }
+  return found;
+}
+
 class RivalSearch {
  public:
   RivalSearch(const NinjaManifest& manifest, const fs::path& source, const fs::path& build_folder)
@@ -108,7 +120,7 @@ class RivalSearch {
     throw_if_interrupted();
     if (const std::string real = fs::canonical(file); real != file)
       lines_.insert(portable(file) + " -> " + portable(real) + "\n");
-    const std::string text = read_file(file);
+    const std::string text = directives_in(read_file(file));
     re2::StringPiece rest(text);
     for (std::string question, quote, name; RE2::FindAndConsume(&rest, directive, &question, &quote, &name);)
       entry->second.push_back(
