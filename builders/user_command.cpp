@@ -1,6 +1,7 @@
 #include "builders/user_command.h"
 
 #include "bisect/base/hash.h"
+#include "bisect/history/workspace.h"
 #include "builders/build_step.h"
 
 namespace bisect {
@@ -25,19 +26,14 @@ UserCommand::UserCommand(const BuilderContext& context, bool runs_in_checkout)
 
 ProcessResult UserCommand::run(const BuildSite& site, const fs::path& folder, Environment environment,
                                Log& log) const {
-  // What a command that was cut short has left may be half written.
-  const fs::path running = site.area / ".running";
-  remove_tree(is_file(running) ? site.area : prefix(site));
+  Workspace::tie_to_checkout(site.area);
+  remove_tree(prefix(site));
   fs::create_directories(prefix(site));
-  write_file(running, "");
   environment.insert({{"BISECT_REVISION", site.revision.id}, {"BISECT_PREFIX", prefix(site)}});
-  ProcessResult result = run_build_step(
-      site,
-      {.argv = {"sh", "-c", text_}, .folder = folder, .environment = std::move(environment), .on_tick = [&] {
-         log.show({.what = "running the build command"});
-       }});
-  if (result.ending == Ending::exited && result.code < 128) fs::remove(running);
-  return result;
+  return run_build_step(site, {.argv = {"sh", "-c", text_},
+                               .folder = folder,
+                               .environment = std::move(environment),
+                               .on_tick = [&] { log.show({.what = "running the build command"}); }});
 }
 
 }  // namespace bisect

@@ -17,6 +17,7 @@ namespace {
 // It holds the tree, and is absent during a move, so that one which was killed is noticed.
 constexpr const char* state_file = "checked-out";
 constexpr const char* lent_file = "lent";
+constexpr const char* tie_file = ".tied-to-checkout";
 
 // An LLVM build folder takes gigabytes, and ccache can refill one.
 constexpr size_t build_areas_kept = 6;
@@ -93,6 +94,8 @@ fs::path Workspace::build_area(const fs::path& source, const std::string& builde
   return area;
 }
 
+void Workspace::tie_to_checkout(const fs::path& area) { write_file(area / tie_file, ""); }
+
 void Workspace::drop_old_build_areas() const {
   std::multimap<fs::file_time_type, fs::path, std::greater<>> newest_first;
   for (const auto& area : list_folder(builds())) newest_first.emplace(fs::last_write_time(area), area);
@@ -119,6 +122,15 @@ bool Workspace::wait_until_later_than(const fs::path& files) const {
     std::this_thread::sleep_for(std::chrono::milliseconds(2));
   }
   return true;
+}
+
+// After the clock has stepped back, build tools would take old outputs for newer than what is written next.
+// But files from the future that are back after the workspace was emptied are dated so by the project.
+bool Workspace::is_misdated(const fs::path& files) const {
+  const bool was_so_before = fs::remove(folder_ / "misdated");
+  const bool is_so = !wait_until_later_than(files);
+  if (is_so) write_file(folder_ / "misdated", "");
+  return clock_has_stepped_back() || (is_so && !was_so_before);
 }
 
 // The objects stay, because altered trees are among them.
@@ -165,10 +177,9 @@ void Workspace::check_out(const Revision& revision) {
   const bool is_exact = std::exchange(is_untouched_, false);
   const bool was_cut_short = is_file(folder_ / lent_file);
   if (!is_exact) make_writable(source());
-  // After the clock has stepped back, build tools would take old outputs for newer than what is written next.
-  const bool is_misdated = clock_has_stepped_back() || !wait_until_later_than(is_exact ? builds() : folder_);
-  if (is_misdated) remove_tree(builds());
-  if (is_misdated || checked_out_tree() == empty_tree) clear();
+  const bool is_void = is_misdated(is_exact ? builds() : folder_);
+  if (is_void) remove_tree(builds());
+  if (is_void || checked_out_tree() == empty_tree) clear();
   const std::string before = checked_out_tree();
   const bool is_first = before == empty_tree;
   const Words changed = changed_paths(handle(), before, revision.tree);
@@ -177,6 +188,9 @@ void Workspace::check_out(const Revision& revision) {
   if (const PartialClone* clone = PartialClone::serving(handle()))
     clone->fetch_files(handle(), revision.tree, only);
 
+  for (const auto& area : list_folder(builds())) {
+    if ((is_first || was_cut_short) && is_file(area / tie_file)) remove_tree(area);
+  }
   if (!changed.empty()) fs::remove(folder_ / state_file);
   fs::remove(source() / ".git/index.lock");  // left by a script that was stopped
   if (is_first) {

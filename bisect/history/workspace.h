@@ -28,6 +28,9 @@ class Workspace {
   static fs::path build_area(const fs::path& source, const std::string& builder_key);
   void drop_old_build_areas() const;
 
+  // The area is then removed whenever the checkout loses its untracked files.
+  static void tie_to_checkout(const fs::path& area);
+
   // Objects written here stay out of the user's repository.
   [[nodiscard]] git_repository* handle() const { return repo_.get(); }
 
@@ -45,6 +48,7 @@ class Workspace {
  private:
   void link_to(const Repository& origin);
   [[nodiscard]] bool wait_until_later_than(const fs::path& files) const;  // false if that is far off
+  [[nodiscard]] bool is_misdated(const fs::path& files) const;
   void clear();
   void write_files(const std::string& old_tree, const std::string& tree, const Words* only, bool cleans);
   [[nodiscard]] std::string checked_out_tree() const;

@@ -89,8 +89,18 @@ class CMakeBuilder : public Builder {
 
   BuildResult build(const BuildSite& site, Log& log) override {
     CMakeTree tree(settings_, site, log);
+    BuildResult result = build_in(tree, site, log);
+    const auto* failure = std::get_if<Unbuildable>(&result.product);
+    if (failure == nullptr || failure->lasting || site.is_transplant || tree.was_empty()) return result;
+    tree.start_afresh();
+    BuildResult clean = build(site, log);
+    clean.work = clean.work + result.work;
+    return clean;
+  }
+
+ private:
+  BuildResult build_in(CMakeTree& tree, const BuildSite& site, Log& log) {
     if (shortens_paths()) tree.share_objects();
-    // Ninja does not know about globs or file(READ), so CMake runs for every revision.
     if (auto failure = tree.configure(site.source, arguments(site, tree.folder()), CMakeTree::Rerun::always))
       return {*failure, {}};
     tree.remove_dead_outputs();
@@ -116,6 +126,7 @@ class CMakeBuilder : public Builder {
     if (auto failure = context_.llvm ? context_.llvm->provide(tree, targets) : std::nullopt)
       return {*failure, {}};
     remove_stale_programs(tree, targets);
+    reopen_external_projects(tree);
     const ProcessResult result = tree.make(targets);
     if (!result.ok() && contains(result.output, "__cyg_profile_func") && std::exchange(traces_, false)) {
       return build(site, log);  // the project links without the C library
@@ -138,7 +149,6 @@ class CMakeBuilder : public Builder {
     return {built, tree.work()};
   }
 
- private:
   [[nodiscard]] bool user_chose_flags() const { return settings_.options.user_sets("CMAKE_BUILD_TYPE"); }
 
   // Without this, every assert would put the workspace's path into the program and keep it out of the store.
@@ -206,6 +216,17 @@ class CMakeBuilder : public Builder {
     for (const auto& edge : tree.manifest().edges()) {
       if (contains(edge.rule, "_LINKER_") && !current.contains(&edge))
         fs::remove(tree.folder() / edge.outputs.at(0));
+    }
+  }
+
+  // ExternalProject builds once, and never looks at its sources again while this stamp is there.
+  static void reopen_external_projects(const CMakeTree& tree) {
+    static const RE2 stamp(R"(.*-stamp/[^/]+-build)", RE2::Latin1);
+    for (const auto& edge : tree.manifest().edges()) {
+      for (const auto& output : edge.outputs) {
+        if (edge.rule == "CUSTOM_COMMAND" && RE2::FullMatch(output, stamp))
+          fs::remove(tree.folder() / output);
+      }
     }
   }
 

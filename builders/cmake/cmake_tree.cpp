@@ -113,7 +113,7 @@ CMakeTree::Stamp CMakeTree::stamp(const Words& arguments) const {
     const fs::path path = (folder_ / input).lexically_normal();
     if (!is_within(path, site_.source)) continue;
     if (!is_file(path)) {
-      cache.add(input);
+      cache.add("gone").add(input);
       continue;
     }
     const std::string content = read_file(path);
@@ -136,23 +136,26 @@ std::optional<Unbuildable> CMakeTree::configure(const fs::path& project, Words a
   // The stamp is absent while CMake runs, so a run that failed or was killed is never built upon.
   const fs::path stamp_file = site_.area / "configured";
   bool keep_cache = false;
-  if (is_file(stamp_file) && is_file(folder_ / "build.ninja")) {
+  if (rerun == Rerun::when_ninja_would && is_file(stamp_file) && is_file(folder_ / "build.ninja")) {
     manifest_.emplace(folder_);
     const std::string before = read_file(stamp_file);
     const Stamp now = stamp(arguments);
-    if ((rerun == Rerun::when_ninja_would || site_.is_transplant) && before == now.cache + now.all)
-      return std::nullopt;
+    if (before == now.cache + now.all) return std::nullopt;
     keep_cache = before.starts_with(now.cache);
   }
   fs::remove(stamp_file);
   if (!keep_cache) fs::remove(folder_ / "CMakeCache.txt");
-  ConfiguredFiles configured(site_.area / "configured-files", folder_, !keep_cache);
+  const fs::path list = site_.area / "configured-files";
+  if (!is_file(list)) start_afresh();  // CMake was killed, and what it wrote is not known
+  was_empty_ = !is_folder(folder_);
+  std::vector<ConfiguredFiles> configured{{list, folder_, !keep_cache}};
+  if (rerun == Rerun::always) configured.emplace_back(site_.area / "configured-sources", site_.source, true);
   for (const char* log : check_logs) fs::remove(folder_ / log);
   const ProcessResult result = run_build_step(
       site_, {.argv = arguments, .folder = site_.area, .environment = environment_, .on_tick = [&] {
                 log_.show({.what = "configuring"});
               }});
-  configured.save();
+  for (auto& files : configured) files.save();
   for (const char* log : check_logs) {
     if (is_file(folder_ / log)) throw_if_a_check_was_killed(read_file(folder_ / log));
   }

@@ -33,7 +33,10 @@ struct CMakeSettings {
 
 class CMakeTree {
  public:
-  enum class Rerun { when_ninja_would, always };
+  enum class Rerun {
+    when_ninja_would,  // for a project whose CMake code is known to declare what it reads
+    always,            // and without its cache
+  };
 
   // Lives for one build.
   CMakeTree(const CMakeSettings& settings, BuildSite site, Log& log);
@@ -53,6 +56,10 @@ class CMakeTree {
   // Runs Ninja. `diagnose` explains a result that is not ok.
   ProcessResult make(const Words& targets, const std::string& manifest_name = "build.ninja");
   [[nodiscard]] Unbuildable diagnose(const ProcessResult& result) const;
+
+  // For a failure that may be due to what earlier revisions have left.
+  [[nodiscard]] bool was_empty() const { return was_empty_; }
+  void start_afresh() const { remove_tree(folder_); }
 
   // Removes what an earlier revision built and this one has no rule for.
   void remove_dead_outputs(const std::string& manifest_name = "build.ninja");
@@ -76,6 +83,7 @@ class CMakeTree {
   std::optional<NinjaManifest> manifest_;
   bool regenerated_ = false;
   bool has_made_ = false;
+  bool was_empty_ = false;
   size_t compile_steps_ = 0;
 };
 

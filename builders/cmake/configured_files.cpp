@@ -13,7 +13,7 @@ namespace {
 std::vector<fs::path> projects_files(const fs::path& folder) {
   return files_under(folder, "", [&](const fs::path& path) {
     return !has(Words{"CMakeFiles", "CMakeCache.txt", "_deps", "build.ninja"}, path.filename().string()) &&
-           !path.string().starts_with(".ninja") && !fs::is_symlink(folder / path);
+           path != ".git" && !path.string().starts_with(".ninja") && !fs::is_symlink(folder / path);
   });
 }
 
@@ -23,12 +23,13 @@ fs::file_time_type::rep time_of(const fs::path& file) {
 
 }  // namespace
 
-ConfiguredFiles::ConfiguredFiles(fs::path list, fs::path build_folder, bool is_fresh)
-    : list_(std::move(list)), folder_(std::move(build_folder)) {
-  if (!is_file(list_)) remove_tree(folder_);
+ConfiguredFiles::ConfiguredFiles(fs::path list, fs::path folder, bool is_fresh)
+    : list_(std::move(list)), folder_(std::move(folder)) {
   std::istringstream lines(is_file(list_) ? read_file(list_) : "");
   Version version;
   for (fs::path name; lines >> version.hash >> version.time >> name;) files_[name] = version;
+  write_file(list_, "");
+  start_ = time_of(list_);
   fs::remove(list_);
   for (const auto& name : projects_files(folder_)) {
     const auto listed = files_.find(name);
@@ -36,9 +37,16 @@ ConfiguredFiles::ConfiguredFiles(fs::path list, fs::path build_folder, bool is_f
       others_.insert(name);
       files_.erase(name);
     } else if (is_fresh) {
-      fs::remove(folder_ / name);
+      remove(name);
     }
   }
+}
+
+// A project may take a folder for proof that it is filled.
+void ConfiguredFiles::remove(const fs::path& name) const {
+  std::error_code not_empty;
+  for (fs::path path = name; !path.empty() && fs::remove(folder_ / path, not_empty);)
+    path = path.parent_path();
 }
 
 void ConfiguredFiles::save() {
@@ -46,8 +54,12 @@ void ConfiguredFiles::save() {
     if (others_.contains(name)) continue;
     const std::string hash = Hasher().add_file(folder_ / name).hex();
     Version& version = files_[name];
-    if (version.hash == hash)
+    // An empty file is a stamp, whose time is all that it says. A copy may carry its original's old time.
+    if (version.hash == hash && !fs::is_empty(folder_ / name)) {
       fs::last_write_time(folder_ / name, fs::file_time_type(fs::file_time_type::duration(version.time)));
+    } else if (version.hash != hash && time_of(folder_ / name) < start_) {
+      fs::last_write_time(folder_ / name, fs::file_time_type(fs::file_time_type::duration(start_)));
+    }
     version = {hash, time_of(folder_ / name)};
   }
   std::ostringstream lines;

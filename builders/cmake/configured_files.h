@@ -1,4 +1,4 @@
-// The files that CMake itself writes into a build folder, such as a configure_file's.
+// The files that CMake itself writes into a folder, such as a configure_file's.
 //
 // CMake never removes one, so a header that a revision no longer generates would still be included. They are
 // therefore listed as they appear, and removed before a fresh configuration. One that comes back the same
@@ -14,8 +14,8 @@ namespace bisect {
 
 class ConfiguredFiles {
  public:
-  // Before CMake runs. Without a list, as after a CMake that was killed, the whole folder is removed.
-  ConfiguredFiles(fs::path list, fs::path build_folder, bool is_fresh);
+  // Before CMake runs. The list is absent from then until `save`.
+  ConfiguredFiles(fs::path list, fs::path folder, bool is_fresh);
 
   // After it has run, with or without success.
   void save();
@@ -26,10 +26,13 @@ class ConfiguredFiles {
     fs::file_time_type::rep time = 0;
   };
 
+  void remove(const fs::path& name) const;
+
   fs::path list_;
   fs::path folder_;
+  fs::file_time_type::rep start_ = 0;
   std::map<std::string, Version> files_;
-  std::set<fs::path> others_;  // what Ninja and the builder have made
+  std::set<fs::path> others_;  // what git, Ninja and the builder have made
 };
 
 }  // namespace bisect

@@ -12,17 +12,13 @@ namespace {
 
 using Folders = std::set<std::string>;  // each ends with a slash
 
-Folders search_path_in(const std::string& flags, const fs::path& build_folder) {
-  static const RE2 option("(?:-I|-isystem|-iquote|-idirafter)(.*)", RE2::Latin1);
-  const Words words = shell_split(ninja_unescape(flags));
-  Folders folders{"/usr/include/", "/usr/local/include/"};
-  for (size_t i = 0; i < words.size(); ++i) {
-    std::string folder;
-    if (!RE2::FullMatch(words[i], option, &folder)) continue;
-    if (folder.empty() && i + 1 < words.size()) folder = words[++i];
-    folders.insert((build_folder / folder / "").lexically_normal());
+Words values_of(const RE2& option, const Words& flags) {
+  Words values;
+  for (size_t i = 0; i < flags.size(); ++i) {
+    if (std::string value; RE2::FullMatch(flags[i], option, &value))
+      values.push_back(value.empty() && i + 1 < flags.size() ? flags[++i] : value);
   }
-  return folders;
+  return values;
 }
 
 // From each '#' to the end of its line, with continuations. Searching only these halves the time.
@@ -50,9 +46,18 @@ class RivalSearch {
             (build_folder / edge.inputs[0]).lexically_normal());
       }
     }
-    for (const auto& [flags, sources] : sources_by_flags) {
-      const Folders folders = search_path_in(flags, build_folder);
-      append(sources_by_path_[folders], sources);
+    static const RE2 adds_folder("(?:-I|-isystem|-iquote|-idirafter)(.*)", RE2::Latin1);
+    static const RE2 adds_file("(?:-include|-imacros)(.*)", RE2::Latin1);
+    for (const auto& [text, sources] : sources_by_flags) {
+      Words flags = shell_split(ninja_unescape(text));
+      std::erase(flags, "-Xclang");
+      Folders folders{"/usr/include/", "/usr/local/include/"};
+      for (const auto& folder : values_of(adds_folder, flags))
+        folders.insert((build_folder / folder / "").lexically_normal());
+      Words& roots = sources_by_path_[folders];
+      for (const auto& path : sources) roots.push_back(through_links(path));
+      for (const auto& path : values_of(adds_file, flags))
+        roots.push_back(through_links((build_folder / path).lexically_normal()));
       all_folders_.insert(folders.begin(), folders.end());
     }
     for (const auto& folder : all_folders_) index(folder);
@@ -91,16 +96,30 @@ class RivalSearch {
     return replace_all(replace_all(path, build_, "build/"), source_, "source/");
   }
 
+  // The path with real folders, so that a file has one name however links loop. Each link on the way is
+  // listed.
+  std::string through_links(const fs::path& path) {
+    if (!is_ours(path)) return path;
+    const auto [folder, is_new] = real_folders_.try_emplace(path.parent_path());
+    std::string& real_folder = folder->second;
+    if (is_new) real_folder = through_links(path.parent_path());
+    const fs::path named = real_folder / path.filename();
+    if (!fs::is_symlink(named)) return named;
+    const fs::path real = fs::weakly_canonical(named);
+    lines_.insert(portable(named) + " -> " + portable(real) + "\n");
+    return is_folder(real) ? real : named;
+  }
+
   // `beside` is the includer's folder, or "" for angle brackets.
   const Lookup* look_up(const std::string& name, bool is_question, const fs::path& beside) {
     const auto file_in = [&](const fs::path& folder) {
       const std::string path = (folder / name).lexically_normal();
-      return generated_.contains(path) || is_file(path) ? path : "";
+      return generated_.contains(path) ? path : is_file(path) ? through_links(path) : "";
     };
     const std::string kind = is_question ? "?" : "#";
     const auto [spelt, is_new_here] = by_includer_.try_emplace(kind + name + '\n' + beside.string());
     if (!is_new_here) return spelt->second;
-    const std::string neighbour = beside.empty() ? "" : file_in(beside);
+    const std::string neighbour = beside.empty() && !name.starts_with('/') ? "" : file_in(beside);
     const auto [entry, is_new] =
         lookups_.try_emplace(kind + name + '\n' + neighbour, Lookup{name, is_question});
     Lookup& lookup = entry->second;
@@ -118,8 +137,6 @@ class RivalSearch {
     // What Ninja generates is not there before the first build, and the answer must not depend on that.
     if (!is_new || !is_ours(file) || generated_.contains(file) || !is_file(file)) return entry->second;
     throw_if_interrupted();
-    if (const std::string real = fs::canonical(file); real != file)
-      lines_.insert(portable(file) + " -> " + portable(real) + "\n");
     const std::string text = directives_in(read_file(file));
     re2::StringPiece rest(text);
     for (std::string question, quote, name; RE2::FindAndConsume(&rest, directive, &question, &quote, &name);)
@@ -158,6 +175,7 @@ class RivalSearch {
   std::unordered_map<std::string, Lookup> lookups_;
   std::unordered_map<std::string, const Lookup*> by_includer_;
   std::unordered_map<std::string, std::vector<const Lookup*>> files_;
+  std::unordered_map<std::string, std::string> real_folders_;
   std::set<std::string> lines_;
 };
 

@@ -208,8 +208,10 @@ void throw_if_a_part_was_killed(const std::string& program, const ProcessResult&
   static const RE2 killed(R"((?m)^(Killed|.*: line \d+: +\d+ Killed .*|.*\*\*\* .*\] Killed)$)", RE2::Latin1);
   if (std::string line;
       result.ending == Ending::exited && !result.ok() && RE2::PartialMatch(result.errors, killed, &line))
-    throw MachineError("a program in {} was killed ({}). The machine may have run out of memory.", program,
-                       shorten(line, 300));
+    throw MachineError(
+        "a program in {} was killed ({}). The machine may have run out of memory. If the test does that on "
+        "purpose, add 2>&1 to it.",
+        program, shorten(line, 300));
 }
 
 Failure wrong_output(const std::string& summary) {

@@ -100,6 +100,24 @@ def test_half_an_output_of_a_killed_build_command_is_not_used(repo, bisect, fold
     assert list(verdicts(bisect("check", *arguments)).values()) == ["good"]
 
 
+def test_a_build_commands_two_folders_are_cleaned_together(repo, bisect):
+    commits, started = repo.states("ggb"), bisect.cwd / "started"
+    script = bisect.file("t.sh", f"#!/bin/sh\n[ -e {started} ] || {{ touch {started}; sleep 600; }}\ngrep -q g state\n")
+    command = "[ -e $BISECT_BUILD/ready ] || touch configure $BISECT_BUILD/ready; cat configure"
+    process = bisect.start("run", *repo.ends(), "--build-command", command, "--script", script)
+    wait_for(started.exists)
+    process.terminate()
+    process.communicate()
+    assert found(bisect("resume")) == [("cause", commits[2])]
+
+
+def test_a_build_that_dates_a_file_ahead_stays_incremental(repo, bisect):
+    commits = repo.states("g" * 9 + "b" * 9)
+    command = f"[ -e ahead ] || echo >> {bisect.cwd}/cold; touch -d '1 day' ahead"
+    report = bisect("run", *repo.ends(), "--build-command", command, "--", "grep", "-q", "g", "state")
+    assert found(report) == [("cause", commits[9])] and (bisect.cwd / "cold").read_text() == "\n\n"
+
+
 def test_the_input_of_a_killed_run_is_not_the_next_runs(repo, bisect):
     commits = repo.states("gggggg")
     started = bisect.cwd / "started"
