@@ -240,7 +240,11 @@ ProcessResult run_process(const Command& command) {
   result.ending = watch(command, child, output, errors);
   result.seconds = stopwatch.seconds();
   seconds_waited += result.seconds;
-  if (result.ending != Ending::exited || command.end_strays) child.kill_all();
+  if (result.ending == Ending::out_of_time) {
+    child.stop();
+  } else if (result.ending != Ending::exited || command.end_strays) {
+    child.kill_all();
+  }
   // Bounded, because a process that left the session may still be writing.
   for (Capture* stream : {&output, &errors}) {
     for (int blocks = 0; blocks < 32 && stream->pump();) ++blocks;

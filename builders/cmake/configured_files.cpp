@@ -28,8 +28,6 @@ ConfiguredFiles::ConfiguredFiles(fs::path list, fs::path folder, bool is_fresh)
   std::istringstream lines(is_file(list_) ? read_file(list_) : "");
   Version version;
   for (fs::path name; lines >> version.hash >> version.time >> name;) files_[name] = version;
-  write_file(list_, "");
-  start_ = time_of(list_);
   fs::remove(list_);
   for (const auto& name : projects_files(folder_)) {
     const auto listed = files_.find(name);

@@ -30,7 +30,7 @@ class ConfiguredFiles {
 
   fs::path list_;
   fs::path folder_;
-  fs::file_time_type::rep start_ = 0;
+  fs::file_time_type::rep start_ = fs::file_time_type::clock::now().time_since_epoch().count();
   std::map<std::string, Version> files_;
   std::set<fs::path> others_;  // what git, Ninja and the builder have made
 };

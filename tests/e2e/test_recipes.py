@@ -80,8 +80,8 @@ cpu = ["old", "a", "b c"]
     ('```toml\ncommand = "true"\nvalidat = "x"\n```\n', "r.toml:3: unknown key 'validat'"),
     pytest.param("\n" + "a." * 50_000 + "a = 1\n", "r.toml:2: a key nests", id="a deep key"),
     pytest.param("[" + "'a' . \"b\"." * 25_000 + "a]\n", "r.toml:1: a key nests", id="a deep heading"),
-    pytest.param('command = "true {a} {b}"\n[matrix]\n' + "".join(f"{name} = {list(range(65))}\n" for name in "ab"), "4096",
-                 id="too many cells"),
+    pytest.param('command = "true {a} {b}"\n[matrix]\n' + "".join(f"{name} = {list(range(65))}\n" for name in "ab"),
+                 "4096", id="too many cells"),
     pytest.param("a = " + "[" * 50_000, "r.toml:1:", id="a deep value"),
 ])
 def test_a_malformed_recipe_names_the_cause(bisect, text, words):
