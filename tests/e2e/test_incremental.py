@@ -82,7 +82,8 @@ def test_an_incremental_build_equals_a_clean_one(repo, bisect, files, change):
     pytest.param({"c/v.h": SOUND}, {"c/v.h": FAULTY},
                  *["file(TOUCH ${CMAKE_BINARY_DIR}/stamp)\nadd_custom_command(OUTPUT v.h DEPENDS stamp "
                    "COMMAND cp ${CMAKE_SOURCE_DIR}/c/v.h v.h)\n"
-                   "target_sources(tool PRIVATE ${CMAKE_BINARY_DIR}/v.h)\n"] * 2, id="generated after each configuration"),
+                   "target_sources(tool PRIVATE ${CMAKE_BINARY_DIR}/v.h)\n"] * 2,
+                 id="generated after each configuration"),
     pytest.param({"c/v.h": SOUND}, {"c/v.h": FAULTY},
                  *["include(ExternalProject)\nExternalProject_Add(c SOURCE_DIR ${CMAKE_SOURCE_DIR}/c CONFIGURE_COMMAND "
                    "true INSTALL_COMMAND true BUILD_COMMAND cp <SOURCE_DIR>/v.h ${CMAKE_BINARY_DIR} BUILD_BYPRODUCTS "
