@@ -9,11 +9,14 @@
 namespace bisect {
 namespace {
 
-// CMake looks after its own files, and FetchContent after its downloads.
+// CMake looks after its own files, and FetchContent after its downloads. With an old time on one of the
+// former, the Ninja files of newer CMakes would configure again, unseen.
 std::vector<fs::path> projects_files(const fs::path& folder) {
+  static const Words left_alone{"CMakeFiles",          "CMakeCache.txt",      "build.ninja",
+                                "cmake_install.cmake", "CTestTestfile.cmake", "_deps"};
   return files_under(folder, "", [&](const fs::path& path) {
-    return !has(Words{"CMakeFiles", "CMakeCache.txt", "_deps", "build.ninja"}, path.filename().string()) &&
-           path != ".git" && !path.string().starts_with(".ninja") && !fs::is_symlink(folder / path);
+    return !has(left_alone, path.filename().string()) && path != ".git" &&
+           !path.string().starts_with(".ninja") && !fs::is_symlink(folder / path);
   });
 }
 

@@ -29,7 +29,7 @@ def test_a_damaged_toolchain_is_built_again(repo, bisect, pattern, damage):
 @pytest.mark.parametrize("damage", [lambda data: data[:len(data) // 2], lambda data: data[:-40] + data[:-41:-1]])
 def test_damaged_ccache_entries(repo, bisect, culprit, damage):
     bisect("run", *repo.ends(), "--", "tool")
-    entries = list((bisect.home / "ccache").glob("?/**/*R"))
+    entries = [path for path in (bisect.home / "ccache").glob("?/?/*") if path.name != "stats"]
     for path in entries:
         path.write_bytes(damage(path.read_bytes()))
     assert entries and bisect.raw("cache", "--trim", "0", "--drop-workspaces") == 0

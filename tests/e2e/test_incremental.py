@@ -133,3 +133,5 @@ def test_a_configured_header_that_comes_back_the_same_rebuilds_nothing(repo, bis
     bisect("check", *repo.ends()[:4], "--", "tool")
     later = repo.commit({"CMakeLists.txt": cmake + "option(UNUSED unused ON)\n", "unrelated.h": ""})
     assert work_for(bisect, repo, later) == (1, 0, 0)
+    log, = bisect.home.glob("workspaces/*/builds/*/last-build.log")
+    assert log.read_text() == "ninja: no work to do.\n"
