@@ -3,7 +3,14 @@
 #include <array>
 
 #include "bisect/base/error.h"
+#include "builders/cmake/cmake_builder.h"
+#include "builders/halide/halide_builder.h"
+#include "builders/halide/halide_toolchain.h"
+#include "builders/llvm/llvm_builder.h"
 #include "builders/llvm/llvm_needs.h"
+#include "builders/script/prebuilt_builder.h"
+#include "builders/script/script_builder.h"
+#include "builders/stack/cmake_over_llvm.h"
 
 namespace bisect {
 namespace {
@@ -16,10 +23,21 @@ struct BuilderKind {
   bool tests_the_checkout;
 };
 
+std::unique_ptr<Builder> make_llvm_alone(const BuilderContext& context) {
+  if (needs_halide(context.needs))
+    throw UsageError("the recipe needs Halide over this LLVM. Add --layer HALIDE@REV.");
+  return make_llvm_builder(context);
+}
+
+std::unique_ptr<Builder> make_cmake_project(const BuilderContext& context) {
+  return context.options.layer.folder.empty() ? make_cmake_builder(context)
+                                              : make_cmake_over_llvm_builder(context);
+}
+
 constexpr std::array builder_kinds{
-    BuilderKind{"llvm", make_llvm_builder, true, false, false},
+    BuilderKind{"llvm", make_llvm_alone, true, false, false},
     BuilderKind{"halide", make_halide_builder, true, false, false},
-    BuilderKind{"cmake", make_cmake_builder, true, false, false},
+    BuilderKind{"cmake", make_cmake_project, true, false, false},
     BuilderKind{"script", make_script_builder, false, true, true},
     BuilderKind{"prebuilt", make_prebuilt_builder, false, true, false},
     BuilderKind{"none", make_none_builder, false, false, true},
@@ -73,9 +91,8 @@ std::unique_ptr<Builder> make_builder(const BuilderContext& context) {
     throw UsageError("the {} builder {} --build-command.", kind.name,
                      kind.uses_command ? "needs" : "does not take");
   }
-  const bool cmake_only = !options.cmake_options.empty() || !options.targets.empty() ||
-                          !options.profile.empty() || !options.launcher.empty() ||
-                          !options.layer.folder.empty();
+  const bool cmake_only = !options.cmake_options.empty() || !options.targets.empty() || options.profile ||
+                          !options.launcher.empty() || !options.layer.folder.empty();
   if (cmake_only && !kind.uses_cmake) {
     throw UsageError(
         "the {} builder does not run CMake. Leave out -D, --cmake-option, --target, --profile, "

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "bisect/model/builder.h"
-#include "builders/options.h"
+#include "builders/common/options.h"
 
 namespace bisect {
 
@@ -17,17 +17,9 @@ std::string choose_builder(const BuildOptions& options, const Repository& reposi
 // True if the checkout itself is what gets tested, so that a command's relative paths mean its files.
 bool tests_the_checkout(const std::string& builder);
 
-bool is_halide(const Repository& repository, const Revision& revision);
 bool uses_cmake(const std::string& builder);
 
 // Throws UsageError for what can be seen to be wrong before any build.
 std::unique_ptr<Builder> make_builder(const BuilderContext& context);
-
-std::unique_ptr<Builder> make_llvm_builder(const BuilderContext& context);
-std::unique_ptr<Builder> make_halide_builder(const BuilderContext& context);
-std::unique_ptr<Builder> make_cmake_builder(const BuilderContext& context);
-std::unique_ptr<Builder> make_script_builder(const BuilderContext& context);
-std::unique_ptr<Builder> make_prebuilt_builder(const BuilderContext& context);
-std::unique_ptr<Builder> make_none_builder(const BuilderContext& context);
 
 }  // namespace bisect

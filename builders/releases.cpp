@@ -1,103 +1,10 @@
 #include "builders/releases.h"
 
-#include <re2/re2.h>
-
 #include "bisect/base/error.h"
-#include "bisect/base/hash.h"
-#include "bisect/base/host.h"
-#include "bisect/history/resolve.h"
 #include "builders/halide/halide_toolchain.h"
-#include "builders/llvm/llvm_needs.h"
+#include "builders/llvm/llvm_releases.h"
 
 namespace bisect {
-namespace {
-
-std::set<fs::path> installed_prefixes() {
-  std::set<fs::path> prefixes;
-  // Debian, Fedora, Gentoo, MacPorts, and Homebrew on Arm, Intel and Linux.
-  static const RE2 versioned_folder(R"(llvm([-@]?\d[\d.]*)?)");
-  for (const char* parent : {"/usr/lib", "/usr/lib64", "/opt/local/libexec", "/opt/homebrew/opt",
-                             "/usr/local/opt", "/home/linuxbrew/.linuxbrew/opt"}) {
-    for (const auto& folder : list_folder(parent)) {
-      if (RE2::FullMatch(folder.filename().string(), versioned_folder) && is_folder(folder / "bin")) {
-        prefixes.insert(fs::canonical(folder));
-      }
-    }
-  }
-  static const RE2 config_tool(R"(llvm-config(-?\d[\d.]*)?)");
-  for (const auto& folder : split(environment_variable("PATH"), ':')) {
-    for (const auto& path : list_folder(folder)) {
-      if (!RE2::FullMatch(path.filename().string(), config_tool) || !is_executable(path)) continue;
-      const fs::path home = fs::canonical(path).parent_path().parent_path();
-      if (prefixes.contains(home)) continue;
-      const fs::path bin(trim(run_process({.argv = {path, "--bindir"}, .limits = {.seconds = 30}}).output));
-      prefixes.insert(is_folder(bin) ? fs::canonical(bin).parent_path() : home);
-    }
-  }
-  return prefixes;
-}
-
-std::vector<int> version_of(const Toolchain& toolchain, const Needs& needs) {
-  static const RE2 dotted(R"((?m)(?:^|version |LLD )(\d{1,3})\.(\d{1,4})\.(\d{1,4}))");
-  Words tools{"llvm-config", "llc", "opt", "clang", "ld.lld"};
-  for (const auto& program : needs.subjects) tools.push_back(bare_tool_name(program));
-  for (const auto& tool : tools) {
-    if (!toolchain.tools.contains(tool)) continue;
-    const ProcessResult result =
-        run_process({.argv = {toolchain.tools.at(tool), "--version"}, .limits = {.seconds = 30}});
-    std::vector<int> version(3);
-    if (RE2::PartialMatch(result.output, dotted, version.data(), &version[1], &version[2])) return version;
-  }
-  return {};
-}
-
-Release describe(const fs::path& prefix, const Needs& needs) {
-  const fs::path bin = is_folder(prefix / "bin") ? prefix / "bin" : prefix;
-  Release release{.toolchain = {.search_path = {bin}}, .prefix = prefix};
-  Toolchain& toolchain = release.toolchain;
-  Hasher fingerprint;
-  for (const auto& path : list_folder(bin)) {
-    if (!is_executable(path)) continue;
-    toolchain.tools[path.filename()] = path;
-    fingerprint.add(program_identity(path));
-  }
-  for (const auto& path : list_folder(bin.parent_path() / "lib")) {
-    if (is_file(path) && path.extension() != ".a") fingerprint.add(program_identity(path));
-  }
-  // These only look at output, so any release's will do. Debian packs them apart from the rest.
-  for (const auto& [name, tool] : work_out_llvm_needs(needs, well_known_llvm_tools()).tools) {
-    if (toolchain.tools.contains(name)) continue;
-    const auto helper =
-        has(Words{"FileCheck", "count", "not", "split-file"}, name) ? find_any_version(name) : std::nullopt;
-    if (helper) {
-      toolchain.tools[name] = *helper;
-    } else {
-      toolchain.missing.insert(name);
-    }
-  }
-  toolchain.fingerprint = fingerprint.add_all(toolchain.missing).hex();
-  release.version = version_of(toolchain, needs);
-  toolchain.revision =
-      release.version.empty() ? prefix.string() : fmt::format("{}", fmt::join(release.version, "."));
-  return release;
-}
-
-std::vector<Release> llvm_releases_for(const Needs& needs) {
-  std::vector<Release> releases;
-  for (const auto& prefix : installed_prefixes()) {
-    if (Release release = describe(prefix, needs); !release.version.empty())
-      releases.push_back(std::move(release));
-  }
-  std::stable_sort(releases.begin(), releases.end(), [](auto& a, auto& b) { return a.version < b.version; });
-  return releases;
-}
-
-}  // namespace
-
-const std::vector<Release>& installed_llvm_releases() {
-  static const std::vector<Release> releases = llvm_releases_for({});
-  return releases;
-}
 
 std::vector<Release> find_releases(bool installed, const Words& prefixes, const Needs& needs,
                                    const fs::path& cache) {
@@ -121,7 +28,7 @@ std::vector<Release> find_releases(bool installed, const Words& prefixes, const 
       for (auto& release : halides) add(std::move(release), true);
       continue;
     }
-    Release release = describe(fs::canonical(prefix), needs);
+    Release release = llvm_release_at(fs::canonical(prefix), needs);
     if (release.toolchain.tools.empty())
       throw UsageError("--toolchain {}: there are no programs in it or in its bin folder.", prefix);
     add(std::move(release), true);
@@ -139,27 +46,6 @@ std::vector<Release> find_releases(bool installed, const Words& prefixes, const 
     return std::pair(a.version.empty(), a.version) < std::pair(b.version.empty(), b.version);
   });
   return releases;
-}
-
-size_t pick_release(const std::vector<Release>& releases, const std::string& typed) {
-  const std::string text(trim(as_typed(typed)));
-  const auto version = parse_version(text);
-  Words names;
-  std::optional<size_t> found;
-  for (size_t i = 0; i < releases.size(); ++i) {
-    const Release& release = releases[i];
-    if (release.toolchain.revision == text) return i;
-    if (!version && is_folder(text) && fs::canonical(text) == release.prefix) return i;
-    if (version && !release.version.empty() &&
-        std::equal(version->begin(), version->end(), release.version.begin()))
-      found = i;
-    names.push_back(release.toolchain.revision);
-  }
-  if (found) return *found;
-  throw UsageError(
-      "'{}' is not an installed release. These are: {}. Add one with --toolchain PREFIX, or bisect source "
-      "with --repo.",
-      text, fmt::join(names, ", "));
 }
 
 }  // namespace bisect

@@ -7,7 +7,7 @@ target_compile_definitions(bisect_unit_tests PRIVATE BISECT_SEEDS="${CMAKE_CURRE
 add_test(NAME unit COMMAND bisect_unit_tests)
 
 add_executable(bisect_simulate EXCLUDE_FROM_ALL bench/simulate.cpp)
-target_link_libraries(bisect_simulate PRIVATE bisect_driver)
+target_link_libraries(bisect_simulate PRIVATE bisect_run)
 
 if(BISECT_SANITIZE)
   foreach(layer bisect_base bisect_recipes bisect_builders)

@@ -33,6 +33,23 @@ bool is_within(const fs::path& path, const fs::path& folder) {
   return !relative.empty() && *relative.begin() != "..";
 }
 
+std::optional<fs::path> resolve_inside(const fs::path& folder, const fs::path& name) {
+  if (name.is_absolute() || contains(name.string(), std::string_view("\0", 1))) return std::nullopt;
+  std::error_code unreadable;
+  const fs::path root = fs::weakly_canonical(folder, unreadable);
+  const fs::path whole = name.has_filename() ? name : name.parent_path();
+  if (unreadable || has(Words{"", ".", ".."}, whole.filename().string())) return std::nullopt;
+  // One part at a time, because a ".." after a folder that does not exist yet could hide a link behind it.
+  fs::path parent = root;
+  for (const auto& part : whole.parent_path()) {
+    std::error_code loops;
+    parent = fs::weakly_canonical(parent / part, loops);
+    if (!parent.has_filename()) parent = parent.parent_path();
+    if (loops || !is_within(parent, root) || fs::is_symlink(parent, loops)) return std::nullopt;
+  }
+  return parent / whole.filename();
+}
+
 std::string read_file(const fs::path& path) {
   const std::ifstream file(path, std::ios::binary);
   if (!file) throw MachineError("cannot read {}: {}", path.string(), std::strerror(errno));

@@ -22,6 +22,10 @@ bool is_executable(const fs::path& path);
 // Compares the paths as written.
 bool is_within(const fs::path& path, const fs::path& folder);
 
+// The place that `name` stands for in the folder, following any links on the way to it. Nothing if that lies
+// outside. Every name from a recipe, a report or a probe goes through this before it is written or removed.
+std::optional<fs::path> resolve_inside(const fs::path& folder, const fs::path& name);
+
 std::string read_file(const fs::path& path);
 
 // For a file that the user has named. Throws UsageError if it is beyond any real use.

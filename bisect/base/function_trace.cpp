@@ -3,6 +3,7 @@
 #include <set>
 
 #include "bisect/base/host.h"
+#include "bisect/base/preload.h"
 
 namespace bisect {
 namespace {
@@ -54,17 +55,8 @@ void note_symbol(std::string_view line, const std::set<std::uint64_t>& entered, 
 }  // namespace
 
 FunctionTrace::FunctionTrace(fs::path folder) : folder_(std::move(folder)) {
-  const auto compiler = find_program("c++") ? find_program("c++") : find_any_version("clang++");
-  if (!host_has_profile_hooks() || !compiler || !find_program("nm")) return;
-  write_file(folder_ / "hook.cpp", hook_source);
-  const Words compile{*compiler,         "-O1",      "-shared", "-fPIC",  "-fno-threadsafe-statics",
-                      "-fno-exceptions", "hook.cpp", "-o",      "hook.so"};
-  if (!run_process({.argv = compile, .folder = folder_}).ok()) return;
-  // LD_PRELOAD cannot hold a path with a blank, which the search path can.
-  const std::string libraries = environment_variable("LD_LIBRARY_PATH");
-  environment_ = {{"LD_PRELOAD", "hook.so " + environment_variable("LD_PRELOAD")},
-                  {"LD_LIBRARY_PATH", folder_.string() + (libraries.empty() ? "" : ":" + libraries)},
-                  {"BISECT_TRACE", folder_ / "trace"}};
+  if (find_program("nm")) environment_ = preload(hook_source, folder_);
+  if (!environment_.empty()) environment_["BISECT_TRACE"] = folder_ / "trace";
 }
 
 FunctionCoverage FunctionTrace::read() const {

@@ -20,6 +20,8 @@
 #include "bisect/base/error.h"
 #include "bisect/base/text.h"
 
+extern char** environ;  // NOLINT(readability-redundant-declaration): macOS declares it in no header
+
 namespace bisect {
 
 std::string environment_variable(const std::string& name) {
@@ -55,6 +57,23 @@ std::optional<fs::path> find_any_version(const std::string& name) {
     }
   }
   return best;
+}
+
+std::vector<std::string> all_variables() {
+  std::vector<std::string> settings;
+  for (char** setting = environ; *setting != nullptr; ++setting) settings.emplace_back(*setting);
+  return settings;
+}
+
+std::int64_t change_time(const fs::path& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) return 0;
+#ifdef __APPLE__
+  const timespec time = status.st_ctimespec;
+#else
+  const timespec time = status.st_ctim;
+#endif
+  return std::int64_t{time.tv_sec} * 1'000'000'000 + time.tv_nsec;
 }
 
 std::string program_identity(const fs::path& program) {

@@ -15,6 +15,13 @@ namespace bisect {
 // "" when unset.
 std::string environment_variable(const std::string& name);
 
+// Each as "NAME=value".
+std::vector<std::string> all_variables();
+
+// When the file's content or status last changed, in nanoseconds; zero if there is no such file. No program
+// can set this time.
+std::int64_t change_time(const fs::path& path);
+
 // "~/x" as a shell would have it.
 std::string with_home(const std::string& path);
 

@@ -10,19 +10,19 @@ namespace bisect {
 namespace {
 
 // git does this, because libgit2 gives up on a hunk whose lines have shifted.
-std::optional<std::string> patched(const Workspace& workspace, const std::string& tree,
+std::optional<std::string> patched(const Checkout& checkout, const std::string& tree,
                                    const std::string& patch) {
-  const ScratchFolder scratch(workspace.folder());
+  const ScratchFolder scratch(checkout.folder());
   write_file(scratch.path() / "patch", patch);
-  if (const PartialClone* clone = PartialClone::serving(workspace.handle()))
-    clone->fetch_files(workspace.handle(), tree, nullptr);
+  if (const PartialClone* clone = PartialClone::serving(checkout.handle()))
+    clone->fetch_files(checkout.handle(), tree, nullptr);
   ProcessResult result;
   for (const Words& argv :
        {Words{"git", "read-tree", tree},
         {"git", "apply", "--cached", "--ignore-whitespace", "-C1", scratch.path() / "patch"},
         {"git", "write-tree", "--missing-ok"}}) {
     result = run_process({.argv = argv,
-                          .folder = workspace.source(),
+                          .folder = checkout.source(),
                           .environment = {{"GIT_INDEX_FILE", scratch.path() / "index"}}});
     if (!result.ok() && argv[1] == "apply") return std::nullopt;
     if (!result.ok()) throw MachineError("git {} failed: {}", argv[1], trim(result.errors));
@@ -52,17 +52,17 @@ Carry read_carry(const Repository& repository, const std::string& typed) {
   return carry;
 }
 
-Altered apply_carries(const Repository& repository, const Workspace& workspace, std::string tree,
+Altered apply_carries(const Repository& repository, const Checkout& checkout, std::string tree,
                       const std::vector<Carry>& carries) {
   Altered altered{std::move(tree), {}};
   for (const auto& carry : carries) {
     std::optional<std::string> next;
     if (carry.patch.empty()) {
       const Revision commit = repository.commit(carry.name);
-      next = move_whole_change(workspace.handle(), altered.tree, repository.commit(commit.parents.at(0)).tree,
+      next = move_whole_change(checkout.handle(), altered.tree, repository.commit(commit.parents.at(0)).tree,
                                commit.tree, [](const std::string& /*path*/) { return true; });
     } else {
-      next = patched(workspace, altered.tree, carry.patch);
+      next = patched(checkout, altered.tree, carry.patch);
     }
     if (!next || next == altered.tree) continue;
     altered.tree = *next;

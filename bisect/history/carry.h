@@ -1,7 +1,7 @@
 // Patches and commits that the user wants on revisions which cannot be tested without them.
 #pragma once
 
-#include "bisect/history/workspace.h"
+#include "bisect/history/checkout.h"
 
 namespace bisect {
 
@@ -18,7 +18,7 @@ struct Altered {
   Words carried;  // the names of those that applied and changed something
 };
 
-Altered apply_carries(const Repository& repository, const Workspace& workspace, std::string tree,
+Altered apply_carries(const Repository& repository, const Checkout& checkout, std::string tree,
                       const std::vector<Carry>& carries);
 
 }  // namespace bisect

@@ -58,7 +58,7 @@ TreeEditor::Merge TreeEditor::move(const std::string& path, const std::string& f
 bool TreeEditor::drop_hunks(const std::string& path, const std::set<size_t>& lines) {
   if (!edited_.contains(path)) return false;
   const std::string original = git::read_blob(repo_, base_tree_, path).value_or("");
-  const std::string edited = edited_.at(path);
+  const std::string edited = edited_.at(path).value_or("");
   const std::vector<Hunk> hunks = hunks_between(original, edited);
   std::set<const Hunk*> dropped;
   for (const size_t line : lines) {
@@ -97,7 +97,8 @@ std::string TreeEditor::write_tree() const {
     git_tree_update& update =
         updates.emplace_back(git_tree_update{.action = GIT_TREE_UPDATE_UPSERT, .path = path.c_str()});
     update.filemode = entry.get() == nullptr ? GIT_FILEMODE_BLOB : git_tree_entry_filemode(entry.get());
-    update.id = git::write_blob(repo_, text);
+    update.id = git::write_blob(repo_, text.value_or(""));
+    if (!text) update.action = GIT_TREE_UPDATE_REMOVE;
   }
   git_oid tree;
   const git::Tree base = git::find_tree(repo_, git::oid_of(base_tree_));

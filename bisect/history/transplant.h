@@ -23,6 +23,9 @@ class TreeEditor {
 
   // Takes back the hunks at these lines of the edited file. False if there are none.
   bool drop_hunks(const std::string& path, const std::set<size_t>& lines);
+  // Without a text, the file is removed.
+  void put(const std::string& path, std::optional<std::string> text) { edited_[path] = std::move(text); }
+
   void restore(const std::string& path) { edited_.erase(path); }
 
   [[nodiscard]] Words edited_paths() const;
@@ -31,7 +34,7 @@ class TreeEditor {
  private:
   git_repository* repo_;
   std::string base_tree_;
-  std::map<std::string, std::string> edited_;
+  std::map<std::string, std::optional<std::string>> edited_;
 };
 
 // As `git revert` or `git cherry-pick` would do it: the new tree, or nothing if any file conflicts.

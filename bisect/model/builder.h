@@ -11,10 +11,26 @@
 
 #include "bisect/base/log.h"
 #include "bisect/model/build_graph.h"
+#include "bisect/model/names.h"
+#include "bisect/model/profile.h"
 #include "bisect/model/revision.h"
 #include "bisect/model/toolchain.h"
 
 namespace bisect {
+
+// What makes a build a clean one, beyond its fresh checkout and its empty folder. See clean_pair.h.
+struct CleanBuild {
+  enum class Role {
+    first,   // it takes nothing from ccache, and fills a cache of its own
+    second,  // it may take from that cache what the two revisions have in common
+    alone,   // it does without ccache
+  };
+
+  Role role = Role::first;
+  fs::path folder;                                 // the two builds of a pair share it
+  std::map<std::string, std::string> environment;  // for every program of the build
+  std::vector<fs::path> lower_layer;               // folders that change with the revision too
+};
 
 struct BuildSite {
   Revision revision;
@@ -23,6 +39,8 @@ struct BuildSite {
 
   // The tree is the revision's with other commits moved onto it. Errors are expected, and all are wanted.
   bool is_transplant = false;
+
+  std::optional<CleanBuild> clean;
 };
 
 struct Built {
@@ -76,8 +94,7 @@ class Builder {
   // Whether a stored toolchain that was built for some other recipe serves this one too.
   [[nodiscard]] virtual bool accepts(const std::set<std::string>& /*built_features*/) const { return true; }
 
-  // Such as "fast" or "optimised".
-  [[nodiscard]] virtual std::string profile() const = 0;
+  [[nodiscard]] virtual Profile profile() const = 0;
 
   // One line for the user: what is built, and how.
   [[nodiscard]] virtual std::string description() const = 0;

@@ -13,6 +13,12 @@ std::optional<double> Outcome::metric(const std::string& name) const {
   return sum;
 }
 
+double Outcome::seconds() const {
+  double sum = 0;
+  for (const Cell& cell : cells) sum += cell.seconds;
+  return sum;
+}
+
 bool Outcome::timed_out() const {
   return std::any_of(cells.begin(), cells.end(), [](const Cell& cell) {
     return cell.failure && cell.failure->kind == FailureKind::hang;

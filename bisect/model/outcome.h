@@ -79,6 +79,8 @@ struct Outcome {
   // The sum over the cells, or for memory the most; nothing unless every one has passed and has it.
   [[nodiscard]] std::optional<double> metric(const std::string& name) const;
 
+  [[nodiscard]] double seconds() const;
+
   // Zero if every cell was stopped or skipped.
   [[nodiscard]] double slowest_finished_cell() const;
 };

@@ -38,6 +38,9 @@ class Recipe {
   // Covers everything but the toolchain and the time limit that can change an outcome.
   [[nodiscard]] virtual std::string key() const = 0;
 
+  // False once something that the key covers, such as the script, has been edited.
+  [[nodiscard]] virtual bool is_current() const { return true; }
+
   [[nodiscard]] virtual Needs needs() const = 0;
 
   // Set when the user has chosen one; otherwise it is derived from measured runs.

@@ -90,7 +90,7 @@ class ProbePrices {
         first_(first),
         compiling_(costs_.compile_seconds(evidence.built, first, last)) {}
 
-  [[nodiscard]] bool compiles(size_t position) const { return compiling_[position - first_] > 0; }
+  [[nodiscard]] double compiling(size_t position) const { return compiling_[position - first_]; }
   double operator()(size_t position) const {
     return (ready_.contains(position) ? 0 : costs_.build_overhead + compiling_[position - first_]) +
            costs_.test_seconds + 1e-3;
@@ -102,6 +102,19 @@ class ProbePrices {
   size_t first_;
   std::vector<double> compiling_;
 };
+
+// A clean build costs a whole one, which verifying would spend anyway if the answer is here. So it pays when
+// the incremental build that it replaces costs more than the risk of having to make a second clean one
+// elsewhere.
+bool pays_to_build_cleanly(const Problem& problem, const Evidence& evidence,
+                           const std::vector<double>& belief, size_t position, double compiling) {
+  if (evidence.is_flaky || evidence.ready.contains(position)) return false;
+  if ((evidence.clean.contains(position - 1) && belief[position] > 0.5) ||
+      (evidence.clean.contains(position + 1) && belief[position + 1] > 0.5))
+    return true;
+  const double risk = 1 - belief[position] - belief[position + 1];
+  return risk < 0.01 || (risk < 0.5 && compiling > risk * problem.costs.full_build());
+}
 
 Plan plan_on_verdicts(const Problem& problem, const Evidence& evidence) {
   const Bracket bracket = bracket_of(problem, evidence);
@@ -123,7 +136,7 @@ Plan plan_on_verdicts(const Problem& problem, const Evidence& evidence) {
       const double verifies = belief[position] + belief[position + 1];
       const double rate = entropy(chance_bad) * gap.chance_testable(position) /
                           (seconds_at(position) * (1 - credit_for_verifying * verifies *
-                                                           (seconds_at.compiles(position) ? 1 : 0.01)));
+                                                           (seconds_at.compiling(position) > 0 ? 1 : 0.01)));
       // With nothing left to learn, the likeliest step is what remains to be verified.
       if (rate + 1e-12 * verifies <= best_rate) continue;
       best_rate = rate + 1e-12 * verifies;
@@ -134,6 +147,9 @@ Plan plan_on_verdicts(const Problem& problem, const Evidence& evidence) {
     const auto position = look_inside(problem, bracket, evidence, gaps);
     return position ? Plan{Probe{*position}, seconds_at(*position)} : Plan{bracket};
   }
+  auto& probe = std::get<Probe>(best->action);
+  probe.is_clean =
+      pays_to_build_cleanly(problem, evidence, belief, probe.position, seconds_at.compiling(probe.position));
   const auto transplant = evidence.is_flaky ? std::nullopt : choose_transplant(problem, evidence, belief);
   return transplant && transplant->bits / transplant->seconds > best_rate
              ? Plan{transplant->transplant, transplant->seconds}
@@ -213,8 +229,7 @@ Plan plan_next(const Problem& problem, const Evidence& evidence) {
   const bool may_repeat = evidence.repeats < problem.most_repeats;
   const auto next = evidence.is_flaky ? std::nullopt : std::optional(plan_on_verdicts(problem, evidence));
   const bool goes_on = next && !std::holds_alternative<Bracket>(next->action);
-  if (next && (problem.most_repeats == 0 || (goes_on && 2 * evidence.repeats >= problem.most_repeats)))
-    return *next;
+  if (goes_on && 2 * evidence.repeats >= problem.most_repeats) return *next;
   const NoisyBelief belief =
       noisy_belief(prior_for_confidence(problem, evidence), runs_that_count(problem, evidence));
   if (goes_on) {

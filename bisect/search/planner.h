@@ -15,6 +15,7 @@ namespace bisect {
 // For a position that has been tested, it means one more run.
 struct Probe {
   size_t position = 0;
+  bool is_clean = false;  // the answer is expected here, so building it cleanly now spares building it twice
 };
 
 // A bracket is the conclusion: no probe that is left can narrow it.

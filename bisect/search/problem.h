@@ -5,6 +5,7 @@
 // the chance that the good end is not good.
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 #include <set>
@@ -52,6 +53,8 @@ struct Experiment {
   Result result = Result::failed;
 };
 
+constexpr auto names_of(Experiment::Result /*tag*/) { return std::array{"flipped", "unchanged", "failed"}; }
+
 struct Sighting {
   Verdict verdict = Verdict::good;
   std::string obstacle;   // when it is not decisive; equal for revisions that share a cause
@@ -64,6 +67,7 @@ struct Evidence {
   std::vector<Experiment> experiments;
   std::set<size_t> built;  // positions whose objects are in ccache
   std::set<size_t> ready;  // positions whose toolchains need no build
+  std::set<size_t> clean;  // positions that were built cleanly, and can share their objects with a neighbour
   size_t repeats = 0;
   bool is_flaky = false;  // one toolchain has both passed and failed
 };

@@ -1,16 +1,15 @@
-// Any CMake project. It builds the programs that the recipe names.
+#include "builders/cmake/cmake_builder.h"
+
 #include <re2/re2.h>
 
 #include "bisect/base/error.h"
 #include "bisect/base/hash.h"
 #include "bisect/base/host.h"
 #include "builders/cmake/cmake_tree.h"
+#include "builders/cmake/llvm_layer.h"
 #include "builders/cmake/read_graph.h"
-#include "builders/programs_under_test.h"
-#include "builders/registry.h"
-#include "builders/stack/llvm_layer.h"
-#include "builders/stack/stack_builder.h"
-#include "builders/toolchain_files.h"
+#include "builders/common/programs_under_test.h"
+#include "builders/common/toolchain_files.h"
 
 namespace bisect {
 namespace {
@@ -25,8 +24,8 @@ bool is_product(const fs::path& path) {
 
 class CMakeBuilder : public Builder {
  public:
-  CMakeBuilder(const BuilderContext& context, std::string profile)
-      : context_(context), settings_(context, false), profile_(std::move(profile)) {
+  CMakeBuilder(const BuilderContext& context, Profile profile)
+      : context_(context), settings_(context, false), profile_(profile) {
     for (const auto& command : context.needs.commands) {
       for (const auto& word : command) {
         if (!word.starts_with('-')) words_.insert(word);
@@ -37,7 +36,7 @@ class CMakeBuilder : public Builder {
   [[nodiscard]] std::string key() const override {
     return Hasher()
         .add("cmake")
-        .add(profile())
+        .add(name_of(profile()))
         .add(context_.llvm ? context_.llvm->key() : "")
         .add_all(settings_.identity())
         .add_all(settings_.options.targets)
@@ -64,27 +63,29 @@ class CMakeBuilder : public Builder {
     return read_build_graph(site, targets_, "build.ninja", settings_.jobs);
   }
 
-  [[nodiscard]] std::string profile() const override { return user_chose_flags() ? "custom" : profile_; }
+  [[nodiscard]] Profile profile() const override { return user_chose_flags() ? Profile::custom : profile_; }
 
   [[nodiscard]] std::string description() const override {
-    return fmt::format("CMake and Ninja ({} profile)", profile());
+    return fmt::format("CMake and Ninja ({} profile)", name_of(profile()));
   }
 
   [[nodiscard]] std::string compiler() const override { return settings_.compiler.version; }
 
   [[nodiscard]] Words instructions() const override {
     Words configure{
-        "cmake", "-G",    "Ninja",
-        "-B",    "build", profile_ == "release" ? "-DCMAKE_BUILD_TYPE=Release" : "-DCMAKE_BUILD_TYPE=Debug"};
-    if (profile_ == "optimised")
+        "cmake", "-G",
+        "Ninja", "-B",
+        "build", profile_ == Profile::release ? "-DCMAKE_BUILD_TYPE=Release" : "-DCMAKE_BUILD_TYPE=Debug"};
+    if (profile_ == Profile::optimised)
       append(configure, {"-DCMAKE_C_FLAGS_DEBUG=-O2", "-DCMAKE_CXX_FLAGS_DEBUG=-O2"});
     append(configure, settings_.options.cmake_options);
     return {shell_join(configure), "ninja -C build -k 0", R"(export PATH="$PWD/build/bin:$PWD/build:$PATH")"};
   }
 
   [[nodiscard]] std::unique_ptr<Builder> optimised() const override {
-    if (user_chose_flags() || !settings_.options.profile.empty() || profile_ == "release") return nullptr;
-    return std::make_unique<CMakeBuilder>(context_, profile_ == "fast" ? "optimised" : "release");
+    if (user_chose_flags() || settings_.options.profile || profile_ == Profile::release) return nullptr;
+    return std::make_unique<CMakeBuilder>(context_,
+                                          profile_ == Profile::fast ? Profile::optimised : Profile::release);
   }
 
   BuildResult build(const BuildSite& site, Log& log) override {
@@ -145,6 +146,7 @@ class CMakeBuilder : public Builder {
       outside = outside || !is_within((built.root / path).lexically_normal(), built.root);
     }
     built.files = files_under(built.root, "", is_product);
+    for (const auto& archive : unlinked_archives(tree, targets)) built.files.emplace_back(archive);
     if (outside || mentions_path(built, site.source.parent_path())) built.files.clear();
     return {built, tree.work()};
   }
@@ -154,17 +156,17 @@ class CMakeBuilder : public Builder {
   // Without this, every assert would put the workspace's path into the program and keep it out of the store.
   [[nodiscard]] bool shortens_paths() const {
     const HostCompiler& compiler = settings_.compiler;
-    return (profile() == "fast" || profile() == "optimised") && (compiler.is_clang || compiler.is_gcc) &&
-           compiler.major_version >= 10;
+    return (profile() == Profile::fast || profile() == Profile::optimised) &&
+           (compiler.is_clang || compiler.is_gcc) && compiler.major_version >= 10;
   }
 
   [[nodiscard]] Words arguments(const BuildSite& site, const fs::path& build_folder) const {
     Words arguments{"-DCMAKE_BUILD_RPATH_USE_ORIGIN=ON"};
     if (context_.llvm) append(arguments, context_.llvm->cmake_arguments());
     if (user_chose_flags()) return arguments;
-    const bool fast = profile_ == "fast";
+    const bool fast = profile_ == Profile::fast;
     arguments.emplace_back(fast ? "-DCMAKE_BUILD_TYPE=Debug" : "-DCMAKE_BUILD_TYPE=Release");
-    if (profile_ == "release") return arguments;
+    if (profile_ == Profile::release) return arguments;
     std::string flags = fast ? "-O0 " + (traces_ ? settings_.compiler.trace_flags() : "") : "-O2";
     for (const auto& folder : {site.source, build_folder}) {
       if (shortens_paths()) flags += " " + shell_quote("-fmacro-prefix-map=" + folder.string() + "/=");
@@ -209,6 +211,23 @@ class CMakeBuilder : public Builder {
     return built;
   }
 
+  // Nothing links these, so they are there for the programs to use, as a compiler uses its runtime.
+  static std::set<std::string> unlinked_archives(const CMakeTree& tree, const Words& targets) {
+    std::set<std::string> archives;
+    for (const NinjaEdge* edge : tree.manifest().closure(targets)) {
+      const fs::path output = edge->outputs.at(0);
+      const bool is_made_for_use = edge->rule == "CUSTOM_COMMAND" || contains(edge->rule, "_LINKER_");
+      if (is_made_for_use && output.is_relative() && has(Words{".a", ".o"}, output.extension().string()) &&
+          is_file(tree.folder() / output))
+        archives.insert(output);
+      if (!contains(edge->rule, "_LINKER_")) continue;
+      for (const Words* inputs : {&edge->inputs, &edge->implicit}) {
+        for (const auto& input : *inputs) archives.erase(input);
+      }
+    }
+    return archives;
+  }
+
   // A program or library that an earlier bisection built here must not pass for this revision's.
   static void remove_stale_programs(const CMakeTree& tree, const Words& targets) {
     const auto needed = tree.manifest().closure(targets);
@@ -232,46 +251,20 @@ class CMakeBuilder : public Builder {
 
   BuilderContext context_;
   CMakeSettings settings_;
-  std::string profile_;
+  Profile profile_;
   std::set<std::string> words_;
   Words targets_;  // as last built
   bool traces_ = true;
 };
 
-// A project asks for back ends by name, or for the native one, or for all that there are.
-void add_projects_needs(const BuilderContext& project, const BuilderContext& llvm, LlvmNeeds& needs) {
-  std::string text;
-  for (const auto& folder : project.repository.list(project.bad_end.tree, ""))
-    text += project.repository
-                .read(project.bad_end.tree, folder == "CMakeLists.txt" ? folder : folder + "/CMakeLists.txt")
-                .value_or("");
-  const std::string targets = llvm_folder(llvm.repository, llvm.bad_end).value_or("") + "lib/Target";
-  for (const auto& name : llvm.repository.list(llvm.bad_end.tree, targets)) {
-    const RE2 component("(?i)\\b(LLVM)?" + RE2::QuoteMeta(name) + "(CodeGen|AsmParser|Desc|Info)\\b");
-    if (RE2::PartialMatch(text, component)) needs.back_ends.insert(name);
-  }
-  for (const auto& command : project.needs.commands) {
-    for (const auto& word : command) {
-      const std::string value = word.substr(word.find('=') + 1);
-      if (RE2::FullMatch(value, R"(\w+(-\w+){2,3})") && !back_end_of(value).empty())
-        needs.back_ends.insert(back_end_of(value));
-    }
-  }
-  if (needs.back_ends.empty() || RE2::PartialMatch(text, R"((?i)\bnative(codegen)?\b)"))
-    needs.back_ends.insert(back_end_of(host_architecture()));
-}
-
 }  // namespace
 
 std::unique_ptr<Builder> make_cmake_builder(const BuilderContext& context) {
-  if (!context.options.layer.folder.empty() && !context.llvm)
-    return make_stack_builder(context, {make_cmake_builder, add_projects_needs});
   if (!context.repository.has_path(context.bad_end.tree, "CMakeLists.txt")) {
     throw UsageError("{} has no CMakeLists.txt at its top. Use --build-command to build it another way.",
                      short_id(context.bad_end.id));
   }
-  return std::make_unique<CMakeBuilder>(context,
-                                        context.options.profile.empty() ? "fast" : context.options.profile);
+  return std::make_unique<CMakeBuilder>(context, context.options.profile.value_or(Profile::fast));
 }
 
 }  // namespace bisect

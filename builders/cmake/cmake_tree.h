@@ -9,10 +9,10 @@
 
 #include "bisect/base/process.h"
 #include "bisect/model/builder.h"
-#include "builders/ccache.h"
 #include "builders/cmake/host_compiler.h"
 #include "builders/cmake/ninja_manifest.h"
-#include "builders/options.h"
+#include "builders/common/ccache.h"
+#include "builders/common/options.h"
 
 namespace bisect {
 
@@ -73,6 +73,8 @@ class CMakeTree {
   };
   [[nodiscard]] Stamp stamp(const Words& arguments) const;
   void depend_on_rival_headers();
+  ProcessResult run_ninja(const Words& targets, const std::string& manifest_name,
+                          const Environment& environment);
 
   const CMakeSettings& settings_;
   BuildSite site_;

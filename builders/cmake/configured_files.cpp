@@ -4,7 +4,7 @@
 
 #include "bisect/base/hash.h"
 #include "bisect/base/text.h"
-#include "builders/toolchain_files.h"
+#include "builders/common/toolchain_files.h"
 
 namespace bisect {
 namespace {

@@ -1,7 +1,6 @@
 #include "builders/cmake/read_graph.h"
 
 #include "bisect/base/process.h"
-#include "builders/cmake/ninja_manifest.h"
 
 namespace bisect {
 namespace {
@@ -43,7 +42,7 @@ class GraphReader {
       units_[output] = unit;
       graph_.units.push_back({output, std::max(seconds[output], 1e-3) / jobs,
                               contains(edge->binding("FLAGS"), "-finstrument-functions")});
-      for (const auto& input : inputs_of(*edge)) users_of(input).push_back(unit);
+      for (const auto& input : inputs_of(*edge, folder_)) users_of(input).push_back(unit);
     }
     read_headers();
     // Whoever uses a generated file also depends on what it is generated from.
@@ -61,37 +60,18 @@ class GraphReader {
     return *users;
   }
 
-  [[nodiscard]] Words inputs_of(const NinjaEdge& edge) const {
-    Words inputs = edge.inputs;
-    append(inputs, edge.implicit);
-    const fs::path depfile =
-        folder_ / ninja_unescape(edge.binding(edge.rule.starts_with("PRECOMPILE") ? "DEP_FILE" : "depfile"));
-    if (!is_file(depfile)) return inputs;
-    const std::string text = replace_all(read_file(depfile), "'", "\\'");
-    append(inputs, shell_split(text.substr(text.find(':') + 1)));
-    return inputs;
-  }
-
   void read_headers() {
-    std::optional<std::uint32_t> unit;
-    run_process({.argv = {"ninja", "-f", manifest_name_, "-t", "deps"},
-                 .folder = folder_,
-                 .on_line = [&](std::string_view line) {
-                   if (line.starts_with("    ")) {
-                     if (unit && !line.starts_with("    /usr/"))
-                       users_of(std::string(line.substr(4))).push_back(*unit);
-                     return;
-                   }
-                   const auto found = units_.find(std::string(line.substr(0, line.find(": #deps"))));
-                   unit = found == units_.end() ? std::nullopt : std::optional(found->second);
-                 }});
+    visit_headers(folder_, manifest_name_, [&](const std::string& output, const std::string& header) {
+      const auto unit = header.starts_with("/usr/") ? units_.end() : units_.find(output);
+      if (unit != units_.end()) users_of(header).push_back(unit->second);
+    });
   }
 
   void pass_users_upstream(const NinjaEdge& edge) {
     std::set<std::uint32_t> downstream;
     for (const auto& output : edge.outputs)
       downstream.insert(users_of(output).begin(), users_of(output).end());
-    for (const auto& input : inputs_of(edge)) {
+    for (const auto& input : inputs_of(edge, folder_)) {
       if (!input.starts_with("/usr/"))
         users_of(input).insert(users_of(input).end(), downstream.begin(), downstream.end());
     }
@@ -117,12 +97,34 @@ class GraphReader {
   std::string manifest_name_;
   NinjaManifest manifest_;
   BuildGraph graph_;
-  std::map<std::string, std::uint32_t> units_;
+  std::unordered_map<std::string, std::uint32_t> units_;
   std::map<fs::path, std::vector<std::uint32_t>> users_;
   std::unordered_map<std::string, std::vector<std::uint32_t>*> spellings_;
 };
 
 }  // namespace
+
+Words inputs_of(const NinjaEdge& edge, const fs::path& folder) {
+  Words inputs = edge.inputs;
+  append(inputs, edge.implicit);
+  const fs::path depfile =
+      folder / ninja_unescape(edge.binding(edge.rule.starts_with("PRECOMPILE") ? "DEP_FILE" : "depfile"));
+  if (!is_file(depfile)) return inputs;
+  const std::string text = replace_all(read_file(depfile), "'", "\\'");
+  append(inputs, shell_split(text.substr(text.find(':') + 1)));
+  return inputs;
+}
+
+void visit_headers(const fs::path& folder, const std::string& manifest_name,
+                   const std::function<void(const std::string&, const std::string&)>& visit) {
+  std::string output;
+  run_process({.argv = {"ninja", "-f", manifest_name, "-t", "deps"},
+               .folder = folder,
+               .on_line = [&](std::string_view line) {
+                 if (line.starts_with("    ")) return visit(output, std::string(line.substr(4)));
+                 output = line.substr(0, line.find(": #deps"));
+               }});
+}
 
 std::optional<BuildGraph> read_build_graph(const BuildSite& site, const Words& targets,
                                            const std::string& manifest_name, unsigned jobs) {

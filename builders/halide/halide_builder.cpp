@@ -1,15 +1,16 @@
-// libHalide, over an installed LLVM or one from source.
+#include "builders/halide/halide_builder.h"
+
 #include <re2/re2.h>
 
 #include "bisect/base/error.h"
 #include "bisect/base/hash.h"
+#include "builders/cmake/llvm_layer.h"
 #include "builders/cmake/read_graph.h"
+#include "builders/common/toolchain_files.h"
 #include "builders/halide/halide_toolchain.h"
 #include "builders/llvm/llvm_project.h"
-#include "builders/registry.h"
-#include "builders/stack/llvm_layer.h"
+#include "builders/llvm/llvm_releases.h"
 #include "builders/stack/stack_builder.h"
-#include "builders/toolchain_files.h"
 
 namespace bisect {
 namespace {
@@ -44,19 +45,19 @@ class HalideBuilder : public Builder {
   explicit HalideBuilder(const BuilderContext& context)
       : settings_(context, true),
         llvm_(context.llvm),
-        profile_(context.options.profile.empty() ? "fast" : context.options.profile) {}
+        profile_(context.options.profile.value_or(Profile::fast)) {}
 
   [[nodiscard]] std::string key() const override {
     Hasher hasher;
     for (const auto& release : installed_llvm_releases())
       hasher.add(release.toolchain.tools.contains("clang") ? release.toolchain.revision : "");
-    return hasher.add("halide").add(profile_).add(llvm_->key()).add_all(settings_.identity()).hex();
+    return hasher.add("halide").add(name_of(profile_)).add(llvm_->key()).add_all(settings_.identity()).hex();
   }
 
   [[nodiscard]] std::string compiler() const override { return settings_.compiler.version; }
-  [[nodiscard]] std::string profile() const override { return profile_; }
+  [[nodiscard]] Profile profile() const override { return profile_; }
   [[nodiscard]] std::string description() const override {
-    return fmt::format("Halide ({} profile)", profile_);
+    return fmt::format("Halide ({} profile)", name_of(profile_));
   }
 
   [[nodiscard]] std::optional<BuildGraph> graph(const BuildSite& site) const override {
@@ -82,9 +83,10 @@ class HalideBuilder : public Builder {
     if (auto failure = llvm_->provide(tree, {"Halide"})) return {*failure, {}};
     write_if_changed(link_flags, shell_join(llvm_->link_flags()));
 
-    const Tuning tuning{
-        .clang = settings_.compiler.is_clang,
-        .coverage_flag = profile_ == "fast" && llvm_->is_installed() ? settings_.compiler.trace_flags() : ""};
+    const Tuning tuning{.clang = settings_.compiler.is_clang,
+                        .coverage_flag = profile_ == Profile::fast && llvm_->is_installed()
+                                             ? settings_.compiler.trace_flags()
+                                             : ""};
     const ProcessResult result =
         precompiles() ? make_tuned(tree, {"Halide"}, "", tuning, log).result : tree.make({"Halide"});
     if (!result.ok()) return {tree.diagnose(result), tree.work()};
@@ -166,7 +168,7 @@ class HalideBuilder : public Builder {
 
   CMakeSettings settings_;
   std::shared_ptr<LlvmLayer> llvm_;
-  std::string profile_;
+  Profile profile_;
   std::string linker_ = settings_.compiler.fast_linker();
   std::string library_;  // as last built
 };

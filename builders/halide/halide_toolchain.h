@@ -1,7 +1,8 @@
 // What recipes see of a Halide: one program, which compiles C++ against it.
 #pragma once
 
-#include "builders/releases.h"
+#include "bisect/model/recipe.h"
+#include "builders/common/release.h"
 
 namespace bisect {
 

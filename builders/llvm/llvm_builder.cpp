@@ -1,17 +1,14 @@
-// LLVM and its projects: only the tools and back ends that the recipe needs.
+#include "builders/llvm/llvm_builder.h"
+
 #include "bisect/base/error.h"
 #include "bisect/base/host.h"
-#include "builders/halide/halide_toolchain.h"
+#include "builders/common/toolchain_files.h"
 #include "builders/llvm/llvm_project.h"
-#include "builders/registry.h"
-#include "builders/toolchain_files.h"
 
 namespace bisect {
 namespace {
 
 LlvmNeeds checked_needs(const BuilderContext& context) {
-  if (needs_halide(context.needs))
-    throw UsageError("the recipe needs Halide over this LLVM. Add --layer HALIDE@REV.");
   const auto folder = llvm_folder(context.repository, context.bad_end);
   if (!folder) {
     throw UsageError("{} is not LLVM: it has no llvm/CMakeLists.txt. Try --builder cmake.",
@@ -50,7 +47,7 @@ LlvmNeeds checked_needs(const BuilderContext& context) {
 
 class LlvmBuilder : public Builder {
  public:
-  LlvmBuilder(const BuilderContext& context, const std::string& profile)
+  LlvmBuilder(const BuilderContext& context, Profile profile)
       : context_(context),
         project_(context, checked_needs(context), profile, true),
         needs_(project_.needs()) {}
@@ -68,28 +65,29 @@ class LlvmBuilder : public Builder {
   }
 
   [[nodiscard]] Words favoured_folders() const override { return project_.favoured_folders(); }
-  [[nodiscard]] std::string profile() const override { return project_.profile(); }
+  [[nodiscard]] Profile profile() const override { return project_.profile(); }
 
   [[nodiscard]] std::string description() const override {
     Words names;
     for (const auto& [name, tool] : needs_.tools) names.push_back(name);
     return fmt::format("{}{}{} ({} profile)", fmt::join(names, ", "), needs_.back_ends.empty() ? "" : " for ",
-                       fmt::join(needs_.back_ends, ", "), profile());
+                       fmt::join(needs_.back_ends, ", "), name_of(profile()));
   }
 
   [[nodiscard]] std::string compiler() const override { return project_.settings().compiler.version; }
 
   [[nodiscard]] Words instructions() const override {
     // Any back end may be named as experimental, and some must be.
-    Words configure{"cmake",
-                    "-G",
-                    "Ninja",
-                    "-S",
-                    llvm_folder(context_.repository, context_.bad_end) == "" ? "." : "llvm",
-                    "-B",
-                    "build",
-                    "-DCMAKE_BUILD_TYPE=Release",
-                    profile() == "release" ? "-DLLVM_ENABLE_ASSERTIONS=OFF" : "-DLLVM_ENABLE_ASSERTIONS=ON"};
+    Words configure{
+        "cmake",
+        "-G",
+        "Ninja",
+        "-S",
+        llvm_folder(context_.repository, context_.bad_end) == "" ? "." : "llvm",
+        "-B",
+        "build",
+        "-DCMAKE_BUILD_TYPE=Release",
+        profile() == Profile::release ? "-DLLVM_ENABLE_ASSERTIONS=OFF" : "-DLLVM_ENABLE_ASSERTIONS=ON"};
     if (!needs_.back_ends.contains("all"))
       append(configure, {"-DLLVM_TARGETS_TO_BUILD=", fmt::format("-DLLVM_EXPERIMENTAL_TARGETS_TO_BUILD={}",
                                                                  fmt::join(needs_.back_ends, ";"))});
@@ -102,8 +100,8 @@ class LlvmBuilder : public Builder {
   }
 
   [[nodiscard]] std::unique_ptr<Builder> optimised() const override {
-    if (profile() != "fast" || !context_.options.profile.empty()) return nullptr;
-    return std::make_unique<LlvmBuilder>(context_, "optimised");
+    if (profile() != Profile::fast || context_.options.profile) return nullptr;
+    return std::make_unique<LlvmBuilder>(context_, Profile::optimised);
   }
 
   BuildResult build(const BuildSite& site, Log& log) override {
@@ -160,8 +158,7 @@ class LlvmBuilder : public Builder {
 }  // namespace
 
 std::unique_ptr<Builder> make_llvm_builder(const BuilderContext& context) {
-  return std::make_unique<LlvmBuilder>(context,
-                                       context.options.profile.empty() ? "fast" : context.options.profile);
+  return std::make_unique<LlvmBuilder>(context, context.options.profile.value_or(Profile::fast));
 }
 
 }  // namespace bisect

@@ -35,11 +35,10 @@ fs::path project_folder(const BuildSite& site) {
 
 }  // namespace
 
-LlvmProject::LlvmProject(const BuilderContext& context, LlvmNeeds needs, const std::string& profile,
-                         bool may_share_code)
+LlvmProject::LlvmProject(const BuilderContext& context, LlvmNeeds needs, Profile profile, bool may_share_code)
     : settings_(context, true),
       needs_(std::move(needs)),
-      profile_(context.options.user_sets("CMAKE_BUILD_TYPE") ? "custom" : profile),
+      profile_(context.options.user_sets("CMAKE_BUILD_TYPE") ? Profile::custom : profile),
       linker_(context.options.user_sets("LLVM_USE_LINKER|LLVM_ENABLE_LLD")
                   ? ""
                   : settings_.compiler.fast_linker()),
@@ -91,7 +90,7 @@ TunedResult LlvmProject::make(CMakeTree& tree, const BuildSite& site, const Word
 
 Words LlvmProject::fixed_arguments() const {
   Words arguments{"-DLLVM_USE_LINKER=" + linker_, "-DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON",
-                  fmt::format("-DLLVM_ENABLE_ASSERTIONS={}", profile_ == "release" ? "OFF" : "ON"),
+                  fmt::format("-DLLVM_ENABLE_ASSERTIONS={}", profile_ == Profile::release ? "OFF" : "ON"),
                   fmt::format("-DLLVM_ENABLE_PLUGINS={}", needs_.plugins ? "ON" : "OFF"),
                   fmt::format("-DCLANG_PLUGIN_SUPPORT={}", needs_.plugins ? "ON" : "OFF")};
   // The hash in the version string would make every revision's binaries differ.
@@ -137,7 +136,7 @@ bool LlvmProject::links_dynamically() const {
 
 Tuning LlvmProject::tuning(const fs::path& project) const {
   const bool clang = settings_.compiler.is_clang;
-  const bool fast = profile_ == "fast";
+  const bool fast = profile_ == Profile::fast;
   Tuning tuning{.clang = clang,
                 .can_share_code = may_share_code_ && clang && fast && !linker_.empty() && !needs_.plugins &&
                                   !links_dynamically()};

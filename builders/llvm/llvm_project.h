@@ -9,12 +9,11 @@ namespace bisect {
 class LlvmProject {
  public:
   // Without `may_share_code`, the libraries link as any others do.
-  LlvmProject(const BuilderContext& context, LlvmNeeds needs, const std::string& profile,
-              bool may_share_code);
+  LlvmProject(const BuilderContext& context, LlvmNeeds needs, Profile profile, bool may_share_code);
 
   [[nodiscard]] const CMakeSettings& settings() const { return settings_; }
   [[nodiscard]] const LlvmNeeds& needs() const { return needs_; }
-  [[nodiscard]] const std::string& profile() const { return profile_; }
+  [[nodiscard]] Profile profile() const { return profile_; }
 
   // As a Builder's.
   [[nodiscard]] std::string key() const;
@@ -40,7 +39,7 @@ class LlvmProject {
 
   CMakeSettings settings_;
   LlvmNeeds needs_;
-  std::string profile_;
+  Profile profile_;
   std::string linker_;
   bool may_share_code_;
 };

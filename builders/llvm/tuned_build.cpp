@@ -4,6 +4,7 @@
 #include <re2/re2.h>
 
 #include "bisect/base/host.h"
+#include "builders/common/build_folders.h"
 
 namespace bisect {
 namespace {
@@ -51,19 +52,19 @@ bool shared_code_is_suspect(const CMakeTree& tree, const ProcessResult& result, 
 
 }  // namespace
 
-Words profile_arguments(const std::string& profile) {
+Words profile_arguments(Profile profile) {
   Words arguments{"-DCMAKE_BUILD_TYPE=Release"};
   for (const char* language : {"C", "CXX"}) {
-    if (profile == "fast" || profile == "optimised")
+    if (profile == Profile::fast || profile == Profile::optimised)
       arguments.push_back(
-          fmt::format("-DCMAKE_{}_FLAGS_RELEASE={} -w", language, profile == "fast" ? "-O0" : "-O2"));
+          fmt::format("-DCMAKE_{}_FLAGS_RELEASE={} -w", language, profile == Profile::fast ? "-O0" : "-O2"));
   }
   return arguments;
 }
 
 // A launcher such as distcc cannot ship a precompiled header.
-bool can_precompile(const CMakeSettings& settings, const std::string& profile) {
-  return (profile == "fast" || profile == "optimised") && settings.options.launcher.empty() &&
+bool can_precompile(const CMakeSettings& settings, Profile profile) {
+  return (profile == Profile::fast || profile == Profile::optimised) && settings.options.launcher.empty() &&
          (!settings.compiler.is_clang || settings.compiler.major_version >= 11);
 }
 
@@ -75,7 +76,7 @@ void prepare_for_tuning(CMakeTree& tree) {
 
 TunedResult make_tuned(CMakeTree& tree, const Words& targets, const fs::path& program, const Tuning& tuning,
                        Log& log) {
-  const fs::path plan_file = tree.folder() / "pch/plan.json";
+  const fs::path plan_file = tree.folder().parent_path() / header_plan_name;
   TunedManifest tuned(tree.manifest(), tree.folder(), targets, tuning);
   HeaderPlan plan = HeaderPlan::load(plan_file);
   const size_t known_groups = plan.groups.size();

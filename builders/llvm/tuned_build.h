@@ -8,9 +8,9 @@
 namespace bisect {
 
 // A Release build, with the profile's optimisation.
-Words profile_arguments(const std::string& profile);
+Words profile_arguments(Profile profile);
 
-bool can_precompile(const CMakeSettings& settings, const std::string& profile);
+bool can_precompile(const CMakeSettings& settings, Profile profile);
 
 // Call before configuring.
 void prepare_for_tuning(CMakeTree& tree);

@@ -5,15 +5,15 @@
 // revision to revision, so when only LLVM's .cpp files change, the project just links again.
 #pragma once
 
+#include "builders/cmake/llvm_layer.h"
 #include "builders/llvm/llvm_project.h"
-#include "builders/stack/llvm_layer.h"
 
 namespace bisect {
 
 class BuiltLlvm : public LlvmLayer {
  public:
   // `shares_code`: the project's builder passes `link_flags` on.
-  BuiltLlvm(const BuilderContext& context, LlvmNeeds needs, const std::string& profile, bool shares_code)
+  BuiltLlvm(const BuilderContext& context, LlvmNeeds needs, Profile profile, bool shares_code)
       : project_(context, std::move(needs), profile, shares_code) {}
 
   [[nodiscard]] const LlvmProject& project() const { return project_; }

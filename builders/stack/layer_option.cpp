@@ -1,8 +1,8 @@
 #include "bisect/base/error.h"
 #include "bisect/base/host.h"
 #include "bisect/history/resolve.h"
-#include "builders/releases.h"
-#include "builders/stack/llvm_layer.h"
+#include "builders/cmake/llvm_layer.h"
+#include "builders/llvm/llvm_releases.h"
 #include "builders/stack/stack_builder.h"
 
 namespace bisect {

@@ -4,9 +4,9 @@
 
 #include "bisect/base/hash.h"
 #include "bisect/history/resolve.h"
-#include "bisect/history/workspace.h"
+#include "builders/common/toolchain_files.h"
+#include "builders/common/workspace.h"
 #include "builders/stack/built_llvm.h"
-#include "builders/toolchain_files.h"
 
 namespace bisect {
 namespace {
@@ -34,8 +34,7 @@ class StackBuilder : public Builder {
       const BuilderContext llvm = layer_context(true);
       LlvmNeeds needs = work_out_llvm_needs(context.needs, llvm_tools_at(llvm.repository, llvm.bad_end));
       kind_.add_needs(project, llvm, needs);
-      const std::string& profile = context.options.profile;
-      built_ = std::make_shared<BuiltLlvm>(llvm, needs, profile.empty() ? "fast" : profile,
+      built_ = std::make_shared<BuiltLlvm>(llvm, needs, context.options.profile.value_or(Profile::fast),
                                            kind_.takes_link_flags);
     }
     llvm_ = project.llvm = built_ ? built_ : installed_llvm_layer(layer.folder);
@@ -63,7 +62,7 @@ class StackBuilder : public Builder {
   }
   [[nodiscard]] std::string compiler() const override { return upper_->compiler(); }
   [[nodiscard]] Words instructions() const override { return {"# build " + description()}; }
-  [[nodiscard]] std::string profile() const override { return upper_->profile(); }
+  [[nodiscard]] Profile profile() const override { return upper_->profile(); }
 
   [[nodiscard]] std::string description() const override {
     const std::string fixed = built_ ? " at " + short_id(context_.options.layer.bad) : "";
@@ -76,9 +75,9 @@ class StackBuilder : public Builder {
   }
 
   [[nodiscard]] std::unique_ptr<Builder> optimised() const override {
-    if (profile() != "fast" || !context_.options.profile.empty()) return nullptr;
+    if (profile() != Profile::fast || context_.options.profile) return nullptr;
     BuilderContext context = context_;
-    context.options.profile = "optimised";
+    context.options.profile = Profile::optimised;
     return std::make_unique<StackBuilder>(context, kind_);
   }
 
@@ -97,7 +96,10 @@ class StackBuilder : public Builder {
     const std::string partner = main_line_at(Repository(layer.folder), site.revision.time).id;
     if (partner == layer.bad) return result;
     const BuildWork before = result.work;
-    result = build_pair(site, partner, log);
+    BuildSite again = site;
+    if (again.clean)
+      again.clean->role = CleanBuild::Role::alone;  // the cache now holds another partner's objects
+    result = build_pair(again, partner, log);
     result.work = result.work + before;
     if (auto* built = std::get_if<Built>(&result.product)) built->partner = partner;
     return result;
@@ -120,10 +122,15 @@ class StackBuilder : public Builder {
     if (is_llvm != searches_llvm_) {
       const Repository repository(context_.options.layer.folder);
       if (!other_) other_.emplace(repository, context_.workspaces);
-      site = {repository.commit(other_commit), other_->source()};
-      other_->check_out(site.revision);
+      site = {repository.commit(other_commit), other_->checkout().source()};
+      // An LLVM that stays put is the same for both sides of a finding, as an installed one is. A project on
+      // top of a moving LLVM is not.
+      if (!is_llvm) site.clean = searched.clean;
+      if (site.clean) site.clean->lower_layer = {searched.source, built_->root()};
+      other_->check_out(site.revision, site.clean.has_value());
     }
-    site.area = Workspace::build_area(site.source, is_llvm ? built_->project().key() : upper_->key());
+    site.area = BuildFolders::beside(site.source)
+                    .area(is_llvm ? built_->project().key() : upper_->key(), site.clean.has_value());
     return site;
   }
 

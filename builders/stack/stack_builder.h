@@ -4,8 +4,8 @@
 #include <functional>
 
 #include "bisect/model/builder.h"
+#include "builders/common/options.h"
 #include "builders/llvm/llvm_needs.h"
-#include "builders/options.h"
 
 namespace bisect {
 

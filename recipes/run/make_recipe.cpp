@@ -70,6 +70,8 @@ class SpecRecipe : public Recipe {
   [[nodiscard]] std::string name() const override { return spec_.name; }
   [[nodiscard]] std::string key() const override { return key_; }
 
+  [[nodiscard]] bool is_current() const override { return SpecRecipe(spec_).key_ == key_; }
+
   [[nodiscard]] Needs needs() const override {
     Needs needs{.commands = spec_.inner_commands, .checkout = !spec_.script.empty()};
     for (const auto& cell : cells_and_setup()) {

@@ -6,6 +6,9 @@
 
 namespace bisect {
 
+// Throws UsageError for a name that leads outside the folder.
+fs::path place_of_input(const fs::path& folder, const std::string& name);
+
 class Stage {
  public:
   // `prepared` holds what the recipe's `once` steps made; it may be absent.
@@ -24,7 +27,7 @@ class Stage {
  private:
   fs::path scratch_;
   fs::path folder_;
-  std::vector<fs::path> leftovers_;
+  Words leftovers_;
 };
 
 }  // namespace bisect

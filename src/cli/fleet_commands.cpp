@@ -17,7 +17,7 @@ namespace {
 struct FleetArguments {
   RunArguments run;
   Words files;
-  ErrandPlaces places;
+  WorkerPlaces places;
 };
 
 // The readable fields are for people and schedulers. What counts is `data`, which may hold any bytes.
@@ -38,15 +38,15 @@ Report proposal_of(const RunEnding& ending) {
                 {"done", ending.is_done()},
                 {"probes", Report::array()},
                 {"report", ending.report}};
-  for (const auto& errand : ending.errands) {
+  for (const auto& probe : ending.probes) {
     answer["probes"].push_back({{"schema", 1},
                                 {"kind", "probe"},
-                                {"run", errand.run},
-                                {"id", errand.id},
-                                {"revision", errand.request.bad},
-                                {"subject", errand.subject},
-                                {"recipe", errand.request.recipes[0].name},
-                                {"data", to_hex(errand.to_bytes())}});
+                                {"run", probe.run},
+                                {"id", probe.id},
+                                {"revision", probe.request.bad},
+                                {"subject", probe.subject},
+                                {"recipe", probe.request.recipes[0].name},
+                                {"data", to_hex(probe.to_bytes())}});
   }
   return answer;
 }
@@ -78,11 +78,11 @@ int propose(FleetArguments& arguments, const Words& command) {
 void probe(const FleetArguments& arguments) {
   const ReportOutput output(arguments.run.json.empty() ? "-" : arguments.run.json);
   const std::string& file = arguments.files.at(0);
-  const Errand errand = message_in<Errand>(read_json(file), "probe", file);
+  const auto asked = message_in<RemoteProbe>(read_json(file), "probe", file);
   const Home home = Home::from_environment();
   Store store(home.database());
   Console console;
-  const ErrandResult result = carry_out_errand(errand, arguments.places, home, store, console);
+  const RemoteResult result = carry_out_probe(asked, arguments.places, home, store, console);
   const auto passes = [](const Outcome& outcome) {
     return std::all_of(outcome.cells.begin(), outcome.cells.end(),
                        [](const Cell& cell) { return cell.status == CellStatus::passed; });
@@ -121,7 +121,7 @@ int record(const Words& files) {
       const Report json = read_json(file);
       for (const auto& one : json.is_array() ? json : Report::array({json})) {
         attempt([&] {
-          const auto result = message_in<ErrandResult>(one, "result", file);
+          const auto result = message_in<RemoteResult>(one, "result", file);
           std::cout << fmt::format("{} {}\n", short_id(result.revision),
                                    record_result(store, result) ? "recorded" : "was recorded before");
         });
@@ -138,9 +138,9 @@ void add_fleet_commands(CLI::App& app, Program& program) {
   CLI::App& next = *app.add_subcommand(
       "next", "Propose probes for other machines, or give the answer once none is needed");
   add_shared_options(next, arguments->run);
-  add_find_option(next, arguments->run);
+  add_goal_options(next, arguments->run);
   add_post_options(next, arguments->run.post);
-  next.add_option("-k,--count", arguments->run.invocation.fleet_size,
+  next.add_option("-k,--count", arguments->run.invocation.width,
                   "How many probes can run at once (default: 1)")
       ->check(CLI::Range(1, 4096).description(""))
       ->type_name("N");

@@ -11,9 +11,9 @@
 #include "bisect/history/partial_clone.h"
 #include "bisect/history/repository.h"
 #include "src/cli/commands.h"
-#include "src/driver/home.h"
-#include "src/driver/reduction.h"
+#include "src/explain/reduction.h"
 #include "src/report/secrets.h"
+#include "src/store/home.h"
 
 namespace bisect {
 namespace {

@@ -8,7 +8,7 @@
 #include "src/cli/console.h"
 #include "src/cli/output.h"
 #include "src/cli/running.h"
-#include "src/driver/git_log.h"
+#include "src/manual/git_log.h"
 #include "src/report/html.h"
 #include "src/report/markdown.h"
 #include "src/share/verify.h"
@@ -109,7 +109,7 @@ int verify_report(const ResultArguments& arguments) {
   for (const auto& claim : claims) {
     restore_surroundings(claim.request);
     ending = run_to_end(
-        {.fresh = true}, [&](Store& /*store*/) { return claim.request; },
+        {}, [&](Store& /*store*/) { return claim.request; },
         [&](const RunEnding& end) {
           if (!end.is_whole) output.write(end.report, summary);
         });

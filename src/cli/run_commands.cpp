@@ -2,10 +2,13 @@
 #include <CLI/CLI.hpp>
 
 #include "bisect/base/error.h"
+#include "builders/releases.h"
+#include "recipes/run/make_recipe.h"
 #include "src/cli/commands.h"
 #include "src/cli/output.h"
 #include "src/cli/running.h"
-#include "src/driver/marks.h"
+#include "src/manual/git_log.h"
+#include "src/manual/marks.h"
 
 namespace bisect {
 namespace {
@@ -25,7 +28,17 @@ Request request_to_resume(const RunArguments& arguments, Store& store) {
 Request request_with_marks(const RunArguments& arguments, Store& store) {
   const RunRecord run = stored_run(store, arguments.run);
   Request request = Request::from_bytes(store.request_of(run.id));
-  mark_revisions(store, run, request, arguments.marked);
+  if (request.task != Task::search) throw UsageError("run {} is not a search. Name one with --run.", run.id);
+  mark_revisions(store, run, arguments.marked, !request.recipes.at(0).metric.empty(), [&](Words typed) {
+    if (!request.repository.empty())
+      return resolve_revisions(
+          Repository(run.summary.repository.empty() ? request.repository : run.summary.repository), typed);
+    const auto releases =
+        find_releases(request.releases, request.toolchains, make_recipe(request.recipes[0])->needs(),
+                      Home::from_environment().cache);
+    for (auto& word : typed) word = releases[pick_release(releases, word)].toolchain.revision;
+    return typed;
+  });
   restore_surroundings(request);
   return request;
 }

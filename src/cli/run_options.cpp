@@ -25,6 +25,9 @@ void add_list(CLI::App& group, const std::string& name, Words& list, const std::
 Request request_from(const RunArguments& arguments, Words command) {
   Request request = arguments.request;
   request.find = parse_name<Find>(arguments.find).value();
+  request.until = parse_name<Until>(arguments.until);
+  request.build.profile = parse_name<Profile>(arguments.profile);
+  request.confirm_with = parse_name<Profile>(arguments.confirm_with);
   request.least_effect = arguments.least_percent / 100;
   request.strategy = parse_name<Strategy>(arguments.strategy).value();
   for (const auto& definition : arguments.definitions) {
@@ -102,7 +105,7 @@ void add_shared_options(CLI::App& command, RunArguments& arguments) {
       .add_option("--run-via", arguments.common.run_via,
                   "Send steps that need a device through this, as in: 'ssh mac'")
       ->type_name("COMMAND");
-  command.add_flag("--fresh", arguments.invocation.fresh, "Test again what earlier runs have tested");
+  command.add_flag("--fresh", arguments.invocation.fresh, "Build and test again what earlier runs have");
   add_json_option(command, arguments);
 
   BuildOptions& build = request.build;
@@ -127,7 +130,7 @@ void add_shared_options(CLI::App& command, RunArguments& arguments) {
   add_list(command, "--cmake-option", build.cmake_options, "OPTION", "Pass any option to CMake");
   add_list(command, "--target", build.targets, "NAME", "Also build this target");
   command
-      .add_option("--profile", build.profile,
+      .add_option("--profile", arguments.profile,
                   "Default: fast, and the others if the bad end passes; release for a timing")
       ->check(CLI::IsMember({"fast", "optimised", "release"}).description(""))
       ->type_name("fast|optimised|release");
@@ -145,18 +148,26 @@ void add_post_options(CLI::App& command, PostOptions& post) {
       ->type_name("URL");
 }
 
-void add_find_option(CLI::App& command, RunArguments& arguments) {
+void add_goal_options(CLI::App& command, RunArguments& arguments) {
   command.add_option("--find", arguments.find, "Default: what the order of the two ends implies")
       ->check(CLI::IsMember({"cause", "fix", "both", "all"}).description(""))
       ->type_name("cause|fix|both|all");
+  command.add_option("--until", arguments.until, "narrowed: stop where git would, without verifying")
+      ->check(CLI::IsMember({"narrowed", "verified"}).description(""))
+      ->type_name("narrowed|verified");
 }
 
 void add_search_options(CLI::App& command, RunArguments& arguments) {
-  add_find_option(command, arguments);
+  add_goal_options(command, arguments);
   add_post_options(command, arguments.post);
   command.add_option("--strategy", arguments.strategy, "halve: by commit count, as git does")
       ->check(CLI::IsMember({"plan", "halve"}).description(""))
       ->type_name("plan|halve");
+  command
+      .add_option("--confirm-with", arguments.confirm_with,
+                  "Also test each finding and its parent in this profile")
+      ->check(CLI::IsMember({"fast", "optimised", "release"}).description(""))
+      ->type_name("fast|optimised|release");
   command.add_flag("--dry-run", arguments.invocation.dry_run,
                    "Show the plan and the top suspects; build nothing");
   command.add_flag("--explain", arguments.request.explain,

@@ -3,7 +3,7 @@
 
 #include <CLI/App.hpp>
 
-#include "src/driver/session.h"
+#include "src/run/invocation.h"
 
 namespace bisect {
 
@@ -22,6 +22,9 @@ struct RunArguments {
   Words settings;
   std::string find = "implied";
   std::string strategy = "plan";
+  std::string until;
+  std::string profile;
+  std::string confirm_with;
   double least_percent = 0;
   std::string json;
   PostOptions post;
@@ -33,7 +36,7 @@ struct RunArguments {
 void add_json_option(CLI::App& command, RunArguments& arguments);
 void add_shared_options(CLI::App& command, RunArguments& arguments);
 void add_post_options(CLI::App& command, PostOptions& post);
-void add_find_option(CLI::App& command, RunArguments& arguments);
+void add_goal_options(CLI::App& command, RunArguments& arguments);
 void add_search_options(CLI::App& command, RunArguments& arguments);
 
 // `command` is what followed `--`. Throws UsageError.

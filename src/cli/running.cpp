@@ -65,7 +65,7 @@ RunEnding cut_short(std::int64_t run, int status, const std::string& message) {
 
 }  // namespace
 
-RunEnding run_to_end(const Invocation& invocation, const std::function<Request(Store&)>& make_request,
+RunEnding run_to_end(Invocation invocation, const std::function<Request(Store&)>& make_request,
                      const std::function<void(const RunEnding&)>& tell) {
   std::optional<Store> store;
   std::atomic<std::int64_t> run = 0;
@@ -82,7 +82,14 @@ RunEnding run_to_end(const Invocation& invocation, const std::function<Request(S
     run = store->open_run(request.key() + (invocation.dry_run ? "-dry" : ""), request.to_bytes());
     is_new = store->run(run).value().summary.version.empty();
     Console console;
-    ending.errands = carry_out_run(request, run, invocation, home, *store, console);
+    if (request.on_fleet) {
+      invocation.make_remote_runner = [&](const RecipeSpec& recipe, const ToolchainSource& toolchains,
+                                          RunRecorder& recorder) {
+        return std::make_unique<FleetRunner>(request, recipe, toolchains, recorder, invocation.width,
+                                             ending.probes);
+      };
+    }
+    carry_out_run(request, run, invocation, home, *store, console);
     ending.record = store->run(run).value();
     ending.report = shared_report(*store, ending.record);
     ending.status = exit_status_of(ending.record.summary.outcome);
@@ -108,7 +115,7 @@ int run_and_report(const RunArguments& arguments, const std::function<Request(St
   const RunEnding ending = run_to_end(arguments.invocation, make_request, [&](const RunEnding& end) {
     output.write(end.report, end.is_whole ? report_text(end.report) : "");
   });
-  if (!ending.errands.empty())
+  if (!ending.probes.empty())
     throw UsageError("run {0} is on a fleet. Go on with: bisect next --run {0}", ending.record.id);
   if (!ending.is_whole) return ending.status;
   save_reduced(ending.record, arguments.reduced_file);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "src/cli/run_options.h"
-#include "src/driver/errand.h"
+#include "src/fleet/fleet_runner.h"
 #include "src/report/report.h"
 
 namespace bisect {
@@ -10,16 +10,16 @@ namespace bisect {
 struct RunEnding {  // NOLINT(bugprone-exception-escape): a JSON value's destructor allocates
   int status = 0;
   RunRecord record;
-  Report report;                // null after a usage error
-  std::vector<Errand> errands;  // of a run on a fleet that needs more results
-  bool is_whole = false;        // nothing was thrown
+  Report report;                    // null after a usage error
+  std::vector<RemoteProbe> probes;  // of a run on a fleet that needs more results
+  bool is_whole = false;            // nothing was thrown
 
-  [[nodiscard]] bool is_done() const { return is_whole && errands.empty(); }
+  [[nodiscard]] bool is_done() const { return is_whole && probes.empty(); }
 };
 
 // Every way of ending but a usage error has a report, even if the store cannot be had. `tell` is given it
 // once, on another thread if a signal has to end the process.
-RunEnding run_to_end(const Invocation& invocation, const std::function<Request(Store&)>& make_request,
+RunEnding run_to_end(Invocation invocation, const std::function<Request(Store&)>& make_request,
                      const std::function<void(const RunEnding&)>& tell);
 
 // The same, and it writes the report and posts it as the arguments say. Returns the exit status.

@@ -3,10 +3,10 @@
 #include <iostream>
 
 #include "bisect/base/error.h"
-#include "bisect/history/workspace.h"
-#include "builders/toolchain_store.h"
+#include "builders/common/toolchain_store.h"
+#include "builders/common/workspace.h"
 #include "src/cli/commands.h"
-#include "src/driver/doctor.h"
+#include "src/cli/doctor.h"
 
 namespace bisect {
 namespace {

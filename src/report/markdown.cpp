@@ -138,7 +138,10 @@ class MarkdownWriter {
     const Report& findings = field(report_, "findings");
     const Report& build = field(report_, "build");
     if (!findings.empty() && !text_of(build, "builder").empty()) {
-      const Report& finding = findings[0];
+      const auto own = std::find_if(findings.begin(), findings.end(), [&](const Report& one) {
+        return has(field(one, "recipes"), field(recipe, "name"));
+      });
+      const Report& finding = own == findings.end() ? findings[0] : *own;
       const std::string bad = text_of(finding, "kind") == "fix"
                                   ? text_of(finding, "previous")
                                   : finding.at("candidates").back().get<std::string>();
@@ -148,7 +151,8 @@ class MarkdownWriter {
         commands += fmt::format("git {} {}  # if it does not build without\n", how,
                                 shell_quote(text_of(carry, "name")));
       }
-      for (const auto& line : field(build, "instructions")) commands += line.get<std::string>() + "\n";
+      for (const auto& line : field(finding.contains("build") ? finding["build"] : build, "instructions"))
+        commands += line.get<std::string>() + "\n";
     }
     text += "**To reproduce**\n\n" +
             fenced("sh", commands + shorten(text_of(recipe, "reproduce"), std::max<size_t>(room_, 2000)));

@@ -43,6 +43,21 @@ std::string effect_text(const Report& effect) {
                                        signed_text(interval.at(1)), effect.at("samples").dump()));
 }
 
+std::string confirmation_text(const Report& confirmation) {
+  if (confirmation.is_null()) return "";
+  const auto side = [&](const char* name) {
+    const Report& seen = field(confirmation, name);
+    const bool needs_detail = field(confirmation, "holds") != true && !text_of(seen, "detail").empty();
+    return text_of(seen, "verdict") + (needs_detail ? " (" + text_of(seen, "detail") + ")" : "");
+  };
+  return fmt::format(
+      "it {} in the {} profile: {}", field(confirmation, "holds") == true ? "also holds" : "does not hold",
+      text_of(confirmation, "profile"),
+      confirmation.contains("effect")
+          ? effect_text(confirmation["effect"])
+          : fmt::format("it is {}, and the revision before it is {}", side("revision"), side("previous")));
+}
+
 std::string releases_text(const Report& releases) {
   if (releases.size() <= releases_listed) return joined(releases);
   return fmt::format("{}, and {} more up to {}", joined(Report(releases.begin(), releases.begin() + 3)),
@@ -123,8 +138,9 @@ Facts finding_facts(const Report& report, const Report& finding) {
   }
   if (!field(finding, "revision").is_null()) {
     const std::string evidence =
-        finding.contains("effect")
-            ? fmt::format("it was measured against {} before it", previous)
+        finding.contains("effect") ? fmt::format("it was measured against {} before it", previous)
+        : finding.contains("hidden")
+            ? fmt::format("with the earlier commit taken out, it differs from {} before it", previous)
             : fmt::format("it is {}, and {} before it is {}", is_cause ? "bad" : "good", previous,
                           is_cause ? "good" : "bad");
     facts.push_back({field(finding, "verified") == true ? "Verified" : "Unverified", evidence});
@@ -138,6 +154,15 @@ Facts finding_facts(const Report& report, const Report& finding) {
                                          carried.empty() ? "" : "; seen with " + carried + " applied")});
   }
   facts.push_back({"Effect", effect_text(field(finding, "effect"))});
+  if (has(Words{"fast", "optimised", "release"}, text_of(finding, "profile")))
+    facts.push_back({"Profile", text_of(finding, "profile")});
+  facts.push_back({"Compared", confirmation_text(field(finding, "confirmation"))});
+  for (const auto& earlier : field(finding, "superseded")) {
+    facts.push_back(
+        {"Earlier",
+         fmt::format("{} {} did the same, until {} took it back", short_id(text_of(earlier, "revision")),
+                     text_of(earlier, "subject"), short_id(text_of(earlier, "reverted_by")))});
+  }
   facts.push_back({"Bad end", at_bad_end_text(finding)});
   facts.push_back({"Reverts", short_id(text_of(finding, "reverts"))});
   facts.push_back({"Relands", short_id(text_of(finding, "relands"))});

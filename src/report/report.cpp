@@ -43,7 +43,20 @@ void add_explained(Report& report, const Explained& explained) {
   if (explained.output_diff) report["output_diff"] = *explained.output_diff;
 }
 
-Report finding_report(const FindingRecord& record, const std::string& metric) {
+Report confirmation_report(const Confirmation& confirmation, const std::string& metric) {
+  Report report{{"profile", name_of(confirmation.profile)}, {"holds", confirmation.holds}};
+  for (const auto& [side, seen] :
+       {std::pair("previous", confirmation.before), {"revision", confirmation.after}})
+    report[side] = {{"verdict", name_of(seen.verdict)}, {"detail", or_null(seen.detail)}};
+  if (confirmation.effect) report["effect"] = effect_report(*confirmation.effect, metric);
+  return report;
+}
+
+Report profile_report(const std::optional<Profile>& profile) {
+  return profile ? Report(name_of(*profile)) : Report();
+}
+
+Report finding_report(const FindingRecord& record, const std::string& metric, const RunSummary& summary) {
   const Finding& finding = record.finding;
   Report report{{"kind", name_of(finding.kind)},
                 {"revision", or_null(finding.revision)},
@@ -76,21 +89,32 @@ Report finding_report(const FindingRecord& record, const std::string& metric) {
     report["lead"] = {{"revision", lead->revision}, {"subject", lead->subject}, {"carried", lead->carried}};
   if (record.effect) report["effect"] = effect_report(*record.effect, metric);
   add_explained(report, record.explained);
+  report["profile"] = profile_report(record.profile ? record.profile : summary.profile);
+  report["build"] = {{"instructions", record.profile ? record.instructions : summary.instructions}};
+  if (record.confirmation) report["confirmation"] = confirmation_report(*record.confirmation, metric);
+  for (const auto& earlier : record.superseded) {
+    report["superseded"].push_back({{"revision", earlier.revision},
+                                    {"previous", earlier.previous},
+                                    {"subject", earlier.subject},
+                                    {"reverted_by", earlier.reverted_by}});
+  }
+  if (record.was_hidden) report["hidden"] = true;
   report["recipes"] = Report::array();
   return report;
 }
 
 // Recipes that have the same finding share one entry.
-Report findings_report(const std::vector<RecipeRecord>& recipes) {
+Report findings_report(const RunSummary& summary) {
   std::vector<std::pair<std::int64_t, Report>> findings;
-  for (const auto& recipe : recipes) {
+  std::map<std::string, size_t> entries;
+  for (const auto& recipe : summary.recipes) {
     for (const auto& record : recipe.findings) {
-      const Report report = finding_report(record, recipe.metric);
-      auto same = std::find_if(findings.begin(), findings.end(), [&](const auto& other) {
-        return other.second["kind"] == report["kind"] && other.second["candidates"] == report["candidates"];
-      });
-      if (same == findings.end()) same = findings.insert(same, {record.age_rank, report});
-      same->second["recipes"].push_back(recipe.name);
+      const Report report = finding_report(record, recipe.metric, summary);
+      const Report identity{report["kind"], report["candidates"], report["verified"], report["profile"],
+                            record.confirmation && record.confirmation->holds};
+      const auto [entry, is_new] = entries.emplace(report_json(identity), findings.size());
+      if (is_new) findings.emplace_back(record.age_rank, report);
+      findings[entry->second].second["recipes"].push_back(recipe.name);
     }
   }
   std::stable_sort(findings.begin(), findings.end(),
@@ -106,11 +130,12 @@ Report probe_report(const ProbeRecord& probe, const RunSummary& summary) {
                 {"detail", or_null(probe.detail)},
                 {"subject", probe.subject},
                 {"recipe", summary.recipes.at(probe.recipe).name},
-                {"origin", probe.origin},
-                {"profile", probe.profile},
+                {"origin", name_of(probe.origin)},
+                {"profile", name_of(probe.profile)},
                 {"seconds", rounded(probe.seconds)},
                 {"runs", probe.runs},
-                {"failures", probe.failures}};
+                {"failures", probe.failures},
+                {"clean_runs", probe.clean_runs}};
   if (const auto& positions = summary.recipes[probe.recipe].positions; positions.contains(probe.revision))
     report["position"] = positions.at(probe.revision);
   if (probe.value) report["value"] = *probe.value;
@@ -147,7 +172,7 @@ Report recipe_report(const RecipeRecord& recipe) {
     report["transplants"].push_back({{"base", transplant.base},
                                      {"action", transplant.undoes ? "undo" : "apply"},
                                      {"commits", transplant.commits},
-                                     {"result", transplant.result}});
+                                     {"result", name_of(transplant.result)}});
   }
   if (recipe.flaky)
     report["flaky"] = {{"when_bad", rounded(recipe.flaky->when_bad)},
@@ -197,7 +222,7 @@ Report make_report(const RunRecord& run) {
                 {"outcome", name_of(summary.outcome)},
                 {"message", or_null(summary.message.empty() ? first.message : summary.message)},
                 {"failure", failure_report(first.failure)},
-                {"findings", findings_report(summary.recipes)},
+                {"findings", findings_report(summary)},
                 {"probes", Report::array()},
                 {"cost", cost_report(summary.cost)},
                 {"total_cost", cost_report(summary.earlier_cost + summary.cost)},
@@ -210,7 +235,7 @@ Report make_report(const RunRecord& run) {
                   {"merge_base", or_null(summary.merge_base)}}},
                 {"build",
                  {{"builder", or_null(summary.builder)},
-                  {"profile", or_null(summary.profile)},
+                  {"profile", profile_report(summary.profile)},
                   {"layer", or_null(summary.layer)},
                   {"compiler", or_null(summary.compiler)},
                   {"instructions", summary.instructions}}},

@@ -3,10 +3,10 @@
 #include <iostream>
 
 #include "bisect/base/host.h"
-#include "src/driver/errand.h"
-#include "src/driver/request_json.h"
+#include "recipes/run/stage.h"
 #include "src/report/phrases.h"
 #include "src/report/secrets.h"
+#include "src/run/request_json.h"
 
 namespace bisect {
 namespace {
@@ -65,11 +65,6 @@ Report definition_of(const RecipeSpec& spec, const std::string& script) {
   return definition;
 }
 
-void refuse_escape(const fs::path& name) {
-  if (name.is_absolute() || has(name, ".."))
-    throw UsageError("the report names a file outside the recipe's folder: {}", name.string());
-}
-
 RecipeSpec spec_in(const Report& recipe, const Home& home) {
   Json definition = recipe.at("definition");
   for (const char* key : {"inputs", "script", "run_via", "outside_files"}) definition.erase(key);
@@ -81,7 +76,7 @@ RecipeSpec spec_in(const Report& recipe, const Home& home) {
   }
   spec.name = text_of(recipe, "name");
   for (const auto& [name, entry] : recipe["definition"].at("inputs").items()) {
-    refuse_escape(name);
+    place_of_input(home.scratch(0), name);  // before its name is used, or a build is spent on it
     spec.inputs[name] = content_in(entry, name);
   }
   if (const Report& script = field(recipe["definition"], "script"); !script.is_null()) {
@@ -118,6 +113,10 @@ Report shared_report(const Store& store, const RunRecord& run) {
   for (const auto& [name, value] : request.environment) {
     if (!value.empty() && name != "CCACHE_DIR") build["variables"][name] = value;
   }
+  for (Report& finding : report["findings"]) {
+    for (const char* option : {"builder", "layer", "cmake_options", "targets", "command", "variables"})
+      finding["build"][option] = report["build"][option];
+  }
   report["criteria"] = {{"match", or_null(request.match)},
                         {"any_failure", request.any_failure},
                         {"timeout", request.timeout},
@@ -151,15 +150,16 @@ Report read_report(const fs::path& file) {
   return report;
 }
 
-Request request_in(const Report& report, const Report& recipe, const Home& home) {
+Request request_in(const Report& report, const Report& finding, const Report& recipe, const Home& home) {
   if (!recipe.contains("definition")) throw UsageError("the report does not carry its recipe.");
   const Report& build = report.at("build");
   const Report& criteria = report.at("criteria");
-  const std::string profile = text_of(build, "profile");
+  // Release 0.1.0 gave one profile for the whole run.
+  const auto profile = parse_name<Profile>(text_of(finding.contains("profile") ? finding : build, "profile"));
   // Field by field, because g++ 12 destroys a nested initialiser twice if a later one throws.
   Request request;
   request.build.builder = text_of(build, "builder");
-  if (has(Words{"optimised", "release"}, profile)) request.build.profile = profile;
+  if (profile && can_be_chosen(*profile)) request.build.profile = profile;
   request.build.cmake_options = build.at("cmake_options").get<Words>();
   request.build.targets = build.at("targets").get<Words>();
   request.build.command = text_of(build, "command");

@@ -11,11 +11,18 @@ namespace {
 
 Claim claim_of(const Report& report, const Report& finding, const Report& recipe,
                const std::string& repository, const std::string& layer, const Home& home) {
-  Claim claim{request_in(report, recipe, home), finding, field(recipe, "failure")};
+  Claim claim{request_in(report, finding, recipe, home), finding, field(recipe, "failure")};
   Request& request = claim.request;
   request.good = text_of(finding, "previous");
   request.bad = text_of(finding, "revision");
   if (text_of(finding, "kind") == "fix") std::swap(request.good, request.bad);
+  if (field(finding, "hidden") == true) {
+    // It shows only in the range in which the commit that hid it comes and goes.
+    const Report& earlier = finding.at("superseded").back();
+    request.good = text_of(earlier, "previous");
+    request.bad = text_of(earlier, "reverted_by");
+    if (text_of(finding, "kind") == "fix") std::swap(request.good, request.bad);
+  }
   request.releases = request.build.builder.empty();
   if (request.releases) return claim;
   request.repository = repository.empty() ? fs::current_path().string() : repository;
@@ -82,6 +89,7 @@ std::string objection_to(const Claim& claim, const RunRecord& run) {
   const FindingRecord& found = recipe.findings[0];
   if (recipe.findings.size() > 1 || found.finding.revision != text_of(claim.finding, "revision"))
     return "The change is not at that revision here.";
+  if (!found.finding.verified && field(claim.finding, "verified") == true) return found.finding.explanation;
   if (found.effect) {
     const bool agrees = found.effect->change * field(claim.finding, "effect").value("change", 0.0) > 0;
     return agrees ? "" : "The metric moves the other way here.";

@@ -1,40 +1,39 @@
 #include "src/store/database.h"
 
+#include <SQLiteCpp/SQLiteCpp.h>
 #include <sqlite3.h>
 
 #include "bisect/base/error.h"
 
 namespace bisect {
 
+void Database::explaining_errors(const std::function<void()>& work) const try {
+  work();
+} catch (const SQLite::Exception& error) {
+  if (error.getErrorCode() == SQLITE_CORRUPT || error.getErrorCode() == SQLITE_NOTADB)
+    throw MachineError("{}", damage_advice());
+  throw MachineError("cannot {} {}: {}", connection_ ? "use" : "open", file_.string(), error.what());
+}
+
 Database::Database(fs::path file) : file_(std::move(file)) {
+  constexpr int busy_milliseconds = 60000;
   fs::create_directories(file_.parent_path());
-  sqlite3* connection = nullptr;
-  const int status = sqlite3_open(file_.c_str(), &connection);
-  connection_.reset(connection, sqlite3_close);
-  if (status != SQLITE_OK) throw MachineError("cannot open {}: {}", file_.string(), sqlite3_errstr(status));
-  sqlite3_busy_timeout(connection, 60000);
+  explaining_errors([&] {
+    connection_ = std::make_shared<SQLite::Database>(
+        file_.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE, busy_milliseconds);
+  });
 }
 
 std::vector<Words> Database::query(const std::string& sql, const Words& parameters) const {
-  sqlite3_stmt* raw = nullptr;
-  int status = sqlite3_prepare_v2(connection_.get(), sql.c_str(), -1, &raw, nullptr);
-  const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement(raw, sqlite3_finalize);
-  for (size_t i = 0; i < parameters.size() && status == SQLITE_OK; ++i) {
-    status = sqlite3_bind_text64(raw, static_cast<int>(i + 1), parameters[i].data(), parameters[i].size(),
-                                 nullptr, SQLITE_UTF8);
-  }
   std::vector<Words> rows;
-  for (status = status == SQLITE_OK ? sqlite3_step(raw) : status; status == SQLITE_ROW;
-       status = sqlite3_step(raw)) {
-    Words& row = rows.emplace_back();
-    for (int column = 0; column < sqlite3_column_count(raw); ++column) {
-      const auto* bytes = static_cast<const char*>(sqlite3_column_blob(raw, column));
-      row.emplace_back(bytes, bytes + sqlite3_column_bytes(raw, column));
+  explaining_errors([&] {
+    SQLite::Statement statement(*connection_, sql);
+    for (int i = 0; i < std::ssize(parameters); ++i) statement.bindNoCopy(i + 1, parameters[i]);
+    while (statement.executeStep()) {
+      Words& row = rows.emplace_back();
+      for (int i = 0; i < statement.getColumnCount(); ++i) row.push_back(statement.getColumn(i).getString());
     }
-  }
-  if (status == SQLITE_CORRUPT || status == SQLITE_NOTADB) throw MachineError("{}", damage_advice());
-  if (status != SQLITE_DONE)
-    throw MachineError("cannot use {}: {}", file_.string(), sqlite3_errmsg(connection_.get()));
+  });
   return rows;
 }
 
@@ -46,14 +45,11 @@ std::string Database::damage_advice() const {
 }
 
 void Database::transaction(const std::function<void()>& work) const {
-  query("BEGIN IMMEDIATE");
-  try {
+  explaining_errors([&] {
+    SQLite::Transaction transaction(*connection_, SQLite::TransactionBehavior::IMMEDIATE);
     work();
-    query("COMMIT");
-  } catch (const std::exception&) {
-    sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
-    throw;
-  }
+    transaction.commit();
+  });
 }
 
 }  // namespace bisect

@@ -1,4 +1,4 @@
-// A thin, owning wrapper round SQLite.
+// The SQLite database, with bisect's own errors.
 #pragma once
 
 #include <functional>
@@ -9,7 +9,9 @@
 #include "bisect/base/files.h"
 #include "bisect/base/text.h"
 
-struct sqlite3;
+namespace SQLite {
+class Database;
+}
 
 namespace bisect {
 
@@ -26,8 +28,10 @@ class Database {
   [[nodiscard]] std::string damage_advice() const;
 
  private:
+  void explaining_errors(const std::function<void()>& work) const;
+
   fs::path file_;
-  std::shared_ptr<sqlite3> connection_;
+  std::shared_ptr<SQLite::Database> connection_;
 };
 
 }  // namespace bisect

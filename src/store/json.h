@@ -14,9 +14,11 @@ namespace nlohmann {
 
 template <typename T>
 struct adl_serializer<std::optional<T>> {
-  static void to_json(json& out, const std::optional<T>& value) { out = value ? json(*value) : json(); }
+  // An enumeration without a value is the empty word, as release 0.1.0 wrote a profile that was not chosen.
+  static json nothing() { return bisect::Named<T> ? json("") : json(); }
+  static void to_json(json& out, const std::optional<T>& value) { out = value ? json(*value) : nothing(); }
   static void from_json(const json& in, std::optional<T>& value) {
-    value = in.is_null() ? std::nullopt : std::optional(in.get<T>());
+    value = in == nothing() ? std::nullopt : std::optional(in.get<T>());
   }
 };
 
@@ -48,7 +50,8 @@ BISECT_STORED(FailureRates, when_bad, when_good)
 BISECT_STORED(Finding, kind, revision, previous, candidates, verified, confidence, explanation)
 BISECT_STORED(BuildGraph::Unit, output, seconds, traced)
 BISECT_STORED(BuildGraph, units, users, configuration, link_seconds)
-BISECT_STORED(BuildRecord, fingerprint, failure, partner)
+BISECT_STORED(BuildRecord, fingerprint, failure, partner, is_clean)
+BISECT_STORED(CleanRecord, fingerprint, shared_with, surroundings, left_out)
 BISECT_STORED(Effect, before, after, change, low, high, samples, p_value)
 BISECT_STORED(ObstacleRecord, verdict, detail, first, last)
 BISECT_STORED(LeadRecord, revision, subject, carried)
@@ -57,10 +60,13 @@ BISECT_STORED(ReductionRecord, input, content, original_bytes, reducer, good)
 BISECT_STORED(Explained, pass, reduced, output_diff)
 BISECT_STORED(CellRecord, name, verdict, detail)
 BISECT_STORED(ProbeRecord, recipe, revision, subject, verdict, detail, origin, profile, seconds, cells, runs,
-              failures, carried, not_run, value)
+              failures, carried, not_run, value, clean_runs)
 BISECT_STORED(TransplantRecord, base, undoes, commits, result)
+BISECT_STORED(Confirmation, profile, holds, before, after, effect)
+BISECT_STORED(SupersededRecord, revision, previous, subject, reverted_by)
 BISECT_STORED(FindingRecord, finding, commit, moves_cleanly, cures, age_rank, obstacles, lead, releases,
-              reverts, relands, reverted_by, effect, explained)
+              reverts, relands, reverted_by, effect, explained, profile, instructions, confirmation,
+              superseded, was_hidden)
 BISECT_STORED(SuspectRecord, revision, subject, chance, reasons)
 BISECT_STORED(PlanRecord, commits, next, probes, transplants, seconds, suspects)
 BISECT_STORED(RecipeRecord, name, reproducer, script, outcome, message, failure, flaky, findings, transplants,
@@ -70,7 +76,8 @@ BISECT_STORED(Cost, builds, transplants, compiled, cached, tests, seconds, build
 BISECT_STORED(Overhead, first_checkout_seconds, survey_seconds, longest_plan_seconds, longest_gap_seconds,
               peak_memory)
 BISECT_STORED(RunSummary, version, outcome, message, repository, good, bad, merge_base, builder, profile,
-              instructions, compiler, host, layer, project_url, notes, recipes, cost, earlier_cost, overhead)
+              instructions, compiler, host, layer, project_url, notes, recipes, cost, earlier_cost, overhead,
+              only_clean_builds)
 
 template <typename T>
 T from_blob(const std::string& blob) try {

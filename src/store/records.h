@@ -9,6 +9,7 @@
 #include "bisect/model/builder.h"
 #include "bisect/model/outcome.h"
 #include "bisect/model/verdict.h"
+#include "bisect/search/problem.h"
 
 namespace bisect {
 
@@ -22,8 +23,25 @@ constexpr auto names_of(RunOutcome /*tag*/) {
 struct BuildRecord {
   std::string fingerprint;
   std::optional<Unbuildable> failure;
-  std::string partner;  // as in Built
+  std::string partner;    // as in Built
+  bool is_clean = false;  // the revision then shares its outcomes with no other, whatever their binaries
 };
+
+// A clean build whose toolchain is in the store.
+struct CleanRecord {
+  std::string fingerprint;
+  std::string shared_with;         // the source that it was the second build to; "" if it was a first
+  std::string surroundings;        // see surroundings.h
+  std::set<std::string> left_out;  // files of its build folder that were not stored
+};
+
+// Where a verdict came from.
+enum class Origin { built, stored, installed, prebuilt, checked_out, remembered, marked, imported, fleet };
+
+constexpr auto names_of(Origin /*tag*/) {
+  return std::array{"built",      "stored", "installed", "prebuilt", "checked-out",
+                    "remembered", "marked", "imported",  "fleet"};
+}
 
 // A verdict that the user gave.
 struct Mark {
@@ -43,8 +61,8 @@ struct ProbeRecord {
   std::string subject;
   Verdict verdict = Verdict::good;
   std::string detail;
-  std::string origin;  // report.schema.json lists them
-  std::string profile;
+  Origin origin = Origin::built;
+  Profile profile = Profile::none;
   double seconds = 0;             // of the test
   std::vector<CellRecord> cells;  // of a matrix
   size_t runs = 0;
@@ -52,6 +70,7 @@ struct ProbeRecord {
   std::vector<std::string> carried;
   std::vector<std::string> not_run;
   std::optional<double> value;  // of the metric
+  size_t clean_runs = 0;        // made by this invocation on a clean build
 };
 
 // Commits that were moved onto a built revision, and what came of it.
@@ -59,7 +78,7 @@ struct TransplantRecord {
   std::string base;
   bool undoes = true;
   std::vector<std::string> commits;
-  std::string result;  // "flipped", "unchanged" or "failed"
+  Experiment::Result result = Experiment::Result::failed;
 };
 
 // Revisions that cannot be judged, for one reason.
@@ -100,6 +119,23 @@ struct Explained {
   std::optional<std::string> output_diff;
 };
 
+// How a finding's two sides behave in another profile.
+struct Confirmation {
+  Profile profile = Profile::release;
+  bool holds = false;
+  CellRecord before;  // the names are those of the revisions
+  CellRecord after;
+  std::optional<Effect> effect;
+};
+
+// An earlier change in the same direction, which was taken back before the end of the range.
+struct SupersededRecord {
+  std::string revision;
+  std::string previous;
+  std::string subject;
+  std::string reverted_by;
+};
+
 struct FindingRecord {
   Finding finding;
   std::optional<Revision> commit;
@@ -118,6 +154,11 @@ struct FindingRecord {
   std::string reverted_by;
   std::optional<Effect> effect;
   Explained explained;
+  std::optional<Profile> profile;         // that it was found in; release 0.1.0 kept one for the whole run
+  std::vector<std::string> instructions;  // for a build in that profile
+  std::optional<Confirmation> confirmation;
+  std::vector<SupersededRecord> superseded;  // oldest first
+  bool was_hidden = false;                   // it shows only with the last of those taken out
 };
 
 struct SuspectRecord {
@@ -189,7 +230,8 @@ struct RunSummary {
   std::string bad;
   std::string merge_base;
   std::string builder;
-  std::string profile;
+  std::optional<Profile> profile;
+  bool only_clean_builds = false;  // a clean build has contradicted an incremental one
   std::vector<std::string> instructions;
   std::string compiler;
   std::string host;

@@ -86,8 +86,9 @@ void Store::save_probe(std::int64_t run, const ProbeRecord& probe) {
       {std::to_string(run), std::to_string(probe.recipe), probe.revision, to_blob(probe)});
 }
 
-void Store::forget_probes(std::int64_t run) {
-  database_.query("DELETE FROM probes WHERE run = ?", {std::to_string(run)});
+void Store::forget_probes(std::int64_t run, std::optional<size_t> recipe) {
+  database_.query("DELETE FROM probes WHERE run = ?1 AND (?2 = '' OR recipe = ?2)",
+                  {std::to_string(run), recipe ? std::to_string(*recipe) : ""});
 }
 
 void Store::restore_run(const RunRecord& run) {
@@ -139,6 +140,17 @@ void Store::save_build(const std::string& configuration, const std::string& sour
                        const BuildRecord& build) {
   database_.query("REPLACE INTO builds VALUES (?, ?, CAST(? AS BLOB))",
                   {configuration, source, to_blob(build)});
+}
+
+std::optional<CleanRecord> Store::clean_build(const std::string& builder, const std::string& source) const {
+  return cached_blob<CleanRecord>(database_.query(
+      "SELECT build FROM builds WHERE configuration = ? AND source = ?", {"clean " + builder, source}));
+}
+
+void Store::save_clean_build(const std::string& builder, const std::string& source,
+                             const CleanRecord& build) {
+  database_.query("REPLACE INTO builds VALUES (?, ?, CAST(? AS BLOB))",
+                  {"clean " + builder, source, to_blob(build)});
 }
 
 std::optional<Outcome> Store::outcome(const std::string& recipe, const std::string& toolchain) const {

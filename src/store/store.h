@@ -23,7 +23,7 @@ class Store {
   // Replaces the run's earlier probe of that revision for that recipe.
   void save_probe(std::int64_t run, const ProbeRecord& probe);
 
-  void forget_probes(std::int64_t run);
+  void forget_probes(std::int64_t run, std::optional<size_t> recipe = std::nullopt);
   void restore_run(const RunRecord& run);
 
   // Only if nothing refers to it, because its number is used again.
@@ -37,6 +37,10 @@ class Store {
   // By source, which is a tree or a commit.
   [[nodiscard]] std::map<std::string, BuildRecord> builds(const std::string& configuration) const;
   void save_build(const std::string& configuration, const std::string& source, const BuildRecord& build);
+
+  [[nodiscard]] std::optional<CleanRecord> clean_build(const std::string& builder,
+                                                       const std::string& source) const;
+  void save_clean_build(const std::string& builder, const std::string& source, const CleanRecord& build);
 
   [[nodiscard]] std::optional<Outcome> outcome(const std::string& recipe, const std::string& toolchain) const;
   void save_outcome(const std::string& recipe, const std::string& toolchain, const Outcome& outcome);
@@ -59,7 +63,7 @@ class Store {
   void save_reduction(const std::string& recipe, const std::string& toolchains,
                       const ReductionRecord& reduction);
 
-  // For --fresh.
+  // For --fresh, and for what a clean build has discredited.
   void forget_outcomes(const std::string& recipe);
   void forget_builds(const std::string& configuration);
 

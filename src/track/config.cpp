@@ -71,12 +71,12 @@ class ConfigReader : TomlFile {
     typed.bad = at_line(line_of(root(), "branch"), [&] { return tip_of(repository, config_); });
     typed.least_effect = positive(root(), "min_effect") / 100;
     typed.build.builder = text(root(), "builder");
-    typed.build.profile = text(root(), "profile");
+    typed.build.profile = parse_name<Profile>(text(root(), "profile"));
     typed.build.cmake_options = words(root(), "cmake_options");
     typed.build.targets = words(root(), "targets");
     typed.build.command = text(root(), "build_command");
     typed.build.jobs = unsigned(positive(root(), "jobs"));
-    if (!has(Words{"", "fast", "optimised", "release"}, typed.build.profile))
+    if (!text(root(), "profile").empty() && !can_be_chosen(typed.build.profile.value_or(Profile::none)))
       refuse(*root().get("profile"), "profile must be one of: fast, optimised, release.");
     RequestSources sources{.recipes = {{.script = has_scripts_only() ? "a script" : ""}}};
     for (const auto& carry : words(root(), "carry")) {

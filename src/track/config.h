@@ -1,7 +1,7 @@
 // track.toml
 #pragma once
 
-#include "src/driver/request.h"
+#include "src/run/request.h"
 #include "src/store/store.h"
 
 namespace bisect {

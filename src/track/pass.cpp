@@ -5,7 +5,7 @@
 
 #include "bisect/base/error.h"
 #include "bisect/base/hash.h"
-#include "builders/toolchain_store.h"
+#include "builders/common/toolchain_store.h"
 #include "src/track/life_cycle.h"
 #include "src/track/metric_watch.h"
 #include "src/track/searches.h"

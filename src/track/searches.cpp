@@ -4,7 +4,7 @@
 
 #include "bisect/base/error.h"
 #include "bisect/model/names.h"
-#include "src/driver/session.h"
+#include "src/run/invocation.h"
 #include "src/track/causes.h"
 #include "src/track/metric_watch.h"
 

@@ -4,22 +4,17 @@
 
 #include "bisect/base/disk_space.h"
 #include "bisect/base/error.h"
-#include "src/driver/lab.h"
+#include "src/run/run_context.h"
 
 namespace bisect {
 namespace {
-
-constexpr size_t runs_for_news = 8;
-constexpr size_t runs_to_clear_flaky = 25;
-constexpr size_t runs_for_metric = 5;
-constexpr double seconds_for_repeats = 120;
 
 using Checks = std::span<const CheckConfig>;
 
 class TipTester {
  public:
-  TipTester(Tracking& tracking, const Revision& tip, Journal& journal)
-      : tracking_(tracking), tip_(tip), journal_(journal) {}
+  TipTester(Tracking& tracking, const Revision& tip, RunRecorder& recorder)
+      : tracking_(tracking), tip_(tip), recorder_(recorder) {}
 
   // A tool that the tip lacks spoils a whole build, so the checks are halved until those that need it are
   // alone.
@@ -46,24 +41,25 @@ class TipTester {
     Request request = tracking_.config.base;
     request.bad = tip_.id;
     for (const auto& check : checks) request.recipes.push_back(check.spec);
-    Lab lab(request, tracking_.home, tracking_.home.scratch(journal_.run()), journal_, false);
-    journal_.summary().recipes.clear();
-    journal_.set_heading("the tip, " + short_id(tip_.id));
-    const auto known = lab.timeline().recall(tip_);
-    if (!known) {
-      const Supply supply = lab.timeline().supply(tip_, false);
-      if (const auto* toolchain = std::get_if<Toolchain>(&supply.product);
-          toolchain != nullptr && !toolchain->missing.empty())
+    RunContext run(request, {}, tracking_.home, recorder_);
+    recorder_.summary().recipes.clear();
+    recorder_.set_heading("the tip, " + short_id(tip_.id));
+    if (!run.toolchains().recall(tip_)) {
+      const Supply supply = run.toolchains().supply({tip_});
+      const auto* toolchain = std::get_if<Toolchain>(&supply.product);
+      if (toolchain != nullptr && !toolchain->missing.empty())
         return fmt::format("this revision has no {}", fmt::join(toolchain->missing, " and no "));
+      run.toolchains().remember(
+          tip_, toolchain != nullptr ? BuildRecord{toolchain->fingerprint, std::nullopt, toolchain->partner}
+                                     : BuildRecord{.failure = std::get<Unbuildable>(supply.product)});
     }
-    results.fingerprint = lab.timeline().recall(tip_).value_or(BuildRecord{}).fingerprint;
+    results.fingerprint = run.toolchains().recall(tip_).value_or(BuildRecord{}).fingerprint;
     for (size_t i = 0; i < checks.size(); ++i) {
-      Prober& prober = lab.prober(i);
-      prober.share_builds_with({});
+      run.runner(i).share_builds_with({});
       TipResult& result =
-          results.by_check[checks[i].name] = {prober.recipe().key() + lab.workshop()->builder().key()};
+          results.by_check[checks[i].name] = {run.prober(i).recipe().key() + run.builder()->key()};
       try {
-        run_check(prober, checks[i], result);
+        run_check(run.runner(i), checks[i], result);
       } catch (const UsageError& error) {
         result = {.obstacle = error.what()};
       } catch (const DiskFull&) {
@@ -75,34 +71,40 @@ class TipTester {
     return "";
   }
 
-  void run_check(Prober& prober, const CheckConfig& check, TipResult& result) {
-    const Observation& seen = prober.observe(tip_, Patience::high);
-    if (!seen.outcome) {
-      result.obstacle = "the tip does not build: " + seen.unbuildable.value().first_error;
+  void run_check(LocalRunner& runner, const CheckConfig& check, TipResult& result) {
+    Observation seen = runner.run({tip_}).value();
+    if (seen.unbuildable) {
+      result.obstacle = "the tip does not build: " + seen.unbuildable->first_error;
       return;
     }
     // What it lacked may be back.
-    if (seen.origin == "remembered" && contains(pattern_of(*seen.outcome), "u")) prober.retest(tip_);
-    result.runs = {*seen.outcome};
+    if (seen.origin == Origin::remembered && contains(pattern_of(seen.runs[0]), "u")) {
+      runner.forget(false);
+      seen = runner.run({tip_}).value();
+    }
+    result.runs = {seen.runs.at(0)};
     const CheckState& before = state_of(tracking_.state, check.name);
     if (before.tested_at == tip_.id && before.tested_with == result.key && !has_idle_cell(before)) return;
-    const std::string pattern = pattern_of(*seen.outcome);
+
+    const std::string pattern = pattern_of(result.runs[0]);
     const bool is_news = contains(pattern, "f") != (before.health == Health::failing);
-    const size_t wanted = before.health == Health::flaky ? runs_to_clear_flaky
-                          : is_news                      ? runs_for_news
+    const size_t wanted = before.health == Health::flaky ? runs_for(Doubt::may_be_hidden)
+                          : is_news                      ? runs_for(Doubt::may_be_flaky)
                           : check.spec.metric.empty()    ? 1
-                                                         : runs_for_metric;
-    // A hang's repeats would each take the whole time limit.
-    for (const Stopwatch watch;
-         result.runs.size() < (seen.outcome->timed_out() ? std::min<size_t>(wanted, 2) : wanted) &&
-         watch.seconds() < seconds_for_repeats && pattern_of(result.runs.back()) == pattern;) {
-      result.runs.push_back(prober.run_again(tip_));
+                                                         : runs_for(Doubt::may_be_noisy);
+    // However slow the test, news is run twice before it opens or closes a regression.
+    const size_t affordable =
+        std::max(runs_for(Doubt::may_be_stray), affordable_runs(result.runs[0].seconds(), 0));
+    while (result.runs.size() < std::min(wanted, affordable) && pattern_of(result.runs.back()) == pattern) {
+      const Observation again = runner.run({.revision = seen.revision, .is_evidence = false}).value();
+      if (again.unbuildable) throw MachineError("{} built before, and now does not.", short_id(tip_.id));
+      result.runs.push_back(again.runs.at(0));
     }
   }
 
   Tracking& tracking_;
   const Revision& tip_;
-  Journal& journal_;
+  RunRecorder& recorder_;
 };
 
 }  // namespace
@@ -131,17 +133,17 @@ CheckState& state_of(SuiteState& state, const std::string& check) {
 }
 
 TipResults test_tip(Tracking& tracking, const Revision& tip) {
-  // The journal needs a run; this one is neither saved nor listed.
+  // The recorder needs a run; this one is neither saved nor listed.
   const std::int64_t run = tracking.store.open_run("tip of " + tracking.config.name, "");
   const std::shared_ptr<void> cleanup(nullptr, [&](void* /*none*/) {
     std::error_code ignored;
     make_writable(tracking.home.scratch(run));
     fs::remove_all(tracking.home.scratch(run), ignored);
   });
-  Journal journal(tracking.store, run, tracking.log);
-  TipTester tester(tracking, tip, journal);
+  RunRecorder recorder(tracking.store, run, tracking.log);
+  TipTester tester(tracking, tip, recorder);
   if (!tracking.config.checks.empty()) tester.test(tracking.config.checks);
-  tracking.cost = tracking.cost + journal.summary().cost;
+  tracking.cost = tracking.cost + recorder.summary().cost;
   return tester.results;
 }
 

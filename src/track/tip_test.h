@@ -1,7 +1,7 @@
 // Builds a tip once, and runs the checks on it.
 #pragma once
 
-#include "src/driver/home.h"
+#include "src/store/home.h"
 #include "src/store/tracking.h"
 #include "src/track/config.h"
 

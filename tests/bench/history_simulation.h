@@ -8,7 +8,7 @@
 
 #include <random>
 
-#include "src/driver/investigation.h"
+#include "src/search/investigation.h"
 
 namespace bisect {
 
@@ -157,15 +157,15 @@ inline void simulate_histories(unsigned first_seed, unsigned count, HistoryFigur
   const Home home{folder.path(), folder.path(), 0};
   Store store(home.database());
   Log silent;
-  Journal journal(store, store.open_run("", ""), silent);
-  Workshop workshop(repository, hashes.back().back(), std::make_unique<SimulatedBuilder>(), home, journal);
+  RunRecorder recorder(store, store.open_run("", ""), silent);
+  Workshop workshop(repository, hashes.back().back(), std::make_unique<SimulatedBuilder>(), home, recorder);
   for (size_t i = 0; i < count; ++i) {
     const SimulatedHistory& history = histories[i];
-    journal.summary() = {};
-    Prober prober(std::make_shared<SimulatedRecipe>(), workshop, journal,
+    recorder.summary() = {};
+    Prober prober(std::make_shared<SimulatedRecipe>(), workshop, recorder,
                   {.scratch = folder.path(), .criteria = {{{"", SimulatedRecipe::failure("bad")}}}});
     RecipeRecord record;
-    Bench bench{workshop, &workshop, prober, journal, record, i % 2 == 0 ? Strategy::plan : Strategy::halve};
+    Bench bench{workshop, &workshop, prober, recorder, record, i % 2 == 0 ? Strategy::plan : Strategy::halve};
     const Revision root = repository.commit(hashes[i].front());
     const Revision tip = repository.commit(hashes[i].back());
     Investigation(bench, history.seeks_fix ? root : tip)

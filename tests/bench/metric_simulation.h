@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "bisect/search/metric_search.h"
+#include "bisect/search/comparison.h"
 
 namespace bisect {
 

@@ -2,8 +2,8 @@
 
 #include "bisect/base/error.h"
 #include "bisect/base/host.h"
-#include "builders/build_errors.h"
 #include "builders/cmake/ninja_manifest.h"
+#include "builders/common/build_errors.h"
 #include "builders/llvm/header_plan.h"
 #include "builders/llvm/llvm_needs.h"
 

@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
 #include "bisect/history/hunks.h"
-#include "src/driver/failure_hints.h"
-#include "src/driver/time_limits.h"
+#include "recipes/run/time_limits.h"
+#include "src/hints/failure_hints.h"
 
 namespace bisect {
 namespace {

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "src/driver/request.h"
+#include "src/run/request.h"
 #include "src/store/blob.h"
 
 namespace bisect {

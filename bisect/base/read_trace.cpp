@@ -1,0 +1,125 @@
+#include "bisect/base/read_trace.h"
+
+#include "bisect/base/preload.h"
+
+namespace bisect {
+namespace {
+
+constexpr std::uintmax_t seen_table_bytes = 8 << 19;
+
+// Each entry of the log is a letter (read, written or listed), a path and a zero. A table of hashes that all
+// the processes share keeps an entry from being written twice. The hooks pass on six registers, whatever the
+// function takes, which is sound on these two processors.
+constexpr const char* read_hook_source = R"(
+#if !defined __x86_64__ && !defined __aarch64__
+#error
+#endif
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+#include <linux/fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+static char log_name[4096];
+static unsigned long* seen;
+static bool is_new(const char* entry) {
+  unsigned long hash = 14695981039346656037ul;
+  while (*entry) hash = (hash ^ *entry++) * 1099511628211ul;
+  for (unsigned long slot = hash >> 45, end = slot + 32; slot < end; ++slot) {
+    unsigned long old = __sync_val_compare_and_swap(&seen[slot % (1 << 19)], 0, hash);
+    if (old == 0 || old == hash) return old == 0;
+  }
+  return true;
+}
+static void note(char kind, int folder, const char* path) {
+  if (!seen || !path || !*path) return;
+  int error = errno;
+  char entry[8200], link[32];
+  long size = 0;
+  if (*path != '/' && folder == AT_FDCWD) size = syscall(SYS_getcwd, entry + 1, 4096) - 1;
+  if (*path != '/' && folder != AT_FDCWD && sprintf(link, "/proc/self/fd/%d", folder))
+    size = syscall(SYS_readlinkat, AT_FDCWD, link, entry + 1, 4096);
+  if (size >= 0 && strlen(path) < 4096) {
+    entry[0] = kind;
+    if (size > 0) entry[++size] = '/';
+    strcpy(entry + 1 + size, path);
+    int log = is_new(entry) ? syscall(SYS_openat, AT_FDCWD, log_name, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
+    if (log >= 0) syscall(SYS_write, log, entry, strlen(entry) + 1), syscall(SYS_close, log);
+  }
+  errno = error;
+}
+static int note_library(dl_phdr_info* library, size_t, void*) {
+  if (*library->dlpi_name == '/') note('r', AT_FDCWD, library->dlpi_name);
+  return 0;
+}
+__attribute__((destructor)) static void note_libraries() { dl_iterate_phdr(note_library, nullptr); }
+__attribute__((constructor)) static void start() {
+  const char* folder = getenv("BISECT_READS");
+  if (!folder) return;
+  char name[4096] = {};
+  snprintf(name, sizeof name, "%s/seen", folder);
+  snprintf(log_name, sizeof log_name, "%s/log", folder);
+  int error = errno, file = syscall(SYS_openat, AT_FDCWD, name, O_RDWR | O_CLOEXEC);
+  void* table = mmap(nullptr, 8 << 19, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  if (table != MAP_FAILED) seen = (unsigned long*)table;
+  syscall(SYS_close, file);
+  memset(name, 0, sizeof name);
+  syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", name, sizeof name - 1);
+  note('r', AT_FDCWD, name);
+  note_libraries();
+  errno = error;
+}
+static void* original(const char* name) {
+  void* found = dlsym(RTLD_NEXT, name);
+  if (!found) found = dlvsym(RTLD_NEXT, name, "GLIBC_2.2.5");
+  return found ? found : dlvsym(RTLD_NEXT, name, "GLIBC_2.17");
+}
+#define HOOK(name, kind, folder, path)                                              \
+  long hook_##name(long, long, long, long, long, long) __asm__(#name);              \
+  long hook_##name(long a, long b, long c, long d, long e, long f) {                \
+    static long (*next)(...);                                                       \
+    if (!next) next = (long (*)(...))original(#name);                               \
+    note(kind, folder, (const char*)path);                                          \
+    return next(a, b, c, d, e, f);                                                  \
+  }
+#define BY_FLAGS(flags) (flags & (O_TRUNC | O_WRONLY | O_EXCL) ? 'w' : 'r')
+#define HOOKS(wide)                                                                 \
+  HOOK(open##wide, BY_FLAGS(b), AT_FDCWD, a) HOOK(__open##wide##_2, BY_FLAGS(b), AT_FDCWD, a) \
+  HOOK(openat##wide, BY_FLAGS(c), a, b) HOOK(__openat##wide##_2, BY_FLAGS(c), a, b) \
+  HOOK(fopen##wide, *(char*)b == 'r' ? 'r' : 'w', AT_FDCWD, a)                      \
+  HOOK(stat##wide, 'r', AT_FDCWD, a) HOOK(__xstat##wide, 'r', AT_FDCWD, b)          \
+  HOOK(lstat##wide, 'r', AT_FDCWD, a) HOOK(__lxstat##wide, 'r', AT_FDCWD, b)        \
+  HOOK(fstatat##wide, 'r', a, b)
+HOOKS() HOOKS(64)
+HOOK(statx, 'r', a, b) HOOK(access, 'r', AT_FDCWD, a) HOOK(eaccess, 'r', AT_FDCWD, a) HOOK(faccessat, 'r', a, b)
+HOOK(execve, 'r', AT_FDCWD, a) HOOK(execv, 'r', AT_FDCWD, a) HOOK(opendir, 'l', AT_FDCWD, a)
+)";
+
+}  // namespace
+
+ReadTrace::ReadTrace(fs::path folder, const fs::path& libraries)
+    : folder_(std::move(folder)), environment_(preload(read_hook_source, libraries)) {
+  if (environment_.empty()) return;
+  environment_["BISECT_READS"] = folder_;
+  if (is_file(folder_ / "log")) return;
+  write_file(folder_ / "seen", "");
+  fs::resize_file(folder_ / "seen", seen_table_bytes);
+  write_file(folder_ / "log", "");
+}
+
+std::optional<std::set<std::string>> ReadTrace::paths() const {
+  const Words entries = split(is_file(folder_ / "log") ? read_file(folder_ / "log") : "", '\0');
+  if (entries.empty()) return std::nullopt;
+  std::set<std::string> paths;
+  for (const auto& entry : entries) paths.insert(entry.substr(1) + (entry[0] == 'l' ? "/" : ""));
+  for (const auto& entry : entries) {
+    if (entry[0] == 'w') paths.erase(entry.substr(1));
+  }
+  return paths;
+}
+
+}  // namespace bisect

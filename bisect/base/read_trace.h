@@ -1,0 +1,31 @@
+// Which files some programs looked at, whether or not they found them.
+//
+// No list of what a build may read is ever complete, so the programs themselves are asked: a preloaded
+// library notes the paths that they give to the C library, and the libraries that they are made of. Of a
+// statically linked program only its start is seen.
+#pragma once
+
+#include <set>
+
+#include "bisect/base/process.h"
+
+namespace bisect {
+
+class ReadTrace {
+ public:
+  // It adds to what is already in `folder`. The library is kept in `libraries`.
+  ReadTrace(fs::path folder, const fs::path& libraries);
+
+  // For the programs to be traced.
+  [[nodiscard]] const Environment& environment() const { return environment_; }
+
+  // The paths are absolute, and that of a folder whose entries were listed ends in a slash. Files that the
+  // programs wrote themselves are left out. Nothing if no program could be traced.
+  [[nodiscard]] std::optional<std::set<std::string>> paths() const;
+
+ private:
+  fs::path folder_;
+  Environment environment_;
+};
+
+}  // namespace bisect

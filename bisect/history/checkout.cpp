@@ -1,0 +1,141 @@
+#include "bisect/history/checkout.h"
+
+#include "bisect/base/error.h"
+#include "bisect/base/interrupt.h"
+#include "bisect/history/libgit2.h"
+#include "bisect/history/partial_clone.h"
+#include "bisect/history/stale_files.h"
+#include "bisect/history/submodules.h"
+#include "bisect/history/tree_diff.h"
+
+namespace bisect {
+namespace {
+
+constexpr const char* lent_file = "lent";
+
+int stop_if_interrupted(git_checkout_notify_t /*why*/, const char* /*path*/,
+                        const git_diff_file* /*baseline*/, const git_diff_file* /*target*/,
+                        const git_diff_file* /*workdir*/, void* /*payload*/) {
+  return pending_interrupt();
+}
+
+}  // namespace
+
+Checkout::Checkout(const Repository& origin, fs::path folder) : origin_(origin), folder_(std::move(folder)) {
+  if (!is_file(folder_ / stamp_name)) remove_tree(source());
+  make_writable(source() / ".git");
+  for (const char* stale : {"config.lock", "HEAD.lock"})
+    fs::remove(source() / ".git" / stale);  // of a run that was killed
+  git::Repo created;
+  git::check(git_repository_init(created.out(), source().c_str(), 0), "create the workspace");
+  git::Config config;
+  git::check(git_config_open_ondisk(config.out(), (source() / ".git/config").c_str()),
+             "configure the workspace");
+  git::check(git_config_set_bool(config.get(), "core.autocrlf", 0), "configure the workspace");
+  git::check(git_config_set_bool(config.get(), "core.symlinks", 1), "configure the workspace");
+  git::check(git_config_set_int32(config.get(), "gc.auto", 0), "configure the workspace");
+  link_to(origin);
+
+  git_repository* repo = nullptr;
+  git::check(git_repository_open(&repo, source().c_str()), "open the workspace");
+  repo_ = git::owning(repo);
+  if (origin.partial() != nullptr) origin.partial()->serve(repo);
+}
+
+void Checkout::link_to(const Repository& origin) {
+  const fs::path git_folder = source() / ".git";
+  write_file(git_folder / "objects/info/alternates",
+             (origin.common_folder() / "objects").string() + "\n" +
+                 (origin.partial() == nullptr ? "" : origin.partial()->objects().string() + "\n"));
+  // With these, `git describe` and `git log` work in a user's script.
+  std::string tags;
+  for (const auto& [name, id] : origin.tags()) tags += fmt::format("{} {}\n", id, name);
+  write_file(git_folder / "packed-refs", tags);
+  fs::remove(git_folder / "shallow");
+  if (is_file(origin.common_folder() / "shallow")) fs::copy(origin.common_folder() / "shallow", git_folder);
+}
+
+// The objects stay, because altered trees are among them.
+void Checkout::clear() {
+  is_untouched_ = false;
+  fs::remove(folder_ / stamp_name);
+  for (const auto& path : list_folder(source())) {
+    if (path.filename() != ".git") remove_tree(path);
+  }
+}
+
+// The empty tree if it is not known. The user's `git gc` may have dropped it.
+std::string Checkout::checked_out_tree() const {
+  const std::string tree = is_file(folder_ / stamp_name) ? read_file(folder_ / stamp_name) : "";
+  git_oid id;
+  git::Tree found;
+  const bool is_known = tree.size() == GIT_OID_HEXSZ && git_oid_fromstr(&id, tree.c_str()) == 0 &&
+                        git_tree_lookup(found.out(), handle(), &id) == 0;
+  return is_known ? tree : empty_tree;
+}
+
+void Checkout::write_files(const std::string& old_tree, const std::string& tree, const Words* only,
+                           bool cleans) {
+  if (only != nullptr && only->empty()) return;
+  git_checkout_options options = GIT_CHECKOUT_OPTIONS_INIT;
+  options.checkout_strategy = GIT_CHECKOUT_FORCE | GIT_CHECKOUT_DISABLE_PATHSPEC_MATCH;
+  if (cleans) options.checkout_strategy |= GIT_CHECKOUT_REMOVE_UNTRACKED | GIT_CHECKOUT_REMOVE_IGNORED;
+  options.notify_flags = GIT_CHECKOUT_NOTIFY_UPDATED;
+  options.notify_cb = stop_if_interrupted;
+  const git::Tree baseline = git::find_tree(handle(), git::oid_of(old_tree));
+  options.baseline = baseline.get();
+  Words paths = only == nullptr ? Words{} : *only;
+  std::vector<char*> pointers;
+  for (auto& path : paths) pointers.push_back(path.data());
+  options.paths = {pointers.data(), pointers.size()};
+  const git::Tree target = git::find_tree(handle(), git::oid_of(tree));
+  git::check(git_attr_cache_flush(handle()), "read the attributes");
+  const int status = git_checkout_tree(handle(), reinterpret_cast<const git_object*>(target.get()), &options);
+  throw_if_interrupted();
+  git::check(status, "check out a revision in " + source().string());
+}
+
+bool Checkout::loses_untracked_files() const {
+  return checked_out_tree() == empty_tree || is_file(folder_ / lent_file);
+}
+
+void Checkout::move_to(const Revision& revision, const std::function<void()>& drop_builds) {
+  // Only then can libgit2 be spared looking at every file.
+  const bool is_exact = std::exchange(is_untouched_, false);
+  const bool was_cut_short = is_file(folder_ / lent_file);
+  if (checked_out_tree() == empty_tree) clear();
+  const std::string before = checked_out_tree();
+  const bool is_first = before == empty_tree;
+  const Words changed = changed_paths(handle(), before, revision.tree);
+  const Words attributes = attribute_files(changed);
+  const Words* only = is_exact && !is_first ? &changed : nullptr;
+  if (const PartialClone* clone = PartialClone::serving(handle()))
+    clone->fetch_files(handle(), revision.tree, only);
+
+  if (!changed.empty()) fs::remove(folder_ / stamp_name);
+  fs::remove(source() / ".git/index.lock");  // left by a script that was stopped
+  if (is_first) {
+    fs::remove(source() / ".git/index");
+    write_files(before, revision.tree, &attributes, false);
+  }
+  remove_former_submodules(handle(), before, revision.tree, changed);
+  write_files(before, revision.tree, only, was_cut_short);
+  if (!is_first) follow_attributes(handle(), revision.tree, attributes);
+  check_out_submodules(origin_, handle(), revision.tree, source(), was_cut_short);
+  if (!freshen_link_targets(source(), changed)) drop_builds();
+  write_file(source() / ".git/HEAD", revision.id + "\n");
+  write_file(folder_ / stamp_name, revision.tree);
+  fs::remove(folder_ / lent_file);
+  is_untouched_ = true;
+}
+
+void Checkout::lend(const std::function<void()>& work) {
+  is_untouched_ = false;
+  const bool was_cut_short = is_file(folder_ / lent_file);
+  write_file(folder_ / lent_file, "");
+  work();
+  make_writable(source() / ".git");
+  if (!was_cut_short) fs::remove(folder_ / lent_file);
+}
+
+}  // namespace bisect

@@ -1,0 +1,57 @@
+// A private checkout.
+//
+// It is a repository of its own that borrows the user's objects, because checking out from theirs would
+// rewrite their index. It outlives the run, so that the next one rewrites only the files that differ.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "bisect/history/repository.h"
+
+namespace bisect {
+
+class Checkout {
+ public:
+  // This file holds the tree. It is absent during a move, so that a move which was killed is noticed.
+  static constexpr const char* stamp_name = "checked-out";
+
+  // The caller must have `folder` to itself.
+  Checkout(const Repository& origin, fs::path folder);
+
+  [[nodiscard]] const fs::path& folder() const { return folder_; }
+  [[nodiscard]] fs::path source() const { return folder_ / "source"; }
+
+  // Objects written here stay out of the user's repository.
+  [[nodiscard]] git_repository* handle() const { return repo_.get(); }
+
+  // No other program has been at the files since this process wrote them.
+  [[nodiscard]] bool is_untouched() const { return is_untouched_; }
+
+  // Whether the next move removes the files that git does not track.
+  [[nodiscard]] bool loses_untracked_files() const;
+
+  // Files that stay the same keep their times. `drop_builds` is called for a change that no build tool would
+  // notice.
+  void move_to(const Revision& revision, const std::function<void()>& drop_builds);
+
+  // Removes every file, so that the next move gives what a fresh clone would.
+  void clear();
+
+  // For work that runs the user's commands here. The next move then looks at every file and undoes their
+  // edits. Untracked files stay, as they do under `git bisect`, unless the work was cut short: half a file
+  // would pass for up to date.
+  void lend(const std::function<void()>& work);
+
+ private:
+  void link_to(const Repository& origin);
+  void write_files(const std::string& old_tree, const std::string& tree, const Words* only, bool cleans);
+  [[nodiscard]] std::string checked_out_tree() const;
+
+  Repository origin_;
+  fs::path folder_;
+  std::shared_ptr<git_repository> repo_;
+  bool is_untouched_ = false;
+};
+
+}  // namespace bisect

@@ -1,0 +1,116 @@
+#include "builders/common/build_errors.h"
+
+#include <re2/re2.h>
+
+#include "bisect/base/error.h"
+#include "bisect/base/machine_fault.h"
+
+namespace bisect {
+namespace {
+
+using LogLines = std::vector<std::string_view>;
+
+// Quoted source and echoed commands may hold any words, so only the tools' own messages are judged.
+LogLines tool_messages(const LogLines& lines) {
+  static const RE2 numbered_source(R"(^\s*\d+ \| )");
+  static const RE2 caret(R"([\s|]*~*\^[~ ]*)");
+  static const RE2 status(R"(^\[\d+/\d+\] |^FAILED: |^ninja: (Entering|build stopped: (subcommand|cannot)))");
+  LogLines messages;
+  for (size_t i = 0; i < lines.size(); ++i) {
+    const bool quoted = RE2::PartialMatch(lines[i], numbered_source) ||
+                        (i + 1 < lines.size() && RE2::FullMatch(lines[i + 1], caret));
+    const bool command = i > 0 && lines[i - 1].starts_with("FAILED: ");
+    if (!quoted && !command && !trim(lines[i]).empty() && !RE2::PartialMatch(lines[i], status)) {
+      messages.push_back(lines[i]);
+    }
+  }
+  return messages;
+}
+
+void throw_if_machine_fault(const LogLines& lines, const LogLines& messages) {
+  // From a recipe these could be the bug. From a compiler or a build tool they are not.
+  static const RE2 fault(
+      "Cannot allocate memory|Resource temporarily unavailable|out of memory allocating|LLVM ERROR: out of "
+      "memory|"
+      R"((^|: |\d )(Killed|Terminated)($|  | \(program)|interrupted by user|: command not found$|sh: \d+: .*: not found$|)"
+      R"(No CMAKE_\w+_COMPILER could be found|is not able to compile a simple test program|^ccache: error)");
+  for (const auto line : messages) {
+    if (machine_fault_in(line) || RE2::PartialMatch(line, fault)) {
+      throw MachineError("the build failed because of this machine, not the revision: {}",
+                         shorten(trim(line), 300));
+    }
+  }
+  // A compiler or linker that rejects its input says why. One that was killed leaves nothing.
+  static const RE2 compiler_step(R"(^\[\d+/\d+\] (Building \w+ object|Linking|Precompiling) )");
+  for (size_t i = 1; i + 2 < lines.size(); ++i) {
+    if (lines[i].starts_with("FAILED: ") && RE2::PartialMatch(lines[i - 1], compiler_step) &&
+        (lines[i + 2].starts_with("ninja: ") || lines[i + 2].starts_with("["))) {
+      throw MachineError(
+          "the compiler stopped without a message while making {}; it was probably killed. Try fewer --jobs.",
+          trim(lines[i].substr(8)));
+    }
+  }
+}
+
+std::string first_error_of(const LogLines& messages) {
+  static const RE2 error(
+      R"((?i)\berror\b ?(:|\[|at |in )|undefined (reference|symbol)|multiple definition|\*\*\* )");
+  for (size_t i = 0; i < messages.size(); ++i) {
+    if (!RE2::PartialMatch(messages[i], error)) continue;
+    // CMake puts the reason on the next line.
+    const bool continues =
+        messages[i].starts_with("CMake Error") && messages[i].ends_with(":") && i + 1 < messages.size();
+    return std::string(trim(messages[i])) + (continues ? " " + std::string(trim(messages[i + 1])) : "");
+  }
+  return messages.empty() ? "" : std::string(trim(messages.back()));
+}
+
+std::map<std::string, std::set<size_t>> error_lines_of(const LogLines& messages) {
+  static const RE2 located(R"(^([^\s:]+):(\d+):(?:\d+:)? (?:fatal )?error: )");
+  std::map<std::string, std::set<size_t>> lines;
+  for (const auto message : messages) {
+    std::string path;
+    size_t line = 0;
+    if (RE2::PartialMatch(message, located, &path, &line))
+      lines[fs::path(path).lexically_normal()].insert(line);
+  }
+  return lines;
+}
+
+}  // namespace
+
+void throw_if_a_check_was_killed(const std::string& log) {
+  static const RE2 silent(R"((FAILED: .*)\n.*\n\s*ninja: build stopped)", RE2::Latin1);
+  static const RE2 killed(
+      R"((?m)^(.*(?:Killed signal terminated|unable to execute command: Killed|terminated with signal 9\b|)"
+      R"(virtual memory exhausted|out of memory allocating|No space left on device).*|\s*Killed)$)",
+      RE2::Latin1);
+  if (std::string line; RE2::PartialMatch(log, silent, &line) || RE2::PartialMatch(log, killed, &line))
+    throw MachineError("a compiler was stopped by this machine during one of CMake's checks: {}",
+                       shorten(trim(line), 300));
+}
+
+Unbuildable diagnose_build(const ProcessResult& result, const fs::path& source) {
+  if (result.ending == Ending::signalled)
+    throw MachineError("the build was ended by {}.", signal_name(result.code));
+  std::string log = replace_all(printable(result.output + result.errors), source.string() + "/", "");
+  RE2::GlobalReplace(&log, R"((\.\./)+)" + RE2::QuoteMeta(source.filename().string()) + "/", "");
+  const LogLines lines = lines_of(log);
+  const LogLines messages = tool_messages(lines);
+  throw_if_machine_fault(lines, messages);
+
+  static const RE2 in_the_source(
+      R"(:\d+: (fatal )?error: |undefined (reference|symbol)|multiple definition|duplicate symbol)");
+  static const RE2 may_be_mended(
+      "CMake Error|No such file or directory|file not found|cannot find -l|library not found|No module named|"
+      "internal compiler error|PLEASE submit a bug report|Permission denied");
+  const std::string error = first_error_of(messages);
+  const size_t failed = log.find("FAILED: ");
+  return {.first_error = error.empty() ? fmt::format("the build exited with status {}", result.code)
+                                       : shorten(error, 400),
+          .log = shorten(failed == std::string::npos ? log : log.substr(failed), 6000),
+          .lasting = RE2::PartialMatch(error, in_the_source) && !RE2::PartialMatch(log, may_be_mended),
+          .error_lines = error_lines_of(messages)};
+}
+
+}  // namespace bisect

@@ -1,0 +1,24 @@
+#include "builders/common/build_step.h"
+
+#include "bisect/base/disk_space.h"
+#include "bisect/base/host.h"
+
+namespace bisect {
+
+ProcessResult run_build_step(const BuildSite& site, Command command) {
+  const std::string temporary = environment_variable("TMPDIR");
+  command.writes_to = {site.area, temporary.empty() ? "/tmp" : temporary};
+  if (site.clean) command.environment.insert(site.clean->environment.begin(), site.clean->environment.end());
+  command.merge_errors = true;
+  command.end_strays = false;
+  require_room(command.writes_to);  // nothing is harmed yet, so the area stays
+  try {
+    return run_process(command);
+  } catch (const DiskFull&) {
+    // Half a generated file, or a check that failed for want of room, would pass for up to date.
+    remove_tree(site.area);
+    throw;
+  }
+}
+
+}  // namespace bisect

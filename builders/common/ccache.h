@@ -1,0 +1,31 @@
+#pragma once
+
+#include "bisect/base/process.h"
+#include "bisect/model/builder.h"
+
+namespace bisect {
+
+// ccache's settings for one build, and what it did in that build.
+class Ccache {
+ public:
+  // `default_folder` is used unless CCACHE_DIR is set.
+  Ccache(const fs::path& default_folder, const BuildSite& site);
+
+  [[nodiscard]] const Environment& environment() const { return environment_; }
+  [[nodiscard]] BuildWork work() const;
+
+  // The file names of the sources whose objects came from the cache.
+  [[nodiscard]] std::set<std::string> served() const;
+
+ private:
+  fs::path stats_log_;
+  Environment environment_;
+};
+
+// Makes ccache run the preprocessor every time, for compiles that cannot be checked afterwards.
+Environment ccache_without_shortcuts();
+
+// "NAME=value" for each variable that steers a compiler or CMake; for cache keys.
+Words compiler_variables();
+
+}  // namespace bisect

@@ -1,0 +1,42 @@
+// What the two clean builds of a finding share.
+//
+// ccache cannot see all that a compile reads, so no object of the search is trusted. The first build starts
+// from an empty cache of its own. The second may read that cache and no other, and only the commits between
+// the two can then make them behave differently. Of what it takes, the second compiles again whatever could
+// have read a changed file behind ccache's back (cmake/unseen_inputs.h).
+#pragma once
+
+#include "bisect/base/read_trace.h"
+#include "bisect/model/builder.h"
+
+namespace bisect {
+
+class CleanPair {
+ public:
+  // The trace's library is kept in `libraries`. What a build reads in the `own` folders is not from outside.
+  CleanPair(fs::path folder, fs::path libraries, std::vector<fs::path> own)
+      : folder_(std::move(folder)), libraries_(std::move(libraries)), own_(std::move(own)) {}
+
+  // `name` covers the source and the settings. A first build that was stopped goes on with its cache.
+  CleanBuild begin_first(const std::string& name);
+
+  // Whether the cache is that of this first build, and still good for a second.
+  [[nodiscard]] bool can_lend(const std::string& name) const;
+
+  CleanBuild begin_second() { return begin(CleanBuild::Role::second); }
+
+  // Call once a build has succeeded. Returns its surroundings (surroundings.h), or "" if they are not known.
+  std::string finish(const CleanBuild& build);
+
+ private:
+  CleanBuild begin(CleanBuild::Role role);
+  [[nodiscard]] bool was_begun_for(const std::string& name) const;
+  [[nodiscard]] std::optional<std::set<std::string>> read_outside() const;
+
+  fs::path folder_;
+  fs::path libraries_;
+  std::vector<fs::path> own_;
+  bool has_just_built_ = false;  // where nothing can be traced, only this process's first build is trusted
+};
+
+}  // namespace bisect

@@ -1,0 +1,29 @@
+#include "builders/common/release.h"
+
+#include "bisect/base/error.h"
+#include "bisect/history/resolve.h"
+
+namespace bisect {
+
+size_t pick_release(const std::vector<Release>& releases, const std::string& typed) {
+  const std::string text(trim(as_typed(typed)));
+  const auto version = parse_version(text);
+  Words names;
+  std::optional<size_t> found;
+  for (size_t i = 0; i < releases.size(); ++i) {
+    const Release& release = releases[i];
+    if (release.toolchain.revision == text) return i;
+    if (!version && is_folder(text) && fs::canonical(text) == release.prefix) return i;
+    if (version && !release.version.empty() &&
+        std::equal(version->begin(), version->end(), release.version.begin()))
+      found = i;
+    names.push_back(release.toolchain.revision);
+  }
+  if (found) return *found;
+  throw UsageError(
+      "'{}' is not an installed release. These are: {}. Add one with --toolchain PREFIX, or bisect source "
+      "with --repo.",
+      text, fmt::join(names, ", "));
+}
+
+}  // namespace bisect

@@ -1,0 +1,19 @@
+// A toolchain that is installed on this machine.
+#pragma once
+
+#include <vector>
+
+#include "bisect/model/toolchain.h"
+
+namespace bisect {
+
+struct Release {
+  std::vector<int> version;
+  Toolchain toolchain;  // its revision is the version, such as "16.0.6"
+  fs::path prefix;
+};
+
+// The release that the user means by "15", "15.0.6" or a prefix. Throws UsageError.
+size_t pick_release(const std::vector<Release>& releases, const std::string& typed);
+
+}  // namespace bisect

@@ -1,0 +1,48 @@
+#include "builders/common/workspace.h"
+
+#include <fmt/format.h>
+
+#include "bisect/base/hash.h"
+
+namespace bisect {
+namespace {
+
+fs::path take_free_folder(const Repository& origin, const fs::path& parent, std::optional<FileLock>& lock) {
+  const std::string name = Hasher().add(origin.common_folder().string()).hex().substr(0, 12);
+  for (int slot = 0;; ++slot) {
+    fs::path folder = parent / fmt::format("{}-{}", name, slot);
+    lock = FileLock::try_take(folder / "lock");
+    if (lock) return folder;
+  }
+}
+
+}  // namespace
+
+Workspace::Workspace(const Repository& origin, const fs::path& parent)
+    : checkout_(origin, take_free_folder(origin, parent, lock_)) {
+  builds_.drop_old();
+}
+
+// The lock file stays, so that two runs cannot come to hold different ones.
+void Workspace::drop_idle(const fs::path& parent) {
+  for (const auto& folder : list_folder(parent)) {
+    const auto idle = FileLock::try_take(folder / "lock");
+    for (const char* part : {Checkout::stamp_name, "builds", "pair", "source"}) {
+      if (idle) remove_tree(folder / part);
+    }
+  }
+}
+
+void Workspace::check_out(const Revision& revision, bool afresh) {
+  if (afresh) checkout_.clear();
+  if (!checkout_.is_untouched()) make_writable(checkout_.source());
+  if (clock_.misdates(checkout_.is_untouched() ? builds_.folder() : checkout_.folder())) {
+    builds_.drop_all();
+    remove_tree(pair_folder());
+    checkout_.clear();
+  }
+  if (checkout_.loses_untracked_files()) builds_.drop_tied();
+  checkout_.move_to(revision, [&] { builds_.drop_all(); });
+}
+
+}  // namespace bisect

@@ -1,0 +1,98 @@
+#include "builders/script/script_builder.h"
+
+#include <csignal>
+
+#include "bisect/base/error.h"
+#include "bisect/base/hash.h"
+#include "builders/common/build_errors.h"
+#include "builders/common/ccache.h"
+#include "builders/common/programs_under_test.h"
+#include "builders/common/toolchain_files.h"
+#include "builders/script/user_command.h"
+
+namespace bisect {
+namespace {
+
+// The programs that the recipe names, wherever such a build usually leaves them.
+Built checkout_as_toolchain(const BuildSite& site, const BuilderContext& context) {
+  Built built{.root = site.source, .runs_in_checkout = true};
+  for (const fs::path& folder : {site.area / "bin", site.area, site.source / "build/bin",
+                                 site.source / "build", site.source / "bin", site.source}) {
+    for (const auto& command : context.needs.commands) {
+      if (!contains(command[0], "/") && is_executable(folder / command[0])) {
+        built.tools.emplace(command[0], folder / command[0]);
+        if (!has(built.search_path, folder)) built.search_path.push_back(folder);
+      }
+    }
+  }
+  built.missing = missing_programs(site, built.tools, context.needs.subjects);
+  return built;
+}
+
+class NoneBuilder : public Builder {
+ public:
+  explicit NoneBuilder(BuilderContext context) : context_(std::move(context)) {}
+
+  [[nodiscard]] std::string key() const override { return "none"; }
+  [[nodiscard]] Profile profile() const override { return Profile::none; }
+  [[nodiscard]] std::string description() const override { return "none; each checkout is tested as it is"; }
+  [[nodiscard]] bool compiles() const override { return false; }
+  BuildResult build(const BuildSite& site, Log& /*log*/) override {
+    return {checkout_as_toolchain(site, context_), {}};
+  }
+
+ private:
+  BuilderContext context_;
+};
+
+class ScriptBuilder : public Builder {
+ public:
+  explicit ScriptBuilder(BuilderContext context) : context_(std::move(context)), command_(context_, true) {}
+
+  [[nodiscard]] std::string key() const override {
+    return Hasher().add("script").add(command_.key()).add_all(compiler_variables()).hex();
+  }
+  [[nodiscard]] Profile profile() const override { return Profile::script; }
+  [[nodiscard]] std::string description() const override { return context_.options.command; }
+  [[nodiscard]] bool runs_user_commands() const override { return true; }
+
+  BuildResult build(const BuildSite& site, Log& log) override {
+    const Ccache ccache(context_.ccache_folder, site);
+    Environment environment = ccache.environment();
+    environment.insert({{"BISECT_SOURCE", site.source}, {"BISECT_BUILD", site.area}});
+    if (site.clean) {
+      environment.erase("CCACHE_DEPEND");
+      environment.merge(ccache_without_shortcuts());
+    }
+    const ProcessResult result = command_.run(site, site.source, environment, log);
+    const fs::path prefix = UserCommand::prefix(site);
+    const BuildWork work = ccache.work();
+    if (!result.ok()) {
+      Unbuildable failure = diagnose_build(result, site.source);
+      if (result.code == 128 + SIGKILL)
+        throw MachineError("the build command was killed: {}", failure.first_error);
+      return {failure, work};
+    }
+    if (fs::is_empty(prefix)) return {checkout_as_toolchain(site, context_), work};
+    Built built = prefix_as_toolchain(prefix);
+    built.missing = missing_programs(site, built.tools, context_.needs.subjects);
+    if (mentions_path(built, site.source.parent_path())) built.files.clear();
+    return {built, work};
+  }
+
+ private:
+  BuilderContext context_;
+  UserCommand command_;
+};
+
+}  // namespace
+
+std::unique_ptr<Builder> make_none_builder(const BuilderContext& context) {
+  return std::make_unique<NoneBuilder>(context);
+}
+
+std::unique_ptr<Builder> make_script_builder(const BuilderContext& context) {
+  return std::make_unique<ScriptBuilder>(context);
+}
+
+}  // namespace bisect

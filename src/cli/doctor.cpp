@@ -1,0 +1,113 @@
+#include "src/cli/doctor.h"
+
+#include "bisect/base/error.h"
+#include "bisect/base/host.h"
+#include "bisect/history/resolve.h"
+#include "builders/cmake/host_compiler.h"
+#include "builders/llvm/llvm_releases.h"
+#include "builders/registry.h"
+#include "recipes/run/devices.h"
+#include "src/store/store.h"
+
+namespace bisect {
+namespace {
+
+using Level = Diagnosis::Level;
+
+constexpr std::uintmax_t gigabyte = 1 << 30;
+
+class Doctor {
+ public:
+  // What it throws is a problem.
+  void examine(const std::function<void()>& part) {
+    try {
+      part();
+    } catch (const Interrupted&) {
+      throw;
+    } catch (const std::exception& error) {
+      findings.push_back({Level::problem, error.what()});
+    }
+  }
+
+  void tool(const std::string& name, const std::string& package, Level level, const std::string& use) {
+    const auto path = find_any_version(name);
+    findings.push_back(path ? Diagnosis{Level::ok, fmt::format("{}: {}", name, path->string())}
+                            : Diagnosis{level, fmt::format("{} is missing, and {}. Run: apt install {}", name,
+                                                           use, package)});
+  }
+
+  void compiler() {
+    const HostCompiler host = find_host_compiler(true);
+    findings.push_back({Level::ok, "compiler: " + host.version});
+    if (!host.is_clang)
+      findings.push_back(
+          {Level::advice, "Clang builds LLVM sooner than this compiler. Run: apt install clang"});
+    if (host.fast_linker().empty())
+      findings.push_back(
+          {Level::advice, "every probe links, and no fast linker works. Run: apt install mold"});
+  }
+
+  void storage(const Home& home) {
+    const Store store(home.database());
+    if (store.database().query("PRAGMA quick_check").at(0).at(0) != "ok")
+      throw MachineError("{}", store.database().damage_advice());
+    findings.push_back({Level::ok, "results: " + home.database().string()});
+    const ScratchFolder writable(home.cache);
+    const std::uintmax_t free = fs::space(home.cache).available;
+    const Level level = free < gigabyte ? Level::problem : free < 30 * gigabyte ? Level::advice : Level::ok;
+    findings.push_back(
+        {level,
+         fmt::format(
+             "disk: {} free in {}{}", format_size(free), home.cache.string(),
+             level == Level::ok ? "" : ". For LLVM, allow 30 GB: see `bisect cache`, or set BISECT_HOME.")});
+    findings.push_back({Level::ok, fmt::format("{}, {} of memory", counted(usable_cores(), "core"),
+                                               format_size(physical_memory()))});
+  }
+
+  void extras() {
+    Words releases;
+    for (const auto& release : installed_llvm_releases()) releases.push_back(release.toolchain.revision);
+    Words devices = device_names();
+    std::erase_if(devices, [](const std::string& name) { return !has_device(name); });
+    for (const auto& [what, names] : {std::pair{"LLVM releases", releases}, {"devices", devices}})
+      findings.push_back(
+          {Level::ok, fmt::format("{}: {}", what, fmt::join(names.empty() ? Words{"none"} : names, ", "))});
+  }
+
+  void repository(const fs::path& folder) {
+    const Repository repository(folder);
+    const Revision tip = repository.commit(main_line(repository));
+    findings.push_back(
+        {Level::ok, fmt::format("repository: {}, at {}, for the {} builder", repository.root().string(),
+                                short_id(tip.id), choose_builder({}, repository, tip, true))});
+    if (repository.is_shallow())
+      findings.push_back(
+          {Level::advice, "the clone is shallow, so a range cannot go further back than it does. Run: " +
+                              repository.git_command("fetch --unshallow")});
+    if (repository.partial() != nullptr)
+      findings.push_back(
+          {Level::advice, "the clone is blobless, so a run needs its remote to be reachable."});
+  }
+
+  std::vector<Diagnosis> findings;
+};
+
+}  // namespace
+
+std::vector<Diagnosis> examine_machine(const Home& home, const std::string& repository) {
+  Doctor doctor;
+  doctor.tool("cmake", "cmake", Level::problem, "LLVM and CMake projects need it");
+  doctor.tool("ninja", "ninja-build", Level::problem, "LLVM and CMake projects need it");
+  doctor.tool("git", "git", Level::problem, "fetching, submodules and patches need it");
+  doctor.tool("ccache", "ccache", Level::advice, "without it files are compiled again and again");
+  doctor.tool("llvm-symbolizer", "llvm", Level::advice, "without it crashes are harder to tell apart");
+  doctor.examine([&] { doctor.compiler(); });
+  doctor.examine([&] { doctor.storage(home); });
+  doctor.examine([&] { doctor.extras(); });
+  const bool is_in_one = find_program("git") && run_process({.argv = {"git", "rev-parse", "--git-dir"}}).ok();
+  if (!repository.empty() || is_in_one)
+    doctor.examine([&] { doctor.repository(repository.empty() ? "." : repository); });
+  return doctor.findings;
+}
+
+}  // namespace bisect

@@ -1,0 +1,97 @@
+#include "src/explain/explainer.h"
+
+#include "bisect/base/hash.h"
+#include "bisect/history/hunks.h"
+#include "builders/llvm/llvm_releases.h"
+#include "recipes/explain/variants.h"
+#include "src/explain/pass_search.h"
+#include "src/explain/reduction.h"
+
+namespace bisect {
+namespace {
+
+constexpr size_t longest_diff = 20'000;
+
+}  // namespace
+
+Explainer::Explainer(const RecipeSpec& spec, const Revision& bad, const std::optional<Revision>& good,
+                     bool good_is_older, Prober& prober, ToolchainSource& toolchains, const fs::path& scratch,
+                     RunRecorder& recorder)
+    : recipe_key_(prober.recipe().key()), good_is_older_(good_is_older), recorder_(recorder) {
+  if (!spec.script.empty()) throw CannotExplain("A script has no steps to look into. Give the command.");
+  if (prober.is_flaky()) throw CannotExplain("The failure is flaky, so single runs cannot explain it.");
+  const auto hold = [&](const Revision& revision) {
+    const Supply supply = toolchains.supply({prober.observe_here(revision).revision});
+    const auto* toolchain = std::get_if<Toolchain>(&supply.product);
+    if (toolchain == nullptr || !toolchains.is_kept(prober.seen(revision).revision))
+      throw CannotExplain(
+          "This builder's toolchains cannot be kept side by side, which looking below the commit needs.");
+    return *toolchain;
+  };
+  failing_.criteria = prober.criteria();
+  failing_.bad = hold(bad);
+  failing_.time_limit = prober.runner().limits.limit(Patience::normal);
+  failing_.scratch = scratch;
+  if (good) failing_.good = hold(*good);
+  for (const auto& cell : telling_run(prober.seen(bad), prober.criteria()).cells) {
+    if (judge(cell, prober.criteria()).verdict != Verdict::bad) continue;
+    failing_.usual_seconds = cell.seconds;
+    failing_.spec = only_cell(spec, cell.name);
+    failing_.criteria.reference = {{cell.name, cell.failure.value()}};
+    return;
+  }
+  throw CannotExplain("The failure was not seen at " + short_id(bad.id) + ".");
+}
+
+PassRecord Explainer::pass() {
+  recorder_.set_heading("looking for the pass");
+  return find_pass(failing_, recorder_);
+}
+
+ReductionRecord Explainer::reduction() {
+  recorder_.set_heading("");
+  const std::string key = Hasher()
+                              .add(failing_.bad.fingerprint)
+                              .add(failing_.good ? failing_.good->fingerprint : "")
+                              .add(failing_.criteria.pattern + (failing_.criteria.any_failure ? "+" : "-"))
+                              .hex();
+  Store& store = recorder_.store();
+  auto record = store.reduction(recipe_key_, key);
+  if (!record)
+    store.save_reduction(recipe_key_, key, record.emplace(reduce_input(failing_, reducers(), recorder_)));
+  return *record;
+}
+
+std::string Explainer::output_diff(const std::optional<ReductionRecord>& reduced) const {
+  RecipeSpec spec = reduced ? with_input(failing_.spec, reduced->input, reduced->content) : failing_.spec;
+  const auto product = keep_product(spec);
+  const auto output_of = [&](const Toolchain& toolchain) {
+    std::string text;
+    static_cast<void>(failing_.run(spec, toolchain, [&](size_t step, const StepFiles& files) {
+      if (step > product.first) return;
+      const fs::path file =
+          step < product.first || product.second.empty() ? files.output : files.folder / product.second;
+      text = (is_file(file) ? read_file(file) : "") + (files.errors == file ? "" : read_file(files.errors));
+    }));
+    return text;
+  };
+  return shorten(unified_diff(output_of(failing_.good.value()), output_of(failing_.bad), "output"),
+                 longest_diff);
+}
+
+// What one prints must suit both toolchains, and an older one's is the likelier to.
+std::vector<fs::path> Explainer::reducers() const {
+  std::vector<fs::path> found;
+  const auto add = [&](const Toolchain& toolchain) {
+    const auto tool = toolchain.tools.find("llvm-reduce");
+    if (tool != toolchain.tools.end() && !has(found, tool->second)) found.push_back(tool->second);
+  };
+  if (failing_.good && good_is_older_) add(*failing_.good);
+  add(failing_.bad);
+  const auto& installed = installed_llvm_releases();
+  std::for_each(installed.rbegin(), installed.rend(),
+                [&](const Release& release) { add(release.toolchain); });
+  return found;
+}
+
+}  // namespace bisect

@@ -1,0 +1,35 @@
+// A failure held still for a closer look: one cell of a recipe, and the toolchains on both sides of a change.
+#pragma once
+
+#include "bisect/base/log.h"
+#include "recipes/judge/judge.h"
+#include "recipes/run/runner.h"
+
+namespace bisect {
+
+struct FailingCase {
+  RecipeSpec spec;
+  Criteria criteria;
+  Toolchain bad;
+  std::optional<Toolchain> good;
+  double time_limit = 0;
+  double usual_seconds = 0;  // what one run takes
+  std::string scratch;
+
+  [[nodiscard]] Outcome run(const RecipeSpec& variant, const Toolchain& toolchain,
+                            const StepWatcher& watcher = nullptr) const {
+    const ScratchFolder folder(scratch);
+    return run_recipe(variant, toolchain, {folder.path(), time_limit, {}}, watcher);
+  }
+
+  [[nodiscard]] Verdict verdict(const RecipeSpec& variant, const Toolchain& toolchain) const {
+    return judge(run(variant, toolchain), criteria).verdict;
+  }
+};
+
+// Something that looking below the commit needs is not there. The message says what to do.
+struct CannotExplain : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+}  // namespace bisect

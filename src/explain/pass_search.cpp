@@ -1,0 +1,86 @@
+#include "src/explain/pass_search.h"
+
+#include <fmt/format.h>
+
+#include "bisect/search/repeats.h"
+#include "recipes/explain/variants.h"
+#include "src/search/narrow.h"
+
+namespace bisect {
+namespace {
+
+constexpr size_t no_limit = 2'000'000'000;  // the largest int would switch the list off
+
+struct Limited {
+  Verdict verdict = Verdict::good;
+  std::map<size_t, std::string> passes;
+};
+
+Limited run_limited(const FailingCase& failing, size_t step, size_t limit) {
+  Limited result;
+  const Outcome outcome = failing.run(with_pass_limit(failing.spec, step, limit), failing.bad,
+                                      [&](size_t ran, const StepFiles& files) {
+                                        if (ran == step && is_file(files.errors))
+                                          result.passes = passes_listed(read_file(files.errors));
+                                      });
+  result.verdict = judge(outcome, failing.criteria).verdict;
+  return result;
+}
+
+// Position n is the run with the first n invocations, so the planner's steps are the invocations.
+std::optional<PassRecord> search_step(const FailingCase& failing, size_t step, Log& log) {
+  const Limited whole = run_limited(failing, step, no_limit);
+  if (whole.verdict != Verdict::bad)
+    throw CannotExplain(
+        "The failure does not show with -opt-bisect-limit given, so passes cannot be searched.");
+  if (whole.passes.empty()) return std::nullopt;
+  const size_t count = whole.passes.rbegin()->first;
+  DirectOracle limited(DirectOracle::Answers::may_be_flaky,
+                       {.probes = {{count, {Verdict::bad, "", {.failures = 1}}}}}, [&](size_t limit) {
+                         log.show({.what = fmt::format("the first {} of {} pass invocations", limit, count)});
+                         Verdict verdict = run_limited(failing, step, limit).verdict;
+                         for (size_t runs = 1; !is_decisive(verdict) && runs < runs_for(Doubt::may_be_stray);
+                              ++runs)
+                           verdict = run_limited(failing, step, limit).verdict;
+                         return Sighting{verdict};
+                       });
+  // A pass that must run is often at fault, which one run shows.
+  static_cast<void>(limited.test({0}));
+  const Bracket bracket = narrow({.prior = std::vector<double>(count + 1, 1)}, limited).value;
+  if (bracket.bad == 0) return std::nullopt;
+  const std::string& entry = whole.passes.at(bracket.bad);
+  const size_t on = std::min(entry.find(" on "), entry.size());
+  PassRecord record{.name = entry.substr(0, on),
+                    .unit = entry.substr(std::min(on + 4, entry.size())),
+                    .number = bracket.bad,
+                    .verified = bracket.good == bracket.bad - 1,
+                    .command = steps_text(with_pass_limit(failing.spec, step, bracket.bad).cells[0].steps)};
+  if (!record.verified)
+    record.note = "With fewer invocations it fails in another way, so an earlier one may be at fault.";
+  return record;
+}
+
+}  // namespace
+
+PassRecord find_pass(const FailingCase& failing, Log& log) {
+  const std::vector<size_t> steps = steps_with_passes(failing.spec);
+  if (steps.empty())
+    throw CannotExplain("No step of the recipe is opt, llc or clang itself, so passes cannot be searched.");
+  // Leaving out an early tool's passes changes what a later one reads, which may hide the later one's bug.
+  const Failure& failure = failing.criteria.reference.begin()->second;
+  const auto at_fault = std::find_if(steps.begin(), steps.end(), [&](size_t step) {
+    return steps_text({failing.spec.cells[0].steps[step]}) == failure.command;
+  });
+  const auto order =
+      at_fault != steps.end() ? std::vector{*at_fault} : std::vector(steps.rbegin(), steps.rend());
+  for (const size_t step : order) {
+    if (auto record = search_step(failing, step, log)) return *record;
+  }
+  return {.name = failure.signature.pass,
+          .command = steps_text(failing.spec.cells[0].steps),
+          .note = fmt::format(
+              "It fails with every optional pass skipped, so the fault is in one that must run{}.",
+              failure.signature.pass.empty() ? "" : "; the name is from the stack dump")};
+}
+
+}  // namespace bisect

@@ -1,0 +1,224 @@
+#include "src/hints/commit_clues.h"
+
+#include <re2/re2.h>
+
+#include <unordered_set>
+
+#include "bisect/base/interrupt.h"
+#include "bisect/history/hunks.h"
+#include "bisect/history/reverts.h"
+#include "bisect/history/tree_diff.h"
+#include "src/hints/failure_hints.h"
+
+namespace bisect {
+namespace {
+
+// A file is moved in a transplant only if rebuilding its users costs at most this share of a build.
+constexpr double movable_share = 0.02;
+constexpr size_t movable_units = 3;
+
+// Comparing file contents is the slow part, so on a long route only the likeliest commits get it.
+constexpr size_t most_files_compared = 12000;
+
+bool is_source_file(const std::string& path) {
+  static const RE2 suffix(R"(\.(c|cc|cpp|cxx|m|mm)$)");
+  return RE2::PartialMatch(path, suffix);
+}
+
+// What is true of a path whichever commit changes it.
+struct PathFacts {
+  Relevance relevance = Relevance::none;
+  std::optional<std::uint32_t> number;  // if the build reads it
+  bool is_test = false;
+  bool is_source = false;
+  bool is_movable = false;
+  bool is_traced = false;
+  bool is_favoured = false;
+  bool in_trace = false;
+  bool in_pass = false;
+};
+
+class ClueReader {
+ public:
+  ClueReader(const Route& route, const ClueSources& sources)
+      : route_(route), sources_(sources), hints_(sources.failure) {
+    found_.clues.resize(route.revisions.size());
+    found_.movable.resize(route.revisions.size());
+    found_.costs.step_files.resize(route.revisions.size());
+    if (sources.graph == nullptr) return;
+    for (const auto& unit : sources.graph->units) found_.costs.unit_seconds.push_back(unit.seconds);
+    full_build_ = found_.costs.full_build();
+    for (const auto& [path, users] : sources.graph->users) note_folders_of(path);
+    for (const auto& path : sources.graph->configuration) note_folders_of(path);
+  }
+
+  CommitClues take() {
+    for (size_t step = 1; step <= route_.last(); ++step) {
+      throw_if_interrupted();
+      read_step(step);
+    }
+    read_reverts();
+    if (!sources_.coverage.empty() || hints_.names_functions()) read_functions();
+    return std::move(found_);
+  }
+
+ private:
+  void note_folders_of(const std::string& path) {
+    for (size_t slash = path.find('/'); slash != std::string::npos; slash = path.find('/', slash + 1)) {
+      folders_.insert(path.substr(0, slash));
+    }
+  }
+
+  [[nodiscard]] Relevance relevance_of_unknown(const std::string& path) const {
+    if (is_test_path(path) || is_prose(path))
+      return sources_.graph == nullptr ? Relevance::nearby : Relevance::none;
+    if (sources_.graph == nullptr || sources_.graph->configuration.contains(path)) return Relevance::possible;
+    // The graph is the bad end's. What has been deleted or renamed since may well have been an input.
+    const bool is_folder = path.ends_with('/');
+    if (!sources_.repository.has_path(route_.revisions.back().tree,
+                                      path.substr(0, path.size() - (is_folder ? 1 : 0)))) {
+      return Relevance::possible;
+    }
+    return is_folder ? Relevance::none : Relevance::nearby;
+  }
+
+  const PathFacts& facts_of(const std::string& path) {
+    const auto [entry, is_new] = facts_.try_emplace(path);
+    PathFacts& facts = entry->second;
+    if (!is_new) return facts;
+    facts.is_test = is_test_path(path);
+    facts.is_source = is_source_file(path);
+    facts.is_favoured = std::any_of(sources_.favoured_folders.begin(), sources_.favoured_folders.end(),
+                                    [&](const std::string& folder) { return contains(path, folder); });
+    facts.in_trace = !facts.is_test && hints_.points_to_file(path);
+    facts.in_pass = !facts.is_test && hints_.is_failing_pass(path);
+    if (sources_.graph == nullptr || !sources_.graph->users.contains(path)) {
+      facts.relevance = relevance_of_unknown(path);
+      return facts;
+    }
+    const Numbers& users = sources_.graph->users.at(path);
+    facts.relevance = Relevance::certain;
+    facts.number = found_.files.size();
+    found_.files.push_back(path);
+    found_.costs.file_users.push_back(users);
+    facts.is_movable = !sources_.graph->configuration.contains(path) &&
+                       (users.size() <= movable_units ||
+                        found_.costs.seconds_for({*facts.number}) <= movable_share * full_build_);
+    facts.is_traced = facts.is_source && !users.empty() && sources_.graph->units[users[0]].traced;
+    return facts;
+  }
+
+  void read_step(size_t step) {
+    static const RE2 nfc(R"(\bNFCI?\b|(?i:no functional(ity)? changes?))", RE2::Latin1);
+    const auto enter = [&](const std::string& folder) {
+      return sources_.graph == nullptr ? !is_test_path(folder + "/") : folders_.contains(folder);
+    };
+    Clues& clues = found_.clues[step];
+    Movable& movable = found_.movable[step];
+    clues.relevance = Relevance::none;
+    clues.says_nfc = RE2::PartialMatch(route_.commit_of(step).message, nfc);
+    bool all_movable = true;
+    for (const auto& path : changed_paths(sources_.repository.handle(), route_.revisions[step - 1].tree,
+                                          route_.revisions[step].tree, enter)) {
+      const PathFacts& facts = facts_of(path);
+      clues.relevance = std::max(clues.relevance, facts.relevance);
+      clues.changes_tests |= facts.is_test;
+      if (facts.relevance < Relevance::possible) continue;
+      clues.in_back_end |= facts.is_favoured;
+      clues.edits_beyond_functions |= !facts.is_traced;
+      if (facts.in_trace) clues.trace_file = path;
+      if (facts.in_pass) clues.pass = sources_.failure.value().signature.pass;
+      if (facts.number) found_.costs.step_files[step].push_back(*facts.number);
+      if (facts.is_movable) movable.files.push_back(facts.number.value());
+      all_movable = all_movable && facts.is_movable;
+    }
+    if (!movable.files.empty()) movable.fit = all_movable ? Fit::whole : Fit::partial;
+  }
+
+  void read_reverts() {
+    std::map<std::string, size_t> steps;
+    for (size_t step = 1; step <= route_.last(); ++step) steps[route_.commit_of(step).id] = step;
+    const auto step_reverted_by = [&](const Revision& commit) -> size_t {
+      const std::string hash = reverted_by(commit);
+      const auto found = steps.lower_bound(hash);
+      return hash.empty() || found == steps.end() || !found->first.starts_with(hash) ? 0 : found->second;
+    };
+    for (const auto& commit : sources_.later) {
+      if (!steps.contains(commit.id)) found_.clues[step_reverted_by(commit)].reverted_later = true;
+    }
+    for (size_t step = 1; step <= route_.last(); ++step) {
+      const size_t reverted = step_reverted_by(route_.commit_of(step));
+      if (reverted != 0) found_.clues[reverted].undone_on_route = found_.clues[step].undone_on_route = true;
+    }
+  }
+
+  void read_functions() {
+    const std::vector<double> prior = prior_from(found_.clues, 0);
+    std::vector<size_t> steps;
+    for (size_t step = 1; step <= route_.last(); ++step) {
+      if (!found_.costs.step_files[step].empty()) steps.push_back(step);
+    }
+    std::stable_sort(steps.begin(), steps.end(), [&](size_t a, size_t b) { return prior[a] > prior[b]; });
+    size_t compared = 0;
+    for (const size_t step : steps) {
+      throw_if_interrupted();
+      for (const auto file : found_.costs.step_files[step]) {
+        const PathFacts& facts = facts_.at(found_.files[file]);
+        if (!facts.is_source) continue;
+        read_edit(step, found_.files[file], facts.is_traced);
+        ++compared;
+      }
+      if (compared > most_files_compared) break;
+    }
+  }
+
+  void read_edit(size_t step, const std::string& path, bool is_traced) {
+    const auto text_at = [&](size_t position) {
+      return sources_.repository.read(route_.revisions[position].tree, path).value_or("");
+    };
+    const EditedFunctions edited = functions_edited(text_at(step - 1), text_at(step));
+    Clues& clues = found_.clues[step];
+    int run = 0;
+    int idle = 0;
+    for (const auto& name : edited.names) {
+      if (hints_.points_to_function(name)) clues.trace_function = name;
+      const auto found = sources_.coverage.find(name);
+      if (is_traced && found != sources_.coverage.end()) ++(found->second ? run : idle);
+    }
+    clues.edits_beyond_functions |= edited.and_more || run + idle < std::ssize(edited.names);
+    // One file on the failing path is enough, so the commit is judged by its likeliest file.
+    const auto merit = [](double ran, double not_ran) {
+      return ran * ran / (ran + not_ran + 0.5) + (ran + not_ran > 0 ? 1e-3 : 0);
+    };
+    if (merit(run, idle) > merit(clues.functions_run, clues.functions_idle)) {
+      clues.functions_run = run;
+      clues.functions_idle = idle;
+    }
+  }
+
+  const Route& route_;
+  const ClueSources& sources_;
+  FailureHints hints_;
+  CommitClues found_;
+  double full_build_ = 0;
+  std::unordered_set<std::string> folders_;  // that hold an input, however deep
+  std::unordered_map<std::string, PathFacts> facts_;
+};
+
+}  // namespace
+
+bool is_prose(const std::string& path) {
+  static const RE2 prose(R"((^|/)docs?/|\.(md|rst)$)");
+  return RE2::PartialMatch(path, prose);
+}
+
+bool is_test_path(const std::string& path) {
+  static const RE2 folder("(^|/)(tests?|unittests|testsuite)/");
+  return RE2::PartialMatch(path, folder);
+}
+
+CommitClues commit_clues(const Route& route, const ClueSources& sources) {
+  return ClueReader(route, sources).take();
+}
+
+}  // namespace bisect

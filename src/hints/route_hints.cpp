@@ -1,0 +1,124 @@
+#include "src/hints/route_hints.h"
+
+namespace bisect {
+namespace {
+
+// Users are rarely wrong about the good end. But an input that the bad end rejects is often just a bad input.
+constexpr double doubt_in_good_end = 0.02;
+constexpr double doubt_when_input_is_rejected = 0.6;
+
+constexpr size_t patience_when_free = 64;
+constexpr size_t later_commits_read = 5000;
+constexpr double seconds_traced_of_hang = 3;
+
+}  // namespace
+
+Problem RouteHints::start(const Route& route) {
+  route_ = &route;
+  has_read_ = false;
+  Problem problem{.prior = std::vector<double>(route.revisions.size(), 1)};
+  if (!toolchains_.is_costly()) problem.patience = patience_when_free;
+  return problem;
+}
+
+bool RouteHints::would_read_commits() const {
+  return strategy_ == Strategy::plan &&
+         (!has_read_ || (toolchains_.graph() != nullptr && !has_read_with_graph_));
+}
+
+void RouteHints::read_commits(Problem& problem, const Revision* traced) {
+  recorder_.once(recorder_.summary().overhead.survey_seconds, [&] { weigh_commits(problem, traced); });
+  has_read_ = true;
+  has_read_with_graph_ = toolchains_.graph() != nullptr;
+}
+
+FunctionCoverage RouteHints::coverage(const Revision& bad) {
+  const auto& units = toolchains_.graph()->units;
+  const bool is_traced =
+      std::any_of(units.begin(), units.end(), [](const auto& unit) { return unit.traced; });
+  if (!is_traced || !toolchains_.is_ready(bad)) return {};
+  const Supply supply = toolchains_.supply({bad});
+  if (!std::holds_alternative<Toolchain>(supply.product)) return {};
+  const ScratchFolder folder(runner_.scratch());
+  const FunctionTrace trace(folder.path());
+  if (trace.environment().empty()) return {};
+  const double limit = runner_.limits.limit(Patience::normal);
+  runner_.run_recipe_on(std::get<Toolchain>(supply.product), trace.environment(),
+                        prober_.seeks_hang() ? std::min(limit, seconds_traced_of_hang) : limit);
+  return trace.read();
+}
+
+void RouteHints::weigh_commits(Problem& problem, const Revision* traced) {
+  const Route& route = *route_;
+  const auto& reference = prober_.reference();
+  const auto failure = reference.empty() ? std::nullopt : std::optional(reference.begin()->second);
+  // A script may read any file of the checkout, so the build graph says nothing about its verdict. Nor is the
+  // graph believed once a clean build has shown that an incremental one missed something.
+  const bool ignores_graph = prober_.recipe().needs().checkout || recorder_.summary().only_clean_builds;
+  const BuildGraph* graph = ignores_graph ? nullptr : toolchains_.graph();
+  clues_ = {.clues = std::vector<Clues>(route.revisions.size())};
+  if (toolchains_.is_costly()) {
+    recorder_.show({.what = "reading the commits"});
+    // Coverage is matched against every commit's edits, which a blobless clone would have to fetch one by
+    // one.
+    const bool can_read_edits = line_.repository()->partial() == nullptr && prober_.runner().is_here();
+    clues_ = commit_clues(
+        route,
+        {*line_.repository(), graph, failure,
+         graph != nullptr && traced != nullptr && can_read_edits ? coverage(*traced) : FunctionCoverage{},
+         toolchains_.favoured_folders(), line_.after(route.revisions.back(), later_commits_read)});
+  }
+  for (size_t position = 0; position <= route.last() && !should_be_good_.empty(); ++position) {
+    const auto said = should_be_good_.find(route.revisions[position].id);
+    if (said == should_be_good_.end()) continue;
+    for (size_t step = said->second ? 1 : position + 1; step <= (said->second ? position : route.last());
+         ++step)
+      clues_.clues[step].against_releases = true;
+  }
+  const bool is_rejection =
+      failure && failure->kind == FailureKind::rejected_input && !failure->by_status_alone;
+  const double doubt =
+      toolchains_.is_costly() ? doubt_in_good_end : 0.5 / static_cast<double>(route.revisions.size());
+  problem.prior = prior_from(clues_.clues, is_rejection ? doubt_when_input_is_rejected : doubt);
+  if (graph == nullptr) return;
+  problem.costs = clues_.costs;
+  problem.costs.build_overhead = graph->link_seconds;
+  if (prober_.runner().is_here()) problem.movable = clues_.movable;
+}
+
+void RouteHints::update(Problem& problem, Evidence& evidence) const {
+  const Cost& spent = recorder_.summary().cost;
+  CostModel& costs = problem.costs;
+  costs.test_seconds = prober_.typical_test_seconds();
+  if (costs.unit_seconds.empty() && spent.builds > 0)
+    costs.build_overhead = spent.build_seconds / double(spent.builds);
+  if (!toolchains_.is_costly()) costs.build_overhead = 0;
+  for (size_t position = 0; position <= route_->last(); ++position) {
+    const Revision& revision = route_->revisions[position];
+    const bool is_ready = toolchains_.is_ready(revision);
+    const auto build = toolchains_.recall(revision);
+    if (is_ready && (strategy_ == Strategy::plan || prober_.recall(revision) != nullptr))
+      evidence.ready.insert(position);
+    if (is_ready || (build && !build->failure)) evidence.built.insert(position);
+  }
+}
+
+Experiment RouteHints::transplant(Problem& problem, const Transplant& transplant) {
+  const Cost before = recorder_.summary().cost;
+  Experiment experiment = transplanter().run(*route_, clues_, transplant);
+  const Cost& now = recorder_.summary().cost;
+  if (now.transplants == before.transplants) return experiment;
+  // The graph knows the link. What else a small build takes, such as archives and Ninja's own start, shows
+  // only in doing one.
+  CostModel& costs = problem.costs;
+  const double compiling =
+      costs.full_build() * double(now.compiled - before.compiled) / double(costs.unit_seconds.size());
+  const double rest =
+      (now.build_seconds - before.build_seconds - compiling) / double(now.transplants - before.transplants);
+  // The first one also moves the build folder back to the base, which the later ones need not.
+  costs.build_overhead +=
+      (std::clamp(rest, costs.build_overhead / 2, costs.build_overhead * 3) - costs.build_overhead) / 2;
+  return experiment;
+}
+
+}  // namespace bisect

@@ -1,0 +1,163 @@
+#include "src/probe/built_toolchains.h"
+
+#include "bisect/base/hash.h"
+#include "builders/common/surroundings.h"
+#include "builders/common/toolchain_files.h"
+
+namespace bisect {
+
+BuiltToolchains::BuiltToolchains(const Repository& repository, std::unique_ptr<Builder> builder,
+                                 std::vector<Carry> carries, bool is_fresh, const Home& home,
+                                 RunRecorder& recorder)
+    : repository_(repository),
+      maker_(repository, std::move(builder), home, recorder),
+      carries_(std::move(carries)),
+      is_fresh_(is_fresh),
+      home_(home),
+      recorder_(recorder),
+      toolchains_(home.toolchains(), home.store_capacity) {
+  if (!home.shared_store.empty()) shared_.emplace(home.shared_store, home.store_capacity);
+  if (is_fresh) recorder.store().forget_builds(maker_.configuration());
+  if (!is_fresh) stored_ = toolchains_.sources(this->builder());
+  builds_ = recorder.store().builds(maker_.configuration());
+}
+
+void BuiltToolchains::discard() {
+  recorder_.store().forget_builds(maker_.configuration());
+  toolchains_.forget(builder());
+  is_fresh_ = true;
+  builds_.clear();
+  stored_.clear();
+  last_.reset();
+}
+
+std::optional<BuildRecord> BuiltToolchains::recall(const Revision& revision) const {
+  const auto found = builds_.find(maker_.source_of(revision));
+  return found == builds_.end() ? std::nullopt : std::optional(found->second);
+}
+
+void BuiltToolchains::remember(const Revision& revision, const BuildRecord& record) {
+  builds_[maker_.source_of(revision)] = record;
+  if (!record.failure || record.failure->lasting)
+    recorder_.store().save_build(maker_.configuration(), maker_.source_of(revision), record);
+}
+
+Altered BuiltToolchains::with_carries(const Revision& revision) {
+  if (carries_.empty() || !builder().needs_checkout()) return {};
+  Altered altered = apply_carries(repository_, maker_.workspace().checkout(), revision.tree, carries_);
+  if (altered.carried.empty())
+    recorder_.note("On some revisions that cannot be tested, nothing that is carried applies cleanly.");
+  return altered;
+}
+
+std::optional<Supply> BuiltToolchains::find_quick(const Revision& revision) {
+  const std::string source = maker_.source_of(revision);
+  if (const auto known = recall(revision); known && known->failure)
+    return Supply{*known->failure, Origin::remembered};
+  if (!is_fresh_ || stored_.contains(source)) {
+    if (auto ours = toolchains_.find(builder(), source))
+      return Supply{std::move(ours->toolchain), Origin::stored};
+  }
+  stored_.erase(source);
+  if (lies_in_place(revision)) return last_->supply;
+  const auto theirs = shared_ && !is_fresh_ ? shared_->find(builder(), source) : std::nullopt;
+  if (!theirs) return std::nullopt;
+  stored_.insert(source);
+  return Supply{toolchains_.add(builder(), source, theirs->built), Origin::stored};
+}
+
+// A stored copy that reads the checkout, or misses a file of its build folder, would not behave as its
+// revision does.
+bool BuiltToolchains::stands_alone(const ToolchainStore::Kept& kept, const CleanRecord& record,
+                                   const ToolchainRequest& request) const {
+  const ScratchFolder folder(home_.scratch(recorder_.run()));
+  const ReadTrace trace(folder.path(), home_.preloaded_libraries());
+  if (trace.environment().empty()) return true;
+  request.rehearse(kept.toolchain, trace.environment());
+  const auto paths = trace.paths().value_or(std::set<std::string>{});
+  return std::none_of(paths.begin(), paths.end(), [&](const fs::path& read) {
+    const fs::path path = read.lexically_normal();
+    const bool is_given =
+        request.with_checkout && !has(path.lexically_relative(home_.workspaces()), "builds");
+    return (is_within(path, home_.workspaces()) && !is_given) ||
+           record.left_out.contains(path.lexically_relative(kept.built.root));
+  });
+}
+
+std::optional<Supply> BuiltToolchains::find_clean(const ToolchainRequest& request) {
+  const std::string source = maker_.source_of(request.revision);
+  const auto partner = [&](const std::string& its_source) -> std::optional<Revision> {
+    for (const auto& revision : request.partners) {
+      if (maker_.source_of(revision) == its_source) return revision;
+    }
+    return std::nullopt;
+  };
+  const auto record =
+      is_kept(request.revision) ? recorder_.store().clean_build(maker_.settings(), source) : std::nullopt;
+  const bool holds =
+      record && (record->shared_with.empty() || partner(record->shared_with)) &&
+      (known_clean_.contains(source) || (!is_fresh_ && surroundings_hold(record->surroundings)));
+  if (auto kept = holds ? toolchains_.find(builder(), source, record->fingerprint) : std::nullopt) {
+    known_clean_.insert(source);
+    kept->toolchain.revision = request.revision.id;
+    if (request.with_checkout) {
+      last_.reset();
+      kept->toolchain.checkout = maker_.check_out(request.revision, Rigour::clean);
+    }
+    if (!request.rehearse || stands_alone(*kept, *record, request))
+      return Supply{kept->toolchain, Origin::stored, partner(record->shared_with)};
+    needs_its_folders_.insert(source);
+  }
+  const bool is_in_place =
+      lies_in_place(request.revision) && last_->rigour == Rigour::clean &&
+      (!last_->supply.shared_with || partner(maker_.source_of(*last_->supply.shared_with)));
+  return is_in_place ? std::optional(last_->supply) : std::nullopt;
+}
+
+Supply BuiltToolchains::build(const ToolchainRequest& request) {
+  const std::string source = maker_.source_of(request.revision);
+  last_.reset();
+  const RevisionBuilder::Made made = maker_.build(request);
+  if (const auto* failure = std::get_if<Unbuildable>(&made.product)) return {*failure};
+  const auto& built = std::get<Built>(made.product);
+  Toolchain toolchain =
+      toolchain_at(built.root, built, Hasher().add(maker_.configuration()).add(source).hex());
+  if (builder().needs_checkout()) toolchain.checkout = maker_.workspace().checkout().source();
+  std::optional<Toolchain> copy;
+  if (!built.files.empty() && built.missing.empty()) {
+    copy = toolchains_.add(builder(), source, built);
+    copy->checkout = toolchain.checkout;
+    toolchain.fingerprint = copy->fingerprint;
+    stored_.insert(source);
+    if (shared_ && !request.is_transplant) shared_->add(builder(), source, built);
+  }
+  if (copy && request.rigour == Rigour::clean) {
+    known_clean_.insert(source);
+    recorder_.store().save_clean_build(
+        maker_.settings(), source,
+        {copy->fingerprint, made.shared_with ? maker_.source_of(*made.shared_with) : "", made.surroundings,
+         files_left_out(built)});
+  }
+  last_ = {source, request.rigour, {toolchain, Origin::stored, made.shared_with}};
+  const Origin origin = builder().compiles()         ? Origin::built
+                        : builder().needs_checkout() ? Origin::checked_out
+                                                     : Origin::prebuilt;
+  // A clean build is tested where it was built, beside all that it may read.
+  return {copy && request.rigour == Rigour::quick ? *copy : toolchain, origin, made.shared_with,
+          made.is_from_nothing};
+}
+
+Supply BuiltToolchains::supply(const ToolchainRequest& request) {
+  auto found = request.rigour == Rigour::clean ? find_clean(request) : find_quick(request.revision);
+  Supply supply = found ? std::move(*found) : build(request);
+  if (auto* toolchain = std::get_if<Toolchain>(&supply.product)) {
+    toolchain->revision = request.revision.id;
+    if (request.with_checkout && toolchain->checkout.empty()) {
+      last_.reset();
+      toolchain->checkout = maker_.check_out(request.revision, request.rigour);
+    }
+  }
+  return supply;
+}
+
+}  // namespace bisect

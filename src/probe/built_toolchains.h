@@ -1,0 +1,72 @@
+// The toolchains of commits, tried in order of cost: the last build where it lies, the store, a shared store,
+// and then a build.
+#pragma once
+
+#include "builders/common/toolchain_store.h"
+#include "src/probe/revision_builder.h"
+
+namespace bisect {
+
+class BuiltToolchains : public ToolchainSource {
+ public:
+  // With `is_fresh`, it uses nothing that an earlier invocation has built.
+  BuiltToolchains(const Repository& repository, std::unique_ptr<Builder> builder, std::vector<Carry> carries,
+                  bool is_fresh, const Home& home, RunRecorder& recorder);
+
+  [[nodiscard]] const Builder& builder() const { return maker_.builder(); }
+
+  Supply supply(const ToolchainRequest& request) override;
+  [[nodiscard]] std::optional<BuildRecord> recall(const Revision& revision) const override;
+  void remember(const Revision& revision, const BuildRecord& record) override;
+  void discard() override;
+  [[nodiscard]] Profile profile() const override { return builder().profile(); }
+  [[nodiscard]] bool is_costly() const override { return builder().compiles(); }
+  [[nodiscard]] bool is_ready(const Revision& revision) const override {
+    return stored_.contains(maker_.source_of(revision)) || lies_in_place(revision);
+  }
+  [[nodiscard]] bool is_kept(const Revision& revision) const override {
+    return stored_.contains(maker_.source_of(revision)) &&
+           !needs_its_folders_.contains(maker_.source_of(revision));
+  }
+  void run_programs(bool may_edit_checkout, const std::function<void()>& work) override {
+    maker_.run_programs(may_edit_checkout, work);
+  }
+  Altered with_carries(const Revision& revision) override;
+  git_repository* scratch_repository() override {
+    return builder().needs_checkout() ? maker_.workspace().checkout().handle() : nullptr;
+  }
+  [[nodiscard]] const BuildGraph* graph() const override { return maker_.graph(); }
+  [[nodiscard]] Words favoured_folders() const override { return builder().favoured_folders(); }
+
+ private:
+  struct LastBuild {
+    std::string source;
+    Rigour rigour;
+    Supply supply;
+  };
+
+  [[nodiscard]] bool lies_in_place(const Revision& revision) const {
+    return last_ && is_costly() && last_->source == maker_.source_of(revision);
+  }
+  std::optional<Supply> find_quick(const Revision& revision);
+  std::optional<Supply> find_clean(const ToolchainRequest& request);
+  [[nodiscard]] bool stands_alone(const ToolchainStore::Kept& kept, const CleanRecord& record,
+                                  const ToolchainRequest& request) const;
+  Supply build(const ToolchainRequest& request);
+
+  Repository repository_;
+  RevisionBuilder maker_;
+  std::vector<Carry> carries_;
+  bool is_fresh_;
+  Home home_;
+  RunRecorder& recorder_;
+  ToolchainStore toolchains_;
+  std::optional<ToolchainStore> shared_;
+  std::map<std::string, BuildRecord> builds_;  // these are all by source
+  std::set<std::string> stored_;
+  std::set<std::string> known_clean_;  // built cleanly by this invocation, or found still to be clean
+  std::set<std::string> needs_its_folders_;
+  std::optional<LastBuild> last_;
+};
+
+}  // namespace bisect

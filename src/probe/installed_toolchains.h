@@ -1,0 +1,40 @@
+// Installed releases, which count as clean builds.
+#pragma once
+
+#include "builders/common/release.h"
+#include "src/probe/toolchain_source.h"
+
+namespace bisect {
+
+class InstalledToolchains : public ToolchainSource {
+ public:
+  explicit InstalledToolchains(std::vector<Release> releases) : releases_(std::move(releases)) {}
+
+  // Oldest first.
+  [[nodiscard]] std::vector<Revision> revisions() const {
+    std::vector<Revision> all;
+    for (const auto& release : releases_)
+      all.push_back({.id = release.toolchain.revision, .subject = release.prefix});
+    return all;
+  }
+
+  // Throws UsageError.
+  [[nodiscard]] const Release& pick(const std::string& typed) const {
+    return releases_[pick_release(releases_, typed)];
+  }
+
+  Supply supply(const ToolchainRequest& request) override {
+    Toolchain toolchain = pick(request.revision.id).toolchain;
+    toolchain.checkout = fs::current_path();  // for a script, which has no checkout to run in
+    return {toolchain, Origin::installed};
+  }
+  [[nodiscard]] std::optional<BuildRecord> recall(const Revision& revision) const override {
+    return BuildRecord{.fingerprint = pick(revision.id).toolchain.fingerprint};
+  }
+  [[nodiscard]] Profile profile() const override { return Profile::installed; }
+
+ private:
+  std::vector<Release> releases_;
+};
+
+}  // namespace bisect

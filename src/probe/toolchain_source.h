@@ -1,0 +1,77 @@
+// Where the toolchain of a revision comes from: a build, or an installed release.
+#pragma once
+
+#include <functional>
+#include <variant>
+
+#include "bisect/base/process.h"
+#include "bisect/history/carry.h"
+#include "src/store/records.h"
+
+namespace bisect {
+
+enum class Rigour {
+  quick,  // whatever is soonest: a stored toolchain, or an incremental build with ccache
+  clean,  // a fresh checkout and an empty build folder, now or while nothing outside them has changed
+};
+
+struct ToolchainRequest {
+  Revision revision;
+  bool with_checkout = false;
+  bool is_transplant = false;
+  Rigour rigour = Rigour::quick;
+  std::vector<Revision>
+      partners;  // the other sides of the same finding, with which a clean build may share objects
+
+  // Runs the recipe with these variables, to see whether a stored toolchain needs the folders that it was
+  // built in.
+  std::function<void(const Toolchain&, const Environment&)> rehearse;
+};
+
+struct Supply {
+  std::variant<Toolchain, Unbuildable> product;
+  Origin origin = Origin::built;
+  std::optional<Revision> shared_with;  // one of the partners
+  bool is_from_nothing = false;         // a quick build that found nothing to use again
+};
+
+class ToolchainSource {
+ public:
+  virtual ~ToolchainSource() = default;
+
+  // The toolchain is valid until the next call.
+  virtual Supply supply(const ToolchainRequest& request) = 0;
+
+  // What is known of the revision's toolchain without doing any work.
+  [[nodiscard]] virtual std::optional<BuildRecord> recall(const Revision& revision) const = 0;
+  virtual void remember(const Revision& /*revision*/, const BuildRecord& /*record*/) {}
+
+  // Drops all that earlier builds have left, because one of them has proved wrong.
+  virtual void discard() {}
+
+  [[nodiscard]] virtual Profile profile() const = 0;
+
+  // False when a probe costs little more than its test.
+  [[nodiscard]] virtual bool is_costly() const { return false; }
+
+  // Its toolchain can be had without a build.
+  [[nodiscard]] virtual bool is_ready(const Revision& /*revision*/) const { return true; }
+
+  // Its toolchain stays usable while others are built.
+  [[nodiscard]] virtual bool is_kept(const Revision& /*revision*/) const { return true; }
+
+  // Every test of a supplied toolchain goes through this. It throws if the result cannot be believed.
+  virtual void run_programs(bool /*may_edit_checkout*/, const std::function<void()>& work) { work(); }
+
+  // The revision's tree with what the user carries, as far as that applies.
+  virtual Altered with_carries(const Revision& /*revision*/) { return {}; }
+
+  // Where altered trees are written. Null if only real revisions can be had.
+  virtual git_repository* scratch_repository() { return nullptr; }
+
+  // Null until something has been built with this configuration.
+  [[nodiscard]] virtual const BuildGraph* graph() const { return nullptr; }
+  [[nodiscard]] virtual Words favoured_folders() const { return {}; }
+};
+
+}  // namespace bisect

@@ -1,0 +1,77 @@
+#include "src/run/invocation.h"
+
+#include "bisect/base/error.h"
+#include "src/run/check.h"
+#include "src/run/explaining.h"
+#include "src/run/layers.h"
+#include "src/run/recipe_search.h"
+
+namespace bisect {
+namespace {
+
+void run_recipes(RunContext& run) {
+  RunRecorder& recorder = run.recorder;
+  const size_t count = run.request.recipes.size();
+  if (run.builder() != nullptr) recorder.say("Build: " + run.builder()->description() + ".");
+  RunOutcome worst = RunOutcome::found;  // the enumeration is in that order
+  for (size_t recipe = 0; recipe < count; ++recipe) {
+    if (count > 1)
+      recorder.say(fmt::format("Recipe {} of {}: {}", recipe + 1, count, run.record(recipe).name));
+    if (run.invocation.dry_run) {
+      preview_recipe(run, recipe);
+    } else if (run.request.task == Task::check) {
+      check_toolchains(run, recipe);
+    } else if (run.request.task != Task::search) {
+      explain_bad_end(run, recipe);
+    } else {
+      search_recipe(run, recipe);
+      if (run.request.explain) explain_findings(run, recipe);
+    }
+    worst = std::max(worst, run.record(recipe).outcome);
+  }
+  rank_findings(run.line(), recorder.summary().recipes);
+  recorder.summary().outcome = worst;
+}
+
+}  // namespace
+
+void carry_out_run(const Request& request, std::int64_t run, Invocation invocation, const Home& home,
+                   Store& store, Log& console) {
+  auto lock = FileLock::try_take(home.run_lock(run));
+  if (!lock) {
+    console.say(fmt::format("Another bisect is working on run {}; waiting for it.", run));
+    lock = FileLock::wait_for(home.run_lock(run));
+  }
+  remove_tree(home.scratch(run));  // left by a run that was killed
+  const RunRecord before = store.run(run).value();
+  RunRecorder recorder(store, run, console);
+  try {
+    const ContextMaker make_context = [&](const Request& exact) {
+      auto context = std::make_unique<RunContext>(exact, invocation, home, recorder);
+      invocation.fresh = false;
+      recorder.begin();
+      return context;
+    };
+    const bool both_moved =
+        request.build.layer.good != request.build.layer.bad && request.task == Task::search;
+    const Request settled =
+        both_moved && !invocation.dry_run ? with_one_moving_layer(request, make_context, recorder) : request;
+    run_recipes(*make_context(settled));
+  } catch (const std::exception& error) {
+    if (!recorder.has_begun()) throw;
+    if (dynamic_cast<const UsageError*>(&error) != nullptr && !before.probes.empty()) {
+      store.restore_run(before);
+      throw;
+    }
+    if (dynamic_cast<const Interrupted*>(&error) == nullptr) {
+      recorder.summary().outcome = RunOutcome::error;
+      recorder.summary().message = error.what();
+    }
+    recorder.save();
+    throw;
+  }
+  recorder.save();
+  remove_tree(home.scratch(run));
+}
+
+}  // namespace bisect

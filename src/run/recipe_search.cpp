@@ -1,0 +1,179 @@
+#include "src/run/recipe_search.h"
+
+#include <fmt/format.h>
+
+#include "bisect/base/error.h"
+#include "bisect/search/spread.h"
+#include "recipes/explain/variants.h"
+#include "src/hints/release_hints.h"
+#include "src/run/confirmation.h"
+#include "src/search/investigation.h"
+#include "src/search/metric_investigation.h"
+#include "src/search/reproduction.h"
+
+namespace bisect {
+namespace {
+
+constexpr int most_starts = 16;
+
+Until until_of(const RunContext& run) { return run.request.until.value_or(Until::verified); }
+
+// Tries harder before giving up: the crash that a test expects, then optimised builds.
+Awaited<bool> fails_at_bad_end(RunContext& run, size_t recipe) {
+  ProbeOrder order{run.bad.value()};
+  run.recorder.set_heading("the bad end, " + short_id(order.revision.id));
+  // Between neighbours, as in `bisect verify`, the bad end is one side of the answer.
+  if (run.good && until_of(run) == Until::verified && run.request.task == Task::search &&
+      run.toolchains().is_costly() &&
+      (has(run.bad->parents, run.good->id) || has(run.good->parents, run.bad->id)))
+    order = {*run.bad, Patience::high, Rigour::clean, {*run.good}};
+  while (true) {
+    Prober& prober = run.prober(recipe);
+    if (auto fails = shows_failure(order, prober, run.record(recipe), run.recorder);
+        fails.halt || fails.value)
+      return fails;
+    const ProbeRecord probe = prober.record_of(prober.seen(order.revision));
+    // Steps that were left out are a likelier reason than the profile.
+    if (probe.verdict != Verdict::good || !probe.not_run.empty()) return false;
+    auto optimised = run.builder() == nullptr ? nullptr : run.builder()->optimised();
+    if (auto literal = with_crashes_unexpected(run.spec(recipe))) {
+      run.recorder.note(
+          "The test passes at the bad end because it expects a crash; that crash is taken as the failure.");
+      run.replace_recipe(recipe, std::move(*literal));
+    } else if (optimised) {
+      run.recorder.note(fmt::format(
+          "The bad end does not fail in the {} profile; trying an optimised build, the {} profile.",
+          name_of(run.toolchains().profile()), name_of(optimised->profile())));
+      run.replace_builder(std::move(optimised));
+    } else {
+      return false;
+    }
+  }
+}
+
+std::string why_no_failure(RunContext& run, const Judgement& judgement) {
+  const std::string bad = short_id(run.bad.value().id);
+  if (judgement.verdict == Verdict::good && !judgement.detail.empty())
+    return fmt::format("The bad end, {}, does not fail, but {}. Give --run-via to reach one.", bad,
+                       judgement.detail);
+  if (judgement.verdict != Verdict::good)
+    return fmt::format("The bad end, {}, is {}: {}. Give a --bad that shows the failure.", bad,
+                       name_of(judgement.verdict), judgement.detail);
+  return fmt::format("The bad end, {}, does not fail. Check the command{}.{}", bad,
+                     run.good ? ", and whether --good and --bad are swapped" : "",
+                     run.toolchains().profile() == Profile::optimised
+                         ? " A failure that shows only without assertions needs --profile release."
+                         : "");
+}
+
+ReleaseHints release_hints_for(RunContext& run, size_t recipe, const Revision& bad) {
+  if (run.releases() == nullptr || run.builder() == nullptr) return {};
+  Prober& prober = run.release_prober(recipe);
+  prober.set_reference(run.prober(recipe).reference());
+  return consult_releases(*run.releases(), prober, *run.line().repository(), bad, run.good, run.recorder);
+}
+
+RouteHints hints_for(RunContext& run, size_t recipe, const ReleaseHints& releases = {}) {
+  return {run.line(),   run.toolchains(),     run.runner(recipe),     run.prober(recipe),
+          run.recorder, run.request.strategy, releases.should_be_good};
+}
+
+Halt investigate(RunContext& run, size_t recipe) {
+  const Request& request = run.request;
+  if (!run.spec(recipe).metric.empty()) {
+    RouteHints hints = hints_for(run, recipe);
+    return MetricInvestigation(run.line(), run.prober(recipe), hints, run.recorder, run.record(recipe),
+                               until_of(run), request.least_effect)
+        .run(run.good.value(), run.bad.value(), request.find);
+  }
+  const auto [halt, bad] = reproduce(run, recipe);
+  if (!bad) return halt;
+  const ReleaseHints releases = release_hints_for(run, recipe, *bad);
+  RouteHints hints = hints_for(run, recipe, releases);
+  return Investigation(run.line(), *bad, run.prober(recipe), hints, run.recorder, run.record(recipe),
+                       until_of(run), run.invocation.width)
+      .run(run.good, releases.newest_good, request.find);
+}
+
+// The bad end must come first, but the other machines need not wait for it.
+Waiting with_first_guesses(Waiting waiting, RunContext& run, size_t recipe) {
+  if (!run.good || !run.bad || run.prober(recipe).recall(*run.bad) != nullptr) return waiting;
+  const Route route = run.line().route(*run.good, *run.bad);
+  for (const size_t position : spread_probes({.prior = std::vector<double>(route.revisions.size(), 1)}, {},
+                                             run.invocation.width - 1)) {
+    if (run.prober(recipe).recall(route.revisions[position]) == nullptr)
+      waiting.probes.push_back({route.revisions[position]});
+  }
+  return waiting;
+}
+
+}  // namespace
+
+Awaited<std::optional<Revision>> reproduce(RunContext& run, size_t recipe) {
+  RecipeRecord& record = run.record(recipe);
+  if (!run.bad) {
+    auto found = look_for_failure(run.line(), run.good.value(), run.request.find != Find::fix,
+                                  run.prober(recipe), record, run.recorder);
+    if (found.halt || found.value) return found;
+    record.message = "No revision that was tried fails. Give one that does with --bad.";
+  } else if (run.good && run.bad->is_commit() && run.good->tree == run.bad->tree &&
+             !run.prober(recipe).recipe().needs().checkout) {
+    record.message =
+        "The two ends hold exactly the same files, so they behave alike. Check --good and --bad.";
+  } else {
+    const auto [halt, fails] = fails_at_bad_end(run, recipe);
+    if (halt) return halt;
+    if (fails) return run.bad;
+    Prober& prober = run.prober(recipe);
+    prober.announce(prober.seen(*run.bad));
+    const bool is_checked = run.request.task == Task::search && !prober.seen(*run.bad).is_from_nothing;
+    if (Halt again = is_checked ? Verifier(prober, run.recorder, until_of(run)).check({*run.bad}) : Halt())
+      return again;
+    record.message = why_no_failure(run, prober.judgement_of(prober.seen(*run.bad)));
+  }
+  record.outcome = RunOutcome::not_reproduced;
+  return std::optional<Revision>();
+}
+
+void search_recipe(RunContext& run, size_t recipe) {
+  run.use_profile(std::nullopt);
+  for (int start = 0; start < most_starts; ++start) {
+    const Halt halt = investigate(run, recipe);
+    for (FindingRecord& finding : run.record(recipe).findings) {
+      finding.profile = run.toolchains().profile();
+      finding.instructions = run.recorder.summary().instructions;
+    }
+    if (!halt) return run.request.confirm_with ? confirm_findings(run, recipe) : void();
+    if (const auto* waiting = std::get_if<Waiting>(&*halt)) {
+      run.recorder.summary().message = "It waits for the results of probes.";
+      run.record(recipe).outcome = RunOutcome::interrupted;
+      return run.prober(recipe).runner().hand_out(with_first_guesses(*waiting, run, recipe));
+    }
+    if (!run.prober(recipe).recipe().is_current()) {
+      run.recorder.note("The test was edited while the search was running, so the search starts again.");
+      run.prober(recipe).forget(false);
+      run.replace_recipe(recipe, run.spec(recipe));
+    }
+    run.start_record(recipe);
+  }
+  throw MachineError(
+      "the test gives other results each time that the search starts. If its run time varies, give "
+      "--timeout.");
+}
+
+void preview_recipe(RunContext& run, size_t recipe) {
+  if (!run.good || !run.bad) throw UsageError("--dry-run needs both --good and --bad.");
+  Prober& prober = run.prober(recipe);
+  RecipeRecord& record = run.record(recipe);
+  // A stored toolchain makes the failure's clues free to have.
+  if (run.toolchains().is_ready(*run.bad) || prober.recall(*run.bad) != nullptr) {
+    prober.observe_here(*run.bad);
+    take_failure_at(*run.bad, prober, record, run.recorder);
+  }
+  RouteHints hints = hints_for(run, recipe, release_hints_for(run, recipe, *run.bad));
+  record.plan = RouteSearch(prober, hints, run.recorder, record, until_of(run), 1)
+                    .preview(run.line().route(*run.good, *run.bad));
+  record.outcome = RunOutcome::checked;
+}
+
+}  // namespace bisect

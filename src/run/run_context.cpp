@@ -1,0 +1,169 @@
+#include "src/run/run_context.h"
+
+#include "bisect/base/error.h"
+#include "bisect/history/resolve.h"
+#include "builders/registry.h"
+#include "builders/releases.h"
+#include "recipes/run/make_recipe.h"
+#include "src/store/remote_results.h"
+
+namespace bisect {
+namespace {
+
+constexpr std::uintmax_t largest_kept_script = 1 << 20;
+
+// Every build serves all the recipes.
+Needs combined_needs(const std::vector<std::shared_ptr<const Recipe>>& recipes) {
+  Needs all;
+  for (const auto& recipe : recipes) {
+    Needs needs = recipe->needs();
+    all.commands.insert(all.commands.end(), needs.commands.begin(), needs.commands.end());
+    all.programs.merge(needs.programs);
+    all.subjects.merge(needs.subjects);
+    all.settings.merge(needs.settings);
+    append(all.inputs, needs.inputs);
+    all.checkout |= needs.checkout;
+  }
+  return all;
+}
+
+}  // namespace
+
+RunContext::RunContext(Request request, Invocation invocation, Home home, RunRecorder& recorder)
+    : request(std::move(request)),
+      invocation(std::move(invocation)),
+      recorder(recorder),
+      home_(std::move(home)),
+      specs_(this->request.recipes) {
+  set_up();
+}
+
+void RunContext::set_up() {
+  recorder.summary().recipes.assign(specs_.size(), {});
+  for (size_t recipe = 0; recipe < specs_.size(); ++recipe) {
+    recipes_.push_back(make_recipe(specs_[recipe]));
+    start_record(recipe);
+    if (invocation.fresh) recorder.store().forget_outcomes(recipes_.back()->key());
+  }
+  if (invocation.fresh) {
+    RemoteResults(recorder.store().database()).forget(recorder.run());
+    recorder.summary().only_clean_builds = false;
+  }
+  auto served = recipes_;
+  for (const auto& spec : request.companions) served.push_back(make_recipe(spec));
+  const Needs needs = combined_needs(served);
+  if (request.uses_releases()) {
+    releases_.emplace(find_releases(request.releases, request.toolchains, needs, home_.cache));
+    line_ = std::make_unique<ReleaseLine>(releases_->revisions());
+  }
+  request.repository.empty() ? make_probers() : open_repository(needs);
+  find_ends();
+}
+
+void RunContext::start_record(size_t recipe) {
+  record(recipe) = {.name = recipes_[recipe]->name(),
+                    .reproducer = recipes_[recipe]->reproducer(""),
+                    .metric = specs_[recipe].metric};
+  const std::string& script = specs_[recipe].script;
+  if (!script.empty() && fs::file_size(script) <= largest_kept_script)
+    record(recipe).script = read_file(script);
+}
+
+void RunContext::open_repository(const Needs& needs) {
+  if (!is_folder(request.repository))
+    throw MachineError("the repository {} has gone. Put it back to go on.", request.repository);
+  const Repository repository(request.repository);
+  for (const auto& [end, id] : {std::pair("good", request.good), {"bad", request.bad}}) {
+    if (id.empty() || repository.rev_parse(id)) continue;
+    throw UsageError(
+        "the {} end, {}, is no longer in {}; its branch may have been force-pushed. Fetch that commit again, "
+        "or start a "
+        "new run with ends that are there.",
+        end, short_id(id), request.repository);
+  }
+  const std::string tip =
+      !request.tip.empty() && repository.rev_parse(request.tip) ? request.tip : main_line(repository);
+  line_ = std::make_unique<CommitLine>(repository, tip);
+  builder_context_.emplace(BuilderContext{request.build, needs, repository,
+                                          repository.commit(request.bad.empty() ? tip : request.bad),
+                                          home_.ccache(), home_.workspaces()});
+  RunSummary& summary = recorder.summary();
+  const LayerOption& layer = request.build.layer;
+  summary.repository = request.repository;
+  summary.layer = layer.folder + (layer.bad.empty() ? "" : "@" + layer.bad);
+  summary.project_url = repository.web_address();
+  summary.builder = request.build.builder;
+  use_profile(std::nullopt);
+}
+
+void RunContext::find_ends() {
+  const auto end = [&](const std::string& name) -> std::optional<Revision> {
+    if (name.empty()) return std::nullopt;
+    return line_->revision(built_ ? name : releases_->pick(name).toolchain.revision);
+  };
+  good = end(request.good);
+  bad = end(request.bad);
+  recorder.summary().good = good ? good->id : "";
+  recorder.summary().bad = bad ? bad->id : "";
+  if (!good || !bad || request.task != Task::search) return;
+  if (good->id == bad->id)
+    throw UsageError("--good and --bad are both {}. Give two that behave differently.", bad->id);
+  if (built_) common_ancestor(*line_->repository(), good->id, bad->id);
+}
+
+RunContext::Probing RunContext::probing_on(ToolchainSource& toolchains, size_t recipe) {
+  Probing probing{
+      std::make_unique<LocalRunner>(recipes_[recipe], toolchains, recorder, home_.scratch(recorder.run()),
+                                    request.timeout > 0 ? std::optional(request.timeout) : std::nullopt)};
+  if (invocation.make_remote_runner && toolchains.profile() != Profile::installed) {
+    probing.remote = invocation.make_remote_runner(specs_[recipe], toolchains, recorder);
+    probing.remote->limits = probing.local->limits;
+  }
+  probing.prober =
+      std::make_unique<Prober>(recipes_[recipe], probing.remote ? *probing.remote : *probing.local, recorder,
+                               ProberSettings{recipe,
+                                              toolchains.profile(),
+                                              {.pattern = request.match, .any_failure = request.any_failure},
+                                              request.imported});
+  return probing;
+}
+
+Prober& RunContext::release_prober(size_t recipe) {
+  return *(on_releases_[recipe] = probing_on(releases_.value(), recipe)).prober;
+}
+
+void RunContext::make_probers() {
+  probing_.clear();
+  std::vector<LocalRunner*> all;
+  for (size_t recipe = 0; recipe < recipes_.size(); ++recipe)
+    all.push_back(probing_.emplace_back(probing_on(toolchains(), recipe)).local.get());
+  for (LocalRunner* runner : all) runner->share_builds_with(all);
+}
+
+void RunContext::replace_recipe(size_t recipe, RecipeSpec replacement) {
+  recipes_[recipe] = make_recipe(specs_[recipe] = std::move(replacement));
+  make_probers();
+}
+
+void RunContext::replace_builder(std::unique_ptr<Builder> builder) {
+  RunSummary& summary = recorder.summary();
+  summary.profile = builder->profile();
+  summary.instructions =
+      request.build.command.empty() ? builder->instructions() : Words{request.build.command};
+  summary.compiler = builder->compiler();
+  const bool is_fresh = invocation.fresh && profiles_used_.insert(builder->profile()).second;
+  built_.emplace(*line_->repository(), std::move(builder), request.carries, is_fresh, home_, recorder);
+  make_probers();
+}
+
+void RunContext::use_profile(std::optional<Profile> profile) {
+  if (!builder_context_) return;
+  BuilderContext context = *builder_context_;
+  if (profile) context.options.profile = profile;
+  if (built_ && builder()->profile() == profile.value_or(first_profile_)) return;
+  const bool is_first = !built_;
+  replace_builder(make_builder(context));
+  if (is_first) first_profile_ = builder()->profile();
+}
+
+}  // namespace bisect

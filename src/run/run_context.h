@@ -1,0 +1,87 @@
+// The parts that one invocation is put together from. Only this folder and the commands above it know of it;
+// the searches are handed the parts that they use.
+#pragma once
+
+#include "src/probe/built_toolchains.h"
+#include "src/probe/installed_toolchains.h"
+#include "src/probe/local_runner.h"
+#include "src/run/request.h"
+
+namespace bisect {
+
+// How one invocation goes about a request.
+struct Invocation {
+  bool dry_run = false;
+  bool fresh = false;  // build and test again what earlier runs have
+  size_t width = 1;    // how many probes can run at once
+
+  // For a run on a fleet: what runs a recipe's probes on commits.
+  std::function<std::unique_ptr<ProbeRunner>(const RecipeSpec&, const ToolchainSource&, RunRecorder&)>
+      make_remote_runner;
+};
+
+class RunContext {
+ public:
+  // Throws UsageError for whatever can be seen to be wrong before a build.
+  RunContext(Request request, Invocation invocation, Home home, RunRecorder& recorder);
+
+  const Request request;
+  const Invocation invocation;
+  RunRecorder& recorder;
+  std::optional<Revision> good;
+  std::optional<Revision> bad;
+
+  // Those of the commits if there is a repository, and else those of the releases.
+  [[nodiscard]] const RevisionLine& line() const { return *line_; }
+  [[nodiscard]] ToolchainSource& toolchains() {
+    return built_ ? static_cast<ToolchainSource&>(*built_) : releases_.value();
+  }
+
+  // Each is null if the request has none.
+  [[nodiscard]] const Builder* builder() const { return built_ ? &built_->builder() : nullptr; }
+  [[nodiscard]] const InstalledToolchains* releases() const { return releases_ ? &*releases_ : nullptr; }
+
+  [[nodiscard]] const RecipeSpec& spec(size_t recipe) const { return specs_[recipe]; }
+  [[nodiscard]] RecipeRecord& record(size_t recipe) const { return recorder.summary().recipes[recipe]; }
+
+  // These are valid until a recipe or the builder is replaced.
+  [[nodiscard]] LocalRunner& runner(size_t recipe) const { return *probing_[recipe].local; }
+  [[nodiscard]] Prober& prober(size_t recipe) const { return *probing_[recipe].prober; }
+  Prober& release_prober(size_t recipe);
+
+  // Empties the record, for a search that starts or starts again.
+  void start_record(size_t recipe);
+
+  void replace_recipe(size_t recipe, RecipeSpec replacement);
+  void replace_builder(std::unique_ptr<Builder> builder);
+
+  // Without a profile, it returns to the builder of the request.
+  void use_profile(std::optional<Profile> profile);
+
+ private:
+  struct Probing {
+    std::unique_ptr<LocalRunner> local;
+    std::unique_ptr<ProbeRunner> remote;
+    std::unique_ptr<Prober> prober;
+  };
+
+  void set_up();
+  void open_repository(const Needs& needs);
+  void find_ends();
+  Probing probing_on(ToolchainSource& toolchains, size_t recipe);
+  void make_probers();
+
+  Home home_;
+  std::vector<RecipeSpec> specs_;
+  std::vector<std::shared_ptr<const Recipe>> recipes_;
+  std::optional<BuilderContext> builder_context_;
+  std::unique_ptr<RevisionLine> line_;
+  std::optional<BuiltToolchains> built_;
+  std::optional<InstalledToolchains> releases_;
+  std::vector<Probing> probing_;
+  std::map<size_t, Probing> on_releases_;
+  std::set<Profile> profiles_used_;
+  Profile first_profile_ = Profile::none;
+};
+
+}  // namespace bisect

@@ -1,0 +1,46 @@
+// From a bracket on a route to what the report says about it. Only the verifier calls a finding verified.
+#pragma once
+
+#include "bisect/history/revision_line.h"
+#include "src/probe/prober.h"
+
+namespace bisect {
+
+enum class Find { implied, cause, fix, both, all };
+constexpr auto names_of(Find /*tag*/) { return std::array{"implied", "cause", "fix", "both", "all"}; }
+
+inline Verdict old_behaviour(FindingKind kind) {
+  return kind == FindingKind::cause ? Verdict::good : Verdict::bad;
+}
+inline Verdict new_behaviour(FindingKind kind) {
+  return kind == FindingKind::cause ? Verdict::bad : Verdict::good;
+}
+
+// The candidates, and nothing about how they were tested.
+Finding finding_in(const Route& route, const Bracket& bracket);
+
+// For a bracket of one step. Where its two sides were not built alike, the commit is only a lead.
+void weigh_alterations(Prober& prober, const Route& route, const Bracket& bracket, FindingRecord& record);
+
+// Both of those, with what stood in the way and how sure the runs have made it.
+FindingRecord finding_from(Prober& prober, const Route& route, const Bracket& bracket);
+
+// The positions let a report draw the search. Only the first route counts.
+void note_positions(Prober& prober, const Route& route, RecipeRecord& record);
+
+// For a finding that names a commit: who wrote it, and which releases have it.
+void describe_commit(const RevisionLine& line, FindingRecord& record);
+
+// Adds to the message that looking outward has come to this revision, and found no change.
+void note_nothing_beyond(const Revision& farthest, FindingKind kind, const RevisionLine& line,
+                         RecipeRecord& record);
+
+bool has_found(const RecipeRecord& record, FindingKind kind);
+
+// Drops the findings of the kind that was not asked for, and sets the outcome from the rest.
+void keep_what_was_asked_for(Find find, RecipeRecord& record);
+
+// Orders the findings of all the recipes by age, and links each to those that it reverts or relands.
+void rank_findings(const RevisionLine& line, std::vector<RecipeRecord>& recipes);
+
+}  // namespace bisect

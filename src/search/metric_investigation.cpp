@@ -1,0 +1,162 @@
+#include "src/search/metric_investigation.h"
+
+#include <fmt/format.h>
+
+#include "bisect/history/containment.h"
+
+namespace bisect {
+namespace {
+
+constexpr double share_that_explains_merge = 2.0 / 3;
+
+}  // namespace
+
+std::optional<Comparison> MetricInvestigation::compare_cleanly(const Revision& before, const Revision& after,
+                                                               double whole_change) {
+  recorder_.set_heading("verifying on clean builds");
+  Sampler sampler = sampler_on({.revisions = {before, after}}, Rigour::clean);
+  if (sampler.obstacle_at(1) || sampler.obstacle_at(0)) return std::nullopt;
+  return MetricComparer(sampler, least_effect_, whole_change).compare(0, 1);
+}
+
+// A cause moves the metric toward the bad end's value as time goes on, and a fix moves it away.
+Halt MetricInvestigation::add(const Route& route, const MetricStep& step) {
+  FindingRecord record{.finding = finding_in(route, step.bracket)};
+  Finding& finding = record.finding;
+  const bool runs_forward = finding.kind == FindingKind::cause;
+  const bool is_one_way = route.kind_of(step.bracket.first_step()) == route.kind_of(step.bracket.bad);
+  if (line_.repository() != nullptr && is_one_way &&
+      (finding.revision.empty() || unsearched_.contains(finding.revision))) {
+    finding.candidates = commits_only_in(*line_.repository(), finding.candidates.back(), {finding.previous});
+    finding.revision.clear();
+  }
+  if (finding.revision.empty()) finding.explanation = "The revisions between them cannot be measured.";
+  if (!finding.revision.empty()) weigh_alterations(prober_, route, step.bracket, record);
+  Effect effect = step.effect;
+  Halt halt = verifier_.verify(record, [&] {
+    const auto clean = compare_cleanly(route.revisions[step.bracket.good.value()],
+                                       route.revisions[step.bracket.bad], ends_.change);
+    const bool holds = clean && clean->differs && clean->effect.change * effect.change > 0;
+    if (holds) effect = clean->effect;
+    return holds;
+  });
+  if (halt) return halt;
+  record.effect = runs_forward ? effect : effect.reversed();
+  finding.kind = record.effect->change * ends_.change > 0 ? FindingKind::cause : FindingKind::fix;
+  finding.confidence = (1 - effect.p_value) / static_cast<double>(finding.candidates.size());
+  describe_commit(line_, record);
+  record_.findings.push_back(std::move(record));
+  recorder_.save();
+  return {};
+}
+
+// A merged branch takes the merge's place only if it accounts for most of the merge's step.
+Awaited<bool> MetricInvestigation::search_branches(const Route& route, const MetricStep& step) {
+  const Revision& merge = route.commit_of(step.bracket.bad);
+  if (merge.parents.size() < 2 || step.bracket.first_step() != step.bracket.bad) return false;
+  const Repository& repository = *line_.repository();
+  const Finding outer = finding_in(route, step.bracket);
+  const double change = outer.kind == FindingKind::cause ? step.effect.change : -step.effect.change;
+  const auto explains_it = [&](const Comparison& branch) {
+    return branch.differs && branch.effect.change / change >= share_that_explains_merge;
+  };
+  for (const auto& parent : merge.parents) {
+    const auto fork = repository.merge_base(outer.previous, parent);
+    if (fork == parent) continue;
+    Sampler sampler = sampler_on({.revisions = repository.line_between(fork.value_or(parent), parent)});
+    const Route& branch = sampler.route();
+    if (!fork || sampler.obstacle_at(0) || sampler.obstacle_at(branch.last())) {
+      unsearched_.insert(merge.id);
+    } else if (explains_it(MetricComparer(sampler, least_effect_, 0).compare(0, branch.last()))) {
+      if (Halt halt = search(sampler)) return halt;
+      return true;
+    } else {
+      sampler.announce(ends_);
+      Halt halt = verifier_.check([&] {
+        return !explains_it(
+            compare_cleanly(branch.revisions[0], branch.revisions.back(), 0).value_or(Comparison{}));
+      });
+      if (halt) return halt;
+    }
+  }
+  return false;
+}
+
+Halt MetricInvestigation::search(Sampler& sampler) {
+  const Route& route = sampler.route();
+  const MetricResult result = search_metric(sampler, route.last(), least_effect_);
+  note_positions(prober_, route, record_);
+  sampler.announce(ends_);
+  for (const auto& step : result.steps) {
+    auto [halt, is_in_branch] = search_branches(route, step);
+    if (!halt && !is_in_branch) halt = add(route, step);
+    if (halt) return halt;
+  }
+  const std::string creep = "The metric moves in steps that are too small to pin on one commit.";
+  if (result.gave_up && !result.steps.empty()) recorder_.note("There may be more than was found. " + creep);
+  if (!result.gave_up || !result.steps.empty()) return {};
+  if (Halt halt = add(route, {{.good = 0, .bad = route.last()}, result.ends})) return halt;
+  record_.findings.back().finding.explanation = creep;
+  return {};
+}
+
+// A revision beyond the bad end is good if it is nearer to the good end's value.
+Halt MetricInvestigation::look_outward(const Revision& bad, FindingKind kind) {
+  Revision farthest = bad;
+  for (Strides strides(line_, bad, kind == FindingKind::cause, hints_.toolchains().is_costly());
+       const auto next = strides.next();) {
+    Sampler sampler = sampler_on(line_.route(*next, bad));
+    if (sampler.obstacle_at(0)) continue;
+    farthest = *next;
+    const Comparison ends = MetricComparer(sampler, least_effect_, 0).compare(0, sampler.route().last());
+    if (ends.differs && ends.effect.change / ends_.change > 0.5) return search(sampler);
+    sampler.announce(ends_);
+  }
+  note_nothing_beyond(farthest, kind, line_, record_);
+  return verifier_.check([&] {
+    const auto clean = farthest.id == bad.id ? std::nullopt : compare_cleanly(farthest, bad, 0);
+    return !clean || !clean->differs || clean->effect.change / ends_.change <= 0.5;
+  });
+}
+
+Halt MetricInvestigation::run(const Revision& good, const Revision& bad, Find find) {
+  record_.outcome = RunOutcome::not_reproduced;
+  Sampler sampler = sampler_on(line_.route(good, bad));
+  const Route& route = sampler.route();
+  for (const size_t end : {route.last(), size_t{0}}) {
+    const char* side = end == 0 ? "good" : "bad";
+    recorder_.set_heading(fmt::format("the {} end", side));
+    if (!sampler.obstacle_at(end)) continue;
+    record_.message = fmt::format("The {} end, {}, cannot be measured: {}.", side,
+                                  short_id(route.revisions[end].id), sampler.last_obstacle());
+    return verifier_.check([&] {
+      return sampler_on({.revisions = {route.revisions[end]}}, Rigour::clean).obstacle_at(0).has_value();
+    });
+  }
+  const Comparison ends = MetricComparer(sampler, least_effect_, 0).compare(0, route.last());
+  ends_ = ends.effect;
+  sampler.announce(ends.differs ? ends_ : Effect{});
+  if (ends_.samples > 0) record_.effect = ends_;
+  if (!ends.differs) {
+    note_positions(prober_, route, record_);
+    record_.message = ends_.samples == 0
+                          ? "The two ends have the same binaries, so no commit is blamed."
+                          : "No real difference was found between the two ends, so no commit is blamed.";
+    return verifier_.check([&] { return !compare_cleanly(good, bad, 0).value_or(Comparison{}).differs; });
+  }
+  record_.failure = Failure{.kind = FailureKind::regression,
+                            .summary = fmt::format("{} is {:.4g} at the bad end and {:.4g} at the good end",
+                                                   record_.metric, ends_.after, ends_.before)};
+  const bool lies_beyond =
+      (find == Find::fix && route.base == 0) || (find == Find::cause && route.base == route.last());
+  Halt halt = lies_beyond ? Halt() : search(sampler);
+  for (const FindingKind kind : {FindingKind::cause, FindingKind::fix}) {
+    const bool is_wanted =
+        find != Find::implied && find != (kind == FindingKind::cause ? Find::fix : Find::cause);
+    if (!halt && is_wanted && !has_found(record_, kind)) halt = look_outward(bad, kind);
+  }
+  if (!halt) keep_what_was_asked_for(find, record_);
+  return halt;
+}
+
+}  // namespace bisect

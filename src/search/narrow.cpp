@@ -1,0 +1,75 @@
+#include "src/search/narrow.h"
+
+#include "bisect/base/clock.h"
+#include "bisect/base/interrupt.h"
+#include "bisect/search/repeats.h"
+#include "bisect/search/spread.h"
+
+namespace bisect {
+namespace {
+
+// Several probes split the belief evenly, in place of the planner's one. A repeat keeps its place among them.
+std::vector<Probe> probes_for_round(const Problem& problem, const Evidence& evidence, const Probe& chosen,
+                                    size_t width) {
+  const bool keeps_place = width == 1 || evidence.is_flaky || evidence.probes.contains(chosen.position);
+  std::vector<Probe> probes;
+  if (keeps_place) probes.push_back(chosen);
+  for (const size_t other :
+       width == 1 ? std::vector<size_t>{} : spread_probes(problem, evidence, width - probes.size())) {
+    if (!keeps_place || other != chosen.position)
+      probes.push_back({other, other == chosen.position && chosen.is_clean});
+  }
+  return probes.empty() ? std::vector{chosen} : probes;
+}
+
+Halt test_together(Oracle& oracle, const std::vector<Probe>& probes) {
+  Halt all;
+  for (const Probe& probe : probes) join(all, oracle.test(probe));
+  return all;
+}
+
+}  // namespace
+
+Awaited<Bracket> narrow(Problem problem, Oracle& oracle, size_t width) {
+  Evidence evidence;
+  while (true) {
+    throw_if_interrupted();
+    evidence = {.experiments = std::move(evidence.experiments)};
+    if (Halt halt = oracle.update(problem, evidence)) return halt;
+    problem.most_repeats =
+        oracle.insures() || evidence.is_flaky
+            ? most_repeats(evidence.is_flaky, problem.costs.test_seconds, oracle.seconds_so_far())
+            : 0;
+    const Action action = oracle.plan(problem, evidence);
+    if (const auto* probe = std::get_if<Probe>(&action)) {
+      if (Halt halt = test_together(oracle, probes_for_round(problem, evidence, *probe, width))) return halt;
+    } else if (const auto* transplant = std::get_if<Transplant>(&action)) {
+      evidence.experiments.push_back(oracle.transplant(problem, *transplant));
+    } else {
+      const Awaited<bool> stands = oracle.accepts(std::get<Bracket>(action));
+      if (stands.halt) return stands.halt;
+      if (stands.value) return std::get<Bracket>(action);
+    }
+  }
+}
+
+Halt DirectOracle::update(Problem& problem, Evidence& evidence) {
+  evidence = known;
+  problem.costs.test_seconds = slowest_;
+  if (update_costs) update_costs(problem, evidence);
+  return {};
+}
+
+Halt DirectOracle::test(const Probe& probe) {
+  const Stopwatch watch;
+  const Sighting answer = ask_(probe.position);
+  slowest_ = std::max(slowest_, watch.seconds());
+  const auto [entry, is_new] = known.probes.try_emplace(probe.position, answer);
+  Runs& runs = entry->second.runs;
+  if (is_decisive(answer.verdict)) ++(answer.verdict == Verdict::bad ? runs.failures : runs.passes);
+  known.repeats += is_new ? 0 : 1;
+  known.is_flaky |= runs.failures > 0 && runs.passes > 0;
+  return {};
+}
+
+}  // namespace bisect

@@ -1,0 +1,87 @@
+#include "src/search/reproduction.h"
+
+#include <fmt/format.h>
+
+namespace bisect {
+namespace {
+
+std::vector<Revision> places_to_look(const RevisionLine& line, const Revision& good, bool looks_later) {
+  const auto later = looks_later ? line.after(good, RevisionLine::all) : std::vector<Revision>{};
+  const auto earlier = line.before(good, RevisionLine::all);
+  std::vector<Revision> places;
+  if (!later.empty()) places.push_back(later.back());
+  for (const auto* side : {&later, &earlier}) {
+    for (size_t distance = 1; distance < side->size(); distance += good.is_commit() ? distance : 1)
+      places.push_back((*side)[distance - 1]);
+  }
+  if (!earlier.empty()) places.push_back(earlier.back());
+  return places;
+}
+
+}  // namespace
+
+void seek(Reference failure, Prober& prober, RecipeRecord& record) {
+  record.failure = failure.begin()->second;
+  record.reproducer = prober.recipe().reproducer(failure.begin()->first);
+  record.reference = failure;
+  prober.set_reference(std::move(failure));
+}
+
+bool take_failure_at(const Revision& revision, Prober& prober, RecipeRecord& record, RunRecorder& recorder) {
+  Reference failure = commonest_failure(prober.seen(revision), prober.criteria());
+  if (failure.empty()) {
+    prober.set_reference({});
+    return false;
+  }
+  seek(std::move(failure), prober, record);
+  prober.announce(prober.seen(revision));
+  recorder.say(fmt::format("The failure ({}): {}", name_of(record.failure->kind), record.failure->summary));
+  return true;
+}
+
+Awaited<bool> shows_failure(const ProbeOrder& order, Prober& prober, RecipeRecord& record,
+                            RunRecorder& recorder) {
+  if (Halt halt = prober.observe(order)) return halt;
+  while (!take_failure_at(order.revision, prober, record, recorder)) {
+    const Observation& seen = prober.seen(order.revision);
+    const bool passes = prober.judgement_of(seen).verdict == Verdict::good;
+    if (!prober.wants_another_run(seen, passes ? Doubt::may_be_hidden : Doubt::may_be_stray)) return false;
+    if (Halt halt = prober.repeat(order.revision)) return halt;
+  }
+  return true;
+}
+
+Halt confirm_failure(Prober& prober, const Revision& origin, RunRecorder& recorder) {
+  if (!prober.has_seen_other_failure()) return {};
+  if (Halt halt = prober.observe({origin})) return halt;
+  const Observation& seen = prober.seen(origin);
+  while (prober.runs_of(seen).failures < runs_for(Doubt::may_be_stray)) {
+    Criteria rival = prober.criteria();
+    rival.reference = commonest_failure(seen, rival);
+    if (count_runs(seen, rival).failures >= runs_for(Doubt::may_be_stray)) {
+      recorder.note(fmt::format("The first failure at {} did not come back, so the one that does is sought.",
+                                short_id(origin.id)));
+      return StartAgain{};
+    }
+    if (!prober.wants_another_run(seen, Doubt::may_be_hidden)) break;
+    if (Halt halt = prober.repeat(origin)) return halt;
+  }
+  return {};
+}
+
+Awaited<std::optional<Revision>> look_for_failure(const RevisionLine& line, const Revision& good,
+                                                  bool looks_later, Prober& prober, RecipeRecord& record,
+                                                  RunRecorder& recorder) {
+  recorder.set_heading("looking for a failure");
+  for (const auto& revision : places_to_look(line, good, looks_later)) {
+    if (Halt halt = prober.observe({revision})) return halt;
+    // An old toolchain that cannot read the input is not the failure that the user has in mind.
+    const Verdict verdict = prober.judgement_of(prober.seen(revision)).verdict;
+    const bool fails = verdict == Verdict::other_failure || verdict == Verdict::bad;
+    if (fails && take_failure_at(revision, prober, record, recorder)) return std::optional(revision);
+    prober.announce(prober.seen(revision));
+  }
+  return std::optional<Revision>();
+}
+
+}  // namespace bisect

@@ -1,0 +1,116 @@
+#include "src/search/reverted_findings.h"
+
+#include <fmt/format.h>
+
+#include "bisect/history/reverts.h"
+#include "bisect/history/taken_back.h"
+#include "bisect/history/tree_diff.h"
+#include "src/search/findings.h"
+
+namespace bisect {
+namespace {
+
+bool edits_any(const Repository& repository, const Revision& before, const Revision& after,
+               const Words& sorted_paths) {
+  const auto holds_one = [&](const std::string& folder) {
+    const auto next = std::lower_bound(sorted_paths.begin(), sorted_paths.end(), folder + "/");
+    return next != sorted_paths.end() && next->starts_with(folder + "/");
+  };
+  const Words changed = changed_paths(repository.handle(), before.tree, after.tree, holds_one);
+  return std::any_of(changed.begin(), changed.end(), [&](auto& path) {
+    return std::binary_search(sorted_paths.begin(), sorted_paths.end(), path);
+  });
+}
+
+// The route runs from the finding to the commit that takes it back. Nothing if the new behaviour is then
+// first seen in that commit, which has thus only put the same change in another way.
+Awaited<std::optional<FindingRecord>> search_without(const TakenBack& lines, const Route& route,
+                                                     FindingKind kind, git_repository* scratch, Prober prober,
+                                                     const Verifier& verifier, RunRecorder& recorder) {
+  const std::string first = short_id(route.revisions[0].id);
+  const auto altered = [&](size_t position) -> std::optional<Revision> {
+    Revision revision = route.revisions[position];
+    const auto tree = position == route.last() ? revision.tree : lines.applied_to(scratch, revision.tree);
+    revision.tree = tree.value_or("");
+    return tree ? std::optional(revision) : std::nullopt;
+  };
+  // Whatever the finding's kind, the loop's "bad" stands for the new behaviour here.
+  DirectOracle oracle(DirectOracle::Answers::are_final, between(0, route.last()), [&](size_t position) {
+    const auto revision = altered(position);
+    const Verdict verdict = revision ? prober.probe_firmly(*revision).value : Verdict::untestable;
+    recorder.say(
+        fmt::format("  {} without {}: {}", short_id(route.revisions[position].id), first, name_of(verdict)));
+    return Sighting{!is_decisive(verdict)            ? verdict
+                    : verdict == new_behaviour(kind) ? Verdict::bad
+                                                     : Verdict::good};
+  });
+  // A commit that only moves code is the common case, and one probe just before it shows that.
+  if (route.last() > 1) static_cast<void>(oracle.test({route.last() - 1}));
+  const Bracket bracket = narrow({.prior = std::vector<double>(route.revisions.size(), 1)}, oracle).value;
+  if (bracket.first_step() == route.last()) return std::optional<FindingRecord>();
+
+  const std::vector<Revision> pair{altered(bracket.bad).value(), altered(bracket.good.value()).value()};
+  if (Halt halt = verifier.with(prober).check(pair)) return halt;
+  if (prober.probe_firmly(pair[1]).value != old_behaviour(kind)) return std::optional<FindingRecord>();
+  FindingRecord record{.finding = finding_in(route, bracket), .was_hidden = true};
+  record.finding.kind = kind;
+  record.finding.confidence *= bracket.confidence;
+  record.finding.explanation = fmt::format(
+      "It shows only with {} taken out, as {} later does, so no build of the unaltered commits can verify "
+      "it.",
+      first, short_id(route.revisions.back().id));
+  return std::optional(std::move(record));
+}
+
+}  // namespace
+
+Awaited<std::optional<Reversal>> look_for_reversal(const Finding& finding, const Revision& end,
+                                                   const Repository& repository, Prober& prober,
+                                                   Transplanter transplanter, const Verifier& verifier,
+                                                   RunRecorder& recorder) {
+  const std::optional<Reversal> none;
+  if (finding.revision == end.id || !repository.is_ancestor(finding.revision, end.id)) return none;
+  const std::vector<Revision> line = repository.line_between(finding.revision, end.id);
+  const Revision& commit = line[0];
+  const std::string parent_tree = repository.commit(commit.parents.at(0)).tree;
+  Words paths = changed_paths(repository.handle(), parent_tree, commit.tree);
+  std::erase_if(paths, [](const std::string& path) { return is_test_path(path) || is_prose(path); });
+  std::sort(paths.begin(), paths.end());
+  std::set<std::string> tried;
+  for (size_t at = 1; at < line.size(); ++at) {
+    const bool says_so = !reverted_by(line[at]).empty() && commit.id.starts_with(reverted_by(line[at]));
+    // A blobless clone would have to fetch every version of the files, so there only the message is gone by.
+    if (!says_so &&
+        (repository.partial() != nullptr || !edits_any(repository, line[at - 1], line[at], paths)))
+      continue;
+    const TakenBack lines(repository, commit, line[at], paths);
+    if (!says_so && lines.empty()) continue;
+    recorder.set_heading(fmt::format("whether {} takes it back", short_id(line[at].id)));
+    git_repository* scratch = lines.empty() ? nullptr : transplanter.repository();
+    if (scratch != nullptr) {
+      const std::string tree = lines.applied_to(scratch, commit.tree).value();
+      if (!tried.insert(tree).second && !says_so) continue;
+      if (!says_so && tree != parent_tree &&
+          transplanter.verdict_on(commit, tree) != old_behaviour(finding.kind))
+        continue;
+    }
+    const auto [halt, verdict] = prober.probe_firmly(line[at]);
+    if (halt) return halt;
+    if (verdict != new_behaviour(finding.kind)) return std::optional(Reversal{line[at]});
+    if (scratch == nullptr) {
+      if (says_so)
+        recorder.note(fmt::format(
+            "{} reverts {} without changing the verdict, so a second commit is likely to be involved.",
+            short_id(line[at].id), short_id(commit.id)));
+      continue;
+    }
+    const Route route{.revisions = {line.begin(), line.begin() + static_cast<std::ptrdiff_t>(at) + 1}};
+    auto hidden =
+        search_without(lines, route, finding.kind, scratch, prober.unreported(), verifier, recorder);
+    if (hidden.halt) return hidden.halt;
+    if (hidden.value) return std::optional(Reversal{line[at], std::move(hidden.value)});
+  }
+  return none;
+}
+
+}  // namespace bisect

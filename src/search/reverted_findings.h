@@ -1,0 +1,23 @@
+// A finding that is taken back before the end of the range does not explain that end.
+//
+// If the commit that takes it back has the old behaviour, the answer lies after that commit. If not, a second
+// change came in while the first was still there, and no real revision shows it alone. It is then looked for
+// in the revisions between the two, each with the first change taken out.
+#pragma once
+
+#include "src/search/verifier.h"
+
+namespace bisect {
+
+struct Reversal {
+  Revision by;
+  std::optional<FindingRecord> hidden;  // the second change, where the old behaviour does not return at `by`
+};
+
+// `end` is the end of the range that descends from the finding. Nothing if the finding explains it.
+Awaited<std::optional<Reversal>> look_for_reversal(const Finding& finding, const Revision& end,
+                                                   const Repository& repository, Prober& prober,
+                                                   Transplanter transplanter, const Verifier& verifier,
+                                                   RunRecorder& recorder);
+
+}  // namespace bisect

@@ -1,0 +1,238 @@
+#include "src/search/route_search.h"
+
+#include <fmt/format.h>
+
+#include "bisect/search/belief.h"
+#include "recipes/judge/wording.h"
+#include "src/search/reproduction.h"
+
+namespace bisect {
+namespace {
+
+constexpr size_t suspects_shown = 5;
+
+size_t steps_in(const Bracket& bracket) {
+  return bracket.bad + 1 - std::max<size_t>(bracket.first_step(), 1);
+}
+
+// Drops the other verdicts that disagree with those at the trusted positions. False if there are none.
+bool overrule(const Problem& problem, Evidence& evidence, const std::set<size_t>& trusted) {
+  Evidence firm;
+  for (const size_t position : trusted) {
+    if (evidence.probes.contains(position)) firm.probes[position] = evidence.probes.at(position);
+  }
+  const Bracket bracket = bracket_of(problem, firm);
+  return std::erase_if(evidence.probes, [&](const auto& probe) {
+           return !trusted.contains(probe.first) &&
+                  probe.second.verdict == (probe.first > bracket.bad ? Verdict::good : Verdict::bad) &&
+                  (probe.first > bracket.bad || probe.first < bracket.first_step());
+         }) > 0;
+}
+
+}  // namespace
+
+void RouteSearch::gather_evidence(Problem& problem, Evidence& evidence) {
+  hints_.update(problem, evidence);
+  prober_.read_marks();
+  std::set<std::string> toolchains;
+  std::set<size_t> by_hand;
+  std::set<size_t> tested;  // or marked by hand
+  for (size_t position = 0; position <= route_->last(); ++position) {
+    const Observation* seen = prober_.recall(at(position));
+    if (seen == nullptr) continue;
+    prober_.announce(*seen);
+    const Judgement judgement = prober_.judgement_of(*seen);
+    evidence.probes[position] = {judgement.verdict, stable_text(judgement.detail),
+                                 prober_.runs_of(*seen, toolchains.insert(seen->toolchain).second),
+                                 seen->mark.has_value()};
+    // A transplant would go onto the tree that does not build.
+    if (!seen->carried.empty()) problem.movable.clear();
+    if (!seen->mark || !seen->mark->is_imported) tested.insert(position);
+    if (seen->mark && !seen->mark->is_imported) by_hand.insert(position);
+    if (seen->is_clean && !seen->shared_with) evidence.clean.insert(position);
+    if (is_decisive(judgement.verdict) && !seen->runs.empty()) evidence.repeats += seen->runs.size() - 1;
+  }
+  if (overrule(problem, evidence, by_hand))
+    recorder_.note(
+        "A mark contradicts what was tested beyond it. The mark counts; `bisect mark REV clear` takes it "
+        "back.");
+  overrule(problem, evidence, tested);
+  evidence.is_flaky = prober_.is_flaky();
+  if (evidence.is_flaky)
+    recorder_.note("The failure is flaky, so runs are repeated until the answer is nearly certain.");
+  // A good end that fails is the user's mistake, whatever earlier runs have seen beyond it.
+  if (!evidence.is_flaky && evidence.probes.contains(0) && evidence.probes.at(0).verdict == Verdict::bad)
+    std::erase_if(evidence.probes, [](const auto& probe) { return probe.second.verdict == Verdict::good; });
+}
+
+Halt RouteSearch::update(Problem& problem, Evidence& evidence) {
+  if (Halt halt = prober_.observe({route_->revisions.back(), Patience::normal})) return halt;
+  const Observation& bad_end = prober_.seen(route_->revisions.back());
+  if (prober_.runs_of(bad_end).failures == 0 && !bad_end.mark && !prober_.is_flaky()) {
+    recorder_.note("What looked like a hang was only slow, so the failure is looked at again.");
+    return StartAgain{};
+  }
+  if (Halt halt = confirm_failure(prober_, origin_, recorder_)) return halt;
+  gather_evidence(problem, evidence);
+  const Bracket bracket = bracket_of(problem, evidence);
+  if (steps_in(bracket) <= 2 || !hints_.would_read_commits()) return {};
+  // Reading takes seconds, which a run that is only being repeated should not spend.
+  const Action action = plan_next(problem, evidence).action;
+  if (const auto* probe = std::get_if<Probe>(&action);
+      probe != nullptr && !evidence.probes.contains(probe->position)) {
+    hints_.read_commits(problem, &at(bracket.bad));
+    gather_evidence(problem, evidence = {.experiments = std::move(evidence.experiments)});
+  }
+  return {};
+}
+
+Action RouteSearch::plan(const Problem& problem, const Evidence& evidence) {
+  const Stopwatch watch;
+  Action action = Oracle::plan(problem, evidence);
+  double& longest = recorder_.summary().overhead.longest_plan_seconds;
+  longest = std::max(longest, watch.seconds());
+  recorder_.set_heading(
+      fmt::format("{} left, {}",
+                  counted(steps_in(bracket_of(problem, evidence)), at(0).is_commit() ? "commit" : "release"),
+                  describe(action)));
+  return action;
+}
+
+std::string RouteSearch::describe(const Action& action) const {
+  if (const auto* probe = std::get_if<Probe>(&action)) return "test " + short_id(at(probe->position).id);
+  const auto* transplant = std::get_if<Transplant>(&action);
+  if (transplant == nullptr) return "report what is already known";
+  const size_t step = transplant->steps.at(0);
+  return fmt::format("{} {} on {}", route_->undoes(step, transplant->base) ? "undo" : "apply",
+                     transplant->steps.size() == 1 ? short_id(route_->commit_of(step).id)
+                                                   : counted(transplant->steps.size(), "commit"),
+                     short_id(at(transplant->base).id));
+}
+
+Halt RouteSearch::test(const Probe& probe) {
+  ProbeOrder order{at(probe.position), Patience::normal};
+  if (prober_.recall(order.revision) != nullptr) {
+    if (Halt halt = prober_.repeat(order.revision)) return halt;
+  } else if (probe.is_clean && until_ == Until::verified && hints_.toolchains().is_costly()) {
+    order.rigour = Rigour::clean;
+    if (probe.position > 0) order.partners.push_back(at(probe.position - 1));
+    order.partners.push_back(at(probe.position + 1));
+  }
+  return prober_.probe(order).halt;
+}
+
+Experiment RouteSearch::transplant(Problem& problem, const Transplant& transplant) {
+  Experiment experiment = hints_.transplant(problem, transplant);
+  const size_t first = transplant.steps[0];
+  TransplantRecord record{.base = at(transplant.base).id,
+                          .undoes = route_->undoes(first, transplant.base),
+                          .result = experiment.result};
+  for (const size_t step : transplant.steps) record.commits.push_back(route_->commit_of(step).id);
+  recorder_.say(fmt::format("  {}: {}", describe(transplant), name_of(record.result)));
+  if (experiment.result == Experiment::Result::flipped && transplant.steps.size() == 1)
+    recorder_.say(fmt::format("Lead, not yet verified: {} {}", short_id(record.commits[0]),
+                              route_->commit_of(first).subject));
+  record_.transplants.push_back(std::move(record));
+  recorder_.save();
+  return experiment;
+}
+
+// Marks steer the search on trust, and what stood in the way of an earlier run may have been mended since.
+// Those that the answer would rest on are tested now.
+Awaited<bool> RouteSearch::rests_on_tests(const Bracket& bracket) {
+  for (size_t position = bracket.good.value_or(0); position <= bracket.bad; ++position) {
+    const Observation* seen = prober_.recall(at(position));
+    if (seen == nullptr) continue;
+    const bool is_decided = is_decisive(prober_.judgement_of(*seen).verdict);
+    const bool is_on_trust = !seen->was_tried() && (is_decided || seen->mark.value().is_imported);
+    const bool is_old_obstacle =
+        seen->is_memory && !seen->runs.empty() && !seen->mark && !is_decided &&
+        affordable_runs(seen->runs[0].seconds(), seconds_so_far()) >= steps_in(bracket) &&
+        (!hints_.toolchains().is_costly() || hints_.toolchains().is_ready(seen->revision));
+    if (!is_on_trust && !is_old_obstacle) continue;
+    if (Halt halt =
+            is_on_trust ? prober_.observe({at(position), Patience::normal}) : prober_.repeat(at(position)))
+      return halt;
+    return false;
+  }
+  return true;
+}
+
+Awaited<bool> RouteSearch::accepts_no_good() {
+  auto verdict = prober_.probe({at(0), Patience::normal});
+  if (verdict.halt) return verdict.halt;
+  if (verdict.value == Verdict::good) return false;
+  if (prober_.seeks_hang() && prober_.runner().limits.stretch()) {
+    recorder_.say("No run has finished yet, so the good end gets longer.");
+    verdict = prober_.probe({at(0)});
+    if (verdict.halt) return verdict.halt;
+    if (verdict.value != Verdict::bad) return false;
+  }
+  // A cell of the matrix that fails at both ends is not the change being sought.
+  Reference rest = prober_.reference();
+  for (const auto& cell : telling_run(prober_.seen(at(0)), prober_.criteria()).cells) {
+    if (judge(cell, prober_.criteria()).verdict != Verdict::good) rest.erase(cell.name);
+  }
+  if (rest.empty() || rest.size() == prober_.reference().size()) return true;
+  recorder_.note(fmt::format("{} of the matrix did not pass at the good end either, and had no say.",
+                             counted(prober_.reference().size() - rest.size(), "cell")));
+  seek(std::move(rest), prober_, record_);
+  return false;
+}
+
+Awaited<bool> RouteSearch::accepts(const Bracket& bracket) {
+  recorder_.set_heading("confirming");
+  if (auto tested = rests_on_tests(bracket); tested.halt || !tested.value) return tested;
+  if (prober_.is_flaky()) {
+    record_.flaky = bracket.rates;
+    prober_.set_rates(bracket.rates);
+    return true;
+  }
+  if (!bracket.good) return accepts_no_good();
+  // A hang that the answer rests on gets the patient time limit.
+  const auto verdict = prober_.probe({at(bracket.bad)});
+  if (verdict.halt) return verdict.halt;
+  return verdict.value == Verdict::bad;
+}
+
+Awaited<Bracket> RouteSearch::run(const Route& route, const Revision& origin) {
+  route_ = &route;
+  origin_ = origin;
+  // The good end is built only when the search comes to it, but one that is at hand is checked at once.
+  if (hints_.strategy() == Strategy::halve || hints_.toolchains().is_ready(at(0))) {
+    if (Halt halt = prober_.probe({at(0), Patience::normal}).halt) return halt;
+  }
+  return narrow(hints_.start(route), *this, width_);
+}
+
+PlanRecord RouteSearch::preview(const Route& route) {
+  route_ = &route;
+  Problem problem = hints_.start(route);
+  Evidence evidence;
+  gather_evidence(problem, evidence);
+  const bool bad_end_is_known = evidence.probes.contains(route.last());
+  hints_.read_commits(problem, bad_end_is_known ? &at(bracket_of(problem, evidence).bad) : nullptr);
+  hints_.update(problem, evidence);
+  const bool is_built = !evidence.built.empty();
+  evidence.built.insert(route.last());
+  const Forecast expected = forecast(problem, evidence);
+  PlanRecord record{.commits = route.last(),
+                    .next = bad_end_is_known ? describe(plan(problem, evidence))
+                                             : "test the bad end, " + short_id(route.revisions.back().id),
+                    .probes = expected.probes + (bad_end_is_known ? 0 : 1),
+                    .transplants = expected.transplants};
+  if (!problem.costs.unit_seconds.empty())
+    record.seconds = expected.seconds + (is_built ? 0 : problem.costs.full_build());
+
+  const std::vector<double> belief = belief_of(problem, evidence);
+  std::multimap<double, size_t, std::greater<>> likeliest;
+  for (size_t step = 1; step <= route.last(); ++step) likeliest.emplace(belief[step], step);
+  for (const auto& [chance, step] : likeliest) {
+    if (chance <= 0 || record.suspects.size() == suspects_shown) break;
+    record.suspects.push_back({route.commit_of(step).id, route.commit_of(step).subject, chance,
+                               reasons_from(hints_.clues().clues[step])});
+  }
+  return record;
+}
+
+}  // namespace bisect

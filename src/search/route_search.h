@@ -1,0 +1,50 @@
+// The oracle for a route of commits or releases: the prober answers, and the hints say what to ask first.
+#pragma once
+
+#include "src/hints/route_hints.h"
+#include "src/search/narrow.h"
+
+namespace bisect {
+
+enum class Until { narrowed, verified };
+constexpr auto names_of(Until /*tag*/) { return std::array{"narrowed", "verified"}; }
+
+class RouteSearch : private Oracle {
+ public:
+  RouteSearch(Prober& prober, RouteHints& hints, RunRecorder& recorder, RecipeRecord& record, Until until,
+              size_t width)
+      : prober_(prober), hints_(hints), recorder_(recorder), record_(record), until_(until), width_(width) {}
+
+  // The route's last revision must be known to be bad. `origin` is the revision at which the failure was
+  // first seen.
+  Awaited<Bracket> run(const Route& route, const Revision& origin);
+
+  // What `run` would do, without building or testing.
+  PlanRecord preview(const Route& route);
+
+ private:
+  Halt update(Problem& problem, Evidence& evidence) override;
+  Action plan(const Problem& problem, const Evidence& evidence) override;
+  Halt test(const Probe& probe) override;
+  Experiment transplant(Problem& problem, const Transplant& transplant) override;
+  Awaited<bool> accepts(const Bracket& bracket) override;
+  [[nodiscard]] bool insures() const override { return until_ == Until::verified; }
+  [[nodiscard]] double seconds_so_far() const override { return recorder_.seconds_so_far(); }
+
+  void gather_evidence(Problem& problem, Evidence& evidence);
+  Awaited<bool> rests_on_tests(const Bracket& bracket);
+  Awaited<bool> accepts_no_good();
+  [[nodiscard]] std::string describe(const Action& action) const;
+  [[nodiscard]] const Revision& at(size_t position) const { return route_->revisions[position]; }
+
+  Prober& prober_;
+  RouteHints& hints_;
+  RunRecorder& recorder_;
+  RecipeRecord& record_;
+  Until until_;
+  size_t width_;
+  const Route* route_ = nullptr;
+  Revision origin_;
+};
+
+}  // namespace bisect

@@ -1,0 +1,168 @@
+#include "src/search/sampler.h"
+
+#include <fmt/format.h>
+
+#include "bisect/base/error.h"
+#include "bisect/search/ranks.h"
+#include "recipes/judge/wording.h"
+
+namespace bisect {
+namespace {
+
+constexpr double seconds_for_comparison = 1200;
+constexpr double fewest_rounds = 30;
+
+std::optional<double> value_of(const Observation& seen, const std::string& metric) {
+  for (const auto& run : seen.runs) {
+    if (const auto value = run.metric(metric)) return value;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Sighting> Sampler::obstacle_at(size_t position) {
+  const Revision& revision = route_.revisions[position];
+  const auto look = [&]() -> const Observation& {
+    if (rigour_ == Rigour::clean) return *prober_.clean_runs(revision, route_.revisions);
+    const Observation* known = prober_.recall(revision);
+    return known != nullptr && known->mark ? *known : prober_.observe_here(revision);
+  };
+  const auto run = [&] {
+    return rigour_ == Rigour::clean ? prober_.run_cleanly(revision, route_.revisions)
+                                    : prober_.repeat(revision);
+  };
+  if (rigour_ == Rigour::clean && prober_.clean_runs(revision, route_.revisions) == nullptr) run();
+  while (!look().mark && !value_of(look(), metric_) && prober_.wants_another_run(look(), Doubt::may_be_stray))
+    run();
+  const Observation& seen = look();
+  ProbeRecord record = prober_.record_of(seen);
+  if (record.verdict == Verdict::good && value_of(seen, metric_)) return std::nullopt;
+  if (record.verdict == Verdict::good) {
+    Words names;
+    for (const auto& [name, value] : seen.runs.at(0).cells.at(0).metrics) names.push_back(name);
+    record.verdict = Verdict::untestable;
+    record.detail = fmt::format("it gave no number for {}, only {}{}", metric_, fmt::join(names, ", "),
+                                record.detail.empty() ? "" : "; " + record.detail);
+  }
+  recorder_.announce(record);
+  last_obstacle_ = record.detail;
+  return Sighting{record.verdict, stable_text(record.detail)};
+}
+
+bool Sampler::same_binaries(size_t a, size_t b) {
+  const Observation* first = prober_.recall(route_.revisions[a]);
+  const Observation* second = prober_.recall(route_.revisions[b]);
+  return rigour_ == Rigour::quick && first != nullptr && second != nullptr && !first->runs.empty() &&
+         first->toolchain == second->toolchain;
+}
+
+std::string Sampler::series_key(const std::vector<size_t>& positions) const {
+  std::string key;
+  for (const size_t position : positions) {
+    const Observation* seen = prober_.recall(route_.revisions[position]);
+    key += (seen == nullptr ? "?" : seen->toolchain) + " ";
+  }
+  return key;
+}
+
+bool Sampler::has_samples(const std::vector<size_t>& positions) {
+  return hints_.toolchains().recall(route_.revisions[positions[1]]) &&
+         !recorder_.store().samples(prober_.recipe().key(), series_key(positions)).empty();
+}
+
+double Sampler::take(size_t position) {
+  const Revision revision = built_as(position);
+  const size_t tries = runs_for(Doubt::may_be_noisy);
+  const auto partners = rigour_ == Rigour::clean ? route_.revisions : std::vector<Revision>{};
+  for (size_t attempt = 0; attempt < tries; ++attempt) {
+    if (const auto value = value_of(
+            prober_.runner().run({revision, Patience::high, rigour_, partners, false}).value(), metric_))
+      return *value;
+  }
+  throw MachineError("{} gave {} once, and now fails to {} times in a row. Mend the test, and resume.",
+                     short_id(revision.id), metric_, tries);
+}
+
+const Revision& Sampler::built_as(size_t position) {
+  const Revision& revision = route_.revisions[position];
+  return (rigour_ == Rigour::clean ? *prober_.clean_runs(revision, route_.revisions)
+                                   : prober_.observe_here(revision))
+      .revision;
+}
+
+// Each round starts at another revision, so that none always runs on a warm cache.
+void Sampler::extend(const std::vector<size_t>& positions, Samples& samples, size_t rounds) {
+  const ToolchainSource& toolchains = hints_.toolchains();
+  const auto is_at_hand = [&](size_t at) {
+    return !toolchains.is_costly() || toolchains.is_kept(built_as(at));
+  };
+  for (size_t done = samples[0].size(); done < rounds; done = samples[0].size()) {
+    const bool can_alternate = std::all_of(positions.begin(), positions.end(), is_at_hand);
+    if (!can_alternate)
+      recorder_.note(
+          "The builds cannot be kept side by side, so samples are taken in blocks. Keep the machine quiet.");
+    // Each block takes a build, so blocks grow quickly.
+    const size_t goal = can_alternate ? done + 1 : std::max(rounds, std::min(4 * done, most_rounds()));
+    for (size_t turn = 0; turn < positions.size(); ++turn) {
+      const size_t which = (turn + done) % positions.size();
+      while (samples[which].size() < goal) samples[which].push_back(take(positions[which]));
+    }
+    if (rigour_ == Rigour::quick)
+      recorder_.store().save_samples(prober_.recipe().key(), series_key(positions), samples);
+  }
+  if (rigour_ == Rigour::clean) clean_samples_ = samples;
+}
+
+Samples Sampler::samples(const std::vector<size_t>& positions, size_t rounds) {
+  Words names;
+  for (const size_t position : positions) names.push_back(short_id(route_.revisions[position].id));
+  recorder_.set_heading(fmt::format("comparing {}, {} samples each", fmt::join(names, ", "), rounds));
+  const std::string key = series_key(positions);
+  Samples samples =
+      rigour_ == Rigour::clean ? clean_samples_ : recorder_.store().samples(prober_.recipe().key(), key);
+  samples.resize(positions.size());
+  extend(positions, samples, rounds);
+  for (size_t i = 0; i < positions.size(); ++i) {
+    samples[i].resize(rounds);
+    if (!seen_.contains(positions[i]) && rigour_ == Rigour::quick)
+      recorder_.say(fmt::format("  {:<12}  {} about {:.4g}", names[i], metric_, median_of(samples[i])));
+    seen_[positions[i]][key] = samples[i];
+  }
+  return samples;
+}
+
+size_t Sampler::most_rounds() {
+  const double affordable = seconds_for_comparison / (2 * prober_.typical_test_seconds() + 1e-3);
+  return size_t(std::clamp(affordable, fewest_rounds, double(Meter::most_rounds())));
+}
+
+void Sampler::update(Problem& problem, Evidence& evidence) {
+  if (!problem_) problem_ = hints_.start(route_);
+  if (hints_.would_read_commits()) hints_.read_commits(*problem_, nullptr);
+  hints_.update(*problem_, evidence);
+  problem = *problem_;
+  problem.movable.clear();  // one run of a transplant cannot be judged
+  problem.costs.test_seconds *= 3 * fewest_rounds;
+}
+
+void Sampler::announce(const Effect& ends) {
+  for (size_t position = 0; position <= route_.last(); ++position) {
+    const Observation* seen = prober_.recall(route_.revisions[position]);
+    if (seen == nullptr || !value_of(*seen, metric_) || seen->mark) continue;
+    std::vector<double> values;
+    for (const auto& [other, all_series] : seen_) {
+      if (!same_binaries(position, other)) continue;
+      for (const auto& [key, series] : all_series) values.insert(values.end(), series.begin(), series.end());
+    }
+    if (values.empty()) values.push_back(*value_of(*seen, metric_));
+    ProbeRecord record = prober_.record_of(*seen);
+    record.value = median_of(values);
+    record.runs = values.size();
+    record.detail = fmt::format("{} is {:.4g}", metric_, *record.value);
+    if ((2 * *record.value - ends.before - ends.after) * ends.change > 0) record.verdict = Verdict::bad;
+    recorder_.record(record);
+  }
+}
+
+}  // namespace bisect

@@ -1,0 +1,15 @@
+// How a recipe is written into the store.
+#pragma once
+
+#include "recipes/spec.h"
+#include "src/store/json.h"
+
+namespace bisect {
+
+BISECT_STORED(Step, argv, environment, input, output, errors, append, merge_errors, piped, validator, expect,
+              device, place)
+BISECT_STORED(CellSpec, name, steps, checks_output, expected_output)
+BISECT_STORED(RecipeSpec, name, description, setup, cells, script, inputs, executable_inputs, outputs,
+              outside_files, inner_commands, metric, run_via, timeout, memory_limit, output_limit)
+
+}  // namespace bisect

@@ -1,0 +1,80 @@
+#include "src/store/run_recorder.h"
+
+#include <fmt/format.h>
+
+#include "bisect/base/host.h"
+#include "bisect/base/process.h"
+#include "bisect/model/names.h"
+
+namespace bisect {
+
+RunRecorder::RunRecorder(Store& store, std::int64_t run, Log& console)
+    : store_(store), run_(run), console_(console) {
+  const RunSummary before = store.run(run).value().summary;
+  summary_.version = BISECT_VERSION;
+  summary_.host = host_system() + " " + host_architecture();
+  summary_.only_clean_builds = before.only_clean_builds;
+  summary_.earlier_cost = before.earlier_cost + before.cost;
+}
+
+void RunRecorder::begin() {
+  has_begun_ = true;
+  store_.forget_probes(run_);
+  save();
+}
+
+void RunRecorder::show(const Activity& activity) {
+  Activity headed = activity;
+  if (!heading_.empty()) headed.what = heading_ + ": " + activity.what;
+  console_.show(headed);
+}
+
+void RunRecorder::note(const std::string& text) {
+  if (has(summary_.notes, text)) return;
+  summary_.notes.push_back(text);
+  say(text);
+}
+
+void RunRecorder::record(const ProbeRecord& probe) {
+  store_.save_probe(run_, probe);
+  save();
+}
+
+void RunRecorder::announce(const ProbeRecord& probe) {
+  record(probe);
+  std::string line = fmt::format("  {:<12}  {:<13}  {}", short_id(probe.revision), name_of(probe.verdict),
+                                 shorten(probe.subject, 72));
+  if (has(std::array{Origin::remembered, Origin::stored, Origin::marked, Origin::imported}, probe.origin))
+    line += fmt::format("  ({})", name_of(probe.origin));
+  if (!probe.carried.empty())
+    line += fmt::format("  (with {} carried)", counted(probe.carried.size(), "change"));
+  say(line);
+  if (!is_decisive(probe.verdict)) say("      " + probe.detail);
+  if (!probe.not_run.empty()) note("Steps that lack their device did not run, and do not count as passed.");
+}
+
+void RunRecorder::save() {
+  summary_.cost.seconds = watch_.seconds();
+  summary_.cost.cpu_seconds = children_cpu_seconds();
+  summary_.overhead.peak_memory = own_peak_memory();
+  store_.save_summary(run_, summary_);
+}
+
+double RunRecorder::own_seconds() const { return watch_.seconds() - children_wall_seconds() - one_time_; }
+
+void RunRecorder::once(double& field, const std::function<void()>& work) {
+  const Stopwatch watch;
+  const double own_before = own_seconds();
+  work();
+  field += watch.seconds();
+  one_time_ += own_seconds() - own_before;
+}
+
+void RunRecorder::close_gap() {
+  const double own = own_seconds();
+  double& longest = summary_.overhead.longest_gap_seconds;
+  if (own_seconds_at_last_test_) longest = std::max(longest, own - *own_seconds_at_last_test_);
+  own_seconds_at_last_test_ = own;
+}
+
+}  // namespace bisect

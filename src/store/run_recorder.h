@@ -1,0 +1,62 @@
+// One invocation's account of a run: it tells the user and the store about everything as it happens.
+#pragma once
+
+#include <functional>
+
+#include "bisect/base/clock.h"
+#include "bisect/base/log.h"
+#include "src/store/store.h"
+
+namespace bisect {
+
+class RunRecorder : public Log {
+ public:
+  RunRecorder(Store& store, std::int64_t run, Log& console);
+
+  // Starts the run's account again; what it had learnt is still in the store's builds and outcomes.
+  void begin();
+  [[nodiscard]] bool has_begun() const { return has_begun_; }
+
+  [[nodiscard]] Store& store() const { return store_; }
+  [[nodiscard]] std::int64_t run() const { return run_; }
+  [[nodiscard]] RunSummary& summary() { return summary_; }
+
+  void say(const std::string& line) override { console_.say(line); }
+  void show(const Activity& activity) override;
+
+  // The heading stands before each activity, and says what it is for, such as how much of the range is left.
+  void set_heading(std::string heading) { heading_ = std::move(heading); }
+
+  // Says it, and keeps it for the report. A note is made only once.
+  void note(const std::string& text);
+
+  void record(const ProbeRecord& probe);
+
+  // Records it, and tells the user.
+  void announce(const ProbeRecord& probe);
+
+  void save();
+
+  [[nodiscard]] double seconds_so_far() const { return watch_.seconds(); }
+
+  // Call after each test, to measure bisect's own work since the last.
+  void close_gap();
+
+  // Work that is done once in a run. Its time goes to `field`, and not into a gap.
+  void once(double& field, const std::function<void()>& work);
+
+ private:
+  [[nodiscard]] double own_seconds() const;
+
+  Store& store_;
+  std::int64_t run_;
+  Log& console_;
+  RunSummary summary_;
+  Stopwatch watch_;
+  std::string heading_;
+  bool has_begun_ = false;
+  double one_time_ = 0;
+  std::optional<double> own_seconds_at_last_test_;
+};
+
+}  // namespace bisect
