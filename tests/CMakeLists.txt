@@ -1,8 +1,9 @@
 find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(bisect_unit_tests ${sources})
 target_compile_options(bisect_unit_tests PRIVATE -O0)
-target_link_libraries(bisect_unit_tests PRIVATE bisect_share GTest::gmock GTest::gtest_main)
+target_link_libraries(bisect_unit_tests PRIVATE bisect_share GTest::gmock GTest::gtest_main rapidcheck_gtest)
 target_compile_definitions(bisect_unit_tests PRIVATE BISECT_SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/seeds")
 add_test(NAME unit COMMAND bisect_unit_tests)
 

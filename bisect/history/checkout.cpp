@@ -115,7 +115,13 @@ void Checkout::move_to(const Revision& revision, const std::function<void()>& dr
   if (!changed.empty()) fs::remove(folder_ / stamp_name);
   fs::remove(source() / ".git/index.lock");  // left by a script that was stopped
   if (is_first) {
+    // libgit2 also looks for attributes in the index and at HEAD, where they would be the last revision's.
+    git::Handle<git_index, git_index_free> index;
     fs::remove(source() / ".git/index");
+    git::check(git_repository_index(index.out(), handle()), "open the index");
+    git::check(git_index_clear(index.get()), "empty the index");
+    git::check(git_index_write(index.get()), "empty the index");
+    write_file(source() / ".git/HEAD", revision.id + "\n");
     write_files(before, revision.tree, &attributes, false);
   }
   remove_former_submodules(handle(), before, revision.tree, changed);

@@ -41,8 +41,8 @@ std::optional<std::ptrdiff_t> shift_of_lines(const std::vector<Hunk>& hunks, siz
   return shift;
 }
 
-std::set<std::string> lines_written_by(const Repository& repository, const Revision& commit) {
-  const std::string parent_tree = repository.commit(commit.parents.at(0)).tree;
+std::set<std::string> lines_written_by(const Repository& repository, const std::string& parent_tree,
+                                       const Revision& commit) {
   std::set<std::string> written;
   for (const auto& path : changed_paths(repository.handle(), parent_tree, commit.tree)) {
     const std::string text = repository.read(commit.tree, path).value_or("");
@@ -56,20 +56,25 @@ std::set<std::string> lines_written_by(const Repository& repository, const Revis
 
 }  // namespace
 
-TakenBack::TakenBack(const Repository& repository, const Revision& commit, const Revision& later,
-                     const Words& paths) {
+TakenBack::TakenBack(const Repository& repository, const Revision& commit, const Revision& previous,
+                     const Revision& later, const Words& paths) {
   const std::string parent_tree = repository.commit(commit.parents.at(0)).tree;
   std::optional<std::set<std::string>> written_later;
   for (const auto& path : paths) {
     File file{repository.read(parent_tree, path), repository.read(commit.tree, path)};
     const auto now = repository.read(later.tree, path);
-    if (file.before.has_value() != now.has_value()) continue;
+    const auto until_now = repository.read(previous.tree, path);
+    if (file.before.has_value() != now.has_value() || now == until_now) continue;
+    const std::vector<Hunk> were_there =
+        line_by_line(hunks_between(file.before.value_or(""), until_now.value_or("")));
     const std::vector<Hunk> lasting = line_by_line(hunks_between(file.before.value_or(""), now.value_or("")));
     const std::string after = file.after.value_or("");
     const auto new_lines = lines_with_ends(after);
     for (const Hunk& hunk : line_by_line(hunks_between(file.before.value_or(""), after))) {
-      if (!shift_of_lines(lasting, hunk.old_start, hunk.old_count)) continue;
-      if (!written_later) written_later = lines_written_by(repository, later);
+      if (!shift_of_lines(lasting, hunk.old_start, hunk.old_count) ||
+          shift_of_lines(were_there, hunk.old_start, hunk.old_count))
+        continue;
+      if (!written_later) written_later = lines_written_by(repository, previous.tree, later);
       const auto first = new_lines.begin() + static_cast<std::ptrdiff_t>(hunk.new_start - 1);
       const bool was_moved =
           hunk.new_count > 0 &&

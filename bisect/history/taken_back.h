@@ -10,9 +10,10 @@ namespace bisect {
 
 class TakenBack {
  public:
-  // What `later` has of the commit's first parent again, in these of its files. Lines that it has
-  // only moved elsewhere do not count.
-  TakenBack(const Repository& repository, const Revision& commit, const Revision& later, const Words& paths);
+  // What the step from `previous` to `later` puts back of the commit's first parent, in these of the commit's
+  // files. Lines that it only moves elsewhere do not count.
+  TakenBack(const Repository& repository, const Revision& commit, const Revision& previous,
+            const Revision& later, const Words& paths);
 
   [[nodiscard]] bool empty() const { return files_.empty(); }
 

@@ -18,10 +18,15 @@
 
 namespace bisect {
 
+enum class Rigour {
+  quick,  // whatever is soonest: a stored toolchain, or an incremental build with ccache
+  clean,  // a fresh checkout and an empty build folder, now or while nothing outside them has changed
+};
+
 // What makes a build a clean one, beyond its fresh checkout and its empty folder. See clean_pair.h.
 struct CleanBuild {
   enum class Role {
-    first,   // it takes nothing from ccache, and fills a cache of its own
+    first,   // it takes nothing from other builds, and fills a cache of its own
     second,  // it may take from that cache what the two revisions have in common
     alone,   // it does without ccache
   };

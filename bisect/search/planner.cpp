@@ -13,6 +13,9 @@ namespace {
 // The culprit and its parent must be built in the end, so building a likely one now is mostly no extra cost.
 constexpr double credit_for_verifying = 0.9;
 
+// What a fresh checkout and an empty build folder add to a build of LLVM, as a share of a whole one.
+constexpr double share_for_starting_afresh = 0.05;
+
 constexpr double confidence_to_go_on = 0.8;
 
 // Beside costly builds, certainty is cheap. Without them it is a good part of the search, and less of it
@@ -103,17 +106,19 @@ class ProbePrices {
   std::vector<double> compiling_;
 };
 
-// A clean build costs a whole one, which verifying would spend anyway if the answer is here. So it pays when
-// the incremental build that it replaces costs more than the risk of having to make a second clean one
-// elsewhere.
+// A first clean build costs a whole one, which verifying would have to spend later if the answer is here. So
+// it pays when that chance outweighs what an incremental build would save now, which for a far revision is
+// next to nothing. Beside a first, only the fresh checkout and configuration are at stake.
 bool pays_to_build_cleanly(const Problem& problem, const Evidence& evidence,
                            const std::vector<double>& belief, size_t position, double compiling) {
   if (evidence.is_flaky || evidence.ready.contains(position)) return false;
-  if ((evidence.clean.contains(position - 1) && belief[position] > 0.5) ||
-      (evidence.clean.contains(position + 1) && belief[position + 1] > 0.5))
-    return true;
-  const double risk = 1 - belief[position] - belief[position + 1];
-  return risk < 0.01 || (risk < 0.5 && compiling > risk * problem.costs.full_build());
+  const double full = problem.costs.full_build();
+  const double overhead = share_for_starting_afresh * full;
+  const double beside_first = (evidence.clean.contains(position - 1) ? belief[position] : 0) +
+                              (evidence.clean.contains(position + 1) ? belief[position + 1] : 0);
+  const double chance = belief[position] + belief[position + 1];
+  return chance > 0.99 || beside_first > 0.5 || beside_first * (compiling + overhead) > overhead ||
+         chance * full > full - compiling + overhead;
 }
 
 Plan plan_on_verdicts(const Problem& problem, const Evidence& evidence) {

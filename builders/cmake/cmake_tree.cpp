@@ -184,10 +184,15 @@ void CMakeTree::depend_on_rival_headers() {
   // Without its record of headers Ninja runs every compile again.
   if (!is_file(stamp_file) || read_file(stamp_file) != rivals) fs::remove(folder_ / ".ninja_deps");
   write_if_changed(stamp_file, rivals);
-  // A clean pair has a check of its own, which compiles again only what a new header could reach.
-  if (site_.clean) return;
-  environment_["CCACHE_NAMESPACE"] =
+  std::string name =
       environment_variable("CCACHE_NAMESPACE") + (rivals.empty() ? "" : Hasher().add(rivals).hex());
+  if (site_.clean) {
+    // The second of a pair has a check of its own, which compiles again only what a new header could reach.
+    const fs::path shared = site_.clean->folder / (site_.area.filename().string() + ".namespace");
+    if (!is_file(shared)) write_file(shared, name);
+    name = read_file(shared);
+  }
+  environment_["CCACHE_NAMESPACE"] = name;
 }
 
 ProcessResult CMakeTree::make(const Words& targets, const std::string& manifest_name) {
@@ -203,7 +208,7 @@ ProcessResult CMakeTree::make(const Words& targets, const std::string& manifest_
   folders.insert(folders.end(), {site_.source, folder_});
   const FileHashes files = hash_files(folders);
   const fs::path first = site_.clean->folder / site_.area.filename();
-  if (role == CleanBuild::Role::first) {
+  if (role != CleanBuild::Role::second) {
     const auto bytes = nlohmann::json::to_cbor(files);
     write_file(first, std::string(bytes.begin(), bytes.end()));
     return result;

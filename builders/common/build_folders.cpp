@@ -30,12 +30,14 @@ void BuildFolders::drop_tied() const {
   }
 }
 
-void BuildFolders::drop_old() const {
+void BuildFolders::drop_old() const { keep_newest(folder_, build_areas_kept - 1); }
+
+void keep_newest(const fs::path& folder, size_t count) {
   std::multimap<fs::file_time_type, fs::path, std::greater<>> newest_first;
-  for (const auto& area : list_folder(folder_)) newest_first.emplace(fs::last_write_time(area), area);
+  for (const auto& path : list_folder(folder)) newest_first.emplace(fs::last_write_time(path), path);
   size_t kept = 0;
-  for (const auto& [time, area] : newest_first) {
-    if (++kept >= build_areas_kept) remove_tree(area);
+  for (const auto& [time, path] : newest_first) {
+    if (++kept > count) remove_tree(path);
   }
 }
 

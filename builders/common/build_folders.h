@@ -9,6 +9,12 @@ namespace bisect {
 inline constexpr const char* programs_list_name = "programs";
 inline constexpr const char* header_plan_name = "header-plan.json";
 
+// Where clean builds keep what they share (clean_pair.h).
+inline fs::path pairs_beside(const fs::path& source) { return source.parent_path() / "pairs"; }
+
+// Removes the other entries of the folder.
+void keep_newest(const fs::path& folder, size_t count);
+
 class BuildFolders {
  public:
   explicit BuildFolders(fs::path folder) : folder_(std::move(folder)) {}

@@ -11,32 +11,30 @@
 
 namespace bisect {
 
-class CleanPair {
+class CleanPairs {
  public:
   // The trace's library is kept in `libraries`. What a build reads in the `own` folders is not from outside.
-  CleanPair(fs::path folder, fs::path libraries, std::vector<fs::path> own)
+  CleanPairs(fs::path folder, fs::path libraries, std::vector<fs::path> own)
       : folder_(std::move(folder)), libraries_(std::move(libraries)), own_(std::move(own)) {}
 
   // `name` covers the source and the settings. A first build that was stopped goes on with its cache.
   CleanBuild begin_first(const std::string& name);
 
-  // Whether the cache is that of this first build, and still good for a second.
-  [[nodiscard]] bool can_lend(const std::string& name) const;
-
-  CleanBuild begin_second() { return begin(CleanBuild::Role::second); }
+  // Nothing unless the cache of that first build is still there, and still good.
+  std::optional<CleanBuild> begin_second(const std::string& name_of_first);
 
   // Call once a build has succeeded. Returns its surroundings (surroundings.h), or "" if they are not known.
   std::string finish(const CleanBuild& build);
 
  private:
-  CleanBuild begin(CleanBuild::Role role);
-  [[nodiscard]] bool was_begun_for(const std::string& name) const;
-  [[nodiscard]] std::optional<std::set<std::string>> read_outside() const;
+  [[nodiscard]] fs::path folder_of(const std::string& name) const;
+  CleanBuild begin(CleanBuild::Role role, const fs::path& pair);
+  [[nodiscard]] std::optional<std::set<std::string>> read_outside(const fs::path& pair) const;
 
   fs::path folder_;
   fs::path libraries_;
   std::vector<fs::path> own_;
-  bool has_just_built_ = false;  // where nothing can be traced, only this process's first build is trusted
+  std::set<fs::path> untraced_;  // where nothing can be traced, only this process's first builds are trusted
 };
 
 }  // namespace bisect

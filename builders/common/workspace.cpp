@@ -27,18 +27,18 @@ Workspace::Workspace(const Repository& origin, const fs::path& parent)
 void Workspace::drop_idle(const fs::path& parent) {
   for (const auto& folder : list_folder(parent)) {
     const auto idle = FileLock::try_take(folder / "lock");
-    for (const char* part : {Checkout::stamp_name, "builds", "pair", "source"}) {
+    for (const char* part : {Checkout::stamp_name, "builds", "pairs", "source"}) {
       if (idle) remove_tree(folder / part);
     }
   }
 }
 
 void Workspace::check_out(const Revision& revision, bool afresh) {
-  if (afresh) checkout_.clear();
   if (!checkout_.is_untouched()) make_writable(checkout_.source());
+  if (afresh) checkout_.clear();
   if (clock_.misdates(checkout_.is_untouched() ? builds_.folder() : checkout_.folder())) {
     builds_.drop_all();
-    remove_tree(pair_folder());
+    remove_tree(pairs_folder());
     checkout_.clear();
   }
   if (checkout_.loses_untracked_files()) builds_.drop_tied();

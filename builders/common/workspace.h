@@ -18,7 +18,7 @@ class Workspace {
   [[nodiscard]] Checkout& checkout() { return checkout_; }
   [[nodiscard]] const BuildFolders& builds() const { return builds_; }
   [[nodiscard]] const FileClock& clock() const { return clock_; }
-  [[nodiscard]] fs::path pair_folder() const { return checkout_.folder() / "pair"; }
+  [[nodiscard]] fs::path pairs_folder() const { return pairs_beside(checkout_.source()); }
 
   // Drops the build folders that the move would leave wrong.
   void check_out(const Revision& revision, bool afresh);

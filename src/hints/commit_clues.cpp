@@ -8,7 +8,7 @@
 #include "bisect/history/hunks.h"
 #include "bisect/history/reverts.h"
 #include "bisect/history/tree_diff.h"
-#include "src/hints/failure_hints.h"
+#include "recipes/judge/failure_hints.h"
 
 namespace bisect {
 namespace {

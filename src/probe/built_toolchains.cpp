@@ -10,7 +10,8 @@ BuiltToolchains::BuiltToolchains(const Repository& repository, std::unique_ptr<B
                                  std::vector<Carry> carries, bool is_fresh, const Home& home,
                                  RunRecorder& recorder)
     : repository_(repository),
-      maker_(repository, std::move(builder), home, recorder),
+      maker_(repository, std::move(builder),
+             {home.workspaces(), home.preloaded_libraries(), {home.fetched_objects()}}, recorder),
       carries_(std::move(carries)),
       is_fresh_(is_fresh),
       home_(home),
@@ -20,6 +21,12 @@ BuiltToolchains::BuiltToolchains(const Repository& repository, std::unique_ptr<B
   if (is_fresh) recorder.store().forget_builds(maker_.configuration());
   if (!is_fresh) stored_ = toolchains_.sources(this->builder());
   builds_ = recorder.store().builds(maker_.configuration());
+  graph_ = recorder.store().graph(maker_.configuration());
+  // Another recipe's graph is better than none; the first build replaces it.
+  if (!graph_) graph_ = recorder.store().graph(maker_.settings());
+  maker_.around_whole_checkout = [&recorder](const auto& work) {
+    recorder.once(recorder.summary().overhead.first_checkout_seconds, work);
+  };
 }
 
 void BuiltToolchains::discard() {
@@ -114,12 +121,34 @@ std::optional<Supply> BuiltToolchains::find_clean(const ToolchainRequest& reques
   return is_in_place ? std::optional(last_->supply) : std::nullopt;
 }
 
+void BuiltToolchains::learn_graph(const BuildSite& site) {
+  recorder_.once(recorder_.summary().overhead.survey_seconds, [&] {
+    auto graph = builder().graph(site);
+    if (!graph) return;
+    // A unit that came from ccache this time took longer when it was really compiled.
+    std::map<std::string, double> earlier;
+    for (const auto& unit : graph_.value_or(BuildGraph{}).units) earlier[unit.output] = unit.seconds;
+    for (auto& unit : graph->units) unit.seconds = std::max(unit.seconds, earlier[unit.output]);
+    graph_ = std::move(graph);
+    for (const auto& key : {maker_.configuration(), maker_.settings()})
+      recorder_.store().save_graph(key, *graph_);
+  });
+  graph_is_current_ = true;
+}
+
 Supply BuiltToolchains::build(const ToolchainRequest& request) {
   const std::string source = maker_.source_of(request.revision);
   last_.reset();
-  const RevisionBuilder::Made made = maker_.build(request);
-  if (const auto* failure = std::get_if<Unbuildable>(&made.product)) return {*failure};
-  const auto& built = std::get<Built>(made.product);
+  const RevisionBuilder::Made made =
+      maker_.build(request.revision, request.rigour, request.partners, request.is_transplant);
+  Cost& cost = recorder_.summary().cost;
+  if (builder().compiles()) (request.is_transplant ? cost.transplants : cost.builds) += made.attempts;
+  cost = cost + Cost{.compiled = made.result.work.compiled,
+                     .cached = made.result.work.cached,
+                     .build_seconds = made.seconds};
+  if (const auto* failure = std::get_if<Unbuildable>(&made.result.product)) return {*failure};
+  const auto& built = std::get<Built>(made.result.product);
+  if (built.missing.empty() && !graph_is_current_ && !request.is_transplant) learn_graph(made.site);
   Toolchain toolchain =
       toolchain_at(built.root, built, Hasher().add(maker_.configuration()).add(source).hex());
   if (builder().needs_checkout()) toolchain.checkout = maker_.workspace().checkout().source();

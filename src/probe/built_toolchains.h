@@ -3,7 +3,10 @@
 #pragma once
 
 #include "builders/common/toolchain_store.h"
-#include "src/probe/revision_builder.h"
+#include "builders/revision_builder.h"
+#include "src/probe/toolchain_source.h"
+#include "src/store/home.h"
+#include "src/store/run_recorder.h"
 
 namespace bisect {
 
@@ -35,7 +38,7 @@ class BuiltToolchains : public ToolchainSource {
   git_repository* scratch_repository() override {
     return builder().needs_checkout() ? maker_.workspace().checkout().handle() : nullptr;
   }
-  [[nodiscard]] const BuildGraph* graph() const override { return maker_.graph(); }
+  [[nodiscard]] const BuildGraph* graph() const override { return graph_ ? &*graph_ : nullptr; }
   [[nodiscard]] Words favoured_folders() const override { return builder().favoured_folders(); }
 
  private:
@@ -52,6 +55,7 @@ class BuiltToolchains : public ToolchainSource {
   std::optional<Supply> find_clean(const ToolchainRequest& request);
   [[nodiscard]] bool stands_alone(const ToolchainStore::Kept& kept, const CleanRecord& record,
                                   const ToolchainRequest& request) const;
+  void learn_graph(const BuildSite& site);
   Supply build(const ToolchainRequest& request);
 
   Repository repository_;
@@ -67,6 +71,8 @@ class BuiltToolchains : public ToolchainSource {
   std::set<std::string> known_clean_;  // built cleanly by this invocation, or found still to be clean
   std::set<std::string> needs_its_folders_;
   std::optional<LastBuild> last_;
+  std::optional<BuildGraph> graph_;
+  bool graph_is_current_ = false;
 };
 
 }  // namespace bisect

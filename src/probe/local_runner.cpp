@@ -130,8 +130,8 @@ Observation LocalRunner::run_tree(ProbeOrder order, bool is_transplant) {
   seen.toolchain = toolchain_key(build, revision);
   seen.partner = toolchain->partner;
   const bool is_first = order.is_evidence && order.earlier_runs == 0;
-  // Coming back to this toolchain for a repeat would take another whole build.
-  if (is_first && is_clean && toolchains_.is_costly() && !toolchains_.is_kept(revision))
+  // Coming back to this toolchain for a repeat may take another whole build.
+  if (is_first && is_clean && toolchains_.is_costly() && seen.origin == Origin::built)
     order.runs = runs_for(Doubt::may_be_flaky);
   seen.is_memory = is_first && !is_clean && load_runs(seen, order.patience);
   if (!seen.is_memory) add_runs(seen, *toolchain, order);

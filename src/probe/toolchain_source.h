@@ -10,11 +10,6 @@
 
 namespace bisect {
 
-enum class Rigour {
-  quick,  // whatever is soonest: a stored toolchain, or an incremental build with ccache
-  clean,  // a fresh checkout and an empty build folder, now or while nothing outside them has changed
-};
-
 struct ToolchainRequest {
   Revision revision;
   bool with_checkout = false;

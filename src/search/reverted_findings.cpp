@@ -83,7 +83,7 @@ Awaited<std::optional<Reversal>> look_for_reversal(const Finding& finding, const
     if (!says_so &&
         (repository.partial() != nullptr || !edits_any(repository, line[at - 1], line[at], paths)))
       continue;
-    const TakenBack lines(repository, commit, line[at], paths);
+    const TakenBack lines(repository, commit, line[at - 1], line[at], paths);
     if (!says_so && lines.empty()) continue;
     recorder.set_heading(fmt::format("whether {} takes it back", short_id(line[at].id)));
     git_repository* scratch = lines.empty() ? nullptr : transplanter.repository();

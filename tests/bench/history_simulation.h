@@ -1,148 +1,209 @@
-// The whole driver against random histories. Shared by the benchmark and the unit tests.
+// The search and the verifier against random histories. Shared by the benchmark and the unit tests.
 //
-// The repository, the store and the search are real. Building and testing are not: a commit's faults follow
-// from which planted commits it descends from.
+// The repository, the store, the clues, the transplants and the marks are real. Building and testing are not.
 #pragma once
 
-#include <fmt/format.h>
-
-#include <random>
-
 #include "src/search/investigation.h"
+#include "src/search/reproduction.h"
+#include "tests/bench/random_history.h"
 
 namespace bisect {
 
-struct SimulatedHistory {
-  enum Event { cause, other_bug, other_fix, first_break, first_repair, second_break, second_repair, events };
+// What the test would do with each tree.
+struct SimulatedWorld {
+  const Repository& repository;
+  SimulatedHistory history;
 
-  std::vector<std::vector<size_t>> parents;
-  std::vector<std::set<size_t>> ancestors;  // a commit is its own
-  std::array<size_t, events> planted{};
-  bool seeks_fix = false;  // `cause` then cures a failure that the root has
-
-  explicit SimulatedHistory(std::mt19937& rng) {
-    const size_t length = 4 + rng() % 50;
-    std::vector<size_t> tips{0};
-    add({});
-    while (parents.size() < length || tips.size() > 1) {
-      const size_t which = rng() % tips.size();
-      const bool closing = parents.size() >= length;
-      const size_t draw = rng() % 100;
-      if (tips.size() > 1 && (closing || draw < 15)) {
-        const size_t into = rng() % (tips.size() - 1);
-        tips[into] = add({tips[into], tips.back()});
-        tips.pop_back();
-      } else if (draw < 30 && tips.size() < 4) {
-        tips.push_back(add({tips[which]}));
-      } else {
-        tips[which] = add({tips[which]});
-      }
+  [[nodiscard]] std::string state_of(const std::string& tree) const {
+    using enum SimulatedHistory::Event;
+    const auto has = [&](size_t event) {
+      return repository.read(tree, switch_of(history.planted.at(event))) == "1";
+    };
+    for (const auto& [start, name] :
+         {std::pair(first_break, "broken"), {second_break, "untestable"}, {other_bug, "other"}}) {
+      if (has(start) && !has(start + 1)) return name;
     }
-    for (auto& commit : planted) commit = 1 + rng() % (parents.size() - 1);
-    for (const Event start : {other_bug, first_break, second_break}) {
-      std::vector<size_t> later;
-      for (size_t i = planted[start]; i < parents.size() && later.size() < 12; ++i) {
-        if (ancestors[i].contains(planted[start])) later.push_back(i);
-      }
-      planted.at(start + 1) = later[rng() % later.size()];
-    }
-    seeks_fix = rng() % 3 == 0;
-  }
-
-  [[nodiscard]] bool has(size_t commit, Event event) const {
-    return ancestors[commit].contains(planted[event]);
-  }
-  [[nodiscard]] bool within(size_t commit, Event start) const {
-    return has(commit, start) && !has(commit, Event(start + 1));
-  }
-
-  size_t add(std::vector<size_t> its_parents) {
-    std::set<size_t> all{parents.size()};
-    for (const size_t parent : its_parents) all.insert(ancestors[parent].begin(), ancestors[parent].end());
-    ancestors.push_back(std::move(all));
-    parents.push_back(std::move(its_parents));
-    return parents.size() - 1;
-  }
-
-  [[nodiscard]] std::string state(size_t commit) const {
-    if (within(commit, first_break)) return "broken";
-    if (within(commit, second_break)) return "untestable";
-    if (within(commit, other_bug)) return "other";
-    return has(commit, cause) != seeks_fix ? "bad" : "good";
+    return has(cause) != history.seeks_fix ? "bad" : "good";
   }
 };
 
-class SimulatedBuilder : public Builder {
+// A stale build gives the binaries of the tree that was built before it. A clean one never does.
+class SimulatedToolchains : public ToolchainSource {
  public:
-  [[nodiscard]] std::string key() const override { return "simulated"; }
-  [[nodiscard]] std::string profile() const override { return "simulated"; }
-  [[nodiscard]] std::string description() const override { return "simulated"; }
-  [[nodiscard]] bool needs_checkout() const override { return false; }
-  [[nodiscard]] bool compiles() const override { return false; }
-  BuildResult build(const BuildSite& site, Log& /*log*/) override {
-    if (site.revision.subject.starts_with("broken")) return {Unbuildable{.first_error = "a typo"}};
-    return {Built{.tools = {{site.revision.subject, ""}}}};
+  SimulatedToolchains(const SimulatedWorld& world, const Revision& bad_end, double chance_stale,
+                      bool is_costly, std::mt19937& rng)
+      : world_(world), bad_end_(bad_end.tree), chance_stale_(chance_stale), is_costly_(is_costly), rng_(rng) {
+    // Every file dirties its own unit, but every seventh is a wide header, which is too costly to move.
+    const auto count = static_cast<std::uint32_t>(world.history.parents.size());
+    for (std::uint32_t commit = 0; commit < count; ++commit) {
+      graph_.units.push_back({switch_of(commit), 1});
+      for (std::uint32_t unit = 0; unit < count; ++unit) {
+        if (unit == commit || commit % 7 == 3) graph_.users[switch_of(commit)].push_back(unit);
+      }
+    }
+    graph_.link_seconds = 0.2;
   }
+
+  Supply supply(const ToolchainRequest& request) override {
+    const std::string& tree = request.revision.tree;
+    const bool is_stored = request.rigour == Rigour::quick && stored_.contains(tree);
+    std::string binaries = is_stored ? stored_.at(tree) : tree;
+    // A bad end that showed another bug would start a search for that one.
+    if (!is_stored && request.rigour == Rigour::quick && !last_.empty() && tree != bad_end_ &&
+        std::bernoulli_distribution(chance_stale_)(rng_))
+      binaries = last_;
+    stored_[tree] = last_ = binaries;
+    if (world_.state_of(binaries) == "broken") return {Unbuildable{.first_error = "a typo"}};
+    return {Toolchain{.fingerprint = binaries}, is_stored ? Origin::stored : Origin::built};
+  }
+  [[nodiscard]] std::optional<BuildRecord> recall(const Revision& revision) const override {
+    return builds_.contains(revision.tree) ? std::optional(builds_.at(revision.tree)) : std::nullopt;
+  }
+  void remember(const Revision& revision, const BuildRecord& record) override {
+    builds_[revision.tree] = record;
+  }
+  void discard() override {
+    builds_.clear();
+    stored_.clear();
+  }
+  [[nodiscard]] Profile profile() const override { return Profile::fast; }
+  [[nodiscard]] bool is_costly() const override { return is_costly_; }
+  [[nodiscard]] bool is_ready(const Revision& revision) const override {
+    return stored_.contains(revision.tree);
+  }
+  git_repository* scratch_repository() override { return world_.repository.handle(); }
+  [[nodiscard]] const BuildGraph* graph() const override { return is_costly_ ? &graph_ : nullptr; }
+
+ private:
+  const SimulatedWorld& world_;
+  std::string bad_end_;
+  double chance_stale_;
+  bool is_costly_;
+  std::mt19937& rng_;
+  BuildGraph graph_;
+  std::map<std::string, std::string> stored_;
+  std::map<std::string, BuildRecord> builds_;
+  std::string last_;
 };
 
 class SimulatedRecipe : public Recipe {
  public:
-  static Failure failure(const std::string& detail) {
-    return {.summary = detail, .signature = {.detail = detail}};
-  }
+  // The failure's output names the file of commit `accused`, rightly or not.
+  SimulatedRecipe(const SimulatedWorld& world, std::string key, size_t accused)
+      : world_(world), key_(std::move(key)), accused_(accused) {}
 
   [[nodiscard]] std::string name() const override { return "simulated"; }
-  [[nodiscard]] std::string key() const override { return "simulated"; }
+  [[nodiscard]] std::string key() const override { return key_; }
   [[nodiscard]] Needs needs() const override { return {}; }
   [[nodiscard]] std::optional<double> time_limit() const override { return 1; }
   [[nodiscard]] std::string reproducer(const std::string& /*cell*/) const override { return ""; }
   [[nodiscard]] Outcome run(const Toolchain& toolchain, const RunConditions& /*conditions*/) const override {
-    const std::string state = split(toolchain.tools.begin()->first, ' ')[0];
+    const std::string state = world_.state_of(toolchain.fingerprint);
     if (state == "good") return {{Cell{}}};
     if (state == "untestable") return {{Cell{.status = CellStatus::skipped, .reason = state}}};
-    return {{Cell{.status = CellStatus::failed, .failure = failure(state)}}};
+    const Failure failure{
+        .summary = state, .signature = {.detail = state}, .output = switch_of(accused_) + ":1"};
+    return {{Cell{.status = CellStatus::failed, .failure = failure}}};
   }
+
+ private:
+  const SimulatedWorld& world_;
+  std::string key_;
+  size_t accused_;
 };
 
 struct HistoryFigures {
-  size_t verified = 0;   // and right
+  size_t verified = 0;   // the planted commit
   size_t ambiguous = 0;  // with the planted commit among the candidates
+  size_t misled = 0;     // by a false mark, to an answer that is not called verified
   size_t wrong = 0;      // anything else
   size_t with_merges = 0;
+  size_t with_transplants = 0;
+  size_t with_marks = 0;
+  size_t contradicted = 0;  // the verifier has had to drop evidence
 };
 
-// Returns the hashes, by history and commit.
-inline std::vector<Words> write_histories(const fs::path& repo,
-                                          const std::vector<SimulatedHistory>& histories) {
-  std::string stream;
-  size_t mark = 1;
-  for (const auto& history : histories) {
-    const size_t root = mark;
-    stream += "reset refs/heads/main\n";
-    for (size_t commit = 0; commit < history.parents.size(); ++commit, ++mark) {
-      const std::string subject = fmt::format("{} {}", history.state(commit), mark);
-      stream +=
-          fmt::format("commit refs/heads/main\nmark :{}\ncommitter S <s@example.org> {} +0000\ndata {}\n{}\n",
-                      mark, 1'700'000'000 + commit, subject.size(), subject);
-      const char* word = "from";
-      for (const size_t parent : history.parents[commit])
-        stream += fmt::format("{} :{}\n", std::exchange(word, "merge"), root + parent);
-    }
+// One invocation, which starts again as often as it is told to.
+inline RecipeRecord simulate_run(const CommitLine& line, const Revision& good, const Revision& bad,
+                                 const std::shared_ptr<Recipe>& recipe, ToolchainSource& toolchains,
+                                 RunRecorder& recorder, const fs::path& scratch, Strategy strategy) {
+  LocalRunner runner(recipe, toolchains, recorder, scratch, std::nullopt);
+  Prober prober(recipe, runner, recorder, {.number = 0});
+  RouteHints hints(line, toolchains, runner, prober, recorder, strategy, {});
+  for (int start = 0; start < 5; ++start) {
+    RecipeRecord record;
+    Halt halt = shows_failure({bad}, prober, record, recorder).value
+                    ? Investigation(line, bad, prober, hints, recorder, record, Until::verified, 1)
+                          .run(good, std::nullopt, Find::implied)
+                    : Verifier(prober, recorder, Until::verified).check({bad});
+    if (!halt) return record;
   }
-  output_of({"git", "init", "-q", repo});
-  write_file(repo / "stream", stream);
-  run_process({.argv = {"git", "fast-import", "--force", "--export-marks=marks"},
-               .folder = repo,
-               .input = repo / "stream"});
-  const std::string marks = read_file(repo / "marks");
-  const auto lines = lines_of(marks);
-  std::vector<Words> hashes;
-  size_t next = 0;
-  for (const auto& history : histories) {
-    Words& own = hashes.emplace_back();
-    while (own.size() < history.parents.size()) own.push_back(split(lines.at(next++), ' ').at(1));
+  return {.message = "it starts again without end"};
+}
+
+inline void simulate_history(const Repository& repository, const SimulatedHistory& history,
+                             const Words& hashes, Store& store, const fs::path& scratch, unsigned seed,
+                             HistoryFigures& figures) {
+  std::mt19937 rng(~seed);
+  const auto any_commit = [&] { return 1 + rng() % (hashes.size() - 1); };
+  const size_t culprit = history.planted[SimulatedHistory::cause];
+  SimulatedWorld world{repository, history};
+  const CommitLine line(repository, hashes.back());
+  const Revision good = repository.commit(history.seeks_fix ? hashes.back() : hashes.front());
+  const Revision bad = repository.commit(history.seeks_fix ? hashes.front() : hashes.back());
+  const double chance_stale = rng() % 3 == 0 ? 0.25 : 0;
+  SimulatedToolchains toolchains(world, bad, chance_stale, rng() % 4 != 0, rng);
+  const auto recipe =
+      std::make_shared<SimulatedRecipe>(world, hashes.back(), rng() % 2 == 0 ? culprit : any_commit());
+  const Strategy strategy = rng() % 4 == 0 ? Strategy::halve : Strategy::plan;
+  const std::int64_t run = store.open_run(hashes.back(), "");
+  Log silent;
+
+  // An earlier invocation, before something that no key covers moved the culprit, leaves stale verdicts.
+  if (rng() % 3 == 0) {
+    world.history.planted[SimulatedHistory::cause] = any_commit();
+    RunRecorder earlier(store, run, silent);
+    simulate_run(line, good, bad, recipe, toolchains, earlier, scratch, strategy);
+    world.history = history;
   }
-  return hashes;
+  bool has_false_mark = false;
+  const size_t marks = rng() % 3 == 0 ? 1 + rng() % 3 : 0;
+  for (size_t mark = 0; mark < marks; ++mark) {
+    const Revision marked = repository.commit(hashes[any_commit()]);
+    const std::string state = world.state_of(marked.tree);
+    const Verdict truth = state == "good"  ? Verdict::good
+                          : state == "bad" ? Verdict::bad
+                                           : Verdict::untestable;
+    const Verdict verdict = rng() % 2 == 0 ? truth : Verdict(rng() % 2);
+    if (marked.id == bad.id) continue;
+    store.save_mark(run, marked.id, verdict);
+    has_false_mark |= verdict != truth;
+  }
+  RunRecorder recorder(store, run, silent);
+  const RecipeRecord record = simulate_run(line, good, bad, recipe, toolchains, recorder, scratch, strategy);
+
+  const Finding finding = record.findings.size() == 1 ? record.findings[0].finding : Finding{};
+  const bool is_right = has(finding.candidates, hashes[culprit]) &&
+                        (finding.kind == FindingKind::fix) == history.seeks_fix &&
+                        finding.revision == (finding.verified ? hashes[culprit] : "");
+  size_t& tally = is_right ? (finding.verified ? figures.verified : figures.ambiguous)
+                  : has_false_mark && !finding.verified && !contains(record.message, "without end")
+                      ? figures.misled
+                      : figures.wrong;
+  ++tally;
+  if (&tally == &figures.wrong)
+    fmt::print(stderr, "wrong at seed {}{}: {}{}\n", seed, finding.verified ? ", and verified" : "",
+               record.message, finding.explanation);
+  const auto& notes = recorder.summary().notes;
+  figures.contradicted +=
+      std::any_of(notes.begin(), notes.end(), [](auto& note) { return contains(note, "built cleanly"); }) ? 1
+                                                                                                          : 0;
+  figures.with_merges +=
+      std::any_of(history.parents.begin(), history.parents.end(), [](auto& list) { return list.size() > 1; })
+          ? 1
+          : 0;
+  figures.with_transplants += record.transplants.empty() ? 0 : 1;
+  figures.with_marks += marks > 0 ? 1 : 0;
 }
 
 inline void simulate_histories(unsigned first_seed, unsigned count, HistoryFigures& figures) {
@@ -154,36 +215,9 @@ inline void simulate_histories(unsigned first_seed, unsigned count, HistoryFigur
   const ScratchFolder folder(fs::temp_directory_path());
   const std::vector<Words> hashes = write_histories(folder.path() / "repo", histories);
   const Repository repository(folder.path() / "repo");
-  const Home home{folder.path(), folder.path(), 0};
-  Store store(home.database());
-  Log silent;
-  RunRecorder recorder(store, store.open_run("", ""), silent);
-  Workshop workshop(repository, hashes.back().back(), std::make_unique<SimulatedBuilder>(), home, recorder);
-  for (size_t i = 0; i < count; ++i) {
-    const SimulatedHistory& history = histories[i];
-    recorder.summary() = {};
-    Prober prober(std::make_shared<SimulatedRecipe>(), workshop, recorder,
-                  {.scratch = folder.path(), .criteria = {{{"", SimulatedRecipe::failure("bad")}}}});
-    RecipeRecord record;
-    Bench bench{workshop, &workshop, prober, recorder, record, i % 2 == 0 ? Strategy::plan : Strategy::halve};
-    const Revision root = repository.commit(hashes[i].front());
-    const Revision tip = repository.commit(hashes[i].back());
-    Investigation(bench, history.seeks_fix ? root : tip)
-        .run(history.seeks_fix ? tip : root, std::nullopt, Find::implied);
-
-    const std::string& planted = hashes[i][history.planted[SimulatedHistory::cause]];
-    const Finding finding = record.findings.size() == 1 ? record.findings[0].finding : Finding{};
-    const bool is_right = has(finding.candidates, planted) &&
-                          (finding.kind == FindingKind::fix) == history.seeks_fix &&
-                          finding.revision == (finding.verified ? planted : "");
-    ++(!is_right ? figures.wrong : finding.verified ? figures.verified : figures.ambiguous);
-    if (!is_right)
-      fmt::print(stderr, "wrong at seed {}: {}{}\n", first_seed + i, record.message, finding.explanation);
-    figures.with_merges += std::any_of(history.parents.begin(), history.parents.end(),
-                                       [](auto& list) { return list.size() > 1; })
-                               ? 1
-                               : 0;
-  }
+  Store store(folder.path() / "bisect.db");
+  for (unsigned i = 0; i < count; ++i)
+    simulate_history(repository, histories[i], hashes[i], store, folder.path(), first_seed + i, figures);
 }
 
 }  // namespace bisect

@@ -3,18 +3,15 @@
 
 #include <random>
 
-#include "bisect/search/comparison.h"
+#include "src/search/metric_steps.h"
 
 namespace bisect {
 
 // The value is 1, times each step's factor from that step on, with normal noise.
 class SimulatedMeter : public Meter {
  public:
-  SimulatedMeter(size_t commits, std::map<size_t, double> steps, double noise, unsigned seed)
-      : problem_{.prior = std::vector<double>(commits + 1, 1)},
-        steps_(std::move(steps)),
-        noise_(noise),
-        rng_(seed) {}
+  SimulatedMeter(std::map<size_t, double> steps, double noise, unsigned seed)
+      : steps_(std::move(steps)), noise_(noise), rng_(seed) {}
 
   std::optional<Sighting> obstacle_at(size_t position) override {
     built.insert(position);
@@ -32,8 +29,6 @@ class SimulatedMeter : public Meter {
     return first;
   }
 
-  const Problem& problem(Evidence& /*evidence*/) override { return problem_; }
-
   std::set<size_t> broken;
   std::set<size_t> built;
   size_t runs = 0;
@@ -46,7 +41,6 @@ class SimulatedMeter : public Meter {
     return value * (1 + noise_ * std::normal_distribution()(rng_));
   }
 
-  Problem problem_;
   std::map<size_t, double> steps_;
   double noise_;
   std::mt19937 rng_;
@@ -66,7 +60,7 @@ inline MetricFigures simulate_metric(size_t commits, double factor, double noise
   MetricFigures mean;
   for (unsigned seed = 0; seed < trials; ++seed) {
     const size_t culprit = 1 + std::mt19937(~seed)() % commits;
-    SimulatedMeter meter(commits, {{culprit, factor}}, noise, seed);
+    SimulatedMeter meter({{culprit, factor}}, noise, seed);
     bool blamed = false;
     for (const auto& [bracket, effect] : search_metric(meter, commits, 0).steps) {
       const bool is_right = factor != 1 && bracket.bad == culprit;

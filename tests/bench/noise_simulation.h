@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "bisect/search/planner.h"
+#include "src/search/narrow.h"
 
 namespace bisect {
 
@@ -20,37 +20,25 @@ struct NoiseFigures {
 inline NoiseFigures simulate_noise(size_t commits, FailureRates rates, double build_seconds,
                                    unsigned trials) {
   const Problem problem{.prior = std::vector<double>(commits + 1, 1),
-                        .costs = {.build_overhead = build_seconds, .test_seconds = 1},
-                        .most_repeats = 2000};
+                        .costs = {.build_overhead = build_seconds, .test_seconds = 1}};
   NoiseFigures mean;
   for (unsigned seed = 0; seed < trials; ++seed) {
     std::mt19937 rng(seed);
     const size_t culprit = 1 + rng() % commits;
-    Evidence evidence;
-    const auto run = [&](size_t position) {
+    DirectOracle test(DirectOracle::Answers::may_be_flaky, {}, [&](size_t position) {
+      mean.runs += 1.0 / trials;
       const bool fails =
           std::bernoulli_distribution(position >= culprit ? rates.when_bad : rates.when_good)(rng);
-      const auto [entry, is_new] =
-          evidence.probes.try_emplace(position, Sighting{fails ? Verdict::bad : Verdict::good});
-      Runs& runs = entry->second.runs;
-      ++(fails ? runs.failures : runs.passes);
-      evidence.is_flaky = evidence.is_flaky || (runs.failures > 0 && runs.passes > 0);
-      evidence.repeats += is_new ? 0 : 1;
-      evidence.ready.insert(position);
-      mean.runs += 1.0 / trials;
-      return fails;
+      return Sighting{fails ? Verdict::bad : Verdict::good};
+    });
+    test.update_costs = [&](Problem& priced, Evidence& evidence) {
+      priced.costs = problem.costs;
+      for (const auto& [position, sighting] : evidence.probes) evidence.ready.insert(position);
     };
-    for (bool failed = false; !failed;) failed = run(commits);
-    Bracket bracket;
-    for (bool done = false; !done;) {
-      const Action action = plan_next(problem, evidence).action;
-      done = std::holds_alternative<Bracket>(action);
-      if (done) {
-        bracket = std::get<Bracket>(action);
-      } else {
-        run(std::get<Probe>(action).position);
-      }
-    }
+    while (test.known.probes.empty() || test.known.probes.at(commits).runs.failures == 0)
+      static_cast<void>(test.test({commits}));
+    const Bracket bracket = narrow(problem, test).value;
+    const Evidence& evidence = test.known;
     mean.right += (bracket.bad == culprit && bracket.first_step() == culprit ? 1.0 : 0.0) / trials;
     mean.confidence += (evidence.is_flaky ? bracket.confidence : 1) / trials;
     mean.builds += static_cast<double>(evidence.probes.size()) / trials;

@@ -45,8 +45,10 @@ std::string figures_of(const std::string& name, const std::vector<double>& n) {
   constexpr unsigned batch = 250;
   HistoryFigures all;
   for (unsigned seed = 0; seed < n.at(0); seed += batch) simulate_histories(seed, batch, all);
-  return fmt::format(R"("verified": {}, "ambiguous": {}, "wrong": {}, "with_merges": {})", all.verified,
-                     all.ambiguous, all.wrong, all.with_merges);
+  return fmt::format(R"("verified": {}, "ambiguous": {}, "misled": {}, "wrong": {}, )", all.verified,
+                     all.ambiguous, all.misled, all.wrong) +
+         fmt::format(R"("with_merges": {}, "with_transplants": {}, "with_marks": {}, "contradicted": {})",
+                     all.with_merges, all.with_transplants, all.with_marks, all.contradicted);
 }
 
 }  // namespace

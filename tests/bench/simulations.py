@@ -30,7 +30,7 @@ def metric() -> dict[str, Any]:
 
 
 def histories() -> Any:
-    """Random histories with merges, broken stretches and a second bug (a few minutes)."""
+    """Random histories with merges, broken stretches, clues, transplants, marks and stale evidence (minutes)."""
     return simulate("histories", 10_000)
 
 

@@ -125,6 +125,12 @@ def bisect(tmp_path):
 
 
 @pytest.fixture
+def worker(tmp_path):
+    (tmp_path / "worker").mkdir()
+    return Bisect(tmp_path / "worker")
+
+
+@pytest.fixture
 def by_state(bisect):
     """Arguments for a command that behaves as the checkout's `state` says."""
     tool = bisect.file("tool.sh", """#!/bin/sh

@@ -27,7 +27,8 @@ def test_nothing_is_built_twice(repo, bisect):
 
     again = bisect("run", *repo.ends(), "--", "tool")
     assert (again["findings"], again["run"]["id"]) == (first["findings"], first["run"]["id"])
-    assert [again["cost"][name] for name in ("builds", "transplants", "compiled", "tests")] == [0, 0, 0, 0]
+    assert [again["cost"][name] for name in ("builds", "transplants", "compiled")] == [0, 0, 0]
+    assert [probe["revision"] for probe in again["probes"] if probe["clean_runs"]] == repo.commits[4:6]
 
     other = bisect("run", *repo.ends(), "--validate", "true", "--", "build/bin/tool", "another-input")
     assert found(other) == [("cause", culprit)]
@@ -96,12 +97,12 @@ def test_a_misspelt_tool_is_refused_before_anything_is_compiled(repo, bisect):
     assert not list(bisect.home.rglob("main.c.o"))
 
 
-@pytest.mark.parametrize("build, tool", [("cc main.c part*.c -o tool", "./tool"),
-                                         ("cc main.c part*.c -o $BISECT_PREFIX/tool", "tool")])
-def test_the_script_builder(repo, bisect, build, tool):
+@pytest.mark.parametrize("build, tool, builds_again", [("cc main.c part*.c -o tool", "./tool", 2),
+                                                       ("cc main.c part*.c -o $BISECT_PREFIX/tool", "tool", 0)])
+def test_the_script_builder(repo, bisect, build, tool, builds_again):
     culprit = simple_history(repo)
     assert found(bisect("run", *repo.ends(), "--build-command", build, "--", tool)) == [("cause", culprit)]
-    assert bisect("run", *repo.ends(), "--build-command", build, "--", tool)["cost"]["builds"] == 0
+    assert bisect("run", *repo.ends(), "--build-command", build, "--", tool)["cost"]["builds"] == builds_again
 
 
 def test_the_prebuilt_builder_needs_no_checkout(repo, bisect):

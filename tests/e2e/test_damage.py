@@ -28,13 +28,13 @@ def test_a_damaged_toolchain_is_built_again(repo, bisect, pattern, damage):
 
 @pytest.mark.parametrize("damage", [lambda data: data[:len(data) // 2], lambda data: data[:-40] + data[:-41:-1]])
 def test_damaged_ccache_entries(repo, bisect, culprit, damage):
-    bisect("run", *repo.ends(), "--", "tool")
+    bisect("run", *repo.ends(), "--until", "narrowed", "--", "tool")
     entries = [path for path in (bisect.home / "ccache").glob("?/?/*") if path.name != "stats"]
     for path in entries:
         path.write_bytes(damage(path.read_bytes()))
     assert entries and bisect.raw("cache", "--trim", "0", "--drop-workspaces") == 0
-    report = bisect("run", *repo.ends(), "--fresh", "--", "tool")
-    assert found(report) == [("cause", culprit)] and report["cost"]["compiled"] >= 5
+    report = bisect("run", *repo.ends(), "--fresh", "--until", "narrowed", "--", "tool")
+    assert report["findings"][0]["revision"] == culprit and report["cost"]["compiled"] >= 5
 
 
 @pytest.mark.parametrize("name, content", [("source", None), ("source/main.c", None), ("source/.git", None),
@@ -65,7 +65,7 @@ def test_the_remedy_for_a_damaged_database(repo, bisect, culprit):
     assert bisect.raw("doctor") == 1 and "is damaged" in bisect.stdout
     subprocess.run(bisect("run", *repo.ends(), "--", "tool")["message"].split(": ")[-1], shell=True, check=True)
     report = bisect("run", *repo.ends(), "--", "tool")
-    assert found(report) == [("cause", culprit)] and report["cost"]["builds"] == 0
+    assert found(report) == [("cause", culprit)] and report["cost"]["builds"] == 2  # only to verify
 
 
 def test_a_usage_error_loses_no_finished_run(repo, bisect):

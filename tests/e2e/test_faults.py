@@ -31,8 +31,9 @@ def test_a_clock_that_steps_back_during_the_users_make(repo, bisect):
 def test_a_build_that_dates_a_file_ahead_stays_incremental(repo, bisect):
     commits = repo.states("g" * 9 + "b" * 9)
     command = f"[ -e ahead ] || echo >> {bisect.cwd}/cold; touch -d '1 day' ahead"
-    report = bisect("run", *repo.ends(), "--build-command", command, "--", "grep", "-q", "g", "state")
-    assert found(report) == [("cause", commits[9])] and (bisect.cwd / "cold").read_text() == "\n\n"
+    report = bisect("run", *repo.ends(), "--until", "narrowed", "--build-command", command, "--",
+                    "grep", "-q", "g", "state")
+    assert report["findings"][0]["revision"] == commits[9] and (bisect.cwd / "cold").read_text() == "\n\n"
 
 
 def test_a_compiler_killed_in_one_of_cmakes_checks(repo, bisect):

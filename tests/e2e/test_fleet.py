@@ -3,17 +3,9 @@ import json
 import random
 import shutil
 
-import pytest
-
-from conftest import Bisect, found
+from conftest import found
 from projects import part, project
 from test_flaky import flaky_script
-
-
-@pytest.fixture
-def worker(tmp_path):
-    (tmp_path / "worker").mkdir()
-    return Bisect(tmp_path / "worker")
 
 
 def ask(bisect, *arguments):

@@ -37,7 +37,8 @@ def test_finds_a_step_under_noise_with_its_interval(repo, bisect, measured):
     effect = report["findings"][0]["effect"]
     assert 50 < effect["interval"][0] < effect["change"] < effect["interval"][1] < 150
     assert "95% interval" in bisect.stderr
-    assert bisect(*command)["cost"]["tests"] == 0
+    again = bisect(*command)
+    assert again["cost"]["tests"] == 2 + 2 * again["findings"][0]["effect"]["samples"]
 
 
 def test_finds_every_step_of_a_size(repo, bisect, measured):
@@ -87,6 +88,15 @@ def test_memory_is_the_programs_own_and_the_compiler_is_optimised(repo, bisect):
     report = bisect("run", *repo.ends(), "--metric", "max-rss", "--", "tool")
     assert found(report) == [("cause", grown)]
     assert 3 << 20 < report["findings"][0]["effect"]["change"] / SCALE < 5 << 20
+
+
+@pytest.mark.parametrize("good, bad, find, wanted", [(2, 4, "fix", [("fix", 7)]), (9, 4, "cause", [("cause", 3)]),
+                                                     (2, 4, "both", [("cause", 3), ("fix", 7)]), (0, 2, "fix", [])])
+def test_looks_beyond_the_ends(repo, bisect, measured, good, bad, find, wanted):
+    commits = values(repo, [50, 50, 100, 200, 200, 200, 200, 100, 100, 100])
+    report = bisect("run", *repo.ends(good, bad), "--find", find,
+                    "--metric", "spills", *measured())
+    assert [(one["kind"], commits.index(one["revision"])) for one in report["findings"] if one["verified"]] == wanted
 
 
 def test_mistakes(repo, bisect, measured):

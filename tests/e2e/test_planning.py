@@ -59,10 +59,12 @@ def test_commits_that_cannot_matter_share_a_build_and_a_verdict(repo, bisect):
     repo.commit(project())
     for n in range(1, 40):
         repo.commit({"part1.c": part(1, faults=1)} if n == 25 else None)
-    report = bisect("run", *repo.ends(), "--", "tool")
-    assert found(report) == [("cause", repo.commits[25])]
+    report = bisect("run", *repo.ends(), "--until", "narrowed", "--", "tool")
+    assert report["findings"][0]["revision"] == repo.commits[25]
     assert len(report["probes"]) <= 4 and report["cost"]["compiled"] == 5
     assert len(list(bisect.home.glob("toolchains/files/*"))) == 2
+    verified = bisect("run", *repo.ends(), "--", "tool")
+    assert found(verified) == [("cause", repo.commits[25])] and verified["cost"]["compiled"] == 5
 
 
 def test_a_dry_run_builds_nothing_and_uses_what_is_known(repo, bisect):

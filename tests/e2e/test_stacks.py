@@ -52,9 +52,10 @@ def test_llvm_under_a_fixed_project_builds_what_it_links_and_only_links_it_again
     llvm.commit()
     culprit = llvm.commit(core(1))
     llvm.commit()
-    report = bisect("run", *llvm.ends(), "--layer", f"{project.path}@main", "--", "front")
+    for until in ("narrowed", "verified"):
+        report = bisect("run", *llvm.ends(), "--until", until, "--layer", f"{project.path}@main", "--", "front")
+        assert report["cost"]["compiled"] == 3  # Core.cpp twice, and front.cpp
     assert found(report) == [("cause", culprit)]
-    assert report["cost"]["compiled"] == 3  # Core.cpp twice, and front.cpp
 
 
 def test_the_recipe_gets_the_lower_layers_tools(llvm, project, bisect):

@@ -11,6 +11,8 @@ TEST(RandomHistories, NeverGiveAWrongCulprit) {
   EXPECT_EQ(figures.wrong, 0);
   EXPECT_GT(figures.verified, 40);
   EXPECT_GT(figures.ambiguous, 10);
+  EXPECT_GT(figures.with_transplants, 10);
+  EXPECT_GT(figures.contradicted, 10);
 }
 
 }  // namespace

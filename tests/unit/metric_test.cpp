@@ -29,19 +29,19 @@ TEST(Metric, FindsASmallSlowdownUnderNoiseAndBlamesNoiseOnNobody) {
 
 TEST(Metric, FindsSeveralStepsInEitherDirection) {
   for (unsigned seed = 0; seed < 5; ++seed) {
-    SimulatedMeter meter(200, {{20, 1.3}, {21, 1.05}, {120, 0.9}, {199, 1.2}}, 0.01, seed);
+    SimulatedMeter meter({{20, 1.3}, {21, 1.05}, {120, 0.9}, {199, 1.2}}, 0.01, seed);
     EXPECT_THAT(steps_found(meter, 200), testing::ElementsAre(20, 21, 120, 199));
   }
 }
 
 TEST(Metric, AMachineThatSlowsDownIsNotACommit) {
-  SimulatedMeter meter(50, {}, 0.01, 1);
+  SimulatedMeter meter({}, 0.01, 1);
   meter.drift = 0.002;
   EXPECT_FALSE(search_metric(meter, 50, 0).ends_differ);
 }
 
 TEST(Metric, ABrokenStretchGivesCandidates) {
-  SimulatedMeter meter(50, {{22, 1.5}}, 0.01, 1);
+  SimulatedMeter meter({{22, 1.5}}, 0.01, 1);
   meter.broken = {20, 21, 22, 23};
   const Bracket bracket = search_metric(meter, 50, 0).steps.at(0).bracket;
   EXPECT_EQ(std::pair(bracket.first_step(), bracket.bad), std::pair(size_t{20}, size_t{24}));
@@ -50,7 +50,7 @@ TEST(Metric, ABrokenStretchGivesCandidates) {
 TEST(Metric, CreepHasNoCulprit) {
   std::map<size_t, double> steps;
   for (size_t step = 1; step <= 100; ++step) steps[step] = 1.001;
-  SimulatedMeter meter(100, steps, 0, 1);
+  SimulatedMeter meter(steps, 0, 1);
   const MetricResult result = search_metric(meter, 100, 0);
   EXPECT_TRUE(result.ends_differ && result.gave_up && result.steps.empty());
 }

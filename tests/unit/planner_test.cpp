@@ -7,6 +7,7 @@
 
 #include "bisect/search/belief.h"
 #include "bisect/search/prior.h"
+#include "tests/unit/properties.h"
 
 namespace bisect {
 namespace {
@@ -27,8 +28,7 @@ struct Search {
   double seconds = 0;
 };
 
-World random_world(std::mt19937& rng, size_t steps) {
-  const auto below = [&](size_t limit) { return static_cast<std::uint32_t>(rng() % limit); };
+World random_world(const std::function<std::uint32_t(size_t)>& below, size_t steps) {
   World world{.culprit = below(steps + 1)};
   world.mask = world.culprit > 1 && below(3) == 0 ? 1 + below(world.culprit - 1) : 0;
   CostModel& costs = world.problem.costs;
@@ -89,22 +89,20 @@ Bracket by_testing_every_commit(const World& world) {
   return bracket;
 }
 
-TEST(Planner, AgreesWithTestingEveryCommit) {
-  for (unsigned seed = 0; seed < 1500; ++seed) {
-    std::mt19937 rng(seed);
-    World world = random_world(rng, 1 + rng() % 60);
-    world.lying_transplants = seed % 3 == 0 ? 0.4 : 0;
-    world.problem.patience = 64;
-    for (unsigned stretch = 0; stretch < seed % 4; ++stretch) {
-      const size_t start = rng() % world.problem.last();
-      for (size_t at = start, end = std::min(start + 1 + rng() % 12, world.problem.last()); at < end; ++at)
-        world.broken.insert(at);
-    }
-    const Bracket found = search_in(world, rng).bracket;
-    const Bracket truth = by_testing_every_commit(world);
-    ASSERT_EQ(found.good, truth.good) << "seed " << seed;
-    ASSERT_EQ(found.bad, truth.bad) << "seed " << seed;
+RC_GTEST_PROP(Planner, AgreesWithTestingEveryCommit, (bool transplants_lie, unsigned seed)) {
+  World world = random_world(any_below, 1 + any_below(60));
+  world.lying_transplants = transplants_lie ? 0.4 : 0;
+  world.problem.patience = 64;
+  for (size_t stretches = any_below(4); stretches > 0; --stretches) {
+    const size_t start = any_below(world.problem.last());
+    for (size_t at = start, end = std::min(start + 1 + any_below(12), world.problem.last()); at < end; ++at)
+      world.broken.insert(at);
   }
+  std::mt19937 rng(seed);
+  const Bracket found = search_in(world, rng).bracket;
+  const Bracket truth = by_testing_every_commit(world);
+  RC_ASSERT(found.first_step() == truth.first_step());
+  RC_ASSERT(found.bad == truth.bad);
 }
 
 TEST(Planner, HalvesWhenNothingIsKnown) {
@@ -132,7 +130,7 @@ TEST(Planner, TransplantsSaveBuildTime) {
   double without = 0;
   for (unsigned seed = 0; seed < 20; ++seed) {
     std::mt19937 rng(seed);
-    World world = random_world(rng, 400);
+    World world = random_world([&](size_t limit) { return rng() % limit; }, 400);
     for (size_t step = 0; step <= 400; ++step)
       world.problem.prior[step] = world.problem.movable[step].fit == Fit::none ? 1e-3 : 1;
     while (world.problem.movable[world.culprit].fit == Fit::none) world.culprit = 1 + rng() % 400;
@@ -149,6 +147,20 @@ TEST(Planner, PrefersAStoredToolchainToABuild) {
   EXPECT_EQ(std::get<Probe>(plan_next(problem, {.ready = {10}}).action).position, 10U);
 }
 
+TEST(Planner, BuildsCleanlyOnlyWhereItExpectsTheAnswer) {
+  Problem problem{.prior = std::vector<double>(101, 1)};
+  Evidence evidence{.probes = {{0, {Verdict::good}}, {100, {Verdict::bad}}}};
+  EXPECT_FALSE(std::get<Probe>(plan_next(problem, evidence).action).is_clean);
+  problem.prior[40] = 1e6;
+  EXPECT_TRUE(std::get<Probe>(plan_next(problem, evidence).action).is_clean);
+}
+
+TEST(Planner, IsNotCertainOfATestThatWasNeverRepeated) {
+  const Evidence evidence{
+      .probes = {{0, {Verdict::good, "", {.passes = 1}}}, {1, {Verdict::bad, "", {.failures = 1}}}}};
+  EXPECT_LT(std::get<Bracket>(plan_next({.prior = {1, 1}}, evidence).action).confidence, 0.99);
+}
+
 TEST(Belief, ALeadMayBeAMaskForALaterCommitButNotForAnEarlierOne) {
   const Problem problem{.prior = std::vector<double>(101, 1)};
   const auto belief =
@@ -158,28 +170,25 @@ TEST(Belief, ALeadMayBeAMaskForALaterCommitButNotForAnEarlierOne) {
   EXPECT_GT(belief[49], 0);
 }
 
-TEST(Costs, EqualCountingEachUnitsVersions) {
-  for (unsigned seed = 0; seed < 200; ++seed) {
-    std::mt19937 rng(seed);
-    const size_t last = 1 + rng() % 40;
-    const CostModel costs = random_world(rng, last).problem.costs;
-    std::set<size_t> built;
-    for (unsigned i = 0; i < seed % 5; ++i) built.insert(rng() % (last + 1));
-    std::vector<std::vector<int>> versions(last + 1, std::vector<int>(costs.unit_seconds.size()));
-    for (size_t step = 1; step <= last; ++step) {
-      versions[step] = versions[step - 1];
-      for (const auto unit : CostTally(costs).add(costs.step_files[step])) ++versions[step][unit];
+RC_GTEST_PROP(Costs, EqualCountingEachUnitsVersions, ()) {
+  const size_t last = 1 + any_below(40);
+  const CostModel costs = random_world(any_below, last).problem.costs;
+  std::set<size_t> built;
+  for (size_t count = any_below(5); count > 0; --count) built.insert(any_below(last + 1));
+  std::vector<std::vector<int>> versions(last + 1, std::vector<int>(costs.unit_seconds.size()));
+  for (size_t step = 1; step <= last; ++step) {
+    versions[step] = versions[step - 1];
+    for (const auto unit : CostTally(costs).add(costs.step_files[step])) ++versions[step][unit];
+  }
+  const size_t first = any_below(last + 1);
+  const auto seconds = costs.compile_seconds(built, first, last);
+  for (size_t position = first; position <= last; ++position) {
+    double expected = 0;
+    for (size_t unit = 0; unit < costs.unit_seconds.size(); ++unit) {
+      const auto has_it = [&](size_t other) { return versions[other][unit] == versions[position][unit]; };
+      if (std::none_of(built.begin(), built.end(), has_it)) expected += costs.unit_seconds[unit];
     }
-    const size_t first = rng() % (last + 1);
-    const auto seconds = costs.compile_seconds(built, first, last);
-    for (size_t position = first; position <= last; ++position) {
-      double expected = 0;
-      for (size_t unit = 0; unit < costs.unit_seconds.size(); ++unit) {
-        const auto has_it = [&](size_t other) { return versions[other][unit] == versions[position][unit]; };
-        if (std::none_of(built.begin(), built.end(), has_it)) expected += costs.unit_seconds[unit];
-      }
-      ASSERT_NEAR(seconds[position - first], expected, 1e-9) << "seed " << seed << ", position " << position;
-    }
+    RC_ASSERT(std::abs(seconds[position - first] - expected) < 1e-9);
   }
 }
 

@@ -1,4 +1,4 @@
-#include "src/hints/failure_hints.h"
+#include "recipes/judge/failure_hints.h"
 
 #include <re2/re2.h>
 

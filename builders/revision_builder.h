@@ -1,17 +1,20 @@
-// Checks a revision out and builds it, incrementally or cleanly, and counts what that costs.
+// Checks a revision out in a workspace and builds it, incrementally or cleanly.
 #pragma once
 
 #include "builders/common/clean_pair.h"
 #include "builders/common/workspace.h"
-#include "src/probe/toolchain_source.h"
-#include "src/store/home.h"
-#include "src/store/run_recorder.h"
 
 namespace bisect {
 
+struct BuildPlaces {
+  fs::path workspaces;
+  fs::path libraries;         // for those that are preloaded
+  std::vector<fs::path> own;  // other folders of bisect's that a build may look into
+};
+
 class RevisionBuilder {
  public:
-  RevisionBuilder(Repository repository, std::unique_ptr<Builder> builder, Home home, RunRecorder& recorder);
+  RevisionBuilder(Repository repository, std::unique_ptr<Builder> builder, BuildPlaces places, Log& log);
 
   [[nodiscard]] const Builder& builder() const { return *builder_; }
 
@@ -33,33 +36,38 @@ class RevisionBuilder {
   // For a clean build it is a fresh one, unless the last checkout was that already.
   fs::path check_out(const Revision& revision, Rigour rigour);
 
+  // Checkouts that write or look at every file go through this, so that they can be timed apart.
+  std::function<void(const std::function<void()>&)> around_whole_checkout = [](const auto& work) { work(); };
+
   struct Made {
-    std::variant<Built, Unbuildable> product;
+    BuildSite site;
+    BuildResult result;
+    size_t attempts = 1;
+    double seconds = 0;
     std::optional<Revision> shared_with;
     std::string surroundings;  // of a clean build
     bool is_from_nothing = false;
   };
 
-  Made build(const ToolchainRequest& request);
+  // A clean build may share objects with that of one of the `partners`.
+  Made build(const Revision& revision, Rigour rigour, const std::vector<Revision>& partners,
+             bool is_transplant);
 
+  // It throws if what the programs did cannot be believed.
   void run_programs(bool may_edit_checkout, const std::function<void()>& work);
-  [[nodiscard]] const BuildGraph* graph() const { return graph_ ? &*graph_ : nullptr; }
 
  private:
-  CleanPair& pair();
-  void learn_graph(const BuildSite& site);
+  CleanPairs& pairs();
 
   Repository repository_;
   std::unique_ptr<Builder> builder_;
-  Home home_;
-  RunRecorder& recorder_;
+  BuildPlaces places_;
+  Log& log_;
   fs::path objects_ = repository_.common_folder() / "objects";
   std::string configuration_;
   std::optional<Workspace> workspace_;
-  std::optional<CleanPair> pair_;
+  std::optional<CleanPairs> pairs_;
   std::optional<std::string> fresh_source_;  // of the last checkout: "" if that was not fresh
-  std::optional<BuildGraph> graph_;
-  bool graph_is_current_ = false;
 };
 
 }  // namespace bisect

@@ -1,0 +1,86 @@
+#include "builders/revision_builder.h"
+
+#include "bisect/base/clock.h"
+#include "bisect/base/error.h"
+#include "bisect/base/hash.h"
+
+namespace bisect {
+
+RevisionBuilder::RevisionBuilder(Repository repository, std::unique_ptr<Builder> builder, BuildPlaces places,
+                                 Log& log)
+    : repository_(std::move(repository)),
+      builder_(std::move(builder)),
+      places_(std::move(places)),
+      log_(log),
+      configuration_(Hasher()
+                         .add(builder_->key())
+                         .add_all(builder_->features())
+                         .add(repository_.common_folder().string())
+                         .hex()) {
+  places_.own.insert(places_.own.end(), {places_.workspaces, places_.libraries, objects_});
+}
+
+Workspace& RevisionBuilder::workspace() {
+  return workspace_ ? *workspace_ : workspace_.emplace(repository_, places_.workspaces);
+}
+
+CleanPairs& RevisionBuilder::pairs() {
+  return pairs_ ? *pairs_ : pairs_.emplace(workspace().pairs_folder(), places_.libraries, places_.own);
+}
+
+fs::path RevisionBuilder::check_out(const Revision& revision, Rigour rigour) {
+  log_.show({.what = "checking out"});
+  const std::string fresh = rigour == Rigour::clean ? revision.id + revision.tree : "";
+  const auto before = std::exchange(fresh_source_, fresh);
+  const bool afresh = !fresh.empty() && before != fresh;
+  const auto move = [&] { workspace().check_out(revision, afresh); };
+  before && !afresh ? move() : around_whole_checkout(move);
+  return workspace().checkout().source();
+}
+
+void RevisionBuilder::run_programs(bool may_edit_checkout, const std::function<void()>& work) {
+  if (!may_edit_checkout) return work();
+  workspace().checkout().lend([&] {
+    work();
+    // The checkout borrows the repository's objects, so the user's commands may have failed for want of them.
+    if (!is_folder(objects_)) throw MachineError("{} has gone. Put it back to go on.", objects_.string());
+  });
+}
+
+RevisionBuilder::Made RevisionBuilder::build(const Revision& revision, Rigour rigour,
+                                             const std::vector<Revision>& partners, bool is_transplant) {
+  const bool is_clean = rigour == Rigour::clean;
+  Made made{.is_from_nothing = workspace().checkout().loses_untracked_files() &&
+                               list_folder(workspace().builds().folder()).empty()};
+  if (builder_->compiles() && fresh_source_)
+    fresh_source_ = "";  // an earlier build may have written into the checkout
+  if (builder_->needs_checkout()) check_out(revision, rigour);
+  BuildSite& site = made.site = {revision, workspace().checkout().source(),
+                                 workspace().builds().area(builder_->key(), is_clean), is_transplant};
+  for (size_t i = 0; is_clean && builder_->compiles() && !site.clean && i < partners.size(); ++i) {
+    site.clean = pairs().begin_second(configuration_ + source_of(partners[i]));
+    if (site.clean) made.shared_with = partners[i];
+  }
+  if (is_clean && !site.clean && builder_->profile() != Profile::none)
+    site.clean = pairs().begin_first(configuration_ + source_of(revision));
+
+  const Stopwatch watch;
+  run_programs(builder_->runs_user_commands(), [&] { made.result = builder_->build(site, log_); });
+  made.seconds = watch.seconds();
+  made.is_from_nothing &= made.result.work.cached == 0;
+  const bool is_built = std::holds_alternative<Built>(made.result.product);
+  const bool is_misdated = builder_->needs_checkout() && workspace().clock().has_stepped_back();
+  if (is_misdated) log_.say("The clock has stepped back, so this revision is built again.");
+  // A second build that fails does so before what it took from the first can be checked.
+  if (is_misdated || (!is_built && made.shared_with && made.result.work.cached > 0)) {
+    Made again = build(revision, rigour, {}, is_transplant);
+    again.attempts += is_misdated ? 0 : 1;
+    again.seconds += made.seconds;
+    again.result.work = again.result.work + made.result.work;
+    return again;
+  }
+  if (is_built && site.clean) made.surroundings = pairs().finish(*site.clean);
+  return made;
+}
+
+}  // namespace bisect
