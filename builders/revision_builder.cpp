@@ -57,7 +57,10 @@ RevisionBuilder::Made RevisionBuilder::build(const Revision& revision, Rigour ri
   if (builder_->needs_checkout()) check_out(revision, rigour);
   BuildSite& site = made.site = {revision, workspace().checkout().source(),
                                  workspace().builds().area(builder_->key(), is_clean), is_transplant};
-  for (size_t i = 0; is_clean && builder_->compiles() && !site.clean && i < partners.size(); ++i) {
+  if (std::exchange(distrusts_pairs_, false)) remove_tree(workspace().pairs_folder());
+  // What the user's own commands take from a cache cannot be checked afterwards.
+  const bool may_share = is_clean && builder_->compiles() && !builder_->runs_user_commands();
+  for (size_t i = 0; may_share && !site.clean && i < partners.size(); ++i) {
     site.clean = pairs().begin_second(configuration_ + source_of(partners[i]));
     if (site.clean) made.shared_with = partners[i];
   }

@@ -53,6 +53,9 @@ class RevisionBuilder {
   Made build(const Revision& revision, Rigour rigour, const std::vector<Revision>& partners,
              bool is_transplant);
 
+  // No later build takes objects from the clean builds so far.
+  void distrust_pairs() { distrusts_pairs_ = true; }
+
   // It throws if what the programs did cannot be believed.
   void run_programs(bool may_edit_checkout, const std::function<void()>& work);
 
@@ -67,6 +70,7 @@ class RevisionBuilder {
   std::string configuration_;
   std::optional<Workspace> workspace_;
   std::optional<CleanPairs> pairs_;
+  bool distrusts_pairs_ = false;
   std::optional<std::string> fresh_source_;  // of the last checkout: "" if that was not fresh
 };
 

@@ -7,9 +7,9 @@ namespace {
 
 constexpr std::uintmax_t seen_table_bytes = 8 << 19;
 
-// Each entry of the log is a letter (read, written or listed), a path and a zero. A table of hashes that all
-// the processes share keeps an entry from being written twice. The hooks pass on six registers, whatever the
-// function takes, which is sound on these two processors.
+// Each entry of the log is a letter (read, written, listed or escaped), a path and a zero. A table of hashes
+// that all the processes share keeps an entry from being written twice. The hooks pass on six registers,
+// whatever the function takes, which is sound on these two processors.
 constexpr const char* read_hook_source = R"(
 #if !defined __x86_64__ && !defined __aarch64__
 #error
@@ -73,6 +73,12 @@ __attribute__((constructor)) static void start() {
   note_libraries();
   errno = error;
 }
+static char escapes(long variables) {
+  int kept = 0;
+  for (char** at = (char**)variables; at && *at; ++at)
+    kept |= !strncmp(*at, "BISECT_READS=", 13) | 2 * !strncmp(*at, "LD_PRELOAD=", 11);
+  return kept == 3 ? 'r' : 'e';
+}
 static void* original(const char* name) {
   void* found = dlsym(RTLD_NEXT, name);
   if (!found) found = dlvsym(RTLD_NEXT, name, "GLIBC_2.2.5");
@@ -96,7 +102,9 @@ static void* original(const char* name) {
   HOOK(fstatat##wide, 'r', a, b)
 HOOKS() HOOKS(64)
 HOOK(statx, 'r', a, b) HOOK(access, 'r', AT_FDCWD, a) HOOK(eaccess, 'r', AT_FDCWD, a) HOOK(faccessat, 'r', a, b)
-HOOK(execve, 'r', AT_FDCWD, a) HOOK(execv, 'r', AT_FDCWD, a) HOOK(opendir, 'l', AT_FDCWD, a)
+HOOK(execve, escapes(c), AT_FDCWD, a) HOOK(execv, escapes((long)environ), AT_FDCWD, a)
+HOOK(execvp, escapes((long)environ), AT_FDCWD, a) HOOK(opendir, 'l', AT_FDCWD, a)
+HOOK(posix_spawn, escapes(f), AT_FDCWD, b) HOOK(posix_spawnp, escapes(f), AT_FDCWD, b)
 )";
 
 }  // namespace
@@ -117,6 +125,7 @@ std::optional<std::set<std::string>> ReadTrace::paths() const {
   std::set<std::string> paths;
   for (const auto& entry : entries) paths.insert(entry.substr(1) + (entry[0] == 'l' ? "/" : ""));
   for (const auto& entry : entries) {
+    if (entry[0] == 'e') return std::nullopt;  // a program was started without the hooks
     if (entry[0] == 'w') paths.erase(entry.substr(1));
   }
   return paths;

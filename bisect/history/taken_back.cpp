@@ -7,6 +7,9 @@
 namespace bisect {
 namespace {
 
+// Lines such as `return true;` are written anywhere, so their return elsewhere is no sign of a move.
+constexpr size_t shortest_telling_line = 24;
+
 std::vector<std::string_view> lines_with_ends(std::string_view text) {
   std::vector<std::string_view> lines;
   while (!text.empty())
@@ -76,9 +79,10 @@ TakenBack::TakenBack(const Repository& repository, const Revision& commit, const
         continue;
       if (!written_later) written_later = lines_written_by(repository, previous.tree, later);
       const auto first = new_lines.begin() + static_cast<std::ptrdiff_t>(hunk.new_start - 1);
+      const auto last = first + static_cast<std::ptrdiff_t>(hunk.new_count);
       const bool was_moved =
-          hunk.new_count > 0 &&
-          std::all_of(first, first + static_cast<std::ptrdiff_t>(hunk.new_count),
+          std::any_of(first, last, [](auto line) { return trim(line).size() >= shortest_telling_line; }) &&
+          std::all_of(first, last,
                       [&](auto line) { return written_later->contains(std::string(trim(line))); });
       if (!was_moved) file.hunks.push_back(hunk);
     }

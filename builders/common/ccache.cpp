@@ -89,7 +89,7 @@ std::set<std::string> Ccache::served() const {
   return names;
 }
 
-Environment ccache_without_shortcuts() { return {{"CCACHE_NODIRECT", "1"}, {"CCACHE_NODEPEND", "1"}}; }
+Environment without_cached_objects() { return {{"CCACHE_RECACHE", "1"}, {"SCCACHE_RECACHE", "1"}}; }
 
 Words compiler_variables() {
   Words variables;

@@ -22,8 +22,8 @@ class Ccache {
   Environment environment_;
 };
 
-// Makes ccache run the preprocessor every time, for compiles that cannot be checked afterwards.
-Environment ccache_without_shortcuts();
+// Makes ccache and sccache compile every time, for compiles that cannot be checked afterwards.
+Environment without_cached_objects();
 
 // "NAME=value" for each variable that steers a compiler or CMake; for cache keys.
 Words compiler_variables();

@@ -51,7 +51,7 @@ std::string CleanPairs::finish(const CleanBuild& build) {
   std::string surroundings = outside ? describe_surroundings(*outside) : "";
   if (build.role == CleanBuild::Role::second) return surroundings;
   write_file(build.folder / "finished", surroundings);
-  if (build.environment.empty()) untraced_.insert(build.folder);
+  if (!ReadTrace(build.folder / "reads", libraries_).paths()) untraced_.insert(build.folder);
   return surroundings;
 }
 

@@ -39,8 +39,10 @@ std::string describe_variables() {
 }
 
 std::set<std::string> paths_outside(const std::set<std::string>& paths, std::vector<fs::path> own) {
-  own.insert(own.end(), {"/proc", "/sys", "/dev", "/run"});
+  own.insert(own.end(), {"/proc", "/sys", "/dev/fd", "/dev/stdin", "/dev/stdout", "/dev/stderr"});
   const auto is_outside = [&](const std::string& path) {
+    // Devices and sockets come and go, but people also keep libraries in /dev/shm and /run/media.
+    if ((path.starts_with("/dev/") || path.starts_with("/run/")) && !is_file(path)) return false;
     return std::none_of(own.begin(), own.end(), [&](const fs::path& folder) {
       return (path + "/").starts_with(folder.string() + "/");
     });

@@ -60,10 +60,7 @@ class ScriptBuilder : public Builder {
     const Ccache ccache(context_.ccache_folder, site);
     Environment environment = ccache.environment();
     environment.insert({{"BISECT_SOURCE", site.source}, {"BISECT_BUILD", site.area}});
-    if (site.clean) {
-      environment.erase("CCACHE_DEPEND");
-      environment.merge(ccache_without_shortcuts());
-    }
+    if (site.clean) environment.merge(without_cached_objects());
     const ProcessResult result = command_.run(site, site.source, environment, log);
     const fs::path prefix = UserCommand::prefix(site);
     const BuildWork work = ccache.work();

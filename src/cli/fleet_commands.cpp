@@ -55,8 +55,9 @@ int propose(FleetArguments& arguments, const Words& command) {
   RunArguments& run = arguments.run;
   const ReportOutput output(run.json.empty() ? "-" : run.json);
   check_post(run.post);
+  const bool is_new = !run.request.good.empty() || !run.request.bad.empty();
+  run.invocation.repeats_command = is_new;
   const auto make_request = [&](Store& store) {
-    const bool is_new = !run.request.good.empty() || !run.request.bad.empty();
     Request request = is_new ? request_from(run, command) : request_of_run(store, run.run);
     if (!is_new && !request.on_fleet)
       throw UsageError("that run is not on a fleet. Start one with `bisect next` and the options of `run`.");

@@ -5,11 +5,6 @@
 #include "recipes/run/runner.h"
 
 namespace bisect {
-namespace {
-
-constexpr const char* clean_prefix = "clean-";
-
-}  // namespace
 
 FleetRunner::FleetRunner(const Request& request, const RecipeSpec& recipe, const ToolchainSource& toolchains,
                          RunRecorder& recorder, size_t width, std::vector<RemoteProbe>& handed_out)

@@ -19,6 +19,7 @@ BuiltToolchains::BuiltToolchains(const Repository& repository, std::unique_ptr<B
       toolchains_(home.toolchains(), home.store_capacity) {
   if (!home.shared_store.empty()) shared_.emplace(home.shared_store, home.store_capacity);
   if (is_fresh) recorder.store().forget_builds(maker_.configuration());
+  if (is_fresh) maker_.distrust_pairs();
   if (!is_fresh) stored_ = toolchains_.sources(this->builder());
   builds_ = recorder.store().builds(maker_.configuration());
   graph_ = recorder.store().graph(maker_.configuration());
@@ -32,6 +33,7 @@ BuiltToolchains::BuiltToolchains(const Repository& repository, std::unique_ptr<B
 void BuiltToolchains::discard() {
   recorder_.store().forget_builds(maker_.configuration());
   toolchains_.forget(builder());
+  maker_.distrust_pairs();
   is_fresh_ = true;
   builds_.clear();
   stored_.clear();
@@ -81,14 +83,14 @@ bool BuiltToolchains::stands_alone(const ToolchainStore::Kept& kept, const Clean
   const ReadTrace trace(folder.path(), home_.preloaded_libraries());
   if (trace.environment().empty()) return true;
   request.rehearse(kept.toolchain, trace.environment());
-  const auto paths = trace.paths().value_or(std::set<std::string>{});
-  return std::none_of(paths.begin(), paths.end(), [&](const fs::path& read) {
-    const fs::path path = read.lexically_normal();
-    const bool is_given =
-        request.with_checkout && !has(path.lexically_relative(home_.workspaces()), "builds");
-    return (is_within(path, home_.workspaces()) && !is_given) ||
-           record.left_out.contains(path.lexically_relative(kept.built.root));
-  });
+  const auto paths = trace.paths();
+  return paths && std::none_of(paths->begin(), paths->end(), [&](const fs::path& read) {
+           const fs::path path = read.lexically_normal();
+           const bool is_given =
+               request.with_checkout && !has(path.lexically_relative(home_.workspaces()), "builds");
+           return (is_within(path, home_.workspaces()) && !is_given) ||
+                  record.left_out.contains(path.lexically_relative(kept.built.root));
+         });
 }
 
 std::optional<Supply> BuiltToolchains::find_clean(const ToolchainRequest& request) {

@@ -68,8 +68,7 @@ bool LocalRunner::load_runs(Observation& seen, Patience patience) {
 
 void LocalRunner::add_runs(Observation& seen, const Toolchain& toolchain, const ProbeOrder& order) {
   // A script may build the project itself, through the user's ccache.
-  const Environment environment =
-      seen.is_clean && needs_checkout_ ? ccache_without_shortcuts() : Environment{};
+  const Environment environment = seen.is_clean && needs_checkout_ ? without_cached_objects() : Environment{};
   do {
     const size_t number = order.earlier_runs + seen.runs.size();
     limits.learn(seen.runs.emplace_back(run_recipe_on(toolchain, environment, limits.limit(order.patience))));

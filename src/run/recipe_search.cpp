@@ -123,11 +123,13 @@ Awaited<std::optional<Revision>> reproduce(RunContext& run, size_t recipe) {
   } else {
     const auto [halt, fails] = fails_at_bad_end(run, recipe);
     if (halt) return halt;
-    if (fails) return run.bad;
     Prober& prober = run.prober(recipe);
+    Verifier verifier(prober, run.recorder,
+                      run.request.task == Task::search ? until_of(run) : Until::narrowed);
+    if (Halt again = fails ? verifier.check_memory(*run.bad) : Halt()) return again;
+    if (fails) return run.bad;
     prober.announce(prober.seen(*run.bad));
-    const bool is_checked = run.request.task == Task::search && !prober.seen(*run.bad).is_from_nothing;
-    if (Halt again = is_checked ? Verifier(prober, run.recorder, until_of(run)).check({*run.bad}) : Halt())
+    if (Halt again = prober.seen(*run.bad).is_from_nothing ? Halt() : verifier.check({*run.bad}))
       return again;
     record.message = why_no_failure(run, prober.judgement_of(prober.seen(*run.bad)));
   }

@@ -45,10 +45,11 @@ void RunContext::set_up() {
     start_record(recipe);
     if (invocation.fresh) recorder.store().forget_outcomes(recipes_.back()->key());
   }
-  if (invocation.fresh) {
-    RemoteResults(recorder.store().database()).forget(recorder.run());
-    recorder.summary().only_clean_builds = false;
-  }
+  const RunOutcome before = recorder.store().run(recorder.run()).value().summary.outcome;
+  if (invocation.fresh ||
+      (invocation.repeats_command && before != RunOutcome::interrupted && before != RunOutcome::error))
+    RemoteResults(recorder.store().database()).forget(recorder.run(), !invocation.fresh);
+  if (invocation.fresh) recorder.summary().only_clean_builds = false;
   auto served = recipes_;
   for (const auto& spec : request.companions) served.push_back(make_recipe(spec));
   const Needs needs = combined_needs(served);

@@ -12,8 +12,9 @@ namespace bisect {
 // How one invocation goes about a request.
 struct Invocation {
   bool dry_run = false;
-  bool fresh = false;  // build and test again what earlier runs have
-  size_t width = 1;    // how many probes can run at once
+  bool fresh = false;            // build and test again what earlier runs have
+  bool repeats_command = false;  // a finished run on a fleet is then verified again
+  size_t width = 1;              // how many probes can run at once
 
   // For a run on a fleet: what runs a recipe's probes on commits.
   std::function<std::unique_ptr<ProbeRunner>(const RecipeSpec&, const ToolchainSource&, RunRecorder&)>

@@ -95,10 +95,17 @@ Awaited<FindingRecord> Investigation::lasting_finding(Searched& result) {
     if (reversal->hidden) {
       found = std::move(*reversal->hidden);
     } else {
-      if (!is_cause && prober_.judgement_of(prober_.seen(reversal->by)).verdict != Verdict::bad) break;
-      auto later = is_cause ? search(reversal->by, bad_end) : search(good_end, reversal->by);
+      Awaited<Searched> later = Searched{};
+      if (is_cause) later = search(reversal->by, bad_end);
+      if (!is_cause && prober_.judgement_of(prober_.seen(reversal->by)).verdict == Verdict::bad)
+        later = search(good_end, reversal->by);
       if (later.halt) return later.halt;
-      if (!later.value.bracket.good) break;
+      if (!later.value.bracket.good) {
+        recorder_.note(
+            fmt::format("{} seems to take {} back but cannot be tested, so a second commit may be involved.",
+                        short_id(reversal->by.id), short_id(finding.revision)));
+        break;
+      }
       found = verified_finding(result = std::move(later.value));
     }
     recorder_.note(fmt::format("{} was a {} too, but {} takes it back, so it does not explain the {} end.",

@@ -3,11 +3,12 @@
 #include <fmt/format.h>
 
 #include "bisect/history/containment.h"
+#include "src/search/reverted_findings.h"
 
 namespace bisect {
 namespace {
 
-constexpr double share_that_explains_merge = 2.0 / 3;
+constexpr double most_of_a_step = 2.0 / 3;
 
 }  // namespace
 
@@ -32,6 +33,9 @@ Halt MetricInvestigation::add(const Route& route, const MetricStep& step) {
   }
   if (finding.revision.empty()) finding.explanation = "The revisions between them cannot be measured.";
   if (!finding.revision.empty()) weigh_alterations(prober_, route, step.bracket, record);
+  if (std::any_of(record_.findings.begin(), record_.findings.end(),
+                  [&](auto& other) { return other.finding.candidates == finding.candidates; }))
+    return {};
   Effect effect = step.effect;
   Halt halt = verifier_.verify(record, [&] {
     const auto clean = compare_cleanly(route.revisions[step.bracket.good.value()],
@@ -58,7 +62,7 @@ Awaited<bool> MetricInvestigation::search_branches(const Route& route, const Met
   const Finding outer = finding_in(route, step.bracket);
   const double change = outer.kind == FindingKind::cause ? step.effect.change : -step.effect.change;
   const auto explains_it = [&](const Comparison& branch) {
-    return branch.differs && branch.effect.change / change >= share_that_explains_merge;
+    return branch.differs && branch.effect.change / change >= most_of_a_step;
   };
   for (const auto& parent : merge.parents) {
     const auto fork = repository.merge_base(outer.previous, parent);
@@ -97,6 +101,53 @@ Halt MetricInvestigation::search(Sampler& sampler) {
   if (!result.gave_up || !result.steps.empty()) return {};
   if (Halt halt = add(route, {{.good = 0, .bad = route.last()}, result.ends})) return halt;
   record_.findings.back().finding.explanation = creep;
+  return {};
+}
+
+// A step that is taken back does not explain the bad end, and the step that does may have been hidden by it.
+Halt MetricInvestigation::go_past_reversals(const Revision& bad, Find find) {
+  auto& findings = record_.findings;
+  const auto change_along = [&](Sampler& sampler) {
+    const size_t last = sampler.route().last();
+    if (last == 0 || sampler.obstacle_at(0) || sampler.obstacle_at(last)) return 0.0;
+    const Comparison ends = MetricComparer(sampler, least_effect_, 0).compare(0, last);
+    return ends.differs ? ends.effect.change : 0.0;
+  };
+  std::vector<SupersededRecord> superseded;
+  for (size_t i = 0; i < findings.size(); ++i) {
+    const FindingRecord found = findings[i];
+    const std::string& id = found.finding.revision;
+    if (id.empty() || found.finding.kind != FindingKind::cause ||
+        !line_.repository()->is_ancestor(id, bad.id))
+      continue;
+    const std::vector<Revision> line = line_.repository()->line_between(id, bad.id);
+    for (const Undoing& undoing : undoings_along(line, *line_.repository())) {
+      const auto revert = line.begin() + static_cast<std::ptrdiff_t>(undoing.position);
+      Sampler across = sampler_on({.revisions = {revert - 1, revert + 1}});
+      if (change_along(across) / found.effect.value().change > -most_of_a_step) continue;
+      superseded.push_back({id, found.finding.previous, line[0].subject, revert->id});
+      for (auto part : {std::vector(line.begin(), revert), std::vector(revert, line.end()),
+                        std::vector(revert - 1, find == Find::all ? revert + 1 : revert)}) {
+        Sampler sampler = sampler_on({.revisions = std::move(part)});
+        if (Halt halt = change_along(sampler) == 0 ? Halt() : search(sampler)) return halt;
+      }
+      break;
+    }
+  }
+  const auto is_superseded = [&](const FindingRecord& found) {
+    return std::any_of(superseded.begin(), superseded.end(),
+                       [&](auto& earlier) { return earlier.revision == found.finding.revision; });
+  };
+  const auto lasting = std::find_if(findings.begin(), findings.end(), [&](const FindingRecord& found) {
+    return found.finding.kind == FindingKind::cause && !is_superseded(found);
+  });
+  for (const auto& earlier : superseded)
+    recorder_.note(
+        fmt::format("{} was a cause too, but {} takes it back, so it does not explain the bad end.",
+                    short_id(earlier.revision), short_id(earlier.reverted_by)));
+  if (find == Find::all || lasting == findings.end()) return {};
+  lasting->superseded = superseded;
+  std::erase_if(findings, is_superseded);
   return {};
 }
 
@@ -150,6 +201,7 @@ Halt MetricInvestigation::run(const Revision& good, const Revision& bad, Find fi
   const bool lies_beyond =
       (find == Find::fix && route.base == 0) || (find == Find::cause && route.base == route.last());
   Halt halt = lies_beyond ? Halt() : search(sampler);
+  if (!halt && line_.repository() != nullptr) halt = go_past_reversals(bad, find);
   for (const FindingKind kind : {FindingKind::cause, FindingKind::fix}) {
     const bool is_wanted =
         find != Find::implied && find != (kind == FindingKind::cause ? Find::fix : Find::cause);

@@ -35,6 +35,7 @@ class MetricInvestigation {
   [[nodiscard]] Halt search(Sampler& sampler);
   Awaited<bool> search_branches(const Route& route, const MetricStep& step);
   [[nodiscard]] Halt add(const Route& route, const MetricStep& step);
+  [[nodiscard]] Halt go_past_reversals(const Revision& bad, Find find);
   [[nodiscard]] Halt look_outward(const Revision& bad, FindingKind kind);
 
   const RevisionLine& line_;

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "bisect/history/reverts.h"
-#include "bisect/history/taken_back.h"
 #include "bisect/history/tree_diff.h"
 #include "src/search/findings.h"
 
@@ -64,6 +63,24 @@ Awaited<std::optional<FindingRecord>> search_without(const TakenBack& lines, con
 
 }  // namespace
 
+std::vector<Undoing> undoings_along(const std::vector<Revision>& line, const Repository& repository) {
+  const Revision& commit = line[0];
+  Words paths = changed_paths(repository.handle(), repository.commit(commit.parents.at(0)).tree, commit.tree);
+  std::erase_if(paths, [](const std::string& path) { return is_test_path(path) || is_prose(path); });
+  std::sort(paths.begin(), paths.end());
+  std::vector<Undoing> undoings;
+  for (size_t at = 1; at < line.size(); ++at) {
+    const bool says_so = !reverted_by(line[at]).empty() && commit.id.starts_with(reverted_by(line[at]));
+    // A blobless clone would have to fetch every version of the files, so there only the message is gone by.
+    if (!says_so &&
+        (repository.partial() != nullptr || !edits_any(repository, line[at - 1], line[at], paths)))
+      continue;
+    TakenBack lines(repository, commit, line[at - 1], line[at], paths);
+    if (says_so || !lines.empty()) undoings.push_back({at, says_so, std::move(lines)});
+  }
+  return undoings;
+}
+
 Awaited<std::optional<Reversal>> look_for_reversal(const Finding& finding, const Revision& end,
                                                    const Repository& repository, Prober& prober,
                                                    Transplanter transplanter, const Verifier& verifier,
@@ -73,18 +90,8 @@ Awaited<std::optional<Reversal>> look_for_reversal(const Finding& finding, const
   const std::vector<Revision> line = repository.line_between(finding.revision, end.id);
   const Revision& commit = line[0];
   const std::string parent_tree = repository.commit(commit.parents.at(0)).tree;
-  Words paths = changed_paths(repository.handle(), parent_tree, commit.tree);
-  std::erase_if(paths, [](const std::string& path) { return is_test_path(path) || is_prose(path); });
-  std::sort(paths.begin(), paths.end());
   std::set<std::string> tried;
-  for (size_t at = 1; at < line.size(); ++at) {
-    const bool says_so = !reverted_by(line[at]).empty() && commit.id.starts_with(reverted_by(line[at]));
-    // A blobless clone would have to fetch every version of the files, so there only the message is gone by.
-    if (!says_so &&
-        (repository.partial() != nullptr || !edits_any(repository, line[at - 1], line[at], paths)))
-      continue;
-    const TakenBack lines(repository, commit, line[at - 1], line[at], paths);
-    if (!says_so && lines.empty()) continue;
+  for (const auto& [at, says_so, lines] : undoings_along(line, repository)) {
     recorder.set_heading(fmt::format("whether {} takes it back", short_id(line[at].id)));
     git_repository* scratch = lines.empty() ? nullptr : transplanter.repository();
     if (scratch != nullptr) {
@@ -96,7 +103,8 @@ Awaited<std::optional<Reversal>> look_for_reversal(const Finding& finding, const
     }
     const auto [halt, verdict] = prober.probe_firmly(line[at]);
     if (halt) return halt;
-    if (verdict != new_behaviour(finding.kind)) return std::optional(Reversal{line[at]});
+    if (verdict == old_behaviour(finding.kind) || (!is_decisive(verdict) && scratch == nullptr))
+      return std::optional(Reversal{line[at]});
     if (scratch == nullptr) {
       if (says_so)
         recorder.note(fmt::format(
@@ -109,6 +117,7 @@ Awaited<std::optional<Reversal>> look_for_reversal(const Finding& finding, const
         search_without(lines, route, finding.kind, scratch, prober.unreported(), verifier, recorder);
     if (hidden.halt) return hidden.halt;
     if (hidden.value) return std::optional(Reversal{line[at], std::move(hidden.value)});
+    if (!is_decisive(verdict)) return std::optional(Reversal{line[at]});
   }
   return none;
 }

@@ -5,9 +5,20 @@
 // in the revisions between the two, each with the first change taken out.
 #pragma once
 
+#include "bisect/history/taken_back.h"
 #include "src/search/verifier.h"
 
 namespace bisect {
+
+// A commit that says it reverts another, or puts some of its lines back.
+struct Undoing {
+  size_t position = 0;
+  bool says_so = false;
+  TakenBack lines;
+};
+
+// Those of the line's first commit.
+std::vector<Undoing> undoings_along(const std::vector<Revision>& line, const Repository& repository);
 
 struct Reversal {
   Revision by;

@@ -89,6 +89,17 @@ Halt Verifier::check(const std::vector<Revision>& revisions) {
   return all;
 }
 
+Halt Verifier::check_memory(const Revision& revision) {
+  const Observation& seen = prober_.seen(revision);
+  if (until_ != Until::verified || !seen.is_memory || seen.mark || prober_.is_flaky()) return {};
+  const auto now = prober_.runner().run({seen.revision, Patience::high, Rigour::quick, {}, false});
+  const Verdict expected = prober_.tested_as(seen).verdict;
+  if (!now || prober_.tested_as(*now).verdict == expected) return {};
+  return discredit(fmt::format("{} was {} before, but is {} when it is tested now.", short_id(revision.id),
+                               name_of(expected), name_of(prober_.tested_as(*now).verdict)),
+                   true, true);
+}
+
 Halt Verifier::check(const std::function<bool()>& is_borne_out) {
   if (until_ != Until::verified || is_borne_out()) return {};
   return discredit("New samples from clean builds do not bear out the search's.", true, false);

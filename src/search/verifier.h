@@ -35,6 +35,9 @@ class Verifier {
   [[nodiscard]] Halt check(const std::vector<Revision>& revisions);
   [[nodiscard]] Halt check(const std::function<bool()>& is_borne_out);
 
+  // A finding must explain the bad end as it is now, so a remembered failure there is tested once more.
+  [[nodiscard]] Halt check_memory(const Revision& revision);
+
   // Runs the revision on a clean build until it behaves as expected, or it is clear that it does not.
   Awaited<const Observation*> settle(const Witness& witness, const std::vector<Revision>& partners);
 

@@ -41,8 +41,9 @@ std::vector<RemoteResult> RemoteResults::results(std::int64_t run) const {
   return all;
 }
 
-void RemoteResults::forget(std::int64_t run) {
-  database_.query("DELETE FROM errands WHERE run = ?", {std::to_string(run)});
+void RemoteResults::forget(std::int64_t run, bool only_clean) {
+  database_.query("DELETE FROM errands WHERE run = ? AND id LIKE ?",
+                  {std::to_string(run), std::string(only_clean ? clean_prefix : "") + "%"});
 }
 
 }  // namespace bisect

@@ -6,6 +6,9 @@
 
 namespace bisect {
 
+// The id of a probe that asks for a clean build begins with this.
+inline constexpr const char* clean_prefix = "clean-";
+
 struct RemoteResult {
   std::int64_t run = 0;
   std::string id;
@@ -36,7 +39,7 @@ class RemoteResults {
   bool save(const RemoteResult& result);
 
   [[nodiscard]] std::vector<RemoteResult> results(std::int64_t run) const;
-  void forget(std::int64_t run);
+  void forget(std::int64_t run, bool only_clean);
 
  private:
   const Database& database_;

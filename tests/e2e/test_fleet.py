@@ -80,3 +80,11 @@ def test_toolchains_are_shared_unless_they_are_damaged(repo, bisect, worker, tmp
     shutil.rmtree(worker.home)
     report = worker(*command)
     assert (report["cost"]["builds"], report["probes"][0]["verdict"]) == (1, "good")
+
+
+def test_a_finished_search_is_verified_again(repo, bisect, worker):
+    commits = repo.states("x" * 8)
+    script = bisect.file("test.sh", f"#!/bin/sh\nd={bisect.cwd}\n[ $(cat count) -lt $(cat $d/lim'it') ]\n")
+    for limit in (5, 2):
+        bisect.file("limit", str(limit))
+        assert found(search(bisect, worker, 2, (*repo.ends(), "--script", script))[0]) == [("cause", commits[limit])]

@@ -56,3 +56,26 @@ def test_a_fix_that_was_taken_back(repo, bisect, any_bug):
     c = history(repo, 17, {0: {"first": "bug"}, 3: {"first": "sound"}, 10: {"first": "bug"}, 13: {"first": "right"}})
     report = bisect("run", *repo.ends(-1, 0), *any_bug)
     assert found(report) == [("fix", c[13])] and report["findings"][0]["superseded"][0]["revision"] == c[3]
+
+
+def test_a_revert_that_cannot_be_tested(repo, bisect):
+    c = history(repo, 16, {3: {"first": "bug"}, 6: {"src/b": "bug 2"}, 9: {"first": "sound", "broken": ""},
+                           10: {"broken": None}})
+    script = bisect.file("test.sh", "#!/bin/sh\n[ ! -e broken ] || exit 125\n! grep -rq bug src\n")
+    finding, = bisect("run", *repo.ends(), "--script", script)["findings"]
+    assert (finding["revision"], finding["superseded"][0]["revision"]) == (c[6], c[3])
+
+
+def test_a_common_line_written_elsewhere_is_no_move(repo, bisect, any_bug):
+    c = history(repo, 16, {3: {"first": "bug"}, 6: {"src/b": "bug 2"}, 9: {"first": "sound", "other": "bug\n"}})
+    finding, = bisect("run", *repo.ends(), *any_bug)["findings"]
+    assert (finding["revision"], finding["superseded"][0]["revision"]) == (c[6], c[3])
+
+
+@pytest.mark.parametrize("lasting", [6, 13])
+def test_a_step_of_a_metric_that_is_taken_back(repo, bisect, lasting):
+    c = history(repo, 16, {3: {"first": "bug"}, 12: {"first": "sound"}, lasting: {"src/b": "bug 2\n"}})
+    script = bisect.file("test.sh", "#!/bin/sh\necho size=$((100 + 50 * $(cat src/* | grep -c bug)))\n")
+    report = bisect("run", *repo.ends(), "--metric", "size", "--script", script)
+    assert [revision for kind, revision in found(report) if kind == "cause"] == [c[lasting]]
+    assert [earlier["revision"] for f in report["findings"] for earlier in f.get("superseded", [])] == [c[3]]

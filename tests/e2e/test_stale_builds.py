@@ -68,7 +68,8 @@ def test_a_contradiction_is_reported_and_narrowing_alone_does_not_see_it(repo, b
     assert (narrowed["revision"], narrowed["verified"]) == (repo.commits[4], False) and narrowed["confidence"] < 1
     report = bisect("run", *repo.ends(), "--", "tool")
     assert found(report) == [("cause", culprit)] and "built cleanly" in report["notes"][0]
-    assert all((probe["verdict"] == "bad") == (repo.commits.index(probe["revision"]) >= 2) for probe in report["probes"])
+    assert all((probe["verdict"] == "bad") == (repo.commits.index(probe["revision"]) >= 2)
+               for probe in report["probes"])
 
 
 def test_a_metric_is_measured_again_on_clean_builds(repo, bisect):
@@ -122,7 +123,8 @@ def limited_history(repo, cmake):
     """The tool fails from the commit whose number is the LIMIT that it was built with."""
     for n in range(6):
         repo.commit({"CMakeLists.txt": CMAKE + "add_executable(tool main.c)\n" + cmake,
-                     "main.c": f'#ifndef LIMIT\n#include <limit.h>\n#endif\nint main(void) {{ return {n} >= LIMIT; }}\n'})
+                     "main.c": '#ifndef LIMIT\n#include <limit.h>\n#endif\n'
+                               f'int main(void) {{ return {n} >= LIMIT; }}\n'})
     return repo.commits
 
 
@@ -186,3 +188,24 @@ def test_each_finding_is_verified_in_its_own_profile(repo, bisect):
     assert [(one["revision"], one["profile"]) for one in report["findings"]] == [
         (repo.commits[2], "optimised"), (repo.commits[3], "fast")]
     assert bisect.raw("report", "--json", "r.json") == bisect.raw("verify", "r.json", "--repo", repo.path, "-y") == 0
+
+
+@pytest.mark.parametrize("how", ["--script", "--build-command"])
+def test_the_users_own_commands_take_nothing_stale_from_ccache(repo, bisect, how):
+    culprit = unseen_history(repo, "a directive in pieces")
+    bisect.env["CCACHE_DIR"] = str(bisect.cwd / "cache")
+    build = "ccache gcc -c data.c && gcc main.c data.o -o tool"
+    test = ([how, bisect.file("test.sh", f"#!/bin/sh\n{build} && ./tool\n"), "--builder", "none"]
+            if how == "--script" else [how, build, "--", "./tool"])
+    assert found(bisect("run", *repo.ends(), *test)) == [("cause", culprit)]
+
+
+def test_a_step_that_clears_its_variables_is_not_taken_to_have_read_nothing(repo, bisect):
+    limit = bisect.file("limit", "2")
+    cmake = CMAKE + (f"add_custom_command(OUTPUT limit.h COMMAND env -i /bin/cat {limit} > limit.h)\n"
+                     "add_executable(tool main.c limit.h)\ninclude_directories(${CMAKE_BINARY_DIR})\n")
+    for n in range(5):
+        repo.commit({"CMakeLists.txt": cmake, "main.c": f'int main(void) {{ return {n} >=\n#include "limit.h"\n; }}\n'})
+    assert found(bisect("run", *repo.ends(), "--", "tool")) == [("cause", repo.commits[2])]
+    bisect.file("limit", "4")
+    assert found(bisect("run", *repo.ends(), "--", "tool")) == [("cause", repo.commits[4])]

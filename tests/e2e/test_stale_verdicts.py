@@ -11,7 +11,8 @@ def by_limit(repo, bisect):
     tool = bisect.file("tool.py", "#!/usr/bin/python3 -S\nimport os\n"
                                   f"limit = open(os.path.join('{bisect.cwd}', 'limit')).read()\n"
                                   "fails = int(open('count').read()) >= int(os.environ.get('LIMIT', limit))\n"
-                                  "print(f'n={100 + 100 * fails}')\nraise SystemExit(fails and 'QUIET' not in os.environ)\n")
+                                  "print(f'n={100 + 100 * fails}')\n"
+                                  "raise SystemExit(fails and 'QUIET' not in os.environ)\n")
     return ("--builder", "none", "--", tool)
 
 
@@ -20,7 +21,8 @@ def by_limit(repo, bisect):
 def test_a_file_that_the_test_reads_has_changed(repo, bisect, by_limit, first, then, metric):
     bisect.env.update({"QUIET": "1"} if metric else {})
     bisect.file("limit", str(first))
-    assert bisect("run", *repo.ends(), *metric, *by_limit)["outcome"] == ("found" if 0 < first < 8 else "not-reproduced")
+    outcome = bisect("run", *repo.ends(), *metric, *by_limit)["outcome"]
+    assert outcome == ("found" if 0 < first < 8 else "not-reproduced")
     bisect.file("limit", str(then))
     report = bisect("run", *repo.ends(), *metric, *by_limit)
     assert found(report) == [("cause", repo.commits[then])]
@@ -62,7 +64,8 @@ def test_an_obstacle_that_has_since_been_removed(repo, bisect):
 @pytest.mark.parametrize("stray", ["echo 'error: the runner went away' >&2; exit 1", "exit 125"])
 def test_one_stray_failure(repo, bisect, stray_at, stray):
     commits = repo.states("gggggbbbbb")
-    tool = bisect.file("tool.sh", f"#!/bin/sh\nif [ $(cat count) = {stray_at} ] && mkdir {bisect.cwd}/once 2>/dev/null\n"
+    tool = bisect.file("tool.sh", f"#!/bin/sh\nif [ $(cat count) = {stray_at} ] && "
+                                  f"mkdir {bisect.cwd}/once 2>/dev/null\n"
                                   f"then {stray}; fi\ngrep -q g state || {{ echo 'LLVM ERROR: no' >&2; exit 1; }}\n")
     report = bisect("run", *repo.ends(), "--strategy", "halve", "--builder", "none", "--", tool)
     assert found(report) == [("cause", commits[5])] and "LLVM ERROR" in report["failure"]["summary"]
@@ -105,3 +108,14 @@ def test_resuming_after_a_force_push(repo, bisect, by_state, prunes):
     repo.git("gc", "-q", "--prune=now")
     message = bisect.refuses("resume")
     assert "force-pushed" in message and "bisect resume" not in message
+
+
+@pytest.mark.parametrize("failing, cause", [("2 6 7", 6), ("2", None)])
+def test_the_old_answer_holds_but_no_longer_explains_the_bad_end(repo, bisect, failing, cause):
+    commits = repo.states("x" * 8)
+    script = bisect.file("test.sh", f"#!/bin/sh\nd={bisect.cwd}\n! grep -qw $(cat count) $d/fail'ing'\n")
+    bisect.file("failing", "2 3 4 5 6 7")
+    assert found(bisect("run", *repo.ends(), "--script", script)) == [("cause", commits[2])]
+    bisect.file("failing", failing)
+    report = bisect("run", *repo.ends(), "--script", script)
+    assert [finding["revision"] for finding in report["findings"]] == ([commits[cause]] if cause else [])
