@@ -44,6 +44,7 @@ void carry_out_run(const Request& request, std::int64_t run, Invocation invocati
   }
   remove_tree(home.scratch(run));  // left by a run that was killed
   const RunRecord before = store.run(run).value();
+  invocation.resumes = before.summary.outcome == RunOutcome::interrupted && !before.probes.empty();
   RunRecorder recorder(store, run, console);
   try {
     const ContextMaker make_context = [&](const Request& exact) {

@@ -126,7 +126,8 @@ Awaited<std::optional<Revision>> reproduce(RunContext& run, size_t recipe) {
     Prober& prober = run.prober(recipe);
     Verifier verifier(prober, run.recorder,
                       run.request.task == Task::search ? until_of(run) : Until::narrowed);
-    if (Halt again = fails ? verifier.check_memory(*run.bad) : Halt()) return again;
+    if (Halt again = fails && !run.invocation.resumes ? verifier.check_memory(*run.bad) : Halt())
+      return again;
     if (fails) return run.bad;
     prober.announce(prober.seen(*run.bad));
     if (Halt again = prober.seen(*run.bad).is_from_nothing ? Halt() : verifier.check({*run.bad}))

@@ -14,6 +14,7 @@ struct Invocation {
   bool dry_run = false;
   bool fresh = false;            // build and test again what earlier runs have
   bool repeats_command = false;  // a finished run on a fleet is then verified again
+  bool resumes = false;          // the run was stopped on its way, and what it has tested is not tested twice
   size_t width = 1;              // how many probes can run at once
 
   // For a run on a fleet: what runs a recipe's probes on commits.

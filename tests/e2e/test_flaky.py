@@ -21,7 +21,8 @@ def test_finds_a_flaky_failure_and_says_how_sure_it_is(repo, bisect, when_bad):
     assert found(report) == [("cause", commits[9])]
     assert report["findings"][0]["confidence"] >= 0.999
     again = bisect(*arguments)
-    assert found(again) and again["cost"]["tests"] == sum(probe["clean_runs"] for probe in again["probes"])
+    verifying = sum(probe["clean_runs"] for probe in again["probes"])
+    assert found(again) and again["cost"]["tests"] - verifying in (0, 1)  # the bad end may be run once more
 
 
 def test_estimates_the_rate_when_the_first_run_at_the_bad_end_passes(repo, bisect):

@@ -12,7 +12,7 @@ from structure.includes import sources
 def errors_alone(root: Path, build: Path) -> list[str]:
     commands = json.loads((build / "compile_commands.json").read_text())
     # The program's own entry point links every layer, so its flags do for all files.
-    command, = (entry["command"] for entry in commands if entry["file"].endswith("src/main.cpp"))
+    command, = (entry["command"] for entry in commands if "/bisect.dir/" in entry["file"])
     flags = shlex.split(command[:command.index(" -o ")])[1:]
 
     def check(path: Path) -> str:
