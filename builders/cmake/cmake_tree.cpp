@@ -174,8 +174,19 @@ std::optional<Unbuildable> CMakeTree::configure(const fs::path& project, Words a
 }
 
 void CMakeTree::remove_dead_outputs(const std::string& manifest_name) {
-  if (std::exchange(regenerated_, false))
-    run_process({.argv = {"ninja", "-f", manifest_name, "-t", "cleandead"}, .folder = folder_});
+  if (!std::exchange(regenerated_, false)) return;
+  const ProcessResult dead =
+      run_process({.argv = {"ninja", "-n", "-f", manifest_name, "-t", "cleandead"}, .folder = folder_});
+  const std::string_view prefix = "Remove ";
+  for (const auto line : lines_of(dead.output)) {
+    if (!line.starts_with(prefix)) continue;
+    const fs::path path = line.substr(prefix.size());
+    // CMake names an output a second time by its whole path, which Ninja takes for another, unused file.
+    if (path.is_absolute() && is_within(path, folder_)) continue;
+    // What a rule made at one revision, CMake itself may write at the next.
+    std::error_code gone;
+    if (fs::last_write_time(folder_ / path, gone) < opened_at_) fs::remove(folder_ / path, gone);
+  }
 }
 
 void CMakeTree::depend_on_rival_headers() {

@@ -84,6 +84,7 @@ class CMakeTree {
   Environment environment_;
   std::optional<NinjaManifest> manifest_;
   bool regenerated_ = false;
+  fs::file_time_type opened_at_ = fs::file_time_type::clock::now();
   bool has_made_ = false;
   bool was_empty_ = false;
   size_t compile_steps_ = 0;

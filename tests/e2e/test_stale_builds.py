@@ -209,3 +209,17 @@ def test_a_step_that_clears_its_variables_is_not_taken_to_have_read_nothing(repo
     assert found(bisect("run", *repo.ends(), "--", "tool")) == [("cause", repo.commits[2])]
     bisect.file("limit", "4")
     assert found(bisect("run", *repo.ends(), "--", "tool")) == [("cause", repo.commits[4])]
+
+
+@pytest.mark.parametrize("listed", ["made.h", ""])
+def test_a_file_that_a_rule_made_and_cmake_now_writes_is_kept(repo, bisect, listed):
+    rest = "add_executable(tool main.c part.c %s)\ninclude_directories(${CMAKE_BINARY_DIR})\n"
+    written = CMAKE + 'file(WRITE ${CMAKE_BINARY_DIR}/made.h "")\n' + rest % listed
+    by_rule = CMAKE + "add_custom_command(OUTPUT made.h COMMAND touch made.h)\n" + rest % "made.h"
+    repo.commit({"CMakeLists.txt": by_rule, "main.c": '#include "made.h"\nint main(void) { return 0; }\n',
+                 "part.c": "int part;\n"})
+    repo.commit({"CMakeLists.txt": written})
+    for commit, compiled in zip(repo.commits, (2, 1)):
+        report = bisect("check", "--repo", repo.path, "--bad", commit, "--", "tool")
+        assert report["probes"][0]["verdict"] == "good"
+        assert report["cost"]["compiled"] + report["cost"]["cached"] <= compiled
