@@ -1,5 +1,6 @@
 #include "builders/stack/stack_builder.h"
 
+#include <fmt/format.h>
 #include <re2/re2.h>
 
 #include "bisect/base/hash.h"

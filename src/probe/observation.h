@@ -1,6 +1,7 @@
 // What has been seen of one revision, and what that amounts to.
 #pragma once
 
+#include "bisect/base/text.h"
 #include "recipes/judge/judge.h"
 #include "src/store/records.h"
 

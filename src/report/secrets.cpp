@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "bisect/base/host.h"
+#include "bisect/base/text.h"
 
 extern "C" char** environ;  // NOLINT(readability-redundant-declaration): macOS declares it nowhere
 

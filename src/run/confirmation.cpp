@@ -1,5 +1,7 @@
 #include "src/run/confirmation.h"
 
+#include <fmt/format.h>
+
 #include "src/search/metric_investigation.h"
 
 namespace bisect {

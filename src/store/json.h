@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "bisect/base/error.h"
+#include "bisect/base/text.h"
 #include "bisect/model/names.h"
 #include "src/store/blob.h"
 #include "src/store/records.h"
