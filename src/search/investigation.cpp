@@ -71,7 +71,8 @@ Awaited<FindingRecord> Investigation::verified_finding(Searched& result) {
     // rest.
     const bool is_too_flaky =
         record.finding.revision.empty() && record.obstacles.empty() && prober_.is_flaky();
-    if (Halt halt = is_too_flaky ? Halt() : verifier_.verify(record, witnesses)) return halt;
+    if (Halt halt = is_too_flaky ? verifier_.doubt_memory(witnesses) : verifier_.verify(record, witnesses))
+      return halt;
     return record;
   }
 }

@@ -100,6 +100,14 @@ Halt Verifier::check_memory(const Revision& revision) {
                    true, true);
 }
 
+Halt Verifier::doubt_memory(const std::vector<Witness>& witnesses) {
+  const bool has_memory = std::any_of(witnesses.begin(), witnesses.end(), [&](const Witness& witness) {
+    return prober_.seen(witness.revision).origin == Origin::remembered;
+  });
+  if (until_ != Until::verified || !has_memory || prober_.runner().has_forgotten) return {};
+  return discredit("The runs of the test do not agree.", true, true);
+}
+
 Halt Verifier::check(const std::function<bool()>& is_borne_out) {
   if (until_ != Until::verified || is_borne_out()) return {};
   return discredit("New samples from clean builds do not bear out the search's.", true, false);

@@ -38,6 +38,9 @@ class Verifier {
   // A finding must explain the bad end as it is now, so a remembered failure there is tested once more.
   [[nodiscard]] Halt check_memory(const Revision& revision);
 
+  // For runs that vary too much to name a commit. Stale runs that are mixed with new ones look just the same.
+  [[nodiscard]] Halt doubt_memory(const std::vector<Witness>& witnesses);
+
   // Runs the revision on a clean build until it behaves as expected, or it is clear that it does not.
   Awaited<const Observation*> settle(const Witness& witness, const std::vector<Revision>& partners);
 

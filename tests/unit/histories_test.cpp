@@ -15,5 +15,12 @@ TEST(RandomHistories, NeverGiveAWrongCulprit) {
   EXPECT_GT(figures.contradicted, 10);
 }
 
+// In this history a new run disagrees with a remembered one inside a merged branch.
+TEST(RandomHistories, StaleRunsAreNotTakenForFlakiness) {
+  HistoryFigures figures;
+  simulate_histories(4057, 1, figures);
+  EXPECT_EQ(figures.verified, 1);
+}
+
 }  // namespace
 }  // namespace bisect
