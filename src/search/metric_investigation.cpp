@@ -114,8 +114,8 @@ Halt MetricInvestigation::go_past_reversals(const Revision& bad, Find find) {
     return ends.differs ? ends.effect.change : 0.0;
   };
   std::vector<SupersededRecord> superseded;
-  for (size_t i = 0; i < findings.size(); ++i) {
-    const FindingRecord found = findings[i];
+  for (size_t next = 0; next < findings.size();) {
+    const FindingRecord found = findings[next++];  // a copy, because the searches below add findings
     const std::string& id = found.finding.revision;
     if (id.empty() || found.finding.kind != FindingKind::cause ||
         !line_.repository()->is_ancestor(id, bad.id))
