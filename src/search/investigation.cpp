@@ -69,9 +69,9 @@ Awaited<FindingRecord> Investigation::verified_finding(Searched& result) {
     }
     // Where the runs could not tell the candidates apart, the ends of the bracket are no firmer than the
     // rest.
-    const bool is_too_flaky =
-        record.finding.revision.empty() && record.obstacles.empty() && prober_.is_flaky();
-    if (Halt halt = is_too_flaky ? verifier_.doubt_memory(witnesses) : verifier_.verify(record, witnesses))
+    const bool is_unsure = record.finding.revision.empty() && prober_.is_flaky();
+    if (Halt halt = is_unsure ? verifier_.doubt_memory(witnesses) : Halt()) return halt;
+    if (Halt halt = is_unsure && record.obstacles.empty() ? Halt() : verifier_.verify(record, witnesses))
       return halt;
     return record;
   }

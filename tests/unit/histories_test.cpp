@@ -15,11 +15,11 @@ TEST(RandomHistories, NeverGiveAWrongCulprit) {
   EXPECT_GT(figures.contradicted, 10);
 }
 
-// In this history a new run disagrees with a remembered one inside a merged branch.
+// In these histories a new run disagrees with a remembered one inside a merged branch.
 TEST(RandomHistories, StaleRunsAreNotTakenForFlakiness) {
   HistoryFigures figures;
-  simulate_histories(4057, 1, figures);
-  EXPECT_EQ(figures.verified, 1);
+  for (const unsigned seed : {4057, 5818}) simulate_histories(seed, 1, figures);
+  EXPECT_EQ(figures.verified, 2);
 }
 
 }  // namespace
