@@ -38,13 +38,36 @@ fs::path RevisionBuilder::check_out(const Revision& revision, Rigour rigour) {
   return workspace().checkout().source();
 }
 
-void RevisionBuilder::run_programs(bool may_edit_checkout, const std::function<void()>& work) {
-  if (!may_edit_checkout) return work();
+void RevisionBuilder::lend_checkout(const std::function<void()>& work) {
   workspace().checkout().lend([&] {
     work();
     // The checkout borrows the repository's objects, so the user's commands may have failed for want of them.
     if (!is_folder(objects_)) throw MachineError("{} has gone. Put it back to go on.", objects_.string());
   });
+}
+
+void RevisionBuilder::run_in_checkout(const std::function<void(const Environment&)>& test) {
+  const Checkout& checkout = workspace().checkout();
+  if (checkout.lacking().empty()) return lend_checkout([&] { test({}); });
+  const ScratchFolder folder(checkout.folder());
+  const ReadTrace trace(folder.path(), places_.libraries);
+  lend_checkout([&] { test(trace.environment()); });
+  const auto reads = trace.paths().value_or(std::set<std::string>{});
+  checkout.lacking().check_reads(trace.environment().empty() ? std::nullopt : std::optional(reads),
+                                 checkout.source(), LackingFiles::Reader::test);
+}
+
+// Only clean builds are traced, but no answer is verified without them.
+void RevisionBuilder::check_lacking_files(Made& made) {
+  const LackingFiles& lacking = workspace().checkout().lacking();
+  if (lacking.empty()) return;
+  if (auto* failure = std::get_if<Unbuildable>(&made.result.product)) {
+    lacking.check_log(failure->log);
+    failure->lasting = false;
+  }
+  if (made.site.clean && builder_->compiles())
+    lacking.check_reads(pairs().reads(made.site.clean->folder), made.site.source,
+                        LackingFiles::Reader::build);
 }
 
 RevisionBuilder::Made RevisionBuilder::build(const Revision& revision, Rigour rigour,
@@ -68,8 +91,10 @@ RevisionBuilder::Made RevisionBuilder::build(const Revision& revision, Rigour ri
     site.clean = pairs().begin_first(configuration_ + source_of(revision));
 
   const Stopwatch watch;
-  run_programs(builder_->runs_user_commands(), [&] { made.result = builder_->build(site, log_); });
+  const auto make = [&] { made.result = builder_->build(site, log_); };
+  builder_->runs_user_commands() ? lend_checkout(make) : make();
   made.seconds = watch.seconds();
+  check_lacking_files(made);
   made.is_from_nothing &= made.result.work.cached == 0;
   const bool is_built = std::holds_alternative<Built>(made.result.product);
   const bool is_misdated = builder_->needs_checkout() && workspace().clock().has_stepped_back();

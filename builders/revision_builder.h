@@ -56,11 +56,14 @@ class RevisionBuilder {
   // No later build takes objects from the clean builds so far.
   void distrust_pairs() { distrusts_pairs_ = true; }
 
-  // It throws if what the programs did cannot be believed.
-  void run_programs(bool may_edit_checkout, const std::function<void()>& work);
+  // A test that runs in the checkout goes through this, and gives its programs the variables that it gets. It
+  // throws if what they did cannot be believed.
+  void run_in_checkout(const std::function<void(const Environment&)>& test);
 
  private:
   CleanPairs& pairs();
+  void lend_checkout(const std::function<void()>& work);
+  void check_lacking_files(Made& made);
 
   Repository repository_;
   std::unique_ptr<Builder> builder_;

@@ -106,11 +106,14 @@ void Checkout::move_to(const Revision& revision, const std::function<void()>& dr
   if (checked_out_tree() == empty_tree) clear();
   const std::string before = checked_out_tree();
   const bool is_first = before == empty_tree;
-  const Words changed = changed_paths(handle(), before, revision.tree);
-  const Words attributes = attribute_files(changed);
+  Words changed = changed_paths(handle(), before, revision.tree);
   const Words* only = is_exact && !is_first ? &changed : nullptr;
   if (const PartialClone* clone = PartialClone::serving(handle()))
     clone->fetch_files(handle(), revision.tree, only);
+  lacking_ = LackingFiles(handle(), revision, changed);
+  const std::string& tree = lacking_.tree_without_them();
+  if (!lacking_.empty()) changed = changed_paths(handle(), before, tree);
+  const Words attributes = attribute_files(changed);
 
   if (!changed.empty()) fs::remove(folder_ / stamp_name);
   fs::remove(source() / ".git/index.lock");  // left by a script that was stopped
@@ -122,15 +125,15 @@ void Checkout::move_to(const Revision& revision, const std::function<void()>& dr
     git::check(git_index_clear(index.get()), "empty the index");
     git::check(git_index_write(index.get()), "empty the index");
     write_file(source() / ".git/HEAD", revision.id + "\n");
-    write_files(before, revision.tree, &attributes, false);
+    write_files(before, tree, &attributes, false);
   }
-  remove_former_submodules(handle(), before, revision.tree, changed);
-  write_files(before, revision.tree, only, was_cut_short);
-  if (!is_first) follow_attributes(handle(), revision.tree, attributes);
-  check_out_submodules(origin_, handle(), revision.tree, source(), was_cut_short);
+  remove_former_submodules(handle(), before, tree, changed);
+  write_files(before, tree, only, was_cut_short);
+  if (!is_first) follow_attributes(handle(), tree, attributes);
+  check_out_submodules(origin_, handle(), tree, source(), was_cut_short);
   if (!freshen_link_targets(source(), changed)) drop_builds();
   write_file(source() / ".git/HEAD", revision.id + "\n");
-  write_file(folder_ / stamp_name, revision.tree);
+  write_file(folder_ / stamp_name, tree);
   fs::remove(folder_ / lent_file);
   is_untouched_ = true;
 }

@@ -7,7 +7,7 @@
 #include <functional>
 #include <memory>
 
-#include "bisect/history/repository.h"
+#include "bisect/history/lacking_files.h"
 
 namespace bisect {
 
@@ -27,6 +27,9 @@ class Checkout {
 
   // No other program has been at the files since this process wrote them.
   [[nodiscard]] bool is_untouched() const { return is_untouched_; }
+
+  // Of the revision that it was last moved to. They are left out.
+  [[nodiscard]] const LackingFiles& lacking() const { return lacking_; }
 
   // Whether the next move removes the files that git does not track.
   [[nodiscard]] bool loses_untracked_files() const;
@@ -52,6 +55,7 @@ class Checkout {
   fs::path folder_;
   std::shared_ptr<git_repository> repo_;
   bool is_untouched_ = false;
+  LackingFiles lacking_;
 };
 
 }  // namespace bisect

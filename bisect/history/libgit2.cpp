@@ -78,6 +78,11 @@ Entry find_entry(git_repository* repo, const std::string& tree, const std::strin
   return entry;
 }
 
+std::string id_at(git_repository* repo, const std::string& tree, const std::string& path) {
+  const Entry entry = find_entry(repo, tree, path);
+  return entry.get() == nullptr ? "" : hex_of(git_tree_entry_id(entry.get()));
+}
+
 std::optional<std::string> read_blob(git_repository* repo, const std::string& tree, const std::string& path) {
   const Entry entry = find_entry(repo, tree, path);
   if (entry.get() == nullptr || git_tree_entry_type(entry.get()) != GIT_OBJECT_BLOB) return std::nullopt;

@@ -63,6 +63,9 @@ Tree find_tree(git_repository* repo, const git_oid& id);
 // Empty if the tree has no such path.
 Entry find_entry(git_repository* repo, const std::string& tree, const std::string& path);
 
+// "" if the tree has no such path.
+std::string id_at(git_repository* repo, const std::string& tree, const std::string& path);
+
 // Nothing if the tree has no such file.
 std::optional<std::string> read_blob(git_repository* repo, const std::string& tree, const std::string& path);
 

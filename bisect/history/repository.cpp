@@ -52,7 +52,9 @@ Repository::Repository(const fs::path& folder) {
 
 fs::path Repository::root() const {
   const char* working_tree = git_repository_workdir(handle());
-  return fs::canonical(working_tree != nullptr ? working_tree : git_repository_path(handle()));
+  // libgit2 gives a working tree to a bare repository whose configuration does not say that it is one.
+  const bool leads_here = working_tree != nullptr && fs::exists(fs::path(working_tree) / ".git");
+  return fs::canonical(leads_here ? working_tree : git_repository_path(handle()));
 }
 
 fs::path Repository::common_folder() const { return fs::canonical(git_repository_commondir(handle())); }

@@ -45,19 +45,20 @@ TreeEditor::Merge TreeEditor::move(const std::string& path, const std::string& f
                                    const std::string& to_tree) {
   const auto from = git::read_blob(repo_, from_tree, path);
   const auto to = git::read_blob(repo_, to_tree, path);
-  const auto current = edited_.contains(path) ? edited_.at(path) : git::read_blob(repo_, base_tree_, path);
-  if (!to || (from && !current)) return Merge::no_effect;
+  const auto current = text(path);
+  if (!to) return Merge::no_effect;
+  if (from && !current) return Merge::refused;
   MergedText merged = merge_text(from.value_or(""), current.value_or(""), *to, GIT_MERGE_FILE_FAVOR_NORMAL);
   if (!merged.clean)
     merged.text = merge_text(from.value_or(""), current.value_or(""), *to, GIT_MERGE_FILE_FAVOR_OURS).text;
-  if (merged.text == current) return Merge::no_effect;
+  if (merged.text == current) return merged.clean ? Merge::no_effect : Merge::refused;
   edited_[path] = std::move(merged.text);
   return merged.clean ? Merge::clean : Merge::in_part;
 }
 
 bool TreeEditor::drop_hunks(const std::string& path, const std::set<size_t>& lines) {
   if (!edited_.contains(path)) return false;
-  const std::string original = git::read_blob(repo_, base_tree_, path).value_or("");
+  const std::string original = base_text(path).value_or("");
   const std::string edited = edited_.at(path).value_or("");
   const std::vector<Hunk> hunks = hunks_between(original, edited);
   std::set<const Hunk*> dropped;
@@ -82,6 +83,14 @@ bool TreeEditor::drop_hunks(const std::string& path, const std::set<size_t>& lin
   if (!dropped.empty()) edited_[path] = std::move(text);
   if (!dropped.empty() && dropped.size() == hunks.size()) restore(path);
   return !dropped.empty();
+}
+
+std::optional<std::string> TreeEditor::text(const std::string& path) const {
+  return edited_.contains(path) ? edited_.at(path) : base_text(path);
+}
+
+std::optional<std::string> TreeEditor::base_text(const std::string& path) const {
+  return git::read_blob(repo_, base_tree_, path);
 }
 
 Words TreeEditor::edited_paths() const {
@@ -114,9 +123,10 @@ std::optional<std::string> move_whole_change(git_repository* repo, const std::st
   TreeEditor editor(repo, base_tree);
   bool is_plain = true;
   for (const auto& path : changed_paths(repo, from_tree, to_tree)) {
-    const auto current = git::read_blob(repo, base_tree, path);
-    if (!matters(path) && current == git::read_blob(repo, from_tree, path)) continue;
-    is_plain = is_plain && current && editor.move(path, from_tree, to_tree) == TreeEditor::Merge::clean;
+    const std::string current = git::id_at(repo, base_tree, path);
+    if (!matters(path) && current == git::id_at(repo, from_tree, path)) continue;
+    is_plain =
+        is_plain && !current.empty() && editor.move(path, from_tree, to_tree) == TreeEditor::Merge::clean;
     if (!matters(path)) editor.restore(path);
   }
   if (is_plain) return editor.write_tree();

@@ -13,7 +13,7 @@ namespace bisect {
 // Edits a tree in memory. New objects go to `repo`, which must be the workspace's, never the user's.
 class TreeEditor {
  public:
-  enum class Merge { clean, in_part, no_effect };
+  enum class Merge { clean, in_part, refused, no_effect };
 
   TreeEditor(git_repository* repo, std::string base_tree) : repo_(repo), base_tree_(std::move(base_tree)) {}
 
@@ -28,6 +28,8 @@ class TreeEditor {
 
   void restore(const std::string& path) { edited_.erase(path); }
 
+  [[nodiscard]] std::optional<std::string> text(const std::string& path) const;
+  [[nodiscard]] std::optional<std::string> base_text(const std::string& path) const;
   [[nodiscard]] Words edited_paths() const;
   [[nodiscard]] std::string write_tree() const;
 
@@ -36,6 +38,13 @@ class TreeEditor {
   std::string base_tree_;
   std::map<std::string, std::optional<std::string>> edited_;
 };
+
+inline bool has_conflict(TreeEditor::Merge merge) {
+  return merge == TreeEditor::Merge::in_part || merge == TreeEditor::Merge::refused;
+}
+inline bool has_effect(TreeEditor::Merge merge) {
+  return merge == TreeEditor::Merge::clean || merge == TreeEditor::Merge::in_part;
+}
 
 // As `git revert` or `git cherry-pick` would do it: the new tree, or nothing if any file conflicts.
 // Files that `matters` declines are checked for conflicts but left as they are.

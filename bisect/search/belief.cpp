@@ -8,22 +8,26 @@ namespace {
 
 constexpr double stray_flip_chance = 0.005;
 constexpr double repeat_flip_chance = 0.97;
+constexpr double second_flip_chance = 0.05;
+
+// What is left of a commit whose lines were rewritten rarely holds its fault.
+double first_flip_chance(Fit fit) { return std::array{0.0, 0.2, 0.75, 0.92}.at(size_t(fit)); }
 
 // By experiment: the chance that moving this step flipped it, were it the culprit or the mask.
 using Exposure = std::vector<double>;
 
 std::map<size_t, Exposure> exposures_of(const std::vector<Experiment>& experiments) {
   std::map<size_t, Exposure> exposures;
-  std::set<std::pair<size_t, size_t>> seen_to_flip;  // base and step
+  FlipHistory history;
   for (size_t i = 0; i < experiments.size(); ++i) {
     const Experiment& experiment = experiments[i];
     if (experiment.result == Experiment::Result::failed) continue;
     for (const auto& [step, fit] : experiment.steps) {
       if (fit == Fit::none) continue;
       Exposure& exposure = exposures.try_emplace(step, experiments.size()).first->second;
-      exposure[i] = seen_to_flip.contains({experiment.base, step}) ? repeat_flip_chance : chance_to_flip(fit);
-      if (experiment.result == Experiment::Result::flipped) seen_to_flip.emplace(experiment.base, step);
+      exposure[i] = history.chance_to_flip(step, fit);
     }
+    history.add(experiment);
   }
   return exposures;
 }
@@ -69,9 +73,24 @@ void weigh_experiments(const Problem& problem, const Evidence& evidence, std::ve
 
 }  // namespace
 
-double chance_to_flip(Fit fit) {
+void FlipHistory::add(const Experiment& experiment) {
+  if (experiment.result == Experiment::Result::failed) return;
+  auto& seen = experiment.result == Experiment::Result::flipped ? flipped_ : unchanged_;
+  for (const auto& [step, fit] : experiment.steps) seen[step] = std::max(seen[step], fit);
+}
+
+double FlipHistory::chance_to_flip(size_t step, Fit fit) const {
   if (fit == Fit::none) return 0;
-  return fit == Fit::whole ? 0.92 : 0.7;
+  if (flipped_.contains(step) && flipped_.at(step) != Fit::none && fit >= flipped_.at(step))
+    return repeat_flip_chance;
+  const double ruled_out = unchanged_.contains(step) ? first_flip_chance(unchanged_.at(step)) : 0;
+  return std::max(second_flip_chance, (first_flip_chance(fit) - ruled_out) / (1 - ruled_out));
+}
+
+size_t quantile_of(const std::vector<double>& chances, double share) {
+  size_t step = 0;
+  for (double passed = chances[0]; passed < share && step + 1 < chances.size();) passed += chances[++step];
+  return step;
 }
 
 double entropy(double chance) {

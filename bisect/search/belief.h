@@ -15,8 +15,22 @@ Bracket bracket_of(const Problem& problem, const Evidence& evidence);
 // By step; zero outside the bracket, and one in sum.
 std::vector<double> belief_of(const Problem& problem, const Evidence& evidence);
 
-// The chance that moving the culprit, this completely, flips the verdict.
-double chance_to_flip(Fit fit);
+// The first step at which the chances have summed to this share.
+size_t quantile_of(const std::vector<double>& chances, double share);
+
+// A culprit that did not flip the verdict once will hardly do so when it is moved again, unless more of it
+// is.
+class FlipHistory {
+ public:
+  void add(const Experiment& experiment);
+
+  // The chance that moving the step, this completely, flips the verdict if it is the culprit.
+  [[nodiscard]] double chance_to_flip(size_t step, Fit fit) const;
+
+ private:
+  std::map<size_t, Fit> flipped_;
+  std::map<size_t, Fit> unchanged_;
+};
 
 // The chance that a bug has a mask.
 inline constexpr double mask_chance = 0.2;

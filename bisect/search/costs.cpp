@@ -23,6 +23,17 @@ Numbers CostTally::add(const Numbers& files) {
   return fresh;
 }
 
+std::vector<double> CostTally::seconds_by_file() const {
+  std::vector<double> all;
+  for (const auto& users : model_.file_users) {
+    double& seconds = all.emplace_back();
+    for (const auto unit : users) seconds += units_seen_[unit] ? 0 : model_.unit_seconds[unit];
+  }
+  return all;
+}
+
+std::vector<double> CostModel::file_seconds() const { return CostTally(*this).seconds_by_file(); }
+
 double CostModel::full_build() const {
   return std::accumulate(unit_seconds.begin(), unit_seconds.end(), 0.0);
 }

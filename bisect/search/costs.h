@@ -23,6 +23,9 @@ struct CostModel {
 
   [[nodiscard]] double full_build() const;
 
+  // By file: the seconds of the units that it dirties.
+  [[nodiscard]] std::vector<double> file_seconds() const;
+
   // Of the units that these files dirty.
   [[nodiscard]] double seconds_for(const Numbers& files) const;
 
@@ -39,6 +42,9 @@ class CostTally {
   // Returns the units that are new to the tally.
   Numbers add(const Numbers& files);
   [[nodiscard]] double seconds() const { return seconds_; }
+
+  // By file: what adding it would add.
+  [[nodiscard]] std::vector<double> seconds_by_file() const;
 
  private:
   const CostModel& model_;

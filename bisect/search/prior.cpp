@@ -39,7 +39,7 @@ double coverage_weight(const Clues& clues) {
 double clue_weight(const Clues& clues) {
   return relevance_weight(clues) * coverage_weight(clues) * (clues.changes_tests ? 3 : 1) *
          (clues.says_nfc ? 0.3 : 1) * (clues.undone_on_route ? 0.2 : 1) * (clues.reverted_later ? 8 : 1) *
-         (clues.in_back_end ? 2 : 1);
+         (clues.in_back_end ? 2 : 1) * (1 + clues.gain_from_word);
 }
 
 }  // namespace
@@ -80,6 +80,9 @@ std::vector<std::string> reasons_from(const Clues& clues) {
     reasons.push_back(fmt::format("the reproducer runs {} of the {} functions that it edits",
                                   clues.functions_run, clues.functions_run + clues.functions_idle));
   }
+  if (clues.gain_from_word >= 1)
+    reasons.push_back(fmt::format("changes a file or test with \"{}\" in its path, a word of the reproducer",
+                                  clues.shared_word));
   if (clues.in_back_end) reasons.emplace_back("changes the back end in use");
   if (clues.reverted_later) reasons.emplace_back("was reverted later");
   if (clues.changes_tests) reasons.emplace_back("changes tests");

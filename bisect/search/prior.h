@@ -25,6 +25,10 @@ struct Clues {
   std::string trace_function;
   std::string pass;  // the failing pass, if it changes that
 
+  // A word of the reproducer that is in a path that it changes, and how much that adds to its weight of 1.
+  std::string shared_word;
+  double gain_from_word = 0;
+
   // Of the functions that it edits. Zero and zero when there is no coverage for them.
   int functions_run = 0;
   int functions_idle = 0;

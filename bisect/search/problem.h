@@ -17,18 +17,31 @@
 
 namespace bisect {
 
-// How much of a step a transplant can carry.
-enum class Fit { none, partial, whole };
-
-struct Movable {
-  Numbers files;  // those of the step's files that are cheap to rebuild
-  Fit fit = Fit::none;
+// How much of a step a transplant carries, least first.
+enum class Fit {
+  none,
+  partial,  // some of it is lost to conflicts, to errors or to its price
+  narrow,   // what it did to a wide header reaches only the files that are known to care
+  whole,
 };
+
+// One way to carry a step onto another revision.
+struct Move {
+  Numbers files;  // those that are edited where they lie, so that all their users are compiled
+  Fit fit = Fit::none;
+  std::vector<size_t> along;  // the steps that must go with it, because they edit the same lines
+  double more_seconds = 0;    // for the files that get their own copy of a wide header
+};
+
+using Moves = std::vector<Move>;
 
 struct Problem {
   std::vector<double> prior;  // by step; any scale, and above zero
   CostModel costs;
-  std::vector<Movable> movable;  // by step; empty if there are to be no transplants
+  // By step; empty if there are to be no transplants. Fitting a step to a base takes merges, so these are
+  // guesses, and only the steps that the planner wants are fitted.
+  std::vector<Moves> moves;
+  std::map<std::pair<size_t, size_t>, Moves> fitted;  // by base and step
 
   // How many probes to spend inside a stretch that cannot be tested, looking for a revision that can.
   size_t patience = 6;
@@ -37,20 +50,31 @@ struct Problem {
   size_t most_repeats = 0;
 
   [[nodiscard]] size_t last() const { return prior.size() - 1; }
+  [[nodiscard]] const Moves& moves_onto(size_t base, size_t step) const {
+    const auto found = fitted.find({base, step});
+    return found == fitted.end() ? moves[step] : found->second;
+  }
 };
 
 // On a bad base the steps are undone; on a good one they are applied.
 struct Transplant {
   size_t base = 0;
-  std::vector<size_t> steps;  // nearest to the base first
+  std::map<size_t, Move> moves;  // by step
+  double chance_expected = 0;    // that it flips the verdict
 };
 
 struct Experiment {
   enum class Result { flipped, unchanged, failed };
 
   size_t base = 0;
-  std::map<size_t, Fit> steps;
+  std::map<size_t, Fit> steps;  // as they were really carried, with those that went along
   Result result = Result::failed;
+  size_t builds = 1;  // more if it had to be repaired
+
+  // What the planner had in mind.
+  std::map<size_t, Fit> asked;
+  double chance_expected = 0;
+  double seconds = 0;
 };
 
 constexpr auto names_of(Experiment::Result /*tag*/) { return std::array{"flipped", "unchanged", "failed"}; }
@@ -62,14 +86,26 @@ struct Sighting {
   bool is_given = false;  // by the user, so that no run can change it
 };
 
+// The prices are the planner's own, so that they compare with what it reckons for halving.
+struct Spending {
+  std::map<size_t, double> probes;     // by position: those that this search has asked for
+  std::optional<size_t> build_folder;  // the position that it was last taken to
+};
+
 struct Evidence {
   std::map<size_t, Sighting> probes;
   std::vector<Experiment> experiments;
+  Spending spending;
   std::set<size_t> built;  // positions whose objects are in ccache
   std::set<size_t> ready;  // positions whose toolchains need no build
   std::set<size_t> clean;  // positions that were built cleanly, and can share their objects with a neighbour
   size_t repeats = 0;
   bool is_flaky = false;  // one toolchain has both passed and failed
+
+  // The rest is gathered anew before each plan.
+  void keep_only_own_doings() {
+    *this = {.experiments = std::move(experiments), .spending = std::move(spending)};
+  }
 };
 
 // The culprit is one of the steps after `good`, up to and including `bad`.
@@ -81,5 +117,13 @@ struct Bracket {
 
   [[nodiscard]] size_t first_step() const { return good ? *good + 1 : 0; }
 };
+
+// The steps that may be the culprit.
+struct Span {
+  size_t first = 0;
+  size_t last = 0;
+};
+
+inline Span span_of(const Bracket& bracket) { return {bracket.first_step(), bracket.bad}; }
 
 }  // namespace bisect

@@ -1,7 +1,7 @@
-// Which steps to move together, and onto which end of the bracket.
+// Which steps to move together, how much of each, and onto which end of the bracket.
 #pragma once
 
-#include "bisect/search/problem.h"
+#include "bisect/search/allowance.h"
 
 namespace bisect {
 
@@ -11,7 +11,9 @@ struct TransplantChoice {
   double seconds = 0;
 };
 
+// The one that tells most for its time, among those that are allowed.
 std::optional<TransplantChoice> choose_transplant(const Problem& problem, const Evidence& evidence,
-                                                  const std::vector<double>& belief);
+                                                  const std::vector<double>& belief,
+                                                  const Allowance& allowance);
 
 }  // namespace bisect

@@ -16,9 +16,13 @@ fs::path CleanPairs::folder_of(const std::string& name) const {
   return folder_ / Hasher().add(name).add(describe_variables()).hex();
 }
 
+std::optional<std::set<std::string>> CleanPairs::reads(const fs::path& pair) const {
+  return ReadTrace(pair / "reads", libraries_).paths();
+}
+
 // Nothing if it is not known, or has changed while the builds were running.
 std::optional<std::set<std::string>> CleanPairs::read_outside(const fs::path& pair) const {
-  const auto paths = ReadTrace(pair / "reads", libraries_).paths();
+  const auto paths = reads(pair);
   if (!paths) return std::nullopt;
   auto outside = paths_outside(*paths, own_);
   return changed_since(outside, pair / "begun") ? std::nullopt : std::optional(std::move(outside));
@@ -51,7 +55,7 @@ std::string CleanPairs::finish(const CleanBuild& build) {
   std::string surroundings = outside ? describe_surroundings(*outside) : "";
   if (build.role == CleanBuild::Role::second) return surroundings;
   write_file(build.folder / "finished", surroundings);
-  if (!ReadTrace(build.folder / "reads", libraries_).paths()) untraced_.insert(build.folder);
+  if (!reads(build.folder)) untraced_.insert(build.folder);
   return surroundings;
 }
 

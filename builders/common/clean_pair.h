@@ -26,6 +26,9 @@ class CleanPairs {
   // Call once a build has succeeded. Returns its surroundings (surroundings.h), or "" if they are not known.
   std::string finish(const CleanBuild& build);
 
+  // All that the builds of a pair have looked at. Nothing if they could not be traced.
+  [[nodiscard]] std::optional<std::set<std::string>> reads(const fs::path& pair) const;
+
  private:
   [[nodiscard]] fs::path folder_of(const std::string& name) const;
   CleanBuild begin(CleanBuild::Role role, const fs::path& pair);

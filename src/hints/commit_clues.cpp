@@ -8,22 +8,19 @@
 #include "bisect/history/hunks.h"
 #include "bisect/history/reverts.h"
 #include "bisect/history/tree_diff.h"
+#include "bisect/model/file_kinds.h"
 #include "recipes/judge/failure_hints.h"
+#include "src/hints/shared_words.h"
 
 namespace bisect {
 namespace {
 
-// A file is moved in a transplant only if rebuilding its users costs at most this share of a build.
-constexpr double movable_share = 0.02;
-constexpr size_t movable_units = 3;
+// A file is wide if its users are more than a few, and cost more than this share of a build.
+constexpr double share_of_wide_file = 0.02;
+constexpr size_t few_units = 3;
 
 // Comparing file contents is the slow part, so on a long route only the likeliest commits get it.
 constexpr size_t most_files_compared = 12000;
-
-bool is_source_file(const std::string& path) {
-  static const RE2 suffix(R"(\.(c|cc|cpp|cxx|m|mm)$)");
-  return RE2::PartialMatch(path, suffix);
-}
 
 // What is true of a path whichever commit changes it.
 struct PathFacts {
@@ -41,9 +38,9 @@ struct PathFacts {
 class ClueReader {
  public:
   ClueReader(const Route& route, const ClueSources& sources)
-      : route_(route), sources_(sources), hints_(sources.failure) {
+      : route_(route), sources_(sources), hints_(sources.failure), words_(sources.reproducer) {
     found_.clues.resize(route.revisions.size());
-    found_.movable.resize(route.revisions.size());
+    found_.steps.resize(route.revisions.size());
     found_.costs.step_files.resize(route.revisions.size());
     if (sources.graph == nullptr) return;
     for (const auto& unit : sources.graph->units) found_.costs.unit_seconds.push_back(unit.seconds);
@@ -57,6 +54,7 @@ class ClueReader {
       throw_if_interrupted();
       read_step(step);
     }
+    words_.weigh(found_.clues);
     read_reverts();
     if (!sources_.coverage.empty() || hints_.names_functions()) read_functions();
     return std::move(found_);
@@ -99,11 +97,10 @@ class ClueReader {
     const Numbers& users = sources_.graph->users.at(path);
     facts.relevance = Relevance::certain;
     facts.number = found_.files.size();
-    found_.files.push_back(path);
     found_.costs.file_users.push_back(users);
-    facts.is_movable = !sources_.graph->configuration.contains(path) &&
-                       (users.size() <= movable_units ||
-                        found_.costs.seconds_for({*facts.number}) <= movable_share * full_build_);
+    found_.files.push_back({path, users.size() > few_units && found_.costs.seconds_for({*facts.number}) >
+                                                                  share_of_wide_file * full_build_});
+    facts.is_movable = !sources_.graph->configuration.contains(path);
     facts.is_traced = facts.is_source && !users.empty() && sources_.graph->units[users[0]].traced;
     return facts;
   }
@@ -114,12 +111,14 @@ class ClueReader {
       return sources_.graph == nullptr ? !is_test_path(folder + "/") : folders_.contains(folder);
     };
     Clues& clues = found_.clues[step];
-    Movable& movable = found_.movable[step];
+    MovableStep& movable = found_.steps[step];
     clues.relevance = Relevance::none;
     clues.says_nfc = RE2::PartialMatch(route_.commit_of(step).message, nfc);
-    bool all_movable = true;
-    for (const auto& path : changed_paths(sources_.repository.handle(), route_.revisions[step - 1].tree,
-                                          route_.revisions[step].tree, enter)) {
+    const auto changes = [&](const std::function<bool(const std::string&)>& enters) {
+      return changed_paths(sources_.repository.handle(), route_.revisions[step - 1].tree,
+                           route_.revisions[step].tree, enters);
+    };
+    for (const auto& path : changes(enter)) {
       const PathFacts& facts = facts_of(path);
       clues.relevance = std::max(clues.relevance, facts.relevance);
       clues.changes_tests |= facts.is_test;
@@ -130,9 +129,10 @@ class ClueReader {
       if (facts.in_pass) clues.pass = sources_.failure.value().signature.pass;
       if (facts.number) found_.costs.step_files[step].push_back(*facts.number);
       if (facts.is_movable) movable.files.push_back(facts.number.value());
-      all_movable = all_movable && facts.is_movable;
+      if (!facts.is_movable) movable.best_fit = Fit::narrow;
     }
-    if (!movable.files.empty()) movable.fit = all_movable ? Fit::whole : Fit::partial;
+    // Folders of tests are large, so they are opened only for a commit that may matter.
+    if (clues.relevance >= Relevance::possible && !words_.empty()) words_.read(step, changes(nullptr));
   }
 
   void read_reverts() {
@@ -163,9 +163,9 @@ class ClueReader {
     for (const size_t step : steps) {
       throw_if_interrupted();
       for (const auto file : found_.costs.step_files[step]) {
-        const PathFacts& facts = facts_.at(found_.files[file]);
+        const PathFacts& facts = facts_.at(found_.files[file].path);
         if (!facts.is_source) continue;
-        read_edit(step, found_.files[file], facts.is_traced);
+        read_edit(step, found_.files[file].path, facts.is_traced);
         ++compared;
       }
       if (compared > most_files_compared) break;
@@ -199,6 +199,7 @@ class ClueReader {
   const Route& route_;
   const ClueSources& sources_;
   FailureHints hints_;
+  SharedWords words_;
   CommitClues found_;
   double full_build_ = 0;
   std::unordered_set<std::string> folders_;  // that hold an input, however deep
@@ -207,14 +208,19 @@ class ClueReader {
 
 }  // namespace
 
-bool is_prose(const std::string& path) {
-  static const RE2 prose(R"((^|/)docs?/|\.(md|rst)$)");
-  return RE2::PartialMatch(path, prose);
-}
-
-bool is_test_path(const std::string& path) {
-  static const RE2 folder("(^|/)(tests?|unittests|testsuite)/");
-  return RE2::PartialMatch(path, folder);
+std::vector<Moves> CommitClues::guess_moves() const {
+  std::vector<Moves> all;
+  for (const auto& step : steps) {
+    Moves& moves = all.emplace_back();
+    Move cheap{.fit = Fit::narrow};
+    for (const auto file : step.files) {
+      if (!files[file].is_wide) cheap.files.push_back(file);
+      if (files[file].is_wide && !is_header_file(files[file].path)) cheap.fit = Fit::partial;
+    }
+    if (!cheap.files.empty() && cheap.files != step.files) moves.push_back(cheap);
+    if (!step.files.empty()) moves.push_back({step.files, step.best_fit});
+  }
+  return all;
 }
 
 CommitClues commit_clues(const Route& route, const ClueSources& sources) {

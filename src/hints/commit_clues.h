@@ -4,7 +4,7 @@
 #include "bisect/base/function_trace.h"
 #include "bisect/history/route.h"
 #include "bisect/model/build_graph.h"
-#include "bisect/model/outcome.h"
+#include "bisect/model/recipe.h"
 #include "bisect/search/prior.h"
 #include "bisect/search/problem.h"
 
@@ -17,17 +17,30 @@ struct ClueSources {
   FunctionCoverage coverage;
   Words favoured_folders;
   std::vector<Revision> later;  // commits beyond the route, for their reverts
+  Needs reproducer;
+};
+
+// A file that the build reads.
+struct InputFile {
+  std::string path;
+  bool is_wide = false;  // so many files include it that a move may do better without it
+};
+
+// What can be moved of a step.
+struct MovableStep {
+  Numbers files;
+  Fit best_fit = Fit::whole;  // less if it also changes the build's configuration, or files that are gone
 };
 
 struct CommitClues {
   std::vector<Clues> clues;  // by step
+  std::vector<MovableStep> steps;
   CostModel costs;
-  std::vector<Movable> movable;
-  Words files;  // by the numbers that costs and movable use
-};
+  std::vector<InputFile> files;  // by the numbers that the others use
 
-bool is_test_path(const std::string& path);
-bool is_prose(const std::string& path);
+  // By step: the ways to move it, if nothing should conflict.
+  [[nodiscard]] std::vector<Moves> guess_moves() const;
+};
 
 CommitClues commit_clues(const Route& route, const ClueSources& sources);
 

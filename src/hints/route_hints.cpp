@@ -56,6 +56,8 @@ void RouteHints::weigh_commits(Problem& problem, const Revision* traced) {
   // graph believed once a clean build has shown that an incremental one missed something.
   const bool ignores_graph = prober_.recipe().needs().checkout || recorder_.summary().only_clean_builds;
   const BuildGraph* graph = ignores_graph ? nullptr : toolchains_.graph();
+  moves_.clear();
+  problem.fitted.clear();
   clues_ = {.clues = std::vector<Clues>(route.revisions.size())};
   if (toolchains_.is_costly()) {
     recorder_.show({.what = "reading the commits"});
@@ -66,7 +68,8 @@ void RouteHints::weigh_commits(Problem& problem, const Revision* traced) {
         route,
         {*line_.repository(), graph, failure,
          graph != nullptr && traced != nullptr && can_read_edits ? coverage(*traced) : FunctionCoverage{},
-         toolchains_.favoured_folders(), line_.after(route.revisions.back(), later_commits_read)});
+         toolchains_.favoured_folders(), line_.after(route.revisions.back(), later_commits_read),
+         prober_.recipe().needs()});
   }
   for (size_t position = 0; position <= route.last() && !should_be_good_.empty(); ++position) {
     const auto said = should_be_good_.find(route.revisions[position].id);
@@ -83,7 +86,7 @@ void RouteHints::weigh_commits(Problem& problem, const Revision* traced) {
   if (graph == nullptr) return;
   problem.costs = clues_.costs;
   problem.costs.build_overhead = graph->link_seconds;
-  if (prober_.runner().is_here()) problem.movable = clues_.movable;
+  if (prober_.runner().is_here()) problem.moves = clues_.guess_moves();
 }
 
 void RouteHints::update(Problem& problem, Evidence& evidence) const {
@@ -103,9 +106,28 @@ void RouteHints::update(Problem& problem, Evidence& evidence) const {
   }
 }
 
+MovesOntoBase& RouteHints::moves_onto(size_t base) {
+  // Each holds the sources of its base, and only the two ends of the bracket are in use.
+  if (moves_.size() > 1 && !moves_.contains(base)) moves_.clear();
+  if (!moves_.contains(base))
+    moves_.try_emplace(base, transplanter().repository(), *route_, clues_, *toolchains_.graph(), base);
+  return moves_.at(base);
+}
+
+bool RouteHints::fit(Problem& problem, const Transplant& transplant) {
+  const size_t known = problem.fitted.size();
+  recorder_.show({.what = "fitting the commits"});
+  for (const auto& [step, guess] : transplant.moves) {
+    if (!problem.fitted.contains({transplant.base, step}))
+      problem.fitted[{transplant.base, step}] = moves_onto(transplant.base).fit(step);
+  }
+  return problem.fitted.size() > known;
+}
+
 Experiment RouteHints::transplant(Problem& problem, const Transplant& transplant) {
   const Cost before = recorder_.summary().cost;
-  Experiment experiment = transplanter().run(*route_, clues_, transplant);
+  Experiment experiment =
+      transplanter().run(route_->revisions[transplant.base], moves_onto(transplant.base), transplant);
   const Cost& now = recorder_.summary().cost;
   if (now.transplants == before.transplants) return experiment;
   // The graph knows the link. What else a small build takes, such as archives and Ninja's own start, shows

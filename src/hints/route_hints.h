@@ -38,11 +38,15 @@ class RouteHints {
   // Sets the costs as they have been measured by now, and which positions are built.
   void update(Problem& problem, Evidence& evidence) const;
 
+  // Replaces the guesses at how its steps can be moved. False if there were none left.
+  bool fit(Problem& problem, const Transplant& transplant);
+
   Experiment transplant(Problem& problem, const Transplant& transplant);
 
  private:
   FunctionCoverage coverage(const Revision& bad);
   void weigh_commits(Problem& problem, const Revision* traced);
+  MovesOntoBase& moves_onto(size_t base);
 
   const RevisionLine& line_;
   ToolchainSource& toolchains_;
@@ -53,6 +57,7 @@ class RouteHints {
   std::map<std::string, bool> should_be_good_;
   const Route* route_ = nullptr;
   CommitClues clues_;
+  std::map<size_t, MovesOntoBase> moves_;  // by base
   bool has_read_ = false;
   bool has_read_with_graph_ = false;
 };

@@ -2,11 +2,12 @@
 
 #include "bisect/history/transplant.h"
 #include "bisect/history/tree_diff.h"
+#include "bisect/model/file_kinds.h"
 
 namespace bisect {
 namespace {
 
-constexpr int repairs_tried = 3;
+constexpr size_t repairs_tried = 3;
 
 // The answer is already verified by then, so checking the cure must not add much to the wait.
 constexpr double share_spent_on_cure = 0.05;
@@ -58,25 +59,15 @@ Observation Transplanter::test_tree(Revision base, const std::string& tree) {
   return runner_.run_transplant(base, prober_.patience_for(Patience::normal));
 }
 
-Experiment Transplanter::run(const Route& route, const CommitClues& clues, const Transplant& transplant) {
-  const Revision& base = route.revisions[transplant.base];
-  const bool undoes = transplant.steps.at(0) <= transplant.base;
-  TreeEditor editor(repository(), base.tree);
-  Experiment experiment{.base = transplant.base};
-  std::map<size_t, Words> moved;
-  for (const size_t step : transplant.steps) {
-    Fit& fit = experiment.steps[step] = clues.movable[step].fit;
-    for (const auto file : clues.movable[step].files) {
-      const auto merge = editor.move(clues.files[file], route.revisions[undoes ? step : step - 1].tree,
-                                     route.revisions[undoes ? step - 1 : step].tree);
-      if (merge != TreeEditor::Merge::clean) fit = Fit::partial;
-      if (merge != TreeEditor::Merge::no_effect) moved[step].push_back(clues.files[file]);
-    }
-  }
-
+Experiment Transplanter::run(const Revision& base, MovesOntoBase& moves, const Transplant& transplant) {
+  const bool undoes = transplant.moves.begin()->first <= transplant.base;
+  MovesOntoBase::Edits edits = moves.edits_for(transplant);
+  TreeEditor& editor = edits.editor;
+  Experiment experiment{.base = transplant.base, .steps = edits.fits, .builds = 0};
   std::set<std::string> repaired;
-  for (int attempt = 0; attempt <= repairs_tried && !editor.edited_paths().empty(); ++attempt) {
-    const Observation result = test_tree(base, editor.write_tree());
+  while (experiment.builds <= repairs_tried && !editor.edited_paths().empty()) {
+    ++experiment.builds;
+    const Observation result = test_tree(base, moves.tree_of(edits));
     if (!result.unbuildable) {
       const Verdict verdict = prober_.tested_as(result).verdict;
       if (is_decisive(verdict)) {
@@ -93,7 +84,7 @@ Experiment Transplanter::run(const Route& route, const CommitClues& clues, const
   const Words edited = editor.edited_paths();
   if (edited.empty()) experiment.result = Experiment::Result::unchanged;
   for (auto& [step, fit] : experiment.steps) {
-    const Words& paths = moved[step];
+    const Words& paths = edits.paths[step];
     if (std::find_first_of(paths.begin(), paths.end(), repaired.begin(), repaired.end()) != paths.end())
       fit = Fit::partial;
     if (std::find_first_of(paths.begin(), paths.end(), edited.begin(), edited.end()) == paths.end())

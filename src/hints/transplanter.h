@@ -1,7 +1,7 @@
 // Tests trees that no commit has: a built revision with other commits undone or applied.
 #pragma once
 
-#include "src/hints/commit_clues.h"
+#include "src/hints/moves.h"
 #include "src/probe/local_runner.h"
 #include "src/probe/prober.h"
 
@@ -19,7 +19,7 @@ class Transplanter {
   }
 
   // Hunks that conflict or do not compile are left out, and their steps are marked as carried in part.
-  Experiment run(const Route& route, const CommitClues& clues, const Transplant& transplant);
+  Experiment run(const Revision& base, MovesOntoBase& moves, const Transplant& transplant);
 
   // Whether the change from `bad` to its neighbour `good` can be made at the bad end, whole, and if that is
   // cheap to build, whether it cures.

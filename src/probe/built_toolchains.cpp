@@ -123,10 +123,17 @@ std::optional<Supply> BuiltToolchains::find_clean(const ToolchainRequest& reques
   return is_in_place ? std::optional(last_->supply) : std::nullopt;
 }
 
-void BuiltToolchains::learn_graph(const BuildSite& site) {
+void BuiltToolchains::learn_graph(const RevisionBuilder::Made& made) {
   recorder_.once(recorder_.summary().overhead.survey_seconds, [&] {
-    auto graph = builder().graph(site);
+    auto graph = builder().graph(made.site);
     if (!graph) return;
+    // Jobs that wait for one another, as for a generator, leave cores idle. The whole build's time shows
+    // that.
+    double logged = 1e-3;
+    for (const auto& unit : graph->units) logged += unit.seconds;
+    const BuildWork& work = made.result.work;
+    const bool was_whole = work.cached == 0 && 2 * work.compiled > graph->units.size();
+    for (auto& unit : graph->units) unit.seconds *= was_whole ? std::max(1.0, made.seconds / logged) : 1;
     // A unit that came from ccache this time took longer when it was really compiled.
     std::map<std::string, double> earlier;
     for (const auto& unit : graph_.value_or(BuildGraph{}).units) earlier[unit.output] = unit.seconds;
@@ -150,7 +157,7 @@ Supply BuiltToolchains::build(const ToolchainRequest& request) {
                      .build_seconds = made.seconds};
   if (const auto* failure = std::get_if<Unbuildable>(&made.result.product)) return {*failure};
   const auto& built = std::get<Built>(made.result.product);
-  if (built.missing.empty() && !graph_is_current_ && !request.is_transplant) learn_graph(made.site);
+  if (built.missing.empty() && !graph_is_current_ && !request.is_transplant) learn_graph(made);
   Toolchain toolchain =
       toolchain_at(built.root, built, Hasher().add(maker_.configuration()).add(source).hex());
   if (builder().needs_checkout()) toolchain.checkout = maker_.workspace().checkout().source();

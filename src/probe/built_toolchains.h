@@ -31,8 +31,8 @@ class BuiltToolchains : public ToolchainSource {
     return stored_.contains(maker_.source_of(revision)) &&
            !needs_its_folders_.contains(maker_.source_of(revision));
   }
-  void run_programs(bool may_edit_checkout, const std::function<void()>& work) override {
-    maker_.run_programs(may_edit_checkout, work);
+  void run_in_checkout(const std::function<void(const Environment&)>& test) override {
+    maker_.run_in_checkout(test);
   }
   Altered with_carries(const Revision& revision) override;
   git_repository* scratch_repository() override {
@@ -55,7 +55,7 @@ class BuiltToolchains : public ToolchainSource {
   std::optional<Supply> find_clean(const ToolchainRequest& request);
   [[nodiscard]] bool stands_alone(const ToolchainStore::Kept& kept, const CleanRecord& record,
                                   const ToolchainRequest& request) const;
-  void learn_graph(const BuildSite& site);
+  void learn_graph(const RevisionBuilder::Made& made);
   Supply build(const ToolchainRequest& request);
 
   Repository repository_;

@@ -48,9 +48,11 @@ Outcome LocalRunner::run_recipe_on(const Toolchain& toolchain, const Environment
   const Stopwatch watch;
   const ScratchFolder scratch(scratch_);
   Outcome outcome;
-  toolchains_.run_programs(needs_checkout_ || toolchain.runs_in_checkout, [&] {
-    outcome = recipe_->run(toolchain, {scratch.path(), time_limit, environment});
-  });
+  const auto test = [&](Environment variables) {
+    for (const auto& [name, value] : environment) variables[name] = value;
+    outcome = recipe_->run(toolchain, {scratch.path(), time_limit, variables});
+  };
+  needs_checkout_ || toolchain.runs_in_checkout ? toolchains_.run_in_checkout(test) : test({});
   ++recorder_.summary().cost.tests;
   recorder_.summary().cost.test_seconds += watch.seconds();
   recorder_.close_gap();

@@ -55,8 +55,9 @@ class ToolchainSource {
   // Its toolchain stays usable while others are built.
   [[nodiscard]] virtual bool is_kept(const Revision& /*revision*/) const { return true; }
 
-  // Every test of a supplied toolchain goes through this. It throws if the result cannot be believed.
-  virtual void run_programs(bool /*may_edit_checkout*/, const std::function<void()>& work) { work(); }
+  // A test that runs in the checkout goes through this, and gives its programs the variables that it gets. It
+  // throws if the result cannot be believed.
+  virtual void run_in_checkout(const std::function<void(const Environment&)>& test) { test({}); }
 
   // The revision's tree with what the user carries, as far as that applies.
   virtual Altered with_carries(const Revision& /*revision*/) { return {}; }

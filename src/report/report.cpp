@@ -156,9 +156,14 @@ Report plan_report(const PlanRecord& plan) {
                         {"chance", suspect.chance},
                         {"reasons", suspect.reasons}});
   }
-  return {{"commits", plan.commits},          {"next", plan.next},
-          {"probes", rounded(plan.probes)},   {"transplants", rounded(plan.transplants)},
-          {"seconds", or_null(plan.seconds)}, {"suspects", suspects}};
+  return {{"commits", plan.commits},
+          {"next", plan.next},
+          {"probes", rounded(plan.probes)},
+          {"transplants", rounded(plan.transplants)},
+          {"seconds", or_null(plan.seconds)},
+          {"least_seconds", or_null(plan.least_seconds)},
+          {"most_seconds", or_null(plan.most_seconds)},
+          {"suspects", suspects}};
 }
 
 Report recipe_report(const RecipeRecord& recipe) {

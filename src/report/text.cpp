@@ -48,8 +48,13 @@ std::string plan_text(const Report& plan) {
   text += row("Expected",
               fmt::format("about {:.0f} probes and {:.0f} transplants", field(plan, "probes").get<double>(),
                           field(plan, "transplants").get<double>()));
-  text += row("Time", field(plan, "seconds").is_null() ? "not known until one build has been timed"
-                                                       : "about " + format_duration(field(plan, "seconds")));
+  const auto time = [&](const char* name) { return format_duration(field(plan, name)); };
+  std::string expected = field(plan, "seconds").is_null() ? "not known until one build has been timed"
+                                                          : "about " + time("seconds");
+  if (!field(plan, "most_seconds").is_null())
+    expected += fmt::format("; from {} with luck to {} if all the clues mislead", time("least_seconds"),
+                            time("most_seconds"));
+  text += row("Time", expected);
   text += "Top suspects:\n";
   for (const auto& suspect : field(plan, "suspects")) {
     text += fmt::format("  {:5.1f}%  {}  {}\n          {}\n", 100 * field(suspect, "chance").get<double>(),

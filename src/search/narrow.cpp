@@ -28,23 +28,37 @@ Halt test_together(Oracle& oracle, const std::vector<Probe>& probes) {
   return all;
 }
 
+Plan plan_on_facts(Problem& problem, const Evidence& evidence, Oracle& oracle) {
+  while (true) {
+    const Stopwatch watch;
+    Plan plan = plan_next(problem, evidence);
+    const double seconds = watch.seconds();
+    const auto* transplant = std::get_if<Transplant>(&plan.action);
+    if (transplant != nullptr && oracle.fit(problem, *transplant)) continue;
+    oracle.announce(problem, evidence, plan, seconds);
+    return plan;
+  }
+}
+
 }  // namespace
 
 Awaited<Bracket> narrow(Problem problem, Oracle& oracle, size_t width) {
   Evidence evidence;
   while (true) {
     throw_if_interrupted();
-    evidence = {.experiments = std::move(evidence.experiments)};
+    evidence.keep_only_own_doings();
     if (Halt halt = oracle.update(problem, evidence)) return halt;
     problem.most_repeats =
         oracle.insures() || evidence.is_flaky
             ? most_repeats(evidence.is_flaky, problem.costs.test_seconds, oracle.seconds_so_far())
             : 0;
-    const Action action = oracle.plan(problem, evidence);
+    const Plan plan = plan_on_facts(problem, evidence, oracle);
+    const Action& action = plan.action;
     if (const auto* probe = std::get_if<Probe>(&action)) {
+      enter_probe(evidence, plan);
       if (Halt halt = test_together(oracle, probes_for_round(problem, evidence, *probe, width))) return halt;
     } else if (const auto* transplant = std::get_if<Transplant>(&action)) {
-      evidence.experiments.push_back(oracle.transplant(problem, *transplant));
+      enter_transplant(evidence, plan, oracle.transplant(problem, *transplant));
     } else {
       const Awaited<bool> stands = oracle.accepts(std::get<Bracket>(action));
       if (stands.halt) return stands.halt;
@@ -54,6 +68,7 @@ Awaited<Bracket> narrow(Problem problem, Oracle& oracle, size_t width) {
 }
 
 Halt DirectOracle::update(Problem& problem, Evidence& evidence) {
+  known.spending = evidence.spending;
   evidence = known;
   problem.costs.test_seconds = slowest_;
   if (update_costs) update_costs(problem, evidence);

@@ -14,15 +14,16 @@ class Oracle {
   // Puts all that is known by now into the problem and the evidence.
   [[nodiscard]] virtual Halt update(Problem& problem, Evidence& evidence) = 0;
 
-  // An oracle overrides this to show the plan, not to change it.
-  virtual Action plan(const Problem& problem, const Evidence& evidence) {
-    return plan_next(problem, evidence).action;
-  }
+  // The plan is about to be carried out.
+  virtual void announce(const Problem& /*problem*/, const Evidence& /*evidence*/, const Plan& /*plan*/,
+                        double /*seconds_planning*/) {}
 
   // A position that has been tested is run once more.
   [[nodiscard]] virtual Halt test(const Probe& probe) = 0;
 
-  // It is asked only of a problem that has movable steps.
+  // These two are asked only of a problem that has moves. The first is true if it has put facts in the place
+  // of guesses about them, so that the plan must be made again.
+  virtual bool fit(Problem& /*problem*/, const Transplant& /*transplant*/) { return false; }
   virtual Experiment transplant(Problem& /*problem*/, const Transplant& /*transplant*/) { return {}; }
 
   // The last checks before a conclusion stands. False if they have changed the evidence.

@@ -4,6 +4,7 @@
 
 #include "bisect/history/reverts.h"
 #include "bisect/history/tree_diff.h"
+#include "bisect/model/file_kinds.h"
 #include "src/search/findings.h"
 
 namespace bisect {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "bisect/search/belief.h"
+#include "bisect/search/forecast.h"
 #include "recipes/judge/wording.h"
 #include "src/search/reproduction.h"
 
@@ -46,7 +47,7 @@ void RouteSearch::gather_evidence(Problem& problem, Evidence& evidence) {
                                  prober_.runs_of(*seen, toolchains.insert(seen->toolchain).second),
                                  seen->mark.has_value()};
     // A transplant would go onto the tree that does not build.
-    if (!seen->carried.empty()) problem.movable.clear();
+    if (!seen->carried.empty()) problem.moves.clear();
     if (!seen->mark || !seen->mark->is_imported) tested.insert(position);
     if (seen->mark && !seen->mark->is_imported) by_hand.insert(position);
     if (seen->is_clean && !seen->shared_with) evidence.clean.insert(position);
@@ -81,31 +82,34 @@ Halt RouteSearch::update(Problem& problem, Evidence& evidence) {
   if (const auto* probe = std::get_if<Probe>(&action);
       probe != nullptr && !evidence.probes.contains(probe->position)) {
     hints_.read_commits(problem, &at(bracket.bad));
-    gather_evidence(problem, evidence = {.experiments = std::move(evidence.experiments)});
+    evidence.keep_only_own_doings();
+    gather_evidence(problem, evidence);
   }
   return {};
 }
 
-Action RouteSearch::plan(const Problem& problem, const Evidence& evidence) {
-  const Stopwatch watch;
-  Action action = Oracle::plan(problem, evidence);
+void RouteSearch::announce(const Problem& problem, const Evidence& evidence, const Plan& plan,
+                           double seconds_planning) {
   double& longest = recorder_.summary().overhead.longest_plan_seconds;
-  longest = std::max(longest, watch.seconds());
-  recorder_.set_heading(
-      fmt::format("{} left, {}",
-                  counted(steps_in(bracket_of(problem, evidence)), at(0).is_commit() ? "commit" : "release"),
-                  describe(action)));
-  return action;
+  longest = std::max(longest, seconds_planning);
+  if (plan.is_halving) recorder_.note("The clues have not paid, so the search has gone back to halving.");
+  std::string left =
+      counted(steps_in(bracket_of(problem, evidence)), at(0).is_commit() ? "commit" : "release") + " left";
+  if (!problem.costs.unit_seconds.empty()) {
+    const TimeLeft time = time_left(problem, evidence, plan, until_ == Until::verified);
+    left += fmt::format(" ({} to {})", format_duration(time.least), format_duration(time.most));
+  }
+  recorder_.set_heading(left + ", " + describe(plan.action));
 }
 
 std::string RouteSearch::describe(const Action& action) const {
   if (const auto* probe = std::get_if<Probe>(&action)) return "test " + short_id(at(probe->position).id);
   const auto* transplant = std::get_if<Transplant>(&action);
   if (transplant == nullptr) return "report what is already known";
-  const size_t step = transplant->steps.at(0);
+  const size_t step = transplant->moves.begin()->first;
   return fmt::format("{} {} on {}", route_->undoes(step, transplant->base) ? "undo" : "apply",
-                     transplant->steps.size() == 1 ? short_id(route_->commit_of(step).id)
-                                                   : counted(transplant->steps.size(), "commit"),
+                     transplant->moves.size() == 1 ? short_id(route_->commit_of(step).id)
+                                                   : counted(transplant->moves.size(), "commit"),
                      short_id(at(transplant->base).id));
 }
 
@@ -123,15 +127,18 @@ Halt RouteSearch::test(const Probe& probe) {
 
 Experiment RouteSearch::transplant(Problem& problem, const Transplant& transplant) {
   Experiment experiment = hints_.transplant(problem, transplant);
-  const size_t first = transplant.steps[0];
+  const auto& [first, move] = *transplant.moves.begin();
   TransplantRecord record{.base = at(transplant.base).id,
                           .undoes = route_->undoes(first, transplant.base),
                           .result = experiment.result};
-  for (const size_t step : transplant.steps) record.commits.push_back(route_->commit_of(step).id);
+  for (const auto& [step, fit] : experiment.steps) record.commits.push_back(route_->commit_of(step).id);
   recorder_.say(fmt::format("  {}: {}", describe(transplant), name_of(record.result)));
-  if (experiment.result == Experiment::Result::flipped && transplant.steps.size() == 1)
-    recorder_.say(fmt::format("Lead, not yet verified: {} {}", short_id(record.commits[0]),
-                              route_->commit_of(first).subject));
+  if (experiment.result == Experiment::Result::flipped && transplant.moves.size() == 1)
+    recorder_.say(fmt::format("Lead, not yet verified: {} {}{}", short_id(route_->commit_of(first).id),
+                              route_->commit_of(first).subject,
+                              move.along.empty() ? ""
+                                                 : fmt::format(" (moved with {} on the same lines)",
+                                                               counted(move.along.size(), "other commit"))));
   record_.transplants.push_back(std::move(record));
   recorder_.save();
   return experiment;
@@ -216,13 +223,19 @@ PlanRecord RouteSearch::preview(const Route& route) {
   const bool is_built = !evidence.built.empty();
   evidence.built.insert(route.last());
   const Forecast expected = forecast(problem, evidence);
+  const Plan next = plan_next(problem, evidence);
   PlanRecord record{.commits = route.last(),
-                    .next = bad_end_is_known ? describe(plan(problem, evidence))
+                    .next = bad_end_is_known ? describe(next.action)
                                              : "test the bad end, " + short_id(route.revisions.back().id),
                     .probes = expected.probes + (bad_end_is_known ? 0 : 1),
                     .transplants = expected.transplants};
-  if (!problem.costs.unit_seconds.empty())
-    record.seconds = expected.seconds + (is_built ? 0 : problem.costs.full_build());
+  if (!problem.costs.unit_seconds.empty()) {
+    const double first_build = is_built ? 0 : problem.costs.full_build();
+    const TimeLeft time = time_left(problem, evidence, next, until_ == Until::verified);
+    record.least_seconds = first_build + time.least;
+    record.most_seconds = first_build + time.most;
+    record.seconds = first_build + std::clamp(expected.seconds, time.least, time.most);
+  }
 
   const std::vector<double> belief = belief_of(problem, evidence);
   std::multimap<double, size_t, std::greater<>> likeliest;

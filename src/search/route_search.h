@@ -24,7 +24,11 @@ class RouteSearch : private Oracle {
 
  private:
   Halt update(Problem& problem, Evidence& evidence) override;
-  Action plan(const Problem& problem, const Evidence& evidence) override;
+  void announce(const Problem& problem, const Evidence& evidence, const Plan& plan,
+                double seconds_planning) override;
+  bool fit(Problem& problem, const Transplant& transplant) override {
+    return hints_.fit(problem, transplant);
+  }
   Halt test(const Probe& probe) override;
   Experiment transplant(Problem& problem, const Transplant& transplant) override;
   Awaited<bool> accepts(const Bracket& bracket) override;

@@ -142,7 +142,7 @@ void Sampler::update(Problem& problem, Evidence& evidence) {
   if (hints_.would_read_commits()) hints_.read_commits(*problem_, nullptr);
   hints_.update(*problem_, evidence);
   problem = *problem_;
-  problem.movable.clear();  // one run of a transplant cannot be judged
+  problem.moves.clear();  // one run of a transplant cannot be judged
   problem.costs.test_seconds *= 3 * fewest_rounds;
 }
 

@@ -69,7 +69,7 @@ BISECT_STORED(FindingRecord, finding, commit, moves_cleanly, cures, age_rank, ob
               reverts, relands, reverted_by, effect, explained, profile, instructions, confirmation,
               superseded, was_hidden)
 BISECT_STORED(SuspectRecord, revision, subject, chance, reasons)
-BISECT_STORED(PlanRecord, commits, next, probes, transplants, seconds, suspects)
+BISECT_STORED(PlanRecord, commits, next, probes, transplants, seconds, least_seconds, most_seconds, suspects)
 BISECT_STORED(RecipeRecord, name, reproducer, script, outcome, message, failure, flaky, findings, transplants,
               plan, metric, effect, explained, reference, commits, positions)
 BISECT_STORED(Cost, builds, transplants, compiled, cached, tests, seconds, build_seconds, test_seconds,

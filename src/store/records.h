@@ -175,6 +175,8 @@ struct PlanRecord {
   double probes = 0;
   double transplants = 0;
   std::optional<double> seconds;
+  std::optional<double> least_seconds;
+  std::optional<double> most_seconds;
   std::vector<SuspectRecord> suspects;
 };
 

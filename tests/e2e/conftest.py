@@ -110,6 +110,11 @@ def found(report):
     return [(finding["kind"], finding["revision"]) for finding in report["findings"]]
 
 
+def leads(report):
+    return [transplant["commits"] for transplant in report["recipes"][0]["transplants"]
+            if transplant["result"] == "flipped"]
+
+
 def verdicts(report):
     return {probe["revision"]: probe["verdict"] for probe in report["probes"]}
 

@@ -74,6 +74,13 @@ def test_a_submodule_follows_its_commits(repo, bisect, inner, tmp_path, initiali
     assert found(report) == [("cause", repo.commits[2])]
 
 
+def test_a_bare_repository_without_a_configuration(repo, bisect, by_state):
+    commits = repo.states("ggbb")
+    path = clone(repo, "--bare")
+    (path / "config").unlink()
+    assert found(bisect("run", "--repo", path, *repo.ends()[2:], *by_state)) == [("cause", commits[2])]
+
+
 def test_a_remote_that_is_gone_is_no_verdict(repo, bisect, by_state, tmp_path):
     repo.states("ggbb")
     path = clone(repo, "--filter=blob:none")

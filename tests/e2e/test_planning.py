@@ -1,5 +1,5 @@
 """Relevance, clues, transplants and several recipes, on real builds."""
-from conftest import found, verdicts
+from conftest import found, leads, verdicts
 from projects import part, project
 
 PARTS = 40
@@ -16,11 +16,6 @@ def costly_history(repo, faults, limit=1):
         else:
             repo.commit({"common.h": f"enum {{ version = {n} }};\n"})
     return repo.commits
-
-
-def leads(report):
-    return [transplant["commits"] for transplant in report["recipes"][0]["transplants"]
-            if transplant["result"] == "flipped"]
 
 
 def test_a_transplant_leads_to_the_culprit_in_two_builds(repo, bisect):
@@ -75,7 +70,7 @@ def test_a_dry_run_builds_nothing_and_uses_what_is_known(repo, bisect):
     bisect("check", "--repo", repo.path, "--bad", "main", "--", "tool")
     informed = bisect("run", *repo.ends(), "--dry-run", "--", "tool")
     plan = informed["recipes"][0]["plan"]
-    assert informed["cost"]["builds"] == 0 and plan["seconds"] > 0
+    assert informed["cost"]["builds"] == 0 and 0 < plan["least_seconds"] <= plan["seconds"] <= plan["most_seconds"]
     assert plan["suspects"][0]["revision"] == commits[13]
     assert "the reproducer runs 1 of the 1" in plan["suspects"][0]["reasons"][0]
 

@@ -5,8 +5,10 @@
 #include <cmath>
 #include <random>
 
+#include "bisect/search/allowance.h"
 #include "bisect/search/belief.h"
 #include "bisect/search/prior.h"
+#include "bisect/search/probe_prices.h"
 #include "tests/unit/properties.h"
 
 namespace bisect {
@@ -43,7 +45,7 @@ World random_world(const std::function<std::uint32_t(size_t)>& below, size_t ste
     world.problem.prior.push_back(std::pow(10.0, -static_cast<double>(below(6))));
     const Numbers files = step == 0 || below(2) == 0 ? Numbers{} : Numbers{below(10) == 0 ? 30 : below(30)};
     costs.step_files.push_back(files);
-    world.problem.movable.push_back({files, files.empty() || files[0] == 30 ? Fit::none : Fit::whole});
+    world.problem.moves.push_back(files.empty() ? Moves{} : Moves{{files, Fit::whole}});
   }
   return world;
 }
@@ -55,6 +57,7 @@ Search search_in(const World& world, std::mt19937& rng) {
     search.seconds += plan.seconds;
     if (const auto* probe = std::get_if<Probe>(&plan.action)) {
       const size_t at = probe->position;
+      enter_probe(evidence, plan);
       const Verdict verdict = at >= world.culprit ? Verdict::bad : Verdict::good;
       const bool is_new =
           evidence.probes.emplace(at, Sighting{world.broken.contains(at) ? Verdict::unbuildable : verdict})
@@ -63,13 +66,14 @@ Search search_in(const World& world, std::mt19937& rng) {
       if (!world.broken.contains(at)) evidence.built.insert(at);
       ++search.probes;
     } else if (const auto* transplant = std::get_if<Transplant>(&plan.action)) {
-      Experiment& experiment = evidence.experiments.emplace_back(Experiment{.base = transplant->base});
-      for (const size_t step : transplant->steps) experiment.steps[step] = Fit::whole;
+      Experiment experiment{.base = transplant->base};
+      for (const auto& [step, move] : transplant->moves) experiment.steps[step] = move.fit;
       const bool flips = experiment.steps.contains(world.culprit) ||
                          (transplant->base >= world.culprit && experiment.steps.contains(world.mask));
       experiment.result = flips ? Experiment::Result::flipped : Experiment::Result::unchanged;
       if (std::bernoulli_distribution(world.lying_transplants)(rng))
         experiment.result = Experiment::Result(rng() % 3);
+      enter_transplant(evidence, plan, experiment);
       if (++search.transplants > 20 * world.problem.prior.size())
         throw std::logic_error("the transplants do not end");
     } else {
@@ -105,6 +109,65 @@ RC_GTEST_PROP(Planner, AgreesWithTestingEveryCommit, (bool transplants_lie, unsi
   RC_ASSERT(found.bad == truth.bad);
 }
 
+// As `--strategy halve` does it: the good end, and then always the middle.
+double seconds_for_halving(const World& world, size_t culprit) {
+  Evidence evidence{.built = {world.problem.last()}};
+  double seconds = 0;
+  const auto probe = [&](size_t at) {
+    seconds += ProbePrices(world.problem, evidence, at, at)(at);
+    evidence.built.insert(at);
+  };
+  probe(0);
+  for (size_t good = 0, bad = world.problem.last(); bad - good > 1;) {
+    const size_t middle = (good + bad) / 2;
+    probe(middle);
+    (middle < culprit ? good : bad) = middle;
+  }
+  return seconds;
+}
+
+enum class Trick { decoy, ramp, all_but_the_culprit };
+
+// The clues point anywhere but at the culprit, which no transplant can move.
+World misleading_world(std::mt19937& rng, Trick trick) {
+  const size_t steps = 100 + rng() % 400;
+  World world = random_world([&](size_t limit) { return rng() % limit; }, steps);
+  world.culprit = 1 + rng() % steps;
+  world.mask = 0;
+  world.problem.moves[world.culprit].clear();
+  const double decoy = 1 + rng() % steps;
+  for (size_t step = 0; step <= steps; ++step) {
+    const double to_decoy = std::abs(double(step) - decoy);
+    const double to_culprit = std::abs(double(step) - double(world.culprit));
+    world.problem.prior[step] = trick == Trick::decoy  ? std::pow(0.7, to_decoy)
+                                : trick == Trick::ramp ? std::pow(2, to_culprit / 2)
+                                                       : 1;
+  }
+  world.problem.prior[world.culprit] *= 1e-6;
+  return world;
+}
+
+TEST(Planner, LosesLittleToHalvingUnderCluesThatAreChosenToMislead) {
+  for (const Trick trick : {Trick::decoy, Trick::ramp, Trick::all_but_the_culprit}) {
+    double planned = 0;
+    double halved = 0;
+    for (unsigned seed = 0; seed < 25; ++seed) {
+      std::mt19937 rng(seed);
+      const World world = misleading_world(rng, trick);
+      const Search search = search_in(world, rng);
+      const double halving = seconds_for_halving(world, world.culprit);
+      double mean = 0;
+      for (size_t part = 1; part <= 16; ++part) mean += seconds_for_halving(world, part * world.problem.last() / 16) / 16;
+      EXPECT_EQ(search.bracket.bad, world.culprit);
+      // The planner cannot know whether halving would have been lucky with this culprit.
+      EXPECT_LE(search.seconds, (1 + share_for_gambles) * std::max(halving, mean) + world.problem.costs.full_build()) << seed;
+      planned += search.seconds;
+      halved += halving;
+    }
+    EXPECT_LE(planned, (1 + share_for_gambles) * halved);
+  }
+}
+
 TEST(Planner, HalvesWhenNothingIsKnown) {
   std::mt19937 rng(1);
   for (const size_t culprit : {1, 2, 333, 512, 1023}) {
@@ -131,12 +194,15 @@ TEST(Planner, TransplantsSaveBuildTime) {
   for (unsigned seed = 0; seed < 20; ++seed) {
     std::mt19937 rng(seed);
     World world = random_world([&](size_t limit) { return rng() % limit; }, 400);
-    for (size_t step = 0; step <= 400; ++step)
-      world.problem.prior[step] = world.problem.movable[step].fit == Fit::none ? 1e-3 : 1;
-    while (world.problem.movable[world.culprit].fit == Fit::none) world.culprit = 1 + rng() % 400;
+    const auto is_cheap = [&](size_t step) {
+      const Numbers& files = world.problem.costs.step_files[step];
+      return !files.empty() && files[0] != 30;
+    };
+    for (size_t step = 0; step <= 400; ++step) world.problem.prior[step] = is_cheap(step) ? 1 : 1e-3;
+    while (!is_cheap(world.culprit)) world.culprit = 1 + rng() % 400;
     world.mask = 0;
     with += search_in(world, rng).seconds;
-    world.problem.movable.clear();
+    world.problem.moves.clear();
     without += search_in(world, rng).seconds;
   }
   EXPECT_LT(with, 0.8 * without);

@@ -1,0 +1,55 @@
+#include "bisect/search/forecast.h"
+
+#include "bisect/search/belief.h"
+#include "bisect/search/next_action.h"
+#include "bisect/search/repeats.h"
+
+namespace bisect {
+namespace {
+
+// Prices come from one timed build, and a machine's speed drifts.
+constexpr double room_for_error = 1.5;
+
+}  // namespace
+
+Forecast forecast(const Problem& problem, const Evidence& evidence) {
+  constexpr int samples = 5;
+  const std::vector<double> belief = belief_of(problem, evidence);
+  Forecast mean;
+  for (int sample = 0; sample < samples; ++sample) {
+    const size_t culprit = quantile_of(belief, (sample + 0.5) / samples);
+    Evidence imagined = evidence;
+    for (Plan plan = plan_on_verdicts(problem, imagined); !std::holds_alternative<Bracket>(plan.action);
+         plan = plan_on_verdicts(problem, imagined)) {
+      mean.seconds += plan.seconds / samples;
+      if (const auto* probe = std::get_if<Probe>(&plan.action)) {
+        mean.probes += 1.0 / samples;
+        enter_probe(imagined, plan);
+        imagined.probes[probe->position] = {probe->position >= culprit ? Verdict::bad : Verdict::good};
+        imagined.built.insert(probe->position);
+        continue;
+      }
+      mean.transplants += 1.0 / samples;
+      const auto& transplant = std::get<Transplant>(plan.action);
+      Experiment experiment{.base = transplant.base};
+      for (const auto& [step, move] : transplant.moves) experiment.steps[step] = move.fit;
+      const bool flips = experiment.steps.contains(culprit) && experiment.steps.at(culprit) > Fit::partial;
+      experiment.result = flips ? Experiment::Result::flipped : Experiment::Result::unchanged;
+      enter_transplant(imagined, plan, std::move(experiment));
+    }
+  }
+  return mean;
+}
+
+TimeLeft time_left(const Problem& problem, const Evidence& evidence, const Plan& next, bool verifies) {
+  const CostModel& costs = problem.costs;
+  const Bracket bracket = bracket_of(problem, evidence);
+  const bool has_clean_end =
+      evidence.clean.contains(bracket.bad) || evidence.clean.contains(bracket.first_step() - 1);
+  const double whole_build = costs.full_build() + costs.build_overhead;
+  const double clean_pair = 2 * (whole_build + double(runs_for(Doubt::may_be_flaky)) * costs.test_seconds);
+  return {std::max(next.seconds, verifies && !has_clean_end ? whole_build : 0) / room_for_error,
+          (std::max(next.seconds, next.most_seconds_left) + (verifies ? clean_pair : 0)) * room_for_error};
+}
+
+}  // namespace bisect

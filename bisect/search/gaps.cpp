@@ -1,0 +1,61 @@
+#include "bisect/search/gaps.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace bisect {
+namespace {
+
+bool blocks(const Sighting* side) { return side != nullptr && !is_decisive(side->verdict); }
+
+}  // namespace
+
+bool Gap::borders_obstacle() const { return blocks(below) || blocks(above); }
+
+bool Gap::is_inside_stretch() const {
+  return blocks(below) && blocks(above) && below->obstacle == above->obstacle;
+}
+
+// Broken stretches come in all lengths, so the chance of having left one grows with the log of the distance.
+double Gap::chance_testable(size_t position) const {
+  const auto beyond = [&](size_t distance) {
+    return std::log(2.0 + double(distance)) / std::log(3.0 + double(last - first));
+  };
+  return (blocks(below) ? beyond(position - first) : 1) * (blocks(above) ? beyond(last - position) : 1);
+}
+
+std::vector<Gap> gaps_in(const Bracket& bracket, const Evidence& evidence) {
+  static const Sighting bad_end{Verdict::bad};
+  std::vector<Gap> gaps;
+  Gap gap{.first = bracket.first_step()};
+  const auto close_at = [&](size_t position, const Sighting* sighting) {
+    if (position > gap.first) gaps.push_back({gap.first, position - 1, gap.below, sighting});
+    gap = {.first = position + 1, .below = sighting};
+  };
+  for (auto probe = evidence.probes.lower_bound(gap.first); probe != evidence.probes.lower_bound(bracket.bad);
+       ++probe) {
+    close_at(probe->first, &probe->second);
+  }
+  close_at(bracket.bad, &bad_end);
+  return gaps;
+}
+
+std::optional<size_t> look_inside(const Problem& problem, const Bracket& bracket, const Evidence& evidence,
+                                  const std::vector<Gap>& gaps) {
+  if (gaps.empty()) return std::nullopt;
+  size_t untested = 0;
+  for (const auto& gap : gaps) untested += gap.last - gap.first + 1;
+  const Gap& widest = *std::max_element(gaps.begin(), gaps.end(),
+                                        [](auto& a, auto& b) { return a.last - a.first < b.last - b.first; });
+  const size_t span = bracket.bad - bracket.first_step();
+  const bool is_short = span <= 2 * problem.patience;
+  const bool is_sampled =
+      (widest.last - widest.first + 1) * problem.patience <= span || span - untested >= 8 * problem.patience;
+  for (const size_t position : evidence.ready) {
+    if (position >= bracket.first_step() && position < bracket.bad && !evidence.probes.contains(position))
+      return position;
+  }
+  return is_short || !is_sampled ? std::optional((widest.first + widest.last) / 2) : std::nullopt;
+}
+
+}  // namespace bisect

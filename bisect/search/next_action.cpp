@@ -1,0 +1,160 @@
+#include "bisect/search/next_action.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "bisect/search/belief.h"
+#include "bisect/search/gaps.h"
+#include "bisect/search/probe_prices.h"
+#include "bisect/search/transplant_choice.h"
+
+namespace bisect {
+namespace {
+
+// What a fresh checkout and an empty build folder add to a build of LLVM, as a share of a whole one.
+constexpr double share_for_starting_afresh = 0.05;
+
+// The shares of the belief at which probes are weighed.
+constexpr std::array splits{0.5, 0.4, 0.6, 0.3, 0.7, 0.15, 0.85};
+
+// A first clean build costs a whole one, which verifying would have to spend later if the answer is here. So
+// it pays when that chance outweighs what an incremental build would save now, which for a far revision is
+// next to nothing. Beside a first, only the fresh checkout and configuration are at stake.
+bool pays_to_build_cleanly(const Problem& problem, const Evidence& evidence,
+                           const std::vector<double>& belief, size_t position, double compiling) {
+  if (evidence.is_flaky || evidence.ready.contains(position)) return false;
+  const double full = problem.costs.full_build();
+  const double overhead = share_for_starting_afresh * full;
+  const double beside_first = (evidence.clean.contains(position - 1) ? belief[position] : 0) +
+                              (evidence.clean.contains(position + 1) ? belief[position + 1] : 0);
+  const double chance = belief[position] + belief[position + 1];
+  return chance > 0.99 || beside_first > 0.5 || beside_first * (compiling + overhead) > overhead ||
+         chance * full > full - compiling + overhead;
+}
+
+// One that alone has flipped a verdict.
+bool is_lead(const Evidence& evidence, size_t step) {
+  return std::any_of(evidence.experiments.begin(), evidence.experiments.end(),
+                     [&](const Experiment& experiment) {
+                       return experiment.result == Experiment::Result::flipped &&
+                              experiment.asked.size() == 1 && experiment.asked.contains(step);
+                     });
+}
+
+class ActionChooser {
+ public:
+  ActionChooser(const Problem& problem, const Evidence& evidence, const Bracket& bracket,
+                std::vector<Gap> gaps)
+      : problem_(problem), evidence_(evidence), span_(span_of(bracket)), gaps_(std::move(gaps)) {}
+
+  [[nodiscard]] Plan choose() const {
+    const std::vector<Option> options = probes_by_merit();
+    // Around an obstacle there is no middle to go back to.
+    const bool is_clear = std::none_of(gaps_.begin(), gaps_.end(), std::mem_fn(&Gap::borders_obstacle));
+    const auto allowed = std::find_if(options.begin(), options.end(), [&](const Option& option) {
+      return !is_clear || allows(option.position);
+    });
+    const size_t position = allowed == options.end() ? options[0].position : allowed->position;
+    Plan plan{Probe{position, pays_to_build_cleanly(problem_, evidence_, belief_, position,
+                                                    seconds_at_.compiling(position))},
+              seconds_at_(position), position != options[0].position && position == halving_.middle(span_)};
+    const auto transplant =
+        evidence_.is_flaky ? std::nullopt : choose_transplant(problem_, evidence_, belief_, allowance_);
+    if (transplant && transplant->seconds < transplant->bits * seconds_for_bit(options[0].seconds_in_all))
+      plan = {transplant->transplant, transplant->seconds};
+    plan.most_seconds_left = allowance_.most_seconds();
+    return plan;
+  }
+
+ private:
+  struct Option {
+    size_t position = 0;
+    double seconds_in_all = 0;
+  };
+
+  [[nodiscard]] double chance_bad(size_t position) const { return weights_.of({span_.first, position}); }
+
+  [[nodiscard]] bool allows(size_t position) const {
+    const bool follows_lead =
+        (position == likeliest_ || position + 1 == likeliest_) && is_lead(evidence_, likeliest_);
+    return evidence_.ready.contains(position) ||
+           allowance_.allows_probe(position, seconds_at_(position), chance_bad(position), follows_lead);
+  }
+
+  // It finds what is cheap and what gets round an obstacle, which no fixed share of the belief would.
+  [[nodiscard]] size_t most_telling_for_its_price() const {
+    size_t best = 0;
+    double best_rate = -1;
+    for (const Gap& gap : gaps_) {
+      for (size_t position = gap.first; position <= gap.last; ++position) {
+        const double rate =
+            entropy(chance_bad(position)) * gap.chance_testable(position) / seconds_at_(position);
+        if (rate > best_rate) std::tie(best, best_rate) = std::pair(position, rate);
+      }
+    }
+    return best;
+  }
+
+  [[nodiscard]] std::vector<Option> probes_by_merit() const {
+    std::vector<size_t> positions{most_telling_for_its_price()};
+    for (const double share : splits) positions.push_back(weights_.split(span_, share));
+    positions.insert(positions.end(), {likeliest_, likeliest_ - 1, halving_.middle(span_)});
+    std::vector<Option> options;
+    for (const size_t position : positions) {
+      const auto gap = std::find_if(gaps_.begin(), gaps_.end(), [&](const Gap& gap) {
+        return gap.first <= position && position <= gap.last;
+      });
+      if (gap == gaps_.end()) continue;
+      const double bad = std::min(1.0, chance_bad(position));
+      options.push_back({position, seconds_at_(position) / gap->chance_testable(position) +
+                                       bad * halving_.seconds({span_.first, position}, weights_) +
+                                       (1 - bad) * halving_.seconds({position + 1, span_.last}, weights_)});
+    }
+    // Where all probes cost the same, the most telling is the best, and looking ahead would only add its
+    // noise.
+    const bool is_flat = problem_.costs.unit_seconds.empty();
+    std::stable_sort(options.begin() + (is_flat ? 1 : 0), options.end(),
+                     [](const Option& a, const Option& b) { return a.seconds_in_all < b.seconds_in_all; });
+    return options;
+  }
+
+  // What probes pay for a bit. The culprit and its parent must be built however it is found, so they do not
+  // count.
+  [[nodiscard]] double seconds_for_bit(double seconds_in_all) const {
+    double bits = 1e-9;
+    for (size_t step = span_.first; step <= span_.last; ++step) {
+      const double after = step == span_.last ? 0 : seconds_at_(step);
+      const double before = step == span_.first ? 0 : seconds_at_(step - 1);
+      seconds_in_all -= belief_[step] * (std::min(before, after) +
+                                         std::min(halving_.neighbour(step), std::max(before, after)));
+      bits -= belief_[step] > 0 ? belief_[step] * std::log2(belief_[step]) : 0;
+    }
+    return std::clamp(seconds_in_all / bits, 0.0, halving_.far_probe());
+  }
+
+  const Problem& problem_;
+  const Evidence& evidence_;
+  Span span_;
+  std::vector<Gap> gaps_;
+  std::vector<double> belief_ = belief_of(problem_, evidence_);
+  size_t likeliest_ = size_t(std::max_element(belief_.begin(), belief_.end()) - belief_.begin());
+  Weights weights_{belief_};
+  ProbePrices seconds_at_{problem_, evidence_, span_.first, span_.last};
+  Halving halving_{problem_.costs, problem_.last()};
+  Allowance allowance_{problem_, evidence_, halving_};
+};
+
+}  // namespace
+
+Plan plan_on_verdicts(const Problem& problem, const Evidence& evidence) {
+  const Bracket bracket = bracket_of(problem, evidence);
+  const std::vector<Gap> gaps = gaps_in(bracket, evidence);
+  std::vector<Gap> open = gaps;
+  std::erase_if(open, std::mem_fn(&Gap::is_inside_stretch));
+  if (!open.empty()) return ActionChooser(problem, evidence, bracket, std::move(open)).choose();
+  const auto position = look_inside(problem, bracket, evidence, gaps);
+  if (!position) return {bracket};
+  return {Probe{*position}, ProbePrices(problem, evidence, *position, *position)(*position)};
+}
+
+}  // namespace bisect

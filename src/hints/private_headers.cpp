@@ -1,0 +1,64 @@
+#include "src/hints/private_headers.h"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include "bisect/history/declarations.h"
+#include "bisect/model/file_kinds.h"
+
+namespace bisect {
+
+std::optional<Words> PrivateHeaders::readers_of(const std::string& header, const TreeEditor& editor) {
+  const std::string text = editor.text(header).value_or("");
+  const auto change = is_header_file(header)
+                          ? declarations_changed(editor.base_text(header).value_or(""), text)
+                          : std::nullopt;
+  if (!change) return std::nullopt;
+  if (change->added.empty() && change->altered.empty()) return Words{};
+  if (include_guard(text).empty()) return std::nullopt;
+
+  // Only a file that was edited too can call a function that is new.
+  std::set<std::string> names = change->altered;
+  const RE2 altered(fmt::format(R"(\b({})\b)", fmt::join(names, "|")), RE2::Latin1);
+  names.insert(change->added.begin(), change->added.end());
+  const RE2 any(fmt::format(R"(\b({})\b)", fmt::join(names, "|")), RE2::Latin1);
+  const Words edited = editor.edited_paths();
+  const auto& users = graph_.users.at(header);
+  Words readers;
+  for (const auto& [path, units] : graph_.users) {
+    if (units.empty() || !std::binary_search(users.begin(), users.end(), units[0]) || !is_source_file(path))
+      continue;
+    if (has(edited, path)) {
+      if (RE2::PartialMatch(editor.text(path).value_or(""), any)) readers.push_back(path);
+    } else if (!change->altered.empty()) {
+      const auto [source, is_new] = sources_.try_emplace(path);
+      if (is_new) source->second = editor.base_text(path).value_or("");
+      if (RE2::PartialMatch(source->second, altered)) readers.push_back(path);
+    }
+  }
+  return readers;
+}
+
+void PrivateHeaders::confine(Words headers, TreeEditor& editor) {
+  // A header with more users may be included by one with fewer, so its copy must be read first.
+  std::stable_sort(headers.begin(), headers.end(), [&](const std::string& a, const std::string& b) {
+    return graph_.users.at(a).size() > graph_.users.at(b).size();
+  });
+  std::map<std::string, std::string> preambles;
+  for (const auto& header : headers) {
+    const Words readers = readers_of(header, editor).value_or(Words{});
+    const std::string text = editor.text(header).value_or("");
+    const fs::path copy = fs::path(header).replace_extension(".moved.h");
+    editor.restore(header);
+    if (!readers.empty()) editor.put(copy, text);
+    // A precompiled header may hold the original. The error makes the build compile this file without it.
+    for (const auto& reader : readers)
+      preambles[reader] +=
+          fmt::format("#ifdef {}\n#error\n#endif\n#include \"{}\"\n", include_guard(text),
+                      ("/" / copy).lexically_relative(("/" / fs::path(reader)).parent_path()).string());
+  }
+  for (const auto& [reader, preamble] : preambles)
+    editor.put(reader, preamble + "#line 1\n" + editor.text(reader).value_or(""));
+}
+
+}  // namespace bisect

@@ -1,0 +1,66 @@
+#include "src/hints/shared_words.h"
+
+#include <re2/re2.h>
+
+namespace bisect {
+namespace {
+
+// Each use of a word gives the commits that share it this much belief, beside the 1 that all have without it.
+constexpr double weight_of_use = 0.02;
+constexpr double uses_that_count = 5;
+constexpr size_t bytes_read_of_input = 1 << 20;
+
+// "SimplifyCFG" gives "simplifycfg" and "simplify". Shorter words are shared by chance.
+Words words_in(std::string_view text) {
+  static const RE2 word("([A-Za-z][A-Za-z0-9]{3,})", RE2::Latin1);
+  static const RE2 part("([A-Z]?[a-z]{4,})", RE2::Latin1);
+  Words words;
+  re2::StringPiece rest(text.data(), text.size());
+  for (std::string whole; RE2::FindAndConsume(&rest, word, &whole);) {
+    words.push_back(lower_case(whole));
+    re2::StringPiece inside(whole);
+    for (std::string piece; RE2::FindAndConsume(&inside, part, &piece);) {
+      if (piece != whole) words.push_back(lower_case(piece));
+    }
+  }
+  return words;
+}
+
+}  // namespace
+
+SharedWords::SharedWords(const Needs& needs) {
+  const auto count = [&](std::string_view text, double uses) {
+    for (const auto& word : words_in(text))
+      weights_[word] = std::min(weights_[word] + uses * weight_of_use, uses_that_count * weight_of_use);
+  };
+  for (const auto& input : needs.inputs) count(std::string_view(input).substr(0, bytes_read_of_input), 1);
+  for (const auto& command : needs.commands) {
+    for (const auto& argument : command) count(argument, argument.starts_with('-') ? uses_that_count : 0);
+  }
+  std::erase_if(weights_, [](const auto& word) { return word.second == 0; });
+}
+
+void SharedWords::read(size_t step, const Words& paths) {
+  ++steps_read_;
+  for (const auto& path : paths) {
+    for (const auto& word : words_in(path)) {
+      if (weights_.contains(word)) steps_[word].insert(step);
+    }
+  }
+}
+
+void SharedWords::weigh(std::vector<Clues>& clues) const {
+  // However many words there are, they move no more than half of the belief.
+  double total = 0;
+  for (const auto& [word, steps] : steps_) total += weights_.at(word);
+  for (const auto& [word, steps] : steps_) {
+    const double gain = weights_.at(word) / std::max(1.0, total) * double(steps_read_) / double(steps.size());
+    for (const size_t step : steps) {
+      // A sweeping change shares many words, so only its best one counts.
+      if (gain > clues[step].gain_from_word)
+        std::tie(clues[step].shared_word, clues[step].gain_from_word) = std::pair(word, gain);
+    }
+  }
+}
+
+}  // namespace bisect

@@ -1,0 +1,68 @@
+"""./dev bench compare: bisect, its own plain halving and an expert, on a repository and a test that the user names."""
+import argparse
+import os
+import shlex
+import shutil
+import sys
+import time
+from pathlib import Path
+from typing import Any, Callable
+
+from bench import expert
+from bench.stock_build import children_cpu
+from fixtures.product import bisect, work_folder
+
+Figures = dict[str, Any]
+WAYS = ("bisect", "halve", "expert")
+
+
+def parse(arguments: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="./dev bench compare", description=__doc__)
+    parser.add_argument("--repo", type=lambda name: Path(name).resolve(), required=True)
+    parser.add_argument("--good", required=True)
+    parser.add_argument("--bad", required=True)
+    parser.add_argument("--ways", nargs="+", choices=WAYS, default=WAYS)
+    parser.add_argument("-D", dest="defines", action="append", default=[], help="a CMake variable for all three")
+    parser.add_argument("--expert-define", action="append", default=[], metavar="NAME=VALUE",
+                        help="one more for the expert, such as the only back end that is needed")
+    parser.add_argument("--expert-source", default=".", metavar="FOLDER", help="where the top CMakeLists.txt is")
+    parser.add_argument("--expert-target", action="append", metavar="TARGET", help="default: the command's program")
+    parser.add_argument("command", nargs="+", help="after --; it fails at the bad end")
+    return parser.parse_args(arguments)
+
+
+def timed(work: Callable[[], Figures]) -> Figures:
+    cpu, wall = children_cpu(), time.monotonic()
+    figures = work()
+    return {**figures, "cpu_seconds": round(children_cpu() - cpu), "wall_seconds": round(time.monotonic() - wall)}
+
+
+def with_bisect(case: argparse.Namespace, home: Path, *options: str) -> Figures:
+    report = bisect(home, "run", "--repo", str(case.repo), "--good", case.good, "--bad", case.bad, *options,
+                    *(f"-D{define}" for define in case.defines), "--", *case.command)
+    finding, cost = report["findings"][0], report["cost"]
+    return {"answer": finding["revision"], "verified": finding["verified"],
+            **{name: cost[name] for name in ("builds", "transplants", "compiled")}}
+
+
+def with_expert(case: argparse.Namespace, folder: Path) -> Figures:
+    project = expert.Project(case.repo, case.expert_source, case.defines + case.expert_define,
+                             case.expert_target or [case.command[0]])
+    return expert.search(project, folder, case.good, case.bad, f"cd {shlex.quote(os.getcwd())} && "
+                         + shlex.join(case.command))
+
+
+def compare(arguments: list[str]) -> Figures:
+    """Each way starts from an empty folder and an empty ccache."""
+    case = parse(arguments)
+    ways: dict[str, Callable[[Path], Figures]] = {
+        "bisect": lambda folder: with_bisect(case, folder),
+        "halve": lambda folder: with_bisect(case, folder, "--strategy", "halve"),
+        "expert": lambda folder: with_expert(case, folder)}
+    figures = {}
+    for way in case.ways:
+        folder = work_folder() / "compare" / way
+        shutil.rmtree(folder, ignore_errors=True)
+        figures[way] = timed(lambda: ways[way](folder))
+        print(way, figures[way], file=sys.stderr, flush=True)
+    return figures

@@ -1,0 +1,18 @@
+"""The benchmark that sets bisect beside halving and `git bisect run`."""
+import pytest
+
+from bench.compare import compare
+from projects import part, project
+
+
+@pytest.mark.parametrize("faults", [(0, 0, 0, 1, 1, 1), (1, 1, 1, 0, 0, 0)])
+def test_all_three_ways_agree(repo, tmp_path, monkeypatch, faults):
+    repo.commit({**project(), "part1.c": part(1, faults=faults[0])})
+    for n, count in enumerate(faults[1:], 1):
+        repo.commit({"part1.c": part(1, faults=count, version=n)})
+    monkeypatch.setenv("BISECT_DEV_FOLDER", str(tmp_path / "work"))
+    ends = repo.ends(-1, 0) if faults[0] else repo.ends()
+    figures = compare([*map(str, ends), "--", "tool"])
+    assert {way: row["answer"] for way, row in figures.items()} == dict.fromkeys(("bisect", "halve", "expert"),
+                                                                                 repo.commits[3])
+    assert all(row["compiled"] > 4 and row["builds"] >= 2 for row in figures.values())
