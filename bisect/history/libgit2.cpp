@@ -7,6 +7,11 @@
 #include "bisect/history/partial_clone.h"
 
 namespace bisect::git {
+namespace {
+
+constexpr const char* lacking_mark = "\1the repository lacks the blob ";
+
+}  // namespace
 
 void start() {
   static std::once_flag once;
@@ -17,6 +22,8 @@ void start() {
     git_libgit2_opts(GIT_OPT_SET_MWINDOW_MAPPED_LIMIT, size_t{128} << 20);
     git_libgit2_opts(GIT_OPT_SET_CACHE_MAX_SIZE, ssize_t{32} << 20);
     git_libgit2_opts(GIT_OPT_SET_CACHE_OBJECT_LIMIT, GIT_OBJECT_TREE, size_t{1} << 20);
+    // A tree that is written may list files that the repository lacks.
+    git_libgit2_opts(GIT_OPT_ENABLE_STRICT_OBJECT_CREATION, 0);
     // Hashing every object again on reading doubles the time of a walk; zlib's checksum still finds damage.
     git_libgit2_opts(GIT_OPT_ENABLE_STRICT_HASH_VERIFICATION, 0);
     // The check guards against running another user's hooks and filters, and we run none.
@@ -91,11 +98,14 @@ std::optional<std::string> read_blob(git_repository* repo, const std::string& tr
     clone->fetch_files(repo, tree, &paths);
   }
   Blob blob;
-  check(git_blob_lookup(blob.out(), repo, git_tree_entry_id(entry.get())), "read " + path);
+  const int status = git_blob_lookup(blob.out(), repo, git_tree_entry_id(entry.get()));
+  if (status == GIT_ENOTFOUND) return lacking_mark + hex_of(git_tree_entry_id(entry.get()));
+  check(status, "read " + path);
   return std::string(static_cast<const char*>(git_blob_rawcontent(blob.get())), git_blob_rawsize(blob.get()));
 }
 
 git_oid write_blob(git_repository* repo, const std::string& content) {
+  if (content.starts_with(lacking_mark)) return oid_of(content.substr(std::string_view(lacking_mark).size()));
   git_oid id;
   check(git_blob_create_from_buffer(&id, repo, content.data(), content.size()),
         "write a file to the workspace");

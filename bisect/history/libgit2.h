@@ -66,7 +66,9 @@ Entry find_entry(git_repository* repo, const std::string& tree, const std::strin
 // "" if the tree has no such path.
 std::string id_at(git_repository* repo, const std::string& tree, const std::string& path);
 
-// Nothing if the tree has no such file.
+// Nothing if the tree has no such file. For one that the repository lacks, it gives a line that names the
+// blob, and that `write_blob` turns back into it. Such a file can thus be compared and moved, and still lacks
+// afterwards.
 std::optional<std::string> read_blob(git_repository* repo, const std::string& tree, const std::string& path);
 
 git_oid write_blob(git_repository* repo, const std::string& content);

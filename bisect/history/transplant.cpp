@@ -139,9 +139,10 @@ std::optional<std::string> move_whole_change(git_repository* repo, const std::st
   }
   const auto tree = [&](const std::string& id) { return git::find_tree(repo, git::oid_of(id)); };
   git::Handle<git_index, git_index_free> index;
-  git::check(git_merge_trees(index.out(), repo, tree(from_tree).get(), tree(base_tree).get(),
-                             tree(to_tree).get(), &options),
-             "merge");
+  const int status = git_merge_trees(index.out(), repo, tree(from_tree).get(), tree(base_tree).get(),
+                                     tree(to_tree).get(), &options);
+  if (status == GIT_ENOTFOUND) return std::nullopt;  // it would take a file that the repository lacks
+  git::check(status, "merge");
   if (git_index_has_conflicts(index.get()) != 0) return std::nullopt;
   git_oid merged;
   git::check(git_index_write_tree_to(&merged, index.get(), repo), "write a tree");
