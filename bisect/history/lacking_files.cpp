@@ -41,14 +41,21 @@ void LackingFiles::check_log(const std::string& log) const {
 void LackingFiles::check_reads(const std::optional<std::set<std::string>>& reads, const fs::path& checkout,
                                Reader reader) const {
   std::set<fs::path> looked_at;
-  for (const auto& read : empty() ? std::set<std::string>{} : reads.value_or(std::set<std::string>{}))
-    looked_at.insert(fs::path(read).lexically_normal());
+  for (const auto& read : empty() ? std::set<std::string>{} : reads.value_or(std::set<std::string>{})) {
+    // A trailing slash marks a listing, and normalising would give one to a mere look at ".".
+    const fs::path normal = fs::path(read).lexically_normal();
+    looked_at.insert(normal.has_filename() || read.ends_with('/') ? normal : normal.parent_path());
+  }
   for (const auto& path : paths_) {
     const fs::path file = checkout / path;
     const bool may_be_globbed = reader == Reader::test || is_source_file(path);
-    if (looked_at.contains(file) ||
-        (may_be_globbed && (!reads || looked_at.contains(file.parent_path() / ""))))
-      refuse(path);
+    if (looked_at.contains(file) || (may_be_globbed && !reads)) refuse(path);
+    // A folder that held nothing else is gone too, and so is missing from the one above it.
+    for (fs::path gone = file; may_be_globbed && !fs::exists(gone); gone = gone.parent_path()) {
+      if (looked_at.contains(gone) || looked_at.contains(gone / "") ||
+          looked_at.contains(gone.parent_path() / ""))
+        refuse(path);
+    }
   }
 }
 

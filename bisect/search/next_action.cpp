@@ -14,6 +14,9 @@ namespace {
 // What a fresh checkout and an empty build folder add to a build of LLVM, as a share of a whole one.
 constexpr double share_for_starting_afresh = 0.05;
 
+// Among this few commits, halving is no change of plan that is worth a word.
+constexpr size_t few_steps = 8;
+
 // The shares of the belief at which probes are weighed.
 constexpr std::array splits{0.5, 0.4, 0.6, 0.3, 0.7, 0.15, 0.85};
 
@@ -57,7 +60,9 @@ class ActionChooser {
     const size_t position = allowed == options.end() ? options[0].position : allowed->position;
     Plan plan{Probe{position, pays_to_build_cleanly(problem_, evidence_, belief_, position,
                                                     seconds_at_.compiling(position))},
-              seconds_at_(position), position != options[0].position && position == halving_.middle(span_)};
+              seconds_at_(position),
+              position != options[0].position && position == halving_.middle(span_) &&
+                  span_.last - span_.first > few_steps};
     const auto transplant =
         evidence_.is_flaky ? std::nullopt : choose_transplant(problem_, evidence_, belief_, allowance_);
     if (transplant && transplant->seconds < transplant->bits * seconds_for_bit(options[0].seconds_in_all))

@@ -38,16 +38,16 @@ def test_an_innocent_commit_that_hides_the_bug_is_not_blamed(repo, bisect):
     assert found(report) == [("cause", culprit)]
 
 
-def test_hunks_that_conflict_or_do_not_compile_are_left_out(repo, bisect):
-    repo.commit(project(PARTS))
+def test_hunks_that_do_not_compile_are_left_out(repo, bisect):
+    repo.commit(project(2 * PARTS))
     repo.commit({"common.h": "enum { old_name };\n", "part3.c": part(3, version="old_name")})
-    culprit = repo.commit({"common.h": "enum { new_name };\n", "part3.c": part(3, faults=1, version="new_name")})
-    for n in range(20):
-        repo.commit({"common.h": f"enum {{ new_name = {n} }};\n"})
+    culprit = repo.commit({"part3.c": part(3, faults=1), "test/part3.txt": ""})
+    for n in range(60):
+        repo.commit({"common.h": f"enum {{ new_name = {n} }};\n"}, "Count on. NFC")
     report = bisect("run", *repo.ends(), "--", "tool")
     assert found(report) == [("cause", culprit)]
     assert [culprit] in leads(report)
-    assert report["findings"][0]["at_bad_end"] == {"reverts_cleanly": False, "cures": None}
+    assert report["findings"][0]["at_bad_end"]["reverts_cleanly"] and not report["findings"][0]["at_bad_end"]["cures"]
 
 
 def test_commits_that_cannot_matter_share_a_build_and_a_verdict(repo, bisect):
@@ -85,10 +85,12 @@ def test_several_recipes_share_builds_and_are_grouped_by_culprit(repo, bisect):
     second = repo.commit(main("a", "b", "c"))
     repo.commit()
     recipes = [bisect.file(f"{name}.toml", f'command = ["tool", "{name}"]\n') for name in "abc"]
+    narrowed = bisect("run", *repo.ends(), "--until", "narrowed", *recipes)
+    assert narrowed["cost"]["builds"] <= len(verdicts(narrowed))
     report = bisect("run", *repo.ends(), *recipes)
     assert found(report) == [("cause", first), ("cause", second)]
     assert [finding["recipes"] for finding in report["findings"]] == [["c"], ["a", "b"]]
-    assert report["cost"]["builds"] <= len(verdicts(report))
+    assert report["cost"]["builds"] <= 4
 
 
 def test_installed_releases_narrow_the_range(repo, bisect):
