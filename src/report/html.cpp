@@ -31,7 +31,7 @@ std::string finding_html(const Report& report, const Report& finding) {
   if (const std::string id = text_of(finding, "revision"); !id.empty()) {
     html += fmt::format("{}: {}</h3>", kind == "fix" ? "Fix" : "Cause", commit_html(url, id));
   } else {
-    html += fmt::format("The {} is one of {} revisions</h3><ul>", escaped(kind), candidates.size());
+    html += fmt::format("The {} is {}</h3><ul>", escaped(kind), candidates_phrase(finding));
     for (size_t i = 0; i < std::min(candidates.size(), candidates_in_html); ++i)
       html += fmt::format("<li>{} {}", commit_html(url, candidates[i]),
                           escaped(subject_of(report, candidates[i])));

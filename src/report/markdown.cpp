@@ -88,7 +88,7 @@ class MarkdownWriter {
     const Report& candidates = field(finding, "candidates");
     std::string text;
     if (id.empty()) {
-      text = fmt::format("### {} by one of {} revisions\n\n", verb, candidates.size());
+      text = fmt::format("### {} by {}\n\n", verb, candidates_phrase(finding));
       for (size_t i = 0; i < candidates.size(); ++i) {
         if (i < candidates_in_markdown || i + 1 == candidates.size())
           text += fmt::format("- {}{} {}\n", i > candidates_in_markdown ? "and so on, to " : "",

@@ -98,12 +98,17 @@ std::string text_of(const Report& object, const std::string& name) {
   return value.is_string() ? value.get<std::string>() : "";
 }
 
+std::string candidates_phrase(const Report& finding) {
+  return field(finding, "in_two_steps") == true
+             ? "two revisions in turn"
+             : fmt::format("one of {} revisions", field(finding, "candidates").size());
+}
+
 std::string headline(const Report& report) {
   Words parts;
   for (const auto& finding : field(report, "findings")) {
     const std::string id = text_of(finding, "revision");
-    const std::string what =
-        id.empty() ? fmt::format("one of {} revisions", field(finding, "candidates").size()) : short_id(id);
+    const std::string what = id.empty() ? candidates_phrase(finding) : short_id(id);
     parts.push_back(fmt::format("{} by {}", text_of(finding, "kind") == "fix" ? "fixed" : "caused", what));
   }
   static const std::map<std::string, std::string> endings{{"not-reproduced", "No commit was found"},

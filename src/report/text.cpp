@@ -25,7 +25,7 @@ std::string finding_text(const Report& report, const Report& finding) {
   const Report& candidates = field(finding, "candidates");
   std::string text;
   if (field(finding, "revision").is_null()) {
-    text = fmt::format("The {} is one of these {} revisions:\n", text_of(finding, "kind"), candidates.size());
+    text = fmt::format("The {} is {}:\n", text_of(finding, "kind"), candidates_phrase(finding));
     for (size_t i = 0; i < std::min(candidates.size(), candidates_listed); ++i) {
       text += fmt::format("  {}  {}\n", str(candidates[i]), subject_of(report, candidates[i]));
     }

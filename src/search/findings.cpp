@@ -43,6 +43,15 @@ std::string why_ambiguous(const std::vector<ObstacleRecord>& obstacles, const Re
                      short_id(bad.id));
 }
 
+std::string two_steps(const Finding& finding, const ObstacleRecord& between) {
+  const char* text =
+      finding.kind == FindingKind::fix
+          ? "{} turns the failure into another ({}), and {} ends that."
+          : "{} makes the test fail in another way ({}), and {} turns that into the failure sought.";
+  return fmt::format(fmt::runtime(text), short_id(finding.candidates[0]), between.detail,
+                     short_id(finding.candidates[1]));
+}
+
 // The reader should know when "the same failure" was a judgement.
 std::string note_on_wording(Prober& prober, const Observation& bad) {
   for (const auto& cell : telling_run(bad, prober.criteria()).cells) {
@@ -143,7 +152,9 @@ FindingRecord finding_from(Prober& prober, const Route& route, const Bracket& br
   if (prober.is_flaky() || bracket.confidence < confidence_that_is_certainty)
     finding.confidence *= bracket.confidence;
   if (finding.revision.empty()) {
-    finding.explanation = why_ambiguous(record.obstacles, route.revisions[bracket.bad]);
+    finding.explanation = record.came_in_two_steps()
+                              ? two_steps(finding, record.obstacles[0])
+                              : why_ambiguous(record.obstacles, route.revisions[bracket.bad]);
     return record;
   }
   finding.explanation = note_on_wording(prober, prober.seen(route.revisions[bracket.bad]));

@@ -159,6 +159,12 @@ struct FindingRecord {
   std::optional<Confirmation> confirmation;
   std::vector<SupersededRecord> superseded;  // oldest first
   bool was_hidden = false;                   // it shows only with the last of those taken out
+
+  // The one revision between its two ends fails in another way.
+  [[nodiscard]] bool came_in_two_steps() const {
+    return finding.candidates.size() == 2 && obstacles.size() == 1 &&
+           obstacles[0].verdict == Verdict::other_failure && obstacles[0].first == finding.candidates[0];
+  }
 };
 
 struct SuspectRecord {

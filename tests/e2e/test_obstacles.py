@@ -66,7 +66,18 @@ def test_says_where_one_failure_turns_into_the_other(repo, bisect, by_state):
     finding, = bisect("run", *repo.ends(), *by_state)["findings"]
     obstacle, = finding["obstacles"]
     assert (obstacle["verdict"], obstacle["first"], obstacle["last"]) == ("other-failure", commits[2], commits[4])
-    assert f"turns into the one sought at {commits[5][:12]}" in finding["explanation"]
+    assert f"turns into the one sought at {commits[5][:12]}" in finding["explanation"] and "in_two_steps" not in finding
+
+
+@pytest.mark.parametrize("states, ends, sentence", [
+    ("ggobb", (0, -1), "{} makes the test fail in another way"),
+    ("bbogg", (-1, 0), "{} turns the failure into another")])
+def test_a_change_in_two_steps_names_both(repo, bisect, by_state, states, ends, sentence):
+    commits = repo.states(states)
+    finding, = bisect("run", *repo.ends(*ends), *by_state)["findings"]
+    assert finding["in_two_steps"] and not finding["verified"] and finding["candidates"] == commits[2:4]
+    assert finding["explanation"].startswith(sentence.format(commits[2][:12]))
+    assert commits[3][:12] in finding["explanation"] and "two revisions in turn" in bisect.stderr
 
 
 def test_names_the_releases_that_contain_the_finding(repo, bisect, by_state):

@@ -157,10 +157,13 @@ TEST(Planner, LosesLittleToHalvingUnderCluesThatAreChosenToMislead) {
       const Search search = search_in(world, rng);
       const double halving = seconds_for_halving(world, world.culprit);
       double mean = 0;
-      for (size_t part = 1; part <= 16; ++part) mean += seconds_for_halving(world, part * world.problem.last() / 16) / 16;
+      for (size_t part = 1; part <= 16; ++part)
+        mean += seconds_for_halving(world, part * world.problem.last() / 16) / 16;
       EXPECT_EQ(search.bracket.bad, world.culprit);
       // The planner cannot know whether halving would have been lucky with this culprit.
-      EXPECT_LE(search.seconds, (1 + share_for_gambles) * std::max(halving, mean) + world.problem.costs.full_build()) << seed;
+      EXPECT_LE(search.seconds,
+                (1 + share_for_gambles) * std::max(halving, mean) + world.problem.costs.full_build())
+          << seed;
       planned += search.seconds;
       halved += halving;
     }
