@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "bisect/search/belief.h"
 #include "bisect/search/gaps.h"
