@@ -135,7 +135,7 @@ World misleading_world(std::mt19937& rng, Trick trick) {
   world.culprit = 1 + rng() % steps;
   world.mask = 0;
   world.problem.moves[world.culprit].clear();
-  const double decoy = 1 + rng() % steps;
+  const auto decoy = static_cast<double>(1 + rng() % steps);
   for (size_t step = 0; step <= steps; ++step) {
     const double to_decoy = std::abs(double(step) - decoy);
     const double to_culprit = std::abs(double(step) - double(world.culprit));
