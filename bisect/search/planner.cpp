@@ -12,6 +12,7 @@ namespace bisect {
 namespace {
 
 constexpr double confidence_to_go_on = 0.8;
+constexpr double most_confidence_from_clues = 0.99;
 
 // Beside costly builds, certainty is cheap. Without them it is a good part of the search, and less of it
 // does for a test that is known to err now and then, where the rates, and so the confidence, are well
@@ -33,10 +34,14 @@ std::map<size_t, Runs> runs_that_count(const Problem& problem, const Evidence& e
   return runs;
 }
 
-// Clues only order the search, and must not add to the confidence in its result. The user's word does.
-std::vector<double> prior_for_confidence(const Problem& problem, Evidence evidence) {
+Evidence without_tested_verdicts(Evidence evidence) {
   std::erase_if(evidence.probes, [](const auto& probe) { return !probe.second.is_given; });
-  const Bracket given = bracket_of(problem, evidence);
+  return evidence;
+}
+
+// Clues must never spare a test its repeats, so they are left out here. The user's word counts.
+std::vector<double> prior_for_confidence(const Problem& problem, const Evidence& evidence) {
+  const Bracket given = bracket_of(problem, without_tested_verdicts(evidence));
   std::vector<double> prior(problem.prior.size(), 1e-100);
   for (size_t step = given.first_step(); step <= given.bad; ++step) prior[step] = 1;
   return prior;
@@ -60,6 +65,17 @@ Bracket with_confidence(Bracket bracket, const NoisyBelief& belief) {
   for (size_t step = bracket.first_step(); step <= bracket.bad; ++step)
     bracket.confidence += belief.steps[step];
   bracket.rates = belief.rates;
+  return bracket;
+}
+
+// For when no run can be repeated. Judged by the runs alone, a search that went straight to one commit in
+// thousands looks more like a stray verdict than like the lead that it followed.
+Bracket with_credit_for_clues(Bracket bracket, const Problem& problem, const Evidence& evidence) {
+  std::vector<double> prior = belief_of(problem, without_tested_verdicts(evidence));
+  for (double& chance : prior) chance = std::max(chance, 1e-100);
+  const double with_clues =
+      with_confidence(bracket, noisy_belief(prior, runs_that_count(problem, evidence))).confidence;
+  bracket.confidence = std::max(bracket.confidence, std::min(with_clues, most_confidence_from_clues));
   return bracket;
 }
 
@@ -105,7 +121,7 @@ Plan plan_next(const Problem& problem, const Evidence& evidence) {
     return std::holds_alternative<Bracket>(plan.action) ? Plan{bracket} : plan;
   }
   if (may_repeat) return most_telling_run(problem, evidence, belief);
-  if (!evidence.is_flaky) return {bracket};
+  if (!evidence.is_flaky) return {with_credit_for_clues(bracket, problem, evidence)};
   const double tail = (1 - confidence_sought(problem, evidence, belief.rates)) / 2;
   return {with_confidence(bracket_of(problem, relabelled(evidence, quantile_of(belief.steps, tail),
                                                          quantile_of(belief.steps, 1 - tail))),

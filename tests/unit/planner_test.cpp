@@ -230,6 +230,21 @@ TEST(Planner, IsNotCertainOfATestThatWasNeverRepeated) {
   EXPECT_LT(std::get<Bracket>(plan_next({.prior = {1, 1}}, evidence).action).confidence, 0.99);
 }
 
+TEST(Planner, GivesCreditForALeadThatCameTrueButStillRepeatsItsTest) {
+  Problem problem{.prior = std::vector<double>(4001, 1)};
+  problem.prior[2457] = 200;
+  const Evidence evidence{.probes = {{2456, {Verdict::good, "", {.passes = 1}}},
+                                     {2457, {Verdict::bad, "", {.failures = 1}}},
+                                     {4000, {Verdict::bad, "", {.failures = 1}}}},
+                          .experiments = {{4000, {{2457, Fit::whole}}, Experiment::Result::flipped}}};
+  const double confidence = std::get<Bracket>(plan_next(problem, evidence).action).confidence;
+  EXPECT_GT(confidence, 0.9);
+  EXPECT_LE(confidence, 0.99);
+
+  problem.most_repeats = 100;
+  EXPECT_TRUE(std::holds_alternative<Probe>(plan_next(problem, evidence).action));
+}
+
 TEST(Belief, ALeadMayBeAMaskForALaterCommitButNotForAnEarlierOne) {
   const Problem problem{.prior = std::vector<double>(101, 1)};
   const auto belief =
