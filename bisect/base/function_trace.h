@@ -1,7 +1,7 @@
 // Which functions a program ran, even if it then crashed or was killed.
 //
-// Code built with -finstrument-functions calls a hook in the C library that does nothing. A small library,
-// preloaded for one run, takes the hook's place. So the toolchain under test needs no runtime of ours.
+// A small library, preloaded for one run, puts a breakpoint on each function of the symbol table, and takes
+// it off again when it is hit. So the build needs no instrumentation, which costs 6% of compiling LLVM.
 #pragma once
 
 #include <unordered_map>
@@ -10,13 +10,18 @@
 
 namespace bisect {
 
-// Function -> whether it ran. Each is there both as "name" and as "Class::name".
+// Function -> whether it ran. Each is there as "name" and as "Class::name", and both again with the type of
+// the first parameter, as in "Class::visit(Call", which tells a visitor's overloads apart.
 using FunctionCoverage = std::unordered_map<std::string, bool>;
+
+// "Call" for "const Halide::Call *op, int depth) {", and "" if there is no parameter.
+std::string first_parameter_type(std::string_view parameters);
 
 class FunctionTrace {
  public:
-  // Works in `folder`. The trace stays empty if there is no compiler or no nm.
-  explicit FunctionTrace(fs::path folder);
+  // Works in `folder`, and traces the programs and libraries under `root`. The trace stays empty if there is
+  // no compiler or no nm.
+  FunctionTrace(fs::path folder, const fs::path& root);
 
   // For the programs to be traced.
   [[nodiscard]] const Environment& environment() const { return environment_; }

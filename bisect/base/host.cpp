@@ -120,7 +120,7 @@ std::uintmax_t own_peak_memory() {
   return static_cast<std::uintmax_t>(usage.ru_maxrss) * (host_uses_elf() ? 1024 : 1);  // macOS counts bytes
 }
 
-bool host_has_profile_hooks() {
+bool host_has_glibc() {
 #ifdef __GLIBC__
   return true;
 #else

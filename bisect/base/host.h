@@ -49,8 +49,8 @@ std::string host_architecture();
 // Executables are ELF files, made by a linker that takes GNU options.
 bool host_uses_elf();
 
-// The C library has do-nothing hooks for -finstrument-functions, so such programs link and run as they are.
-bool host_has_profile_hooks();
+// The libraries that bisect preloads are written for it.
+bool host_has_glibc();
 
 // Makes the allocator of short-lived, memory-hungry programs ask for huge pages, where it can be told to.
 std::vector<std::pair<std::string, std::string>> fast_allocator_environment();

@@ -9,7 +9,7 @@ Environment preload(const std::string& source, const fs::path& folder) {
   const std::string name =
       "bisect-" + Hasher().add(source).add(host_architecture()).hex().substr(0, 12) + ".so";
   const auto compiler = find_program("c++") ? find_program("c++") : find_any_version("clang++");
-  if (!host_has_profile_hooks() || !compiler) return {};
+  if (!host_has_glibc() || !compiler) return {};
   if (!is_file(folder / name)) {
     const ScratchFolder scratch(folder);
     write_file(scratch.path() / "hook.cpp", source);

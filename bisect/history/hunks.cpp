@@ -2,6 +2,7 @@
 
 #include <re2/re2.h>
 
+#include "bisect/base/function_trace.h"
 #include "bisect/base/text.h"
 #include "bisect/history/libgit2.h"
 
@@ -13,19 +14,37 @@ bool is_code(std::string_view line) {
   return !line.empty() && !line.starts_with("//") && !line.starts_with("/*") && !line.starts_with("#include");
 }
 
+// The line itself, after the lines that open the blocks round it. Only the indentation is read.
+std::vector<std::string_view> lines_around(const std::vector<std::string_view>& lines, size_t index) {
+  std::vector<std::string_view> around;
+  size_t depth = std::string_view::npos;
+  for (size_t i = index + 1; i-- > 0 && depth > 0;) {
+    const std::string_view line = trim(lines[i]);
+    const size_t indent = lines[i].find_first_not_of(" \t");
+    const bool is_label = line.ends_with(':') && !contains(line, "(");
+    if (!is_code(line) || line.starts_with('#') || line.starts_with('*') || is_label || indent >= depth)
+      continue;
+    // A brace on a line of its own belongs to the next line above that stands as far left.
+    const bool is_brace = line == "{" || line.starts_with('}');
+    depth = indent + (is_brace ? 1 : 0);
+    if (!is_brace) around.insert(around.begin(), line);
+  }
+  return around;
+}
+
 // "" if the line is not in a function.
 std::string function_around(const std::vector<std::string_view>& lines, size_t index) {
-  static const RE2 definition(R"(^[^(=]*?((?:\w+::)?~?\w+)\s*\()", RE2::Latin1);
-  for (size_t i = index + 1; i-- > 0;) {
-    const std::string_view line = lines[i];
-    if (line.starts_with('}') && i != index) return "";
-    if (line.empty() || (std::isalpha(static_cast<unsigned char>(line[0])) == 0 && line[0] != '_')) continue;
-    if (line.ends_with(':')) continue;  // a label, or `public:`
+  static const RE2 scope(R"(^(namespace|extern "C")\b)", RE2::Latin1);
+  static const RE2 type(R"(^(?:class|struct)\s+(?:[A-Z_]+\s+)?(?:\w+::)*(\w+)[^(;]*$)", RE2::Latin1);
+  static const RE2 definition(R"(^[^(=]*?((?:\w+::)?~?\w+)\s*\((.*))", RE2::Latin1);
+  std::string owner;
+  for (const auto line : lines_around(lines, index)) {
+    if (RE2::PartialMatch(line, type, &owner) || (RE2::PartialMatch(line, scope) && !contains(line, "(")))
+      continue;
     std::string name;
-    const bool is_declaration = line.ends_with(';');
-    if (is_declaration || (line.ends_with('}') && i != index) || !RE2::PartialMatch(line, definition, &name))
-      return "";
-    return name;
+    std::string parameters;
+    if (line.ends_with(';') || !RE2::PartialMatch(line, definition, &name, &parameters)) return "";
+    return (owner.empty() ? "" : owner + "::") + name + "(" + first_parameter_type(parameters);
   }
   return "";
 }

@@ -21,11 +21,11 @@ std::vector<Hunk> hunks_between(const std::string& before, const std::string& af
 std::string unified_diff(const std::string& before, const std::string& after, const std::string& name);
 
 struct EditedFunctions {
-  std::set<std::string> names;  // as written: "Class::method" or "function"
+  std::set<std::string> names;  // with the first parameter's type: "Class::visit(Call" or "function("
   bool and_more = false;        // some edited code lies outside any function that could be named
 };
 
-// For C and C++ laid out as usual, with definitions starting in the first column.
+// For C and C++ that is indented as usual.
 EditedFunctions functions_edited(const std::string& before, const std::string& after);
 
 }  // namespace bisect

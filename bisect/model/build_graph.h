@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <set>
@@ -14,13 +15,17 @@ struct BuildGraph {
   struct Unit {
     std::string output;
     double seconds = 0;   // of wall time, given the number of jobs
-    bool traced = false;  // its functions report when they run
+    bool traced = false;  // none of its functions is inlined, so a trace shows which have run
   };
 
   std::vector<Unit> units;                                  // compiles and generator runs
   std::map<std::string, std::vector<std::uint32_t>> users;  // path in the repository -> the units it dirties
   std::set<std::string> configuration;                      // the files that CMake reads
   double link_seconds = 0;
+
+  [[nodiscard]] bool is_traced() const {
+    return std::any_of(units.begin(), units.end(), [](const Unit& unit) { return unit.traced; });
+  }
 };
 
 }  // namespace bisect

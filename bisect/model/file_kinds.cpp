@@ -14,6 +14,8 @@ bool is_header_file(const std::string& path) {
   return RE2::PartialMatch(path, suffix);
 }
 
+bool is_table_file(const std::string& path) { return path.ends_with(".td") || path.ends_with(".def"); }
+
 bool is_test_path(const std::string& path) {
   static const RE2 folder("(^|/)(tests?|unittests|testsuite)/", RE2::Latin1);
   return RE2::PartialMatch(path, folder);

@@ -28,6 +28,7 @@ struct Toolchain {
   fs::path checkout;                // empty unless the revision is checked out
   bool runs_in_checkout = false;    // the checkout itself is what is tested
   std::shared_ptr<FileLock> lease;  // keeps the store from evicting it
+  fs::path root;                    // holds what was built; empty for an installed release
 };
 
 // "/home/me/build/bin/llc-16" -> "llc".

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <functional>
 #include <numeric>
@@ -39,7 +40,7 @@ double coverage_weight(const Clues& clues) {
 double clue_weight(const Clues& clues) {
   return relevance_weight(clues) * coverage_weight(clues) * (clues.changes_tests ? 3 : 1) *
          (clues.says_nfc ? 0.3 : 1) * (clues.undone_on_route ? 0.2 : 1) * (clues.reverted_later ? 8 : 1) *
-         (clues.in_back_end ? 2 : 1) * (1 + clues.gain_from_word);
+         (clues.in_back_end ? 2 : 1) * (1 + clues.gain_from_word) * (1 + clues.gain_from_name);
 }
 
 }  // namespace
@@ -69,6 +70,16 @@ std::vector<double> prior_from(const std::vector<Clues>& clues, double chance_go
   return prior;
 }
 
+std::vector<size_t> likeliest_first(const std::vector<Clues>& clues) {
+  const std::vector<double> prior = prior_from(clues, 0);
+  std::vector<size_t> steps;
+  for (size_t step = 1; step < clues.size(); ++step) {
+    if (clues[step].relevance >= Relevance::possible) steps.push_back(step);
+  }
+  std::stable_sort(steps.begin(), steps.end(), [&](size_t a, size_t b) { return prior[a] > prior[b]; });
+  return steps;
+}
+
 std::vector<std::string> reasons_from(const Clues& clues) {
   std::vector<std::string> reasons;
   if (!clues.trace_function.empty())
@@ -80,9 +91,11 @@ std::vector<std::string> reasons_from(const Clues& clues) {
     reasons.push_back(fmt::format("the reproducer runs {} of the {} functions that it edits",
                                   clues.functions_run, clues.functions_run + clues.functions_idle));
   }
+  if (clues.gain_from_name >= 1)
+    reasons.push_back(fmt::format("changes code, tables or tests that name {}", clues.named_code));
   if (clues.gain_from_word >= 1)
-    reasons.push_back(fmt::format("changes a file or test with \"{}\" in its path, a word of the reproducer",
-                                  clues.shared_word));
+    reasons.push_back(
+        fmt::format("shares the word \"{}\" with the reproducer or its failure", clues.shared_word));
   if (clues.in_back_end) reasons.emplace_back("changes the back end in use");
   if (clues.reverted_later) reasons.emplace_back("was reverted later");
   if (clues.changes_tests) reasons.emplace_back("changes tests");

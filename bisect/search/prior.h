@@ -25,9 +25,13 @@ struct Clues {
   std::string trace_function;
   std::string pass;  // the failing pass, if it changes that
 
-  // A word of the reproducer that is in a path that it changes, and how much that adds to its weight of 1.
+  // A word that it shares with the reproducer or the failure, and how much that adds to its weight of 1.
   std::string shared_word;
   double gain_from_word = 0;
+
+  // Likewise, an instruction or another name that the failure turns on, and that its changes have.
+  std::string named_code;
+  double gain_from_name = 0;
 
   // Of the functions that it edits. Zero and zero when there is no coverage for them.
   int functions_run = 0;
@@ -37,6 +41,9 @@ struct Clues {
 
 // By step, given the clues by step; element 0 of both is for the good end. The result sums to one.
 std::vector<double> prior_from(const std::vector<Clues>& clues, double chance_good_end_is_not);
+
+// The steps that may change the tools.
+std::vector<size_t> likeliest_first(const std::vector<Clues>& clues);
 
 // For the user: why the step is suspect.
 std::vector<std::string> reasons_from(const Clues& clues);

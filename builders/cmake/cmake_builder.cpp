@@ -90,7 +90,7 @@ class CMakeBuilder : public Builder {
 
   BuildResult build(const BuildSite& site, Log& log) override {
     CMakeTree tree(settings_, site, log);
-    BuildResult result = build_in(tree, site, log);
+    BuildResult result = build_in(tree, site);
     const auto* failure = std::get_if<Unbuildable>(&result.product);
     if (failure == nullptr || failure->lasting || site.is_transplant || tree.was_empty()) return result;
     tree.start_afresh();
@@ -100,7 +100,7 @@ class CMakeBuilder : public Builder {
   }
 
  private:
-  BuildResult build_in(CMakeTree& tree, const BuildSite& site, Log& log) {
+  BuildResult build_in(CMakeTree& tree, const BuildSite& site) {
     if (shortens_paths()) tree.share_objects();
     if (auto failure = tree.configure(site.source, arguments(site, tree.folder()), CMakeTree::Rerun::always))
       return {*failure, {}};
@@ -129,9 +129,6 @@ class CMakeBuilder : public Builder {
     remove_stale_programs(tree, targets);
     reopen_external_projects(tree);
     const ProcessResult result = tree.make(targets);
-    if (!result.ok() && contains(result.output, "__cyg_profile_func") && std::exchange(traces_, false)) {
-      return build(site, log);  // the project links without the C library
-    }
     if (!result.ok()) return {tree.diagnose(result), tree.work()};
     targets_ = targets;
 
@@ -167,7 +164,7 @@ class CMakeBuilder : public Builder {
     const bool fast = profile_ == Profile::fast;
     arguments.emplace_back(fast ? "-DCMAKE_BUILD_TYPE=Debug" : "-DCMAKE_BUILD_TYPE=Release");
     if (profile_ == Profile::release) return arguments;
-    std::string flags = fast ? "-O0 " + (traces_ ? settings_.compiler.trace_flags() : "") : "-O2";
+    std::string flags = fast ? "-O0" : "-O2";
     for (const auto& folder : {site.source, build_folder}) {
       if (shortens_paths()) flags += " " + shell_quote("-fmacro-prefix-map=" + folder.string() + "/=");
     }
@@ -254,7 +251,6 @@ class CMakeBuilder : public Builder {
   Profile profile_;
   std::set<std::string> words_;
   Words targets_;  // as last built
-  bool traces_ = true;
 };
 
 }  // namespace

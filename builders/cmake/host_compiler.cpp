@@ -18,13 +18,6 @@ std::string HostCompiler::fast_linker() const {
   return "";
 }
 
-std::string HostCompiler::trace_flags() const {
-  if (!host_has_profile_hooks()) return "";
-  if (is_clang) return "-finstrument-functions-after-inlining";
-  return is_gcc ? "-finstrument-functions -finstrument-functions-exclude-file-list=/usr/include,/usr/lib"
-                : "";
-}
-
 HostCompiler find_host_compiler(bool prefer_clang) {
   HostCompiler compiler{.cxx = environment_variable("CXX"), .cc = environment_variable("CC")};
   if (trim(compiler.cxx).empty()) {

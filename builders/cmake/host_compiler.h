@@ -18,9 +18,6 @@ struct HostCompiler {
 
   // "mold" or "lld" if this compiler can use one, else "".
   [[nodiscard]] std::string fast_linker() const;
-
-  // What makes functions report to a FunctionTrace; "" where that cannot work.
-  [[nodiscard]] std::string trace_flags() const;
 };
 
 // CC and CXX come first. Throws MachineError if there is no compiler.

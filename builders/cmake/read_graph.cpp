@@ -19,6 +19,12 @@ std::map<std::string, double> logged_seconds(const fs::path& log) {
   return seconds;
 }
 
+bool is_unoptimised(const NinjaEdge& edge) {
+  std::string level = "-O0";
+  for (const auto& flag : split(edge.binding("FLAGS"), ' ')) level = flag.starts_with("-O") ? flag : level;
+  return edge.compiles() && level == "-O0";
+}
+
 class GraphReader {
  public:
   GraphReader(const BuildSite& site, const std::string& manifest_name)
@@ -40,8 +46,7 @@ class GraphReader {
       }
       const auto unit = static_cast<std::uint32_t>(graph_.units.size());
       units_[output] = unit;
-      graph_.units.push_back({output, std::max(seconds[output], 1e-3) / jobs,
-                              contains(edge->binding("FLAGS"), "-finstrument-functions")});
+      graph_.units.push_back({output, std::max(seconds[output], 1e-3) / jobs, is_unoptimised(*edge)});
       for (const auto& input : inputs_of(*edge, folder_)) users_of(input).push_back(unit);
     }
     read_headers();

@@ -63,7 +63,8 @@ Toolchain toolchain_at(const fs::path& root, const Built& built, const std::stri
   Toolchain toolchain{.fingerprint = fingerprint,
                       .missing = built.missing,
                       .partner = built.partner,
-                      .runs_in_checkout = built.runs_in_checkout};
+                      .runs_in_checkout = built.runs_in_checkout,
+                      .root = root};
   for (const auto& [name, path] : built.tools) toolchain.tools[name] = root / path;
   for (const auto& path : built.search_path) toolchain.search_path.push_back(root / path);
   return toolchain;

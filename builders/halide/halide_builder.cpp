@@ -83,10 +83,7 @@ class HalideBuilder : public Builder {
     if (auto failure = llvm_->provide(tree, {"Halide"})) return {*failure, {}};
     write_if_changed(link_flags, shell_join(llvm_->link_flags()));
 
-    const Tuning tuning{.clang = settings_.compiler.is_clang,
-                        .coverage_flag = profile_ == Profile::fast && llvm_->is_installed()
-                                             ? settings_.compiler.trace_flags()
-                                             : ""};
+    const Tuning tuning{.clang = settings_.compiler.is_clang};
     const ProcessResult result =
         precompiles() ? make_tuned(tree, {"Halide"}, "", tuning, log).result : tree.make({"Halide"});
     if (!result.ok()) return {tree.diagnose(result), tree.work()};

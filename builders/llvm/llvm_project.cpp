@@ -140,7 +140,6 @@ Tuning LlvmProject::tuning(const fs::path& project) const {
   Tuning tuning{.clang = clang,
                 .can_share_code = may_share_code_ && clang && fast && !linker_.empty() && !needs_.plugins &&
                                   !links_dynamically()};
-  if (fast) tuning.coverage_flag = settings_.compiler.trace_flags();
   tuning.optimise_generators = fast && table_bytes(project, needs_.back_ends) > table_bytes_worth_optimising;
   return tuning;
 }

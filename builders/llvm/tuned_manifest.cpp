@@ -65,7 +65,6 @@ TunedManifest::TunedManifest(const NinjaManifest& manifest, fs::path folder, con
     // Support is part of the generators too, but is mostly code that they never run.
     unit.is_optimised =
         tuning_.optimise_generators && in_generator.contains(edge) && contains(edge->outputs[0], "TableGen/");
-    if (!in_generator.contains(edge)) unit.extra_flags = tuning_.coverage_flag;
     unit.source.flavour = fmt::format("{} {} {} {}", stages[edge], unit.is_optimised,
                                       edge->binding("DEFINES"), edge->binding("FLAGS"));
     units_.push_back(std::move(unit));
@@ -208,8 +207,8 @@ Words TunedManifest::write(const HeaderPlan& plan) {
   }
   link_shared_code(sharing, rewrites);
   for (const auto& unit : units_) {
-    const std::string flags = unit.is_optimised ? generator_optimisation : unit.extra_flags;
-    if (!flags.empty()) rewrite_of(rewrites, unit.edge).bindings["FLAGS"] += " " + flags;
+    if (unit.is_optimised)
+      rewrite_of(rewrites, unit.edge).bindings["FLAGS"] += std::string(" ") + generator_optimisation;
   }
 
   // A rule must stand before its first use, and the new edges need nothing that CMake declares.

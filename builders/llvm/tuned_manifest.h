@@ -19,7 +19,6 @@ struct Tuning {
   bool clang = false;
   bool can_share_code = false;
   bool optimise_generators = false;
-  std::string coverage_flag;  // for the files that no generator is made of, because it slows them down
 };
 
 Words shared_code_flags(const fs::path& archive);
@@ -54,7 +53,6 @@ class TunedManifest {
   struct Unit {
     const NinjaEdge* edge;
     SourceUnit source;
-    std::string extra_flags;
     bool is_optimised = false;
   };
   using Rewrites = std::map<const NinjaEdge*, NinjaEdge>;

@@ -47,13 +47,17 @@ std::vector<size_t> steps_with_passes(const RecipeSpec& spec) {
   return found;
 }
 
-RecipeSpec with_pass_limit(RecipeSpec spec, size_t step, size_t limit) {
-  Step& limited = spec.cells.at(0).steps.at(step);
-  Words flags{fmt::format("-opt-bisect-limit={}", limit)};
-  if (is_clang(limited)) flags.insert(flags.begin(), "-mllvm");
-  Words& argv = limited.argv;
+RecipeSpec with_llvm_option(RecipeSpec spec, size_t step, const std::string& option) {
+  Step& changed = spec.cells.at(0).steps.at(step);
+  Words flags{option};
+  if (is_clang(changed)) flags.insert(flags.begin(), "-mllvm");
+  Words& argv = changed.argv;
   argv.insert(argv.begin() + (argv.size() > 1 && argv[1] == "-cc1" ? 2 : 1), flags.begin(), flags.end());
   return spec;
+}
+
+RecipeSpec with_pass_limit(RecipeSpec spec, size_t step, size_t limit) {
+  return with_llvm_option(std::move(spec), step, fmt::format("-opt-bisect-limit={}", limit));
 }
 
 std::map<size_t, std::string> passes_listed(const std::string& output) {

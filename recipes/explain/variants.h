@@ -16,6 +16,9 @@ RecipeSpec only_cell(RecipeSpec spec, const std::string& cell);
 // The steps that run `opt`, `llc` or Clang.
 std::vector<size_t> steps_with_passes(const RecipeSpec& spec);
 
+// One of those steps gets an option of LLVM's.
+RecipeSpec with_llvm_option(RecipeSpec spec, size_t step, const std::string& option);
+
 // The step skips every optional pass after the first `limit`, and lists them all.
 RecipeSpec with_pass_limit(RecipeSpec spec, size_t step, size_t limit);
 

@@ -3,6 +3,7 @@
 #include "bisect/base/hash.h"
 #include "bisect/history/hunks.h"
 #include "builders/llvm/llvm_releases.h"
+#include "recipes/explain/products.h"
 #include "recipes/explain/variants.h"
 #include "src/explain/pass_search.h"
 #include "src/explain/reduction.h"
@@ -63,17 +64,11 @@ ReductionRecord Explainer::reduction() {
 }
 
 std::string Explainer::output_diff(const std::optional<ReductionRecord>& reduced) const {
-  RecipeSpec spec = reduced ? with_input(failing_.spec, reduced->input, reduced->content) : failing_.spec;
-  const auto product = keep_product(spec);
+  const RecipeSpec spec =
+      reduced ? with_input(failing_.spec, reduced->input, reduced->content) : failing_.spec;
   const auto output_of = [&](const Toolchain& toolchain) {
-    std::string text;
-    static_cast<void>(failing_.run(spec, toolchain, [&](size_t step, const StepFiles& files) {
-      if (step > product.first) return;
-      const fs::path file =
-          step < product.first || product.second.empty() ? files.output : files.folder / product.second;
-      text = (is_file(file) ? read_file(file) : "") + (files.errors == file ? "" : read_file(files.errors));
-    }));
-    return text;
+    const ScratchFolder folder(failing_.scratch);
+    return product_of(spec, toolchain, {folder.path(), failing_.time_limit, {}});
   };
   return shorten(unified_diff(output_of(failing_.good.value()), output_of(failing_.bad), "output"),
                  longest_diff);

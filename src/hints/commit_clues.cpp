@@ -10,6 +10,7 @@
 #include "bisect/history/tree_diff.h"
 #include "bisect/model/file_kinds.h"
 #include "recipes/judge/failure_hints.h"
+#include "src/hints/named_code.h"
 #include "src/hints/shared_words.h"
 
 namespace bisect {
@@ -38,7 +39,10 @@ struct PathFacts {
 class ClueReader {
  public:
   ClueReader(const Route& route, const ClueSources& sources)
-      : route_(route), sources_(sources), hints_(sources.failure), words_(sources.reproducer) {
+      : route_(route),
+        sources_(sources),
+        hints_(sources.failure),
+        words_(sources.reproducer, sources.failure.value_or(Failure{}).signature.message) {
     found_.clues.resize(route.revisions.size());
     found_.steps.resize(route.revisions.size());
     found_.costs.step_files.resize(route.revisions.size());
@@ -57,6 +61,7 @@ class ClueReader {
     words_.weigh(found_.clues);
     read_reverts();
     if (!sources_.coverage.empty() || hints_.names_functions()) read_functions();
+    weigh_named_code(sources_.repository, route_, sources_.names, found_.clues);
     return std::move(found_);
   }
 
@@ -85,7 +90,7 @@ class ClueReader {
     PathFacts& facts = entry->second;
     if (!is_new) return facts;
     facts.is_test = is_test_path(path);
-    facts.is_source = is_source_file(path);
+    facts.is_source = is_source_file(path) || is_header_file(path);
     facts.is_favoured = std::any_of(sources_.favoured_folders.begin(), sources_.favoured_folders.end(),
                                     [&](const std::string& folder) { return contains(path, folder); });
     facts.in_trace = !facts.is_test && hints_.points_to_file(path);
@@ -101,7 +106,9 @@ class ClueReader {
     found_.files.push_back({path, users.size() > few_units && found_.costs.seconds_for({*facts.number}) >
                                                                   share_of_wide_file * full_build_});
     facts.is_movable = !sources_.graph->configuration.contains(path);
-    facts.is_traced = facts.is_source && !users.empty() && sources_.graph->units[users[0]].traced;
+    facts.is_traced = facts.is_source && std::any_of(users.begin(), users.end(), [&](auto unit) {
+                        return sources_.graph->units[unit].traced;
+                      });
     return facts;
   }
 
@@ -132,7 +139,8 @@ class ClueReader {
       if (!facts.is_movable) movable.best_fit = Fit::narrow;
     }
     // Folders of tests are large, so they are opened only for a commit that may matter.
-    if (clues.relevance >= Relevance::possible && !words_.empty()) words_.read(step, changes(nullptr));
+    if (clues.relevance >= Relevance::possible && !words_.empty())
+      words_.read(step, changes(nullptr), route_.commit_of(step).message);
   }
 
   void read_reverts() {
@@ -153,14 +161,8 @@ class ClueReader {
   }
 
   void read_functions() {
-    const std::vector<double> prior = prior_from(found_.clues, 0);
-    std::vector<size_t> steps;
-    for (size_t step = 1; step <= route_.last(); ++step) {
-      if (!found_.costs.step_files[step].empty()) steps.push_back(step);
-    }
-    std::stable_sort(steps.begin(), steps.end(), [&](size_t a, size_t b) { return prior[a] > prior[b]; });
     size_t compared = 0;
-    for (const size_t step : steps) {
+    for (const size_t step : likeliest_first(found_.clues)) {
       throw_if_interrupted();
       for (const auto file : found_.costs.step_files[step]) {
         const PathFacts& facts = facts_.at(found_.files[file].path);
@@ -180,9 +182,11 @@ class ClueReader {
     Clues& clues = found_.clues[step];
     int run = 0;
     int idle = 0;
-    for (const auto& name : edited.names) {
+    for (const auto& overload : edited.names) {
+      const std::string name = overload.substr(0, overload.find('('));
       if (hints_.points_to_function(name)) clues.trace_function = name;
-      const auto found = sources_.coverage.find(name);
+      // A symbol has the type behind an alias, and in C it has no types at all.
+      const auto found = sources_.coverage.find(sources_.coverage.contains(overload) ? overload : name);
       if (is_traced && found != sources_.coverage.end()) ++(found->second ? run : idle);
     }
     clues.edits_beyond_functions |= edited.and_more || run + idle < std::ssize(edited.names);

@@ -18,6 +18,7 @@ struct ClueSources {
   Words favoured_folders;
   std::vector<Revision> later;  // commits beyond the route, for their reverts
   Needs reproducer;
+  std::set<std::string> names;  // of the instructions and the like that the failure turns on
 };
 
 // A file that the build reads.

@@ -1,5 +1,11 @@
 #include "src/hints/route_hints.h"
 
+#include "bisect/base/host.h"
+#include "recipes/explain/variants.h"
+#include "src/hints/output_difference.h"
+#include "src/hints/recording.h"
+#include "src/hints/test_watcher.h"
+
 namespace bisect {
 namespace {
 
@@ -11,44 +17,74 @@ constexpr size_t patience_when_free = 64;
 constexpr size_t later_commits_read = 5000;
 constexpr double seconds_traced_of_hang = 3;
 
+// Nearer toolchains differ in less that is beside the point, so they are compared again whenever the bracket
+// has shrunk this many times, until it is hardly longer than that.
+constexpr size_t shrinking_between_comparisons = 4;
+
+constexpr size_t moves_recorded = 300;
+
+fs::path recordings_folder() { return environment_variable("BISECT_RECORDINGS"); }
+
 }  // namespace
 
 Problem RouteHints::start(const Route& route) {
   route_ = &route;
   has_read_ = false;
+  steps_when_compared_.reset();
   Problem problem{.prior = std::vector<double>(route.revisions.size(), 1)};
   if (!toolchains_.is_costly()) problem.patience = patience_when_free;
   return problem;
 }
 
-bool RouteHints::would_read_commits() const {
-  return strategy_ == Strategy::plan &&
-         (!has_read_ || (toolchains_.graph() != nullptr && !has_read_with_graph_));
+bool RouteHints::would_compare(const Bracket& bracket) const {
+  const auto& reference = prober_.reference();
+  if (!bracket.good || spec_.cells.empty() || reference.empty() || !prober_.runner().is_here()) return false;
+  const FailureKind kind = reference.begin()->second.kind;
+  const size_t steps = bracket.bad - *bracket.good;
+  return (kind == FailureKind::wrong_output || kind == FailureKind::rejected_output) &&
+         toolchains_.is_costly() && steps > shrinking_between_comparisons &&
+         (!steps_when_compared_ || steps * shrinking_between_comparisons <= *steps_when_compared_) &&
+         toolchains_.is_kept(route_->revisions[*bracket.good]) &&
+         toolchains_.is_kept(route_->revisions[bracket.bad]);
 }
 
-void RouteHints::read_commits(Problem& problem, const Revision* traced) {
-  recorder_.once(recorder_.summary().overhead.survey_seconds, [&] { weigh_commits(problem, traced); });
+bool RouteHints::would_read_commits(const std::optional<Bracket>& known) const {
+  return strategy_ == Strategy::plan &&
+         (!has_read_ || (toolchains_.graph() != nullptr && !has_read_with_graph_) ||
+          (known && would_compare(*known)));
+}
+
+void RouteHints::read_commits(Problem& problem, const std::optional<Bracket>& known) {
+  recorder_.once(recorder_.summary().overhead.survey_seconds, [&] { weigh_commits(problem, known); });
+  if (known && would_compare(*known)) steps_when_compared_ = known->bad - known->good.value();
   has_read_ = true;
   has_read_with_graph_ = toolchains_.graph() != nullptr;
 }
 
-FunctionCoverage RouteHints::coverage(const Revision& bad) {
-  const auto& units = toolchains_.graph()->units;
-  const bool is_traced =
-      std::any_of(units.begin(), units.end(), [](const auto& unit) { return unit.traced; });
-  if (!is_traced || !toolchains_.is_ready(bad)) return {};
-  const Supply supply = toolchains_.supply({bad});
-  if (!std::holds_alternative<Toolchain>(supply.product)) return {};
-  const ScratchFolder folder(runner_.scratch());
-  const FunctionTrace trace(folder.path());
-  if (trace.environment().empty()) return {};
-  const double limit = runner_.limits.limit(Patience::normal);
-  runner_.run_recipe_on(std::get<Toolchain>(supply.product), trace.environment(),
-                        prober_.seeks_hang() ? std::min(limit, seconds_traced_of_hang) : limit);
-  return trace.read();
+std::optional<Toolchain> RouteHints::toolchain_at(size_t position) {
+  if (!toolchains_.is_ready(route_->revisions[position])) return std::nullopt;
+  const Supply supply = toolchains_.supply({route_->revisions[position]});
+  const auto* toolchain = std::get_if<Toolchain>(&supply.product);
+  return toolchain == nullptr ? std::nullopt : std::optional(*toolchain);
 }
 
-void RouteHints::weigh_commits(Problem& problem, const Revision* traced) {
+void RouteHints::watch_the_test(const Bracket& bracket, ClueSources& sources) {
+  const bool traces = sources.graph != nullptr && sources.graph->is_traced();
+  const auto bad = traces || would_compare(bracket) ? toolchain_at(bracket.bad) : std::nullopt;
+  if (!bad) return;
+  const double limit = runner_.limits.limit(Patience::normal);
+  if (traces)
+    sources.coverage =
+        functions_run(runner_, *bad, prober_.seeks_hang() ? std::min(limit, seconds_traced_of_hang) : limit);
+  const auto good = would_compare(bracket) ? toolchain_at(bracket.good.value()) : std::nullopt;
+  if (!good) return;
+  OutputDifference difference = compare_outputs(only_cell(spec_, prober_.reference().begin()->first), *good,
+                                                *bad, runner_.scratch(), limit);
+  sources.names.merge(difference.names);
+  if (!difference.pass.empty()) sources.failure.value().signature.pass = difference.pass;
+}
+
+void RouteHints::weigh_commits(Problem& problem, const std::optional<Bracket>& known) {
   const Route& route = *route_;
   const auto& reference = prober_.reference();
   const auto failure = reference.empty() ? std::nullopt : std::optional(reference.begin()->second);
@@ -61,15 +97,18 @@ void RouteHints::weigh_commits(Problem& problem, const Revision* traced) {
   clues_ = {.clues = std::vector<Clues>(route.revisions.size())};
   if (toolchains_.is_costly()) {
     recorder_.show({.what = "reading the commits"});
-    // Coverage is matched against every commit's edits, which a blobless clone would have to fetch one by
-    // one.
-    const bool can_read_edits = line_.repository()->partial() == nullptr && prober_.runner().is_here();
-    clues_ = commit_clues(
-        route,
-        {*line_.repository(), graph, failure,
-         graph != nullptr && traced != nullptr && can_read_edits ? coverage(*traced) : FunctionCoverage{},
-         toolchains_.favoured_folders(), line_.after(route.revisions.back(), later_commits_read),
-         prober_.recipe().needs()});
+    ClueSources sources{.repository = *line_.repository(),
+                        .graph = graph,
+                        .failure = failure,
+                        .favoured_folders = toolchains_.favoured_folders(),
+                        .later = line_.after(route.revisions.back(), later_commits_read),
+                        .reproducer = prober_.recipe().needs()};
+    // These are matched against every commit's edits, which a blobless clone would have to fetch one by one.
+    if (line_.repository()->partial() == nullptr) {
+      if (failure) sources.names = names_in_message(failure->summary);
+      if (known && prober_.runner().is_here()) watch_the_test(*known, sources);
+    }
+    clues_ = commit_clues(route, sources);
   }
   for (size_t position = 0; position <= route.last() && !should_be_good_.empty(); ++position) {
     const auto said = should_be_good_.find(route.revisions[position].id);
@@ -104,6 +143,27 @@ void RouteHints::update(Problem& problem, Evidence& evidence) const {
       evidence.ready.insert(position);
     if (is_ready || (build && !build->failure)) evidence.built.insert(position);
   }
+}
+
+void RouteHints::record(const Problem& problem, const Evidence& evidence) const {
+  const fs::path folder = recordings_folder();
+  if (folder.empty() || !has_read_with_graph_) return;
+  Recording recording{{""}, clues_.clues, problem, {}, evidence.experiments};
+  for (size_t step = 1; step <= route_->last(); ++step)
+    recording.commits.push_back(route_->commit_of(step).id);
+  for (const auto& [position, sighting] : evidence.probes) recording.verdicts[position] = sighting.verdict;
+  recording.save(folder / fmt::format("{}-{}.json", short_id(route_->revisions.front().id),
+                                      short_id(route_->revisions.back().id)));
+}
+
+void RouteHints::record_with_moves(Problem problem, const Evidence& evidence) {
+  if (recordings_folder().empty() || problem.moves.empty()) return;
+  Transplant likeliest{.base = route_->last()};
+  for (const size_t step : likeliest_first(clues_.clues)) {
+    if (likeliest.moves.size() < moves_recorded) likeliest.moves[step] = {};
+  }
+  fit(problem, likeliest);
+  record(problem, evidence);
 }
 
 MovesOntoBase& RouteHints::moves_onto(size_t base) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bisect/history/revision_line.h"
+#include "recipes/spec.h"
 #include "src/hints/transplanter.h"
 
 namespace bisect {
@@ -11,16 +12,19 @@ constexpr auto names_of(Strategy /*tag*/) { return std::array{"plan", "halve"}; 
 
 class RouteHints {
  public:
-  // `should_be_good` is what installed releases suggest about commits, by their hashes.
+  // `should_be_good` is what installed releases suggest about commits, by their hashes. Without the steps of
+  // the recipe, in `spec`, the outputs of two toolchains are not compared.
   RouteHints(const RevisionLine& line, ToolchainSource& toolchains, LocalRunner& runner, Prober& prober,
-             RunRecorder& recorder, Strategy strategy, std::map<std::string, bool> should_be_good)
+             RunRecorder& recorder, Strategy strategy, std::map<std::string, bool> should_be_good,
+             RecipeSpec spec = {})
       : line_(line),
         toolchains_(toolchains),
         runner_(runner),
         prober_(prober),
         recorder_(recorder),
         strategy_(strategy),
-        should_be_good_(std::move(should_be_good)) {}
+        should_be_good_(std::move(should_be_good)),
+        spec_(std::move(spec)) {}
 
   [[nodiscard]] Strategy strategy() const { return strategy_; }
   [[nodiscard]] const ToolchainSource& toolchains() const { return toolchains_; }
@@ -30,10 +34,17 @@ class RouteHints {
   // The rest is about this route from now on. Until its commits have been read, all its steps are alike.
   Problem start(const Route& route);
 
-  [[nodiscard]] bool would_read_commits() const;
+  // They are read again when there is more to go by: the build's graph, or a good toolchain to compare with.
+  [[nodiscard]] bool would_read_commits(const std::optional<Bracket>& known = std::nullopt) const;
 
-  // `traced` is a bad revision to run once more, for coverage; it may be null.
-  void read_commits(Problem& problem, const Revision* traced);
+  // The ends of the bracket are run once more, for coverage and for their outputs.
+  void read_commits(Problem& problem, const std::optional<Bracket>& known);
+
+  // Does nothing unless BISECT_RECORDINGS names a folder.
+  void record(const Problem& problem, const Evidence& evidence) const;
+
+  // The same for a dry run, which has the time to find out how the likeliest steps move onto the bad end.
+  void record_with_moves(Problem problem, const Evidence& evidence);
 
   // Sets the costs as they have been measured by now, and which positions are built.
   void update(Problem& problem, Evidence& evidence) const;
@@ -44,8 +55,10 @@ class RouteHints {
   Experiment transplant(Problem& problem, const Transplant& transplant);
 
  private:
-  FunctionCoverage coverage(const Revision& bad);
-  void weigh_commits(Problem& problem, const Revision* traced);
+  [[nodiscard]] bool would_compare(const Bracket& bracket) const;
+  std::optional<Toolchain> toolchain_at(size_t position);
+  void watch_the_test(const Bracket& bracket, ClueSources& sources);
+  void weigh_commits(Problem& problem, const std::optional<Bracket>& known);
   MovesOntoBase& moves_onto(size_t base);
 
   const RevisionLine& line_;
@@ -55,11 +68,13 @@ class RouteHints {
   RunRecorder& recorder_;
   Strategy strategy_;
   std::map<std::string, bool> should_be_good_;
+  RecipeSpec spec_;
   const Route* route_ = nullptr;
   CommitClues clues_;
   std::map<size_t, MovesOntoBase> moves_;  // by base
   bool has_read_ = false;
   bool has_read_with_graph_ = false;
+  std::optional<size_t> steps_when_compared_;
 };
 
 }  // namespace bisect

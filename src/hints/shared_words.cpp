@@ -9,6 +9,7 @@ namespace {
 constexpr double weight_of_use = 0.02;
 constexpr double uses_that_count = 5;
 constexpr size_t bytes_read_of_input = 1 << 20;
+constexpr size_t bytes_read_of_message = 200;
 
 // "SimplifyCFG" gives "simplifycfg" and "simplify". Shorter words are shared by chance.
 Words words_in(std::string_view text) {
@@ -28,20 +29,25 @@ Words words_in(std::string_view text) {
 
 }  // namespace
 
-SharedWords::SharedWords(const Needs& needs) {
-  const auto count = [&](std::string_view text, double uses) {
-    for (const auto& word : words_in(text))
-      weights_[word] = std::min(weights_[word] + uses * weight_of_use, uses_that_count * weight_of_use);
-  };
-  for (const auto& input : needs.inputs) count(std::string_view(input).substr(0, bytes_read_of_input), 1);
-  for (const auto& command : needs.commands) {
-    for (const auto& argument : command) count(argument, argument.starts_with('-') ? uses_that_count : 0);
+SharedWords::SharedWords(const Needs& needs, const std::string& failure) {
+  for (const auto& input : needs.inputs) {
+    for (const auto& word : words_in(std::string_view(input).substr(0, bytes_read_of_input)))
+      weights_[word] = std::min(weights_[word] + weight_of_use, uses_that_count * weight_of_use);
   }
-  std::erase_if(weights_, [](const auto& word) { return word.second == 0; });
+  Words apt = words_in(failure);
+  for (const auto& command : needs.commands) {
+    for (const auto& argument : command)
+      append(apt, argument.starts_with('-') ? words_in(argument) : Words{});
+  }
+  apt_.insert(apt.begin(), apt.end());
+  for (const auto& word : apt_) weights_[word] = uses_that_count * weight_of_use;
 }
 
-void SharedWords::read(size_t step, const Words& paths) {
+void SharedWords::read(size_t step, const Words& paths, const std::string& message) {
   ++steps_read_;
+  for (const auto& word : words_in(std::string_view(message).substr(0, bytes_read_of_message))) {
+    if (apt_.contains(word)) steps_[word].insert(step);
+  }
   for (const auto& path : paths) {
     for (const auto& word : words_in(path)) {
       if (weights_.contains(word)) steps_[word].insert(step);

@@ -70,7 +70,12 @@ Experiment Transplanter::run(const Revision& base, MovesOntoBase& moves, const T
     const Observation result = test_tree(base, moves.tree_of(edits));
     if (!result.unbuildable) {
       const Verdict verdict = prober_.tested_as(result).verdict;
-      if (is_decisive(verdict)) {
+      // A change can come in two steps, so any failure counts on a good base. On a bad one it says too
+      // little.
+      const bool is_sound =
+          repaired.empty() && std::none_of(edits.fits.begin(), edits.fits.end(),
+                                           [](auto& step) { return step.second == Fit::partial; });
+      if (is_decisive(verdict) || (verdict == Verdict::other_failure && !undoes && is_sound)) {
         experiment.result = (verdict == Verdict::good) == undoes ? Experiment::Result::flipped
                                                                  : Experiment::Result::unchanged;
       }

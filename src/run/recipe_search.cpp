@@ -74,8 +74,8 @@ ReleaseHints release_hints_for(RunContext& run, size_t recipe, const Revision& b
 }
 
 RouteHints hints_for(RunContext& run, size_t recipe, const ReleaseHints& releases = {}) {
-  return {run.line(),   run.toolchains(),     run.runner(recipe),     run.prober(recipe),
-          run.recorder, run.request.strategy, releases.should_be_good};
+  return {run.line(),   run.toolchains(),     run.runner(recipe),      run.prober(recipe),
+          run.recorder, run.request.strategy, releases.should_be_good, run.spec(recipe)};
 }
 
 Halt investigate(RunContext& run, size_t recipe) {

@@ -134,7 +134,7 @@ Halt Investigation::conclude(Searched result) {
                                            route.revisions[bracket.bad - 1], record);
     }
   }
-  if (!record.obstacles.empty()) {
+  if (!record.obstacles.empty() && !record.came_in_two_steps()) {
     record.lead = look_inside_stretch(route, bracket, prober_, hints_.transplanter(), recorder_);
     if (record.lead && record.lead->revision == finding.candidates.front())
       record.finding.explanation +=

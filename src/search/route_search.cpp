@@ -76,12 +76,13 @@ Halt RouteSearch::update(Problem& problem, Evidence& evidence) {
   if (Halt halt = confirm_failure(prober_, origin_, recorder_)) return halt;
   gather_evidence(problem, evidence);
   const Bracket bracket = bracket_of(problem, evidence);
-  if (steps_in(bracket) <= 2 || !hints_.would_read_commits()) return {};
+  if (steps_in(bracket) <= 2 || !hints_.would_read_commits(bracket)) return {};
   // Reading takes seconds, which a run that is only being repeated should not spend.
   const Action action = plan_next(problem, evidence).action;
-  if (const auto* probe = std::get_if<Probe>(&action);
-      probe != nullptr && !evidence.probes.contains(probe->position)) {
-    hints_.read_commits(problem, &at(bracket.bad));
+  const auto* probe = std::get_if<Probe>(&action);
+  if (probe != nullptr ? !evidence.probes.contains(probe->position)
+                       : std::holds_alternative<Transplant>(action)) {
+    hints_.read_commits(problem, bracket);
     evidence.keep_only_own_doings();
     gather_evidence(problem, evidence);
   }
@@ -92,6 +93,7 @@ void RouteSearch::announce(const Problem& problem, const Evidence& evidence, con
                            double seconds_planning) {
   double& longest = recorder_.summary().overhead.longest_plan_seconds;
   longest = std::max(longest, seconds_planning);
+  hints_.record(problem, evidence);
   if (plan.is_halving) recorder_.note("The clues have not paid, so the search has gone back to halving.");
   std::string left =
       counted(steps_in(bracket_of(problem, evidence)), at(0).is_commit() ? "commit" : "release") + " left";
@@ -218,8 +220,10 @@ PlanRecord RouteSearch::preview(const Route& route) {
   Evidence evidence;
   gather_evidence(problem, evidence);
   const bool bad_end_is_known = evidence.probes.contains(route.last());
-  hints_.read_commits(problem, bad_end_is_known ? &at(bracket_of(problem, evidence).bad) : nullptr);
+  hints_.read_commits(problem,
+                      bad_end_is_known ? std::optional(bracket_of(problem, evidence)) : std::nullopt);
   hints_.update(problem, evidence);
+  hints_.record_with_moves(problem, evidence);
   const bool is_built = !evidence.built.empty();
   evidence.built.insert(route.last());
   const Forecast expected = forecast(problem, evidence);

@@ -139,7 +139,7 @@ size_t Sampler::most_rounds() {
 
 void Sampler::update(Problem& problem, Evidence& evidence) {
   if (!problem_) problem_ = hints_.start(route_);
-  if (hints_.would_read_commits()) hints_.read_commits(*problem_, nullptr);
+  if (hints_.would_read_commits()) hints_.read_commits(*problem_, std::nullopt);
   hints_.update(*problem_, evidence);
   problem = *problem_;
   problem.moves.clear();  // one run of a transplant cannot be judged

@@ -3,7 +3,7 @@ import json
 import os
 import sys
 
-from bench import compare, faults, llvm, planning, scale_model, simulations, suite_scale
+from bench import compare, faults, llvm, planning, replay, scale_model, simulations, suite_scale
 
 BENCHMARKS = {case.__name__: case for case in
               (llvm.stock, llvm.headers, planning.planning, simulations.noise, simulations.metric,
@@ -12,10 +12,11 @@ BENCHMARKS = {case.__name__: case for case in
 
 
 def main(names: list[str]) -> None:
-    if names[:1] == ["compare"]:
-        return print(json.dumps(compare.compare(names[1:]), indent=1))
+    if names[:1] in (["compare"], ["replay"]):
+        run = compare.compare if names[0] == "compare" else replay.replay
+        return print(json.dumps(run(names[1:]), indent=1))
     if not set(names) <= BENCHMARKS.keys():
-        sys.exit("The benchmarks are `compare`, which has its own --help, and:" +
+        sys.exit("The benchmarks are `compare` and `replay`, which each have a --help, and:" +
                  "".join(f"\n  {name:10} {case.__doc__}" for name, case in BENCHMARKS.items()))
     for name in names or [name for name in BENCHMARKS if name != "scale" or "SCALE_MODEL" in os.environ]:
         print(json.dumps({name: BENCHMARKS[name]()}, indent=1), flush=True)

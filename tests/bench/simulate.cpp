@@ -4,12 +4,16 @@
 //   histories COUNT
 //   series TRIALS
 //   fleet COMMITS WORKERS SHARE_LOST TRIALS
+//   replay RECORDING COMMIT
 //   suite CHECKS REVISIONS, which only fills ./bisect.db
+#include <nlohmann/json.hpp>
+
 #include "tests/bench/fleet_simulation.h"
 #include "tests/bench/history_simulation.h"
 #include "tests/bench/large_suite.h"
 #include "tests/bench/metric_simulation.h"
 #include "tests/bench/noise_simulation.h"
+#include "tests/bench/replay.h"
 #include "tests/bench/series_simulation.h"
 
 namespace bisect {
@@ -51,10 +55,43 @@ std::string figures_of(const std::string& name, const std::vector<double>& n) {
                      all.with_merges, all.with_transplants, all.with_marks, all.contradicted);
 }
 
+std::string replay_figures(const fs::path& file, const std::string& commit) {
+  const Recording recording = Recording::load(file);
+  const auto found = std::find_if(recording.commits.begin() + 1, recording.commits.end(),
+                                  [&](const std::string& id) { return id.starts_with(commit); });
+  if (found == recording.commits.end()) throw std::runtime_error(commit + " is not on the recorded route\n");
+  const auto culprit = size_t(found - recording.commits.begin());
+  const Replayed planned = ReplayOracle(recording, {.culprit = culprit, .is_recorded = true}).run();
+  const Replayed halved =
+      ReplayOracle(recording, {.culprit = culprit, .is_recorded = true, .halves = true}).run();
+  const std::vector<double> prior = prior_from(recording.clues, 0);
+  std::vector<Clues> clueless;
+  for (const Clues& clues : recording.clues) clueless.push_back({.relevance = clues.relevance});
+  const std::vector<double> even = prior_from(clueless, 0);
+  return nlohmann::ordered_json{
+      {"step", culprit},
+      {"chance", prior[culprit]},
+      {"rank",
+       std::count_if(prior.begin(), prior.end(), [&](double other) { return other >= prior[culprit]; })},
+      {"actions", planned.actions},
+      {"builds", planned.builds},
+      {"halving", halved.builds},
+      {"other_culprits",
+       {{"as_the_clues_say", mean_builds(recording, prior, {})},
+        {"whatever_they_say", mean_builds(recording, even, {})},
+        {"and_nothing_flips", mean_builds(recording, even, {.can_flip = false})},
+        {"halving", mean_builds(recording, even, {.halves = true})}}}}
+      .dump();
+}
+
 }  // namespace
 }  // namespace bisect
 
 int main(int argc, char** argv) try {
+  if (argc == 4 && std::string(argv[1]) == "replay") {
+    fmt::print("{}\n", bisect::replay_figures(argv[2], argv[3]));
+    return 0;
+  }
   std::vector<double> numbers;
   for (int i = 2; i < argc; ++i) numbers.push_back(std::stod(argv[i]));
   fmt::print("{{{}}}\n", bisect::figures_of(argc > 1 ? argv[1] : "", numbers));

@@ -1,0 +1,26 @@
+#include "src/hints/test_watcher.h"
+
+#include "recipes/explain/products.h"
+#include "src/hints/output_difference.h"
+
+namespace bisect {
+
+FunctionCoverage functions_run(LocalRunner& runner, const Toolchain& toolchain, double time_limit) {
+  const ScratchFolder folder(runner.scratch());
+  const FunctionTrace trace(folder.path(), toolchain.root);
+  if (trace.environment().empty()) return {};
+  runner.run_recipe_on(toolchain, trace.environment(), time_limit);
+  return trace.read();
+}
+
+OutputDifference compare_outputs(const RecipeSpec& spec, const Toolchain& good, const Toolchain& bad,
+                                 const fs::path& scratch, double time_limit) {
+  const auto text = [&](const auto& make, const Toolchain& toolchain) {
+    const ScratchFolder folder(scratch);
+    return make(spec, toolchain, {folder.path(), time_limit, {}});
+  };
+  return {names_that_differ(text(product_of, good), text(product_of, bad)),
+          first_pass_that_differs(text(code_after_each_pass, good), text(code_after_each_pass, bad))};
+}
+
+}  // namespace bisect

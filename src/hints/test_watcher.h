@@ -1,0 +1,22 @@
+// Runs of the test that are made for clues, and are no evidence.
+#pragma once
+
+#include "bisect/base/function_trace.h"
+#include "recipes/spec.h"
+#include "src/probe/local_runner.h"
+
+namespace bisect {
+
+// Empty where programs cannot be traced.
+FunctionCoverage functions_run(LocalRunner& runner, const Toolchain& toolchain, double time_limit);
+
+struct OutputDifference {
+  std::set<std::string> names;
+  std::string pass;  // "" if it is not known
+};
+
+// For a recipe of one cell. See output_difference.h.
+OutputDifference compare_outputs(const RecipeSpec& spec, const Toolchain& good, const Toolchain& bad,
+                                 const fs::path& scratch, double time_limit);
+
+}  // namespace bisect
