@@ -95,7 +95,7 @@ RevisionBuilder::Made RevisionBuilder::build(const Revision& revision, Rigour ri
   builder_->runs_user_commands() ? lend_checkout(make) : make();
   made.seconds = watch.seconds();
   check_lacking_files(made);
-  made.is_from_nothing &= made.result.work.cached == 0;
+  made.is_from_nothing &= made.result.work.cached == 0 && !made.result.took_shortcuts;
   const bool is_built = std::holds_alternative<Built>(made.result.product);
   const bool is_misdated = builder_->needs_checkout() && workspace().clock().has_stepped_back();
   if (is_misdated) log_.say("The clock has stepped back, so this revision is built again.");

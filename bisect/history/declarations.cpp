@@ -79,16 +79,29 @@ std::optional<DeclarationChange> declarations_changed(const std::string& before,
   for (const auto& statement : new_ones) {
     if (holds(old_ones, statement)) continue;
     const std::string name = function_name(statement.first);
-    if (name.empty() || is_virtual(statement.first) || old_ones.contains(statement.first))
-      return std::nullopt;
-    (old_names.contains(name) ? change.altered : change.added).insert(name);
+    if (name.empty() || is_virtual(statement.first)) return std::nullopt;
+    (old_ones.contains(statement.first) ? change.rewritten
+     : old_names.contains(name)         ? change.altered
+                                        : change.added)
+        .insert(name);
   }
   // The files that get the new text must lay out their types as the others do.
   const bool drops_data = std::any_of(old_ones.begin(), old_ones.end(), [&](const auto& statement) {
     return !holds(new_ones, statement) && function_name(statement.first).empty();
   });
-  const bool needs_new_text = !change.added.empty() || !change.altered.empty();
+  const bool needs_new_text = !change.added.empty() || !change.altered.empty() || !change.rewritten.empty();
   return drops_data && needs_new_text ? std::nullopt : std::optional(change);
+}
+
+std::string with_forced_inlining(std::string text, const std::set<std::string>& functions) {
+  for (const auto& name : functions) {
+    // A type before the name, and a body after its parameters, tell a definition from a call.
+    const RE2 definition(R"((?m)^([ \t]*(?:template ?<.*> )?)([\w:<>,*& ]*[\w>*&][ *&]+(?:\w+::)?)" + name +
+                             R"(\([^;{}]*\)[\w ]*\s*\{))",
+                         RE2::Latin1);
+    RE2::GlobalReplace(&text, definition, R"(\1__attribute__((always_inline)) \2)");
+  }
+  return text;
 }
 
 std::string include_guard(const std::string& text) {

@@ -84,6 +84,7 @@ struct BuildWork {
 struct BuildResult {
   std::variant<Built, Unbuildable> product;
   BuildWork work;
+  bool took_shortcuts = false;  // that a clean build does not take
 };
 
 class Builder {

@@ -10,6 +10,10 @@ constexpr double stray_flip_chance = 0.005;
 constexpr double repeat_flip_chance = 0.97;
 constexpr double second_flip_chance = 0.05;
 
+// A change may come in two steps, of which the first only turns the failure into another. An innocent commit
+// can do that too, but this many times less often. In a group, some member is too likely to.
+constexpr double odds_of_altered_failure = 15;
+
 // What is left of a commit whose lines were rewritten rarely holds its fault.
 double first_flip_chance(Fit fit) { return std::array{0.0, 0.2, 0.75, 0.92}.at(size_t(fit)); }
 
@@ -112,6 +116,12 @@ std::vector<double> belief_of(const Problem& problem, const Evidence& evidence) 
   std::vector<double> belief(problem.prior.size());
   for (size_t step = bracket.first_step(); step <= bracket.bad; ++step) belief[step] = problem.prior[step];
   if (!evidence.experiments.empty()) weigh_experiments(problem, evidence, belief);
+  std::set<size_t> altering;
+  for (const auto& experiment : evidence.experiments) {
+    if (!experiment.alters_failure || experiment.asked.size() > 1) continue;
+    for (const auto& [step, fit] : experiment.steps) altering.insert(step);
+  }
+  for (const size_t step : altering) belief[step] *= odds_of_altered_failure;
   // No step is ever ruled out by soft evidence, however much of it there is.
   for (size_t step = bracket.first_step(); step <= bracket.bad; ++step) belief[step] += 1e-250;
   const double total = std::accumulate(belief.begin(), belief.end(), 0.0);

@@ -20,6 +20,7 @@ struct CostModel {
   std::vector<Numbers> step_files;  // by step: the files that it changes; step 0 is empty
   double build_overhead = 1;        // checkout, configuring and linking
   double test_seconds = 0;
+  double more_seconds_when_clean = 0;
 
   [[nodiscard]] double full_build() const;
 

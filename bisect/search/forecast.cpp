@@ -46,7 +46,7 @@ TimeLeft time_left(const Problem& problem, const Evidence& evidence, const Plan&
   const Bracket bracket = bracket_of(problem, evidence);
   const bool has_clean_end =
       evidence.clean.contains(bracket.bad) || evidence.clean.contains(bracket.first_step() - 1);
-  const double whole_build = costs.full_build() + costs.build_overhead;
+  const double whole_build = costs.full_build() + costs.more_seconds_when_clean + costs.build_overhead;
   const double clean_pair = 2 * (whole_build + double(runs_for(Doubt::may_be_flaky)) * costs.test_seconds);
   return {std::max(next.seconds, verifies && !has_clean_end ? whole_build : 0) / room_for_error,
           (std::max(next.seconds, next.most_seconds_left) + (verifies ? clean_pair : 0)) * room_for_error};

@@ -44,22 +44,26 @@ Halving::Halving(const CostModel& costs, size_t last)
   }
 }
 
-double Halving::neighbour(size_t step) const {
-  return overhead_ + (step == 0 ? 0 : work_[step] - work_[step - 1]);
+double Halving::seconds(Span span, const Weights& weights) const { return descend(span, weights, true); }
+
+double Halving::seconds_beside_the_answer(Span span, const Weights& weights) const {
+  return descend(span, weights, false);
 }
 
-double Halving::seconds(Span span, const Weights& weights) const {
+double Halving::descend(Span span, const Weights& weights, bool counts_answer) const {
   if (span.first >= span.last) return 0;
   const size_t position = weights.split(span, 0.5);
   const double distance = std::min(work_[position] - work_[std::max<size_t>(span.first, 1) - 1],
                                    work_[span.last] - work_[position]);
-  const double price = overhead_ + (distance > 0 ? ceiling_ * distance / (distance + ceiling_) : 0);
+  const double share = counts_answer ? 1 : 1 - weights.of({position, position + 1}) / weights.of(span);
+  const double price = share * (overhead_ + (distance > 0 ? ceiling_ * distance / (distance + ceiling_) : 0));
   const Span below{span.first, position};
   const Span above{position + 1, span.last};
   const double chance_below = weights.of(below) / weights.of(span);
   if (weights.of(span) < weight_worth_branching)
-    return price + seconds(chance_below > 0.5 ? below : above, weights);
-  return price + chance_below * seconds(below, weights) + (1 - chance_below) * seconds(above, weights);
+    return price + descend(chance_below > 0.5 ? below : above, weights, counts_answer);
+  return price + chance_below * descend(below, weights, counts_answer) +
+         (1 - chance_below) * descend(above, weights, counts_answer);
 }
 
 }  // namespace bisect

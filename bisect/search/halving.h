@@ -31,6 +31,9 @@ class Halving {
   // The mean time, for culprits drawn by these weights and probes that halve them. Both ends count as built.
   [[nodiscard]] double seconds(Span span, const Weights& weights) const;
 
+  // The same without the probes that turn out to be the culprit or its parent.
+  [[nodiscard]] double seconds_beside_the_answer(Span span, const Weights& weights) const;
+
   // As git does it, with all commits alike.
   [[nodiscard]] double seconds(Span span) const { return seconds(span, even_); }
   [[nodiscard]] size_t middle(Span span) const { return even_.split(span, 0.5); }
@@ -38,10 +41,9 @@ class Halving {
   // Of a probe that is far from all that has been built.
   [[nodiscard]] double far_probe() const { return overhead_ + ceiling_; }
 
-  // Of one side of a step, once the other has been built.
-  [[nodiscard]] double neighbour(size_t step) const;
-
  private:
+  [[nodiscard]] double descend(Span span, const Weights& weights, bool counts_answer) const;
+
   double overhead_;
   double ceiling_ = 0;
   std::vector<double> work_;

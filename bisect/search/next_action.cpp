@@ -27,7 +27,7 @@ constexpr std::array splits{0.5, 0.4, 0.6, 0.3, 0.7, 0.15, 0.85};
 bool pays_to_build_cleanly(const Problem& problem, const Evidence& evidence,
                            const std::vector<double>& belief, size_t position, double compiling) {
   if (evidence.is_flaky || evidence.ready.contains(position)) return false;
-  const double full = problem.costs.full_build();
+  const double full = problem.costs.full_build() + problem.costs.more_seconds_when_clean;
   const double overhead = share_for_starting_afresh * full;
   const double beside_first = (evidence.clean.contains(position - 1) ? belief[position] : 0) +
                               (evidence.clean.contains(position + 1) ? belief[position + 1] : 0);
@@ -36,13 +36,13 @@ bool pays_to_build_cleanly(const Problem& problem, const Evidence& evidence,
          chance * full > full - compiling + overhead;
 }
 
-// One that alone has flipped a verdict.
+// One that alone has flipped a verdict, or altered the failure.
 bool is_lead(const Evidence& evidence, size_t step) {
-  return std::any_of(evidence.experiments.begin(), evidence.experiments.end(),
-                     [&](const Experiment& experiment) {
-                       return experiment.result == Experiment::Result::flipped &&
-                              experiment.asked.size() == 1 && experiment.asked.contains(step);
-                     });
+  return std::any_of(
+      evidence.experiments.begin(), evidence.experiments.end(), [&](const Experiment& experiment) {
+        return (experiment.result == Experiment::Result::flipped || experiment.alters_failure) &&
+               experiment.asked.size() == 1 && experiment.asked.contains(step);
+      });
 }
 
 class ActionChooser {
@@ -52,6 +52,11 @@ class ActionChooser {
       : problem_(problem), evidence_(evidence), span_(span_of(bracket)), gaps_(std::move(gaps)) {}
 
   [[nodiscard]] Plan choose() const {
+    if (const auto edge = likeliest_edge()) {
+      return {Probe{*edge, pays_to_build_cleanly(problem_, evidence_, edge_chances(), *edge,
+                                                 seconds_at_.compiling(*edge))},
+              seconds_at_(*edge), false, allowance_.most_seconds()};
+    }
     const std::vector<Option> options = probes_by_merit();
     // Around an obstacle there is no middle to go back to.
     const bool is_clear = std::none_of(gaps_.begin(), gaps_.end(), std::mem_fn(&Gap::borders_obstacle));
@@ -66,7 +71,7 @@ class ActionChooser {
                   span_.last - span_.first > few_steps};
     const auto transplant =
         evidence_.is_flaky ? std::nullopt : choose_transplant(problem_, evidence_, belief_, allowance_);
-    if (transplant && transplant->seconds < transplant->bits * seconds_for_bit(options[0].seconds_in_all))
+    if (transplant && transplant->seconds < transplant->bits * seconds_for_bit(options[0].position))
       plan = {transplant->transplant, transplant->seconds};
     plan.most_seconds_left = allowance_.most_seconds();
     return plan;
@@ -79,6 +84,34 @@ class ActionChooser {
   };
 
   [[nodiscard]] double chance_bad(size_t position) const { return weights_.of({span_.first, position}); }
+
+  // By step: the chance that the stretch beside the one open gap ends there. A stretch is as likely to be
+  // twice as long as it is known to be as four times, and the commit that ends it is one that matters to the
+  // test.
+  [[nodiscard]] std::vector<double> edge_chances() const {
+    const Gap& gap = gaps_[0];
+    const bool lies_above = !is_decisive(gap.above->verdict);
+    std::vector<double> chances(belief_.size());
+    double total = 0;
+    for (size_t step = gap.first; step <= gap.last + 1; ++step)
+      total += chances[step] =
+          problem_.prior[step] / double(lies_above ? span_.last - step : step - span_.first);
+    for (double& chance : chances) chance /= total;
+    return chances;
+  }
+
+  // Once the culprit is most likely hidden in a stretch, only that stretch's other edge is left to find.
+  [[nodiscard]] std::optional<size_t> likeliest_edge() const {
+    const Gap& gap = gaps_[0];
+    const bool lies_above = !is_decisive(gap.above->verdict);
+    const bool lies_below = gap.below != nullptr && !is_decisive(gap.below->verdict);
+    if (gaps_.size() > 1 || lies_above == lies_below || problem_.costs.unit_seconds.empty())
+      return std::nullopt;
+    const double hidden =
+        weights_.of(lies_above ? Span{gap.last + 1, span_.last} : Span{span_.first, gap.first});
+    if (hidden < 0.5) return std::nullopt;
+    return Weights(edge_chances()).split({gap.first, gap.last + 1}, 0.5);
+  }
 
   [[nodiscard]] bool allows(size_t position) const {
     const bool follows_lead =
@@ -126,16 +159,16 @@ class ActionChooser {
 
   // What probes pay for a bit. The culprit and its parent must be built however it is found, so they do not
   // count.
-  [[nodiscard]] double seconds_for_bit(double seconds_in_all) const {
+  [[nodiscard]] double seconds_for_bit(size_t first_probe) const {
     double bits = 1e-9;
-    for (size_t step = span_.first; step <= span_.last; ++step) {
-      const double after = step == span_.last ? 0 : seconds_at_(step);
-      const double before = step == span_.first ? 0 : seconds_at_(step - 1);
-      seconds_in_all -= belief_[step] * (std::min(before, after) +
-                                         std::min(halving_.neighbour(step), std::max(before, after)));
+    for (size_t step = span_.first; step <= span_.last; ++step)
       bits -= belief_[step] > 0 ? belief_[step] * std::log2(belief_[step]) : 0;
-    }
-    return std::clamp(seconds_in_all / bits, 0.0, halving_.far_probe());
+    const double bad = std::min(1.0, chance_bad(first_probe));
+    const double wasted =
+        seconds_at_(first_probe) * (1 - belief_[first_probe] - belief_[first_probe + 1]) +
+        bad * halving_.seconds_beside_the_answer({span_.first, first_probe}, weights_) +
+        (1 - bad) * halving_.seconds_beside_the_answer({first_probe + 1, span_.last}, weights_);
+    return std::min(wasted / bits, halving_.far_probe());
   }
 
   const Problem& problem_;

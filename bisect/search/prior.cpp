@@ -31,7 +31,8 @@ double relevance_weight(const Clues& clues) {
 // path.
 double coverage_weight(const Clues& clues) {
   const double known = clues.functions_run + clues.functions_idle;
-  if (known == 0) return 0.3;
+  // No trace shows a table, but one that has the failing instruction is as good as run.
+  if (known == 0) return clues.named_code.empty() ? 0.3 : 1;
   const double share = clues.functions_run / known;
   return (clues.edits_beyond_functions ? 0.08 : 0.02) +
          share * share * std::sqrt(std::min(clues.functions_run, 9));
@@ -40,7 +41,7 @@ double coverage_weight(const Clues& clues) {
 double clue_weight(const Clues& clues) {
   return relevance_weight(clues) * coverage_weight(clues) * (clues.changes_tests ? 3 : 1) *
          (clues.says_nfc ? 0.3 : 1) * (clues.undone_on_route ? 0.2 : 1) * (clues.reverted_later ? 8 : 1) *
-         (clues.in_back_end ? 2 : 1) * (1 + clues.gain_from_word) * (1 + clues.gain_from_name);
+         (clues.in_back_end ? 2 : 1) * (1 + clues.gain_from_word + clues.gain_from_name);
 }
 
 }  // namespace

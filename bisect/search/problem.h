@@ -69,7 +69,8 @@ struct Experiment {
   size_t base = 0;
   std::map<size_t, Fit> steps;  // as they were really carried, with those that went along
   Result result = Result::failed;
-  size_t builds = 1;  // more if it had to be repaired
+  size_t builds = 1;            // more if it had to be repaired
+  bool alters_failure = false;  // it counts as failed, but did build, and the test then failed in another way
 
   // What the planner had in mind.
   std::map<size_t, Fit> asked;

@@ -8,6 +8,7 @@
 #include "builders/cmake/cmake_tree.h"
 #include "builders/cmake/llvm_layer.h"
 #include "builders/cmake/read_graph.h"
+#include "builders/cmake/tuned_build.h"
 #include "builders/common/programs_under_test.h"
 #include "builders/common/toolchain_files.h"
 
@@ -17,7 +18,7 @@ namespace {
 // A program may find its data, plugins and helpers beside itself, so all but the build's own files are kept.
 bool is_product(const fs::path& path) {
   static const RE2 intermediate(
-      R"(CMakeFiles|CMakeCache\.txt|Testing|\.cmake|\.ninja.*|compile_commands\.json|DartConfiguration\.tcl|)"
+      R"(pch|CMakeFiles|CMakeCache\.txt|Testing|\.cmake|\.ninja.*|compile_commands\.json|DartConfiguration\.tcl|)"
       R"(.*\.(ninja|cmake|pc|o|a|d|gch|pch|log))");
   return !RE2::FullMatch(path.filename().string(), intermediate);
 }
@@ -60,7 +61,10 @@ class CMakeBuilder : public Builder {
   }
 
   [[nodiscard]] std::optional<BuildGraph> graph(const BuildSite& site) const override {
-    return read_build_graph(site, targets_, "build.ninja", settings_.jobs);
+    auto graph = read_build_graph(
+        site, targets_, precompiles(site) ? TunedManifest::file_name : "build.ninja", settings_.jobs);
+    if (graph) graph->more_seconds_when_clean = seconds_saved_ / settings_.jobs;
+    return graph;
   }
 
   [[nodiscard]] Profile profile() const override { return user_chose_flags() ? Profile::custom : profile_; }
@@ -90,7 +94,7 @@ class CMakeBuilder : public Builder {
 
   BuildResult build(const BuildSite& site, Log& log) override {
     CMakeTree tree(settings_, site, log);
-    BuildResult result = build_in(tree, site);
+    BuildResult result = build_in(tree, site, log);
     const auto* failure = std::get_if<Unbuildable>(&result.product);
     if (failure == nullptr || failure->lasting || site.is_transplant || tree.was_empty()) return result;
     tree.start_afresh();
@@ -100,11 +104,12 @@ class CMakeBuilder : public Builder {
   }
 
  private:
-  BuildResult build_in(CMakeTree& tree, const BuildSite& site) {
+  BuildResult build_in(CMakeTree& tree, const BuildSite& site, Log& log) {
     if (shortens_paths()) tree.share_objects();
+    if (precompiles(site)) prepare_for_tuning(tree);
     if (auto failure = tree.configure(site.source, arguments(site, tree.folder()), CMakeTree::Rerun::always))
       return {*failure, {}};
-    tree.remove_dead_outputs();
+    if (!precompiles(site)) tree.remove_dead_outputs();
 
     const auto executables = programs_in(tree);
     Built built = named_programs(executables, site);
@@ -128,7 +133,7 @@ class CMakeBuilder : public Builder {
       return {*failure, {}};
     remove_stale_programs(tree, targets);
     reopen_external_projects(tree);
-    const ProcessResult result = tree.make(targets);
+    const ProcessResult result = make(tree, site, targets, log);
     if (!result.ok()) return {tree.diagnose(result), tree.work()};
     targets_ = targets;
 
@@ -145,7 +150,30 @@ class CMakeBuilder : public Builder {
     built.files = files_under(built.root, "", is_product);
     for (const auto& archive : unlinked_archives(tree, targets)) built.files.emplace_back(archive);
     if (outside || mentions_path(built, site.source.parent_path())) built.files.clear();
-    return {built, tree.work()};
+    return {built, tree.work(), seconds_saved_ > 0};
+  }
+
+  // In a project that is not known, a header that a file does not ask for may change what it means. So the
+  // builds that decide go without.
+  [[nodiscard]] bool precompiles(const BuildSite& site) const {
+    return !site.clean && shortens_paths() && can_precompile(settings_, profile());
+  }
+
+  ProcessResult make(CMakeTree& tree, const BuildSite& site, const Words& targets, Log& log) {
+    seconds_saved_ = 0;
+    if (!precompiles(site)) return tree.make(targets);
+    const Tuning tuning{.clang = settings_.compiler.is_clang, .must_pay = true};
+    const TunedResult tuned = make_tuned(tree, targets, "", tuning, log);
+    seconds_saved_ = tuned.seconds_saved;
+    // A file that does not compile has been tried without its header already, but a link has not.
+    if (tuned.result.ok() || seconds_saved_ == 0 || site.is_transplant ||
+        !tree.diagnose(tuned.result).error_lines.empty())
+      return tuned.result;
+    ProcessResult plain = tree.make(targets);
+    if (!plain.ok()) return plain;
+    log.say("The project does not link with precompiled headers; building it without.");
+    give_up_headers(tree);
+    return make(tree, site, targets, log);
   }
 
   [[nodiscard]] bool user_chose_flags() const { return settings_.options.user_sets("CMAKE_BUILD_TYPE"); }
@@ -250,7 +278,8 @@ class CMakeBuilder : public Builder {
   CMakeSettings settings_;
   Profile profile_;
   std::set<std::string> words_;
-  Words targets_;  // as last built
+  Words targets_;             // as last built
+  double seconds_saved_ = 0;  // by precompiled headers, likewise
 };
 
 }  // namespace

@@ -22,7 +22,7 @@ std::map<std::string, double> logged_seconds(const fs::path& log) {
 bool is_unoptimised(const NinjaEdge& edge) {
   std::string level = "-O0";
   for (const auto& flag : split(edge.binding("FLAGS"), ' ')) level = flag.starts_with("-O") ? flag : level;
-  return edge.compiles() && level == "-O0";
+  return !edge.binding("DEP_FILE").empty() && level == "-O0";
 }
 
 class GraphReader {

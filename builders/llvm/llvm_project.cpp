@@ -16,9 +16,10 @@ std::string cmake_list(const std::set<std::string>& items) {
   return fmt::format("{}", fmt::join(items, ";"));
 }
 
-// An optimised TableGen takes minutes more to compile. The tables of AMDGPU or X86 repay that; NVPTX's do
-// not.
-constexpr std::uintmax_t table_bytes_worth_optimising = 1 << 20;
+// Each of a dozen runs parses all the tables, which any real back end's make worth optimising. The rest of
+// TableGen takes minutes more to optimise. The tables of today's AMDGPU or X86 repay that; NVPTX's do not.
+constexpr std::uintmax_t table_bytes_for_fast_parser = 200 << 10;
+constexpr std::uintmax_t table_bytes_for_fast_tablegen = 1 << 20;
 
 std::uintmax_t table_bytes(const fs::path& project, const std::set<std::string>& back_ends) {
   std::uintmax_t bytes = 0;
@@ -140,7 +141,12 @@ Tuning LlvmProject::tuning(const fs::path& project) const {
   Tuning tuning{.clang = clang,
                 .can_share_code = may_share_code_ && clang && fast && !linker_.empty() && !needs_.plugins &&
                                   !links_dynamically()};
-  tuning.optimise_generators = fast && table_bytes(project, needs_.back_ends) > table_bytes_worth_optimising;
+  tuning.apart = favoured_folders();
+  const std::uintmax_t tables = fast ? table_bytes(project, needs_.back_ends) : 0;
+  if (tables > table_bytes_for_fast_parser)
+    tuning.optimised = {"/lib/TableGen/Record.", "/lib/TableGen/TG",    "/Support/FoldingSet.",
+                        "/Support/SmallVector.", "/Support/StringMap.", "/Support/StringRef."};
+  if (tables > table_bytes_for_fast_tablegen) tuning.optimised.emplace_back("/TableGen/");
   return tuning;
 }
 

@@ -1,8 +1,8 @@
 // How LLVM's source is configured and made, for its own tools or for a project on top of it.
 #pragma once
 
+#include "builders/cmake/tuned_build.h"
 #include "builders/llvm/llvm_needs.h"
-#include "builders/llvm/tuned_build.h"
 
 namespace bisect {
 

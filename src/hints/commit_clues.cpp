@@ -213,6 +213,7 @@ class ClueReader {
 }  // namespace
 
 std::vector<Moves> CommitClues::guess_moves() const {
+  const double seconds_for_readers = share_of_wide_file * costs.full_build();
   std::vector<Moves> all;
   for (const auto& step : steps) {
     Moves& moves = all.emplace_back();
@@ -221,7 +222,10 @@ std::vector<Moves> CommitClues::guess_moves() const {
       if (!files[file].is_wide) cheap.files.push_back(file);
       if (files[file].is_wide && !is_header_file(files[file].path)) cheap.fit = Fit::partial;
     }
-    if (!cheap.files.empty() && cheap.files != step.files) moves.push_back(cheap);
+    // Of a commit that edits only wide headers, a few readers may be all that must be compiled.
+    const bool has_only_headers = cheap.files.empty() && cheap.fit == Fit::narrow;
+    if (has_only_headers) cheap.more_seconds = seconds_for_readers;
+    if ((has_only_headers || !cheap.files.empty()) && cheap.files != step.files) moves.push_back(cheap);
     if (!step.files.empty()) moves.push_back({step.files, step.best_fit});
   }
   return all;

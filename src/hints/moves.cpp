@@ -51,8 +51,9 @@ Moves MovesOntoBase::fit(size_t step) {
   Numbers wide = all.files;
   std::erase_if(cheap.files, [&](auto file) { return clues_.files[file].is_wide; });
   std::erase_if(wide, [&](auto file) { return !clues_.files[file].is_wide; });
-  if (wide.empty() || cheap.files.empty()) return {all};
+  if (wide.empty()) return {all};
   const auto seconds = together ? seconds_for_readers(wide, editor) : std::nullopt;
+  if (cheap.files.empty() && seconds.value_or(0) == 0) return {all};
   cheap.fit = seconds ? Fit::narrow : Fit::partial;
   cheap.more_seconds = seconds.value_or(0);
   return {cheap, all};

@@ -14,11 +14,13 @@ std::optional<Words> PrivateHeaders::readers_of(const std::string& header, const
                           ? declarations_changed(editor.base_text(header).value_or(""), text)
                           : std::nullopt;
   if (!change) return std::nullopt;
-  if (change->added.empty() && change->altered.empty()) return Words{};
+  std::set<std::string> names = change->altered;
+  names.insert(change->rewritten.begin(), change->rewritten.end());
+  const bool has_old_callers = !names.empty();
+  if (change->added.empty() && !has_old_callers) return Words{};
   if (include_guard(text).empty()) return std::nullopt;
 
   // Only a file that was edited too can call a function that is new.
-  std::set<std::string> names = change->altered;
   const RE2 altered(fmt::format(R"(\b({})\b)", fmt::join(names, "|")), RE2::Latin1);
   names.insert(change->added.begin(), change->added.end());
   const RE2 any(fmt::format(R"(\b({})\b)", fmt::join(names, "|")), RE2::Latin1);
@@ -30,13 +32,14 @@ std::optional<Words> PrivateHeaders::readers_of(const std::string& header, const
       continue;
     if (has(edited, path)) {
       if (RE2::PartialMatch(editor.text(path).value_or(""), any)) readers.push_back(path);
-    } else if (!change->altered.empty()) {
+    } else if (has_old_callers) {
       const auto [source, is_new] = sources_.try_emplace(path);
       if (is_new) source->second = editor.base_text(path).value_or("");
       if (RE2::PartialMatch(source->second, altered)) readers.push_back(path);
     }
   }
-  return readers;
+  // A function that only other headers call is beyond reach.
+  return readers.empty() && !change->rewritten.empty() ? std::nullopt : std::optional(readers);
 }
 
 void PrivateHeaders::confine(Words headers, TreeEditor& editor) {
@@ -49,8 +52,9 @@ void PrivateHeaders::confine(Words headers, TreeEditor& editor) {
     const Words readers = readers_of(header, editor).value_or(Words{});
     const std::string text = editor.text(header).value_or("");
     const fs::path copy = fs::path(header).replace_extension(".moved.h");
+    const auto change = declarations_changed(editor.base_text(header).value_or(""), text);
     editor.restore(header);
-    if (!readers.empty()) editor.put(copy, text);
+    if (!readers.empty()) editor.put(copy, with_forced_inlining(text, change.value().rewritten));
     // A precompiled header may hold the original. The error makes the build compile this file without it.
     for (const auto& reader : readers)
       preambles[reader] +=

@@ -125,6 +125,7 @@ void RouteHints::weigh_commits(Problem& problem, const std::optional<Bracket>& k
   if (graph == nullptr) return;
   problem.costs = clues_.costs;
   problem.costs.build_overhead = graph->link_seconds;
+  problem.costs.more_seconds_when_clean = graph->more_seconds_when_clean;
   if (prober_.runner().is_here()) problem.moves = clues_.guess_moves();
 }
 

@@ -75,7 +75,9 @@ Experiment Transplanter::run(const Revision& base, MovesOntoBase& moves, const T
       const bool is_sound =
           repaired.empty() && std::none_of(edits.fits.begin(), edits.fits.end(),
                                            [](auto& step) { return step.second == Fit::partial; });
-      if (is_decisive(verdict) || (verdict == Verdict::other_failure && !undoes && is_sound)) {
+      const bool fails_otherwise = verdict == Verdict::other_failure && is_sound;
+      experiment.alters_failure = fails_otherwise && undoes;
+      if (is_decisive(verdict) || (fails_otherwise && !undoes)) {
         experiment.result = (verdict == Verdict::good) == undoes ? Experiment::Result::flipped
                                                                  : Experiment::Result::unchanged;
       }

@@ -134,7 +134,8 @@ Experiment RouteSearch::transplant(Problem& problem, const Transplant& transplan
                           .undoes = route_->undoes(first, transplant.base),
                           .result = experiment.result};
   for (const auto& [step, fit] : experiment.steps) record.commits.push_back(route_->commit_of(step).id);
-  recorder_.say(fmt::format("  {}: {}", describe(transplant), name_of(record.result)));
+  recorder_.say(fmt::format("  {}: {}", describe(transplant),
+                            experiment.alters_failure ? "another failure" : name_of(record.result)));
   if (experiment.result == Experiment::Result::flipped && transplant.moves.size() == 1)
     recorder_.say(fmt::format("Lead, not yet verified: {} {}{}", short_id(route_->commit_of(first).id),
                               route_->commit_of(first).subject,

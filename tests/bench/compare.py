@@ -27,27 +27,39 @@ def parse(arguments: list[str]) -> argparse.Namespace:
                         help="one more for the expert, such as the only back end that is needed")
     parser.add_argument("--expert-source", default=".", metavar="FOLDER", help="where the top CMakeLists.txt is")
     parser.add_argument("--expert-target", action="append", metavar="TARGET", help="default: the command's program")
-    parser.add_argument("command", nargs="+", help="after --; it fails at the bad end")
-    return parser.parse_args(arguments)
+    parser.add_argument("--option", action="append", default=[], metavar="OPTION",
+                        help="one more for bisect and its halving, as in --option=--layer=14")
+    parser.add_argument("--recipe", help="what those two test in place of the command")
+    parser.add_argument("--count-for", metavar="ANSWER",
+                        help="do not run the expert, but count the files that it would compile to reach this commit")
+    parser.add_argument("command", nargs="*", help="after --; it fails at the bad end")
+    case = parser.parse_args(arguments)
+    if not case.command and not (case.recipe and ("expert" not in case.ways or case.count_for and case.expert_target)):
+        parser.error("give the command after --, or else --recipe, --count-for and --expert-target")
+    return case
 
 
 def timed(work: Callable[[], Figures]) -> Figures:
     cpu, wall = children_cpu(), time.monotonic()
     figures = work()
-    return {**figures, "cpu_seconds": round(children_cpu() - cpu), "wall_seconds": round(time.monotonic() - wall)}
+    return figures if "estimated" in figures else {**figures, "cpu_seconds": round(children_cpu() - cpu),
+                                                   "wall_seconds": round(time.monotonic() - wall)}
 
 
 def with_bisect(case: argparse.Namespace, home: Path, *options: str) -> Figures:
     report = bisect(home, "run", "--repo", str(case.repo), "--good", case.good, "--bad", case.bad, *options,
-                    *(f"-D{define}" for define in case.defines), "--", *case.command)
+                    *case.option, *(f"-D{define}" for define in case.defines),
+                    *([case.recipe] if case.recipe else ["--", *case.command]), statuses=(0, 3))
     finding, cost = report["findings"][0], report["cost"]
-    return {"answer": finding["revision"], "verified": finding["verified"],
+    return {"answer": finding["revision"] or finding["candidates"], "verified": finding["verified"],
             **{name: cost[name] for name in ("builds", "transplants", "compiled")}}
 
 
 def with_expert(case: argparse.Namespace, folder: Path) -> Figures:
     project = expert.Project(case.repo, case.expert_source, case.defines + case.expert_define,
                              case.expert_target or [case.command[0]])
+    if case.count_for:
+        return expert.count(project, folder, case.good, case.bad, case.count_for)
     return expert.search(project, folder, case.good, case.bad, f"cd {shlex.quote(os.getcwd())} && "
                          + shlex.join(case.command))
 

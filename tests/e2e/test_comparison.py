@@ -16,3 +16,15 @@ def test_all_three_ways_agree(repo, tmp_path, monkeypatch, faults):
     assert {way: row["answer"] for way, row in figures.items()} == dict.fromkeys(("bisect", "halve", "expert"),
                                                                                  repo.commits[3])
     assert all(row["compiled"] > 4 and row["builds"] >= 2 for row in figures.values())
+
+
+def test_counting_agrees_with_what_the_expert_really_compiles(repo, tmp_path, monkeypatch):
+    repo.commit(project())
+    for n in range(1, 20):
+        repo.commit({"common.h": f"enum {{ version = {n} }};\n"} if n % 5 == 0
+                    else {"part1.c": part(1, faults=int(n >= 12), version=n)})
+    monkeypatch.setenv("BISECT_DEV_FOLDER", str(tmp_path / "work"))
+    real, counted = (compare([*map(str, repo.ends()), *options, "--ways", "expert", "--", "tool"])["expert"]
+                     for options in ([], ["--count-for", repo.commits[12]]))
+    assert real["answer"] == repo.commits[12] and counted["estimated"]
+    assert (counted["builds"], counted["compiled"]) == (real["builds"], real["compiled"])

@@ -2,9 +2,9 @@
 
 #include "bisect/base/error.h"
 #include "bisect/base/host.h"
+#include "builders/cmake/header_plan.h"
 #include "builders/cmake/ninja_manifest.h"
 #include "builders/common/build_errors.h"
-#include "builders/llvm/header_plan.h"
 #include "builders/llvm/llvm_needs.h"
 
 namespace bisect {
@@ -88,13 +88,13 @@ TEST(HeaderPlan, GroupsFoldersThatShareHeaders) {
   header("inner.h", "");
   header("debug.h", "inline void f() { LLVM_DEBUG(x); }");
   const std::string ir = header("ir.h", "#include \"inner.h\"");
-  const std::string mc = header("mc.h", "");
+  const std::string mc = header("mc.h", "#ifdef EARLY\n#endif");
   std::vector<SourceUnit> units;
   for (const auto& [folder, include] : {std::pair{"a", "ir.h"}, {"b", "ir.h"}, {"c", "mc.h"}}) {
     for (int i = 0; i < 8; ++i) {
       const fs::path path = root.path() / folder / fmt::format("{}.cpp", i);
       write_file(path, fmt::format("{}#include \"{}\"\n#include \"debug.h\"\n",
-                                   i == 0 ? "#define EARLY\n" : "", include));
+                                   i == 0 ? "#define EARLY\n" : i == 1 ? "#ifdef _WIN32\n#define _WIDE\n#endif\n" : "", include));
       units.push_back({path, {root.path()}, "same flags"});
     }
   }
@@ -104,7 +104,7 @@ TEST(HeaderPlan, GroupsFoldersThatShareHeaders) {
   EXPECT_EQ(plan.groups[0].folders.size(), 2U);
   EXPECT_EQ(plan.groups[0].headers, Words{ir});
   EXPECT_EQ(plan.groups[1].headers, Words{mc});
-  EXPECT_EQ(plan.plain_sources.size(), 3U);
+  EXPECT_EQ(plan.plain_sources, std::set{(root.path() / "c/0.cpp").string()});
 }
 
 }  // namespace

@@ -37,6 +37,14 @@ TEST(Declarations, NameTheFunctionsThatAnEditAddsOrAlters) {
   EXPECT_THAT(after_edit("twice() const", "twice(int) const").value().altered, testing::ElementsAre("twice"));
 }
 
+TEST(Declarations, AnInlineFunctionWithANewBodyIsInlinedAlways) {
+  EXPECT_THAT(after_edit("2 * sides", "3 * sides").value().rewritten, testing::ElementsAre("twice"));
+  const std::string calls =
+      "  int four() { return twice(twice(1)); }\n  int twice(long);\n  if (twice(1)) {\n";
+  EXPECT_EQ(with_forced_inlining("  const Side &twice(int a,\n int b) const {\n" + calls, {"twice"}),
+            "  __attribute__((always_inline)) const Side &twice(int a,\n int b) const {\n" + calls);
+}
+
 TEST(Declarations, SomeEditsCanBeLeftOut) {
   for (const auto& [from, to] :
        std::vector<std::pair<std::string, std::string>>{{"in \"units\"", "in {metres"},
@@ -53,7 +61,7 @@ TEST(Declarations, OthersNeedEveryUserCompiled) {
        std::vector<std::pair<std::string, std::string>>{{"int sides;", "int sides; int colour;"},
                                                         {"int sides;", "int size();"},
                                                         {"round,", "round, oval,"},
-                                                        {"2 * sides", "3 * sides"},
+
                                                         {"LIMIT 4", "LIMIT 5"},
                                                         {"virtual int corners() const;", ""}}) {
     EXPECT_FALSE(after_edit(from, to)) << to;

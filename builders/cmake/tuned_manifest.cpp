@@ -1,9 +1,9 @@
-#include "builders/llvm/tuned_manifest.h"
+#include "builders/cmake/tuned_manifest.h"
 
 #include <fmt/format.h>
 #include <re2/re2.h>
 
-#include "builders/llvm/include_scanner.h"
+#include "builders/cmake/include_scanner.h"
 
 namespace bisect {
 namespace {
@@ -60,13 +60,17 @@ TunedManifest::TunedManifest(const NinjaManifest& manifest, fs::path folder, con
   const auto generator_edges = manifest.closure(generators, false);
   const std::set<const NinjaEdge*> in_generator(generator_edges.begin(), generator_edges.end());
   for (const NinjaEdge* edge : needed_) {
-    if (!edge->rule.starts_with("CXX_COMPILER_")) continue;
+    // A project's own precompiled header leaves no room for another.
+    if (!edge->rule.starts_with("CXX_COMPILER_") || contains(edge->binding("FLAGS"), "cmake_pch")) continue;
     Unit unit{edge, {(folder_ / edge->inputs.at(0)).lexically_normal(), include_folders_of(*edge, folder_)}};
-    // Support is part of the generators too, but is mostly code that they never run.
-    unit.is_optimised =
-        tuning_.optimise_generators && in_generator.contains(edge) && contains(edge->outputs[0], "TableGen/");
-    unit.source.flavour = fmt::format("{} {} {} {}", stages[edge], unit.is_optimised,
-                                      edge->binding("DEFINES"), edge->binding("FLAGS"));
+    const auto has_one_of = [&](const Words& parts) {
+      return std::any_of(parts.begin(), parts.end(),
+                         [&](auto& part) { return contains(unit.source.path, part); });
+    };
+    unit.is_optimised = in_generator.contains(edge) && has_one_of(tuning_.optimised);
+    unit.source.flavour =
+        fmt::format("{} {} {} {} {}", stages[edge], unit.is_optimised, has_one_of(tuning_.apart),
+                    edge->binding("DEFINES"), edge->binding("FLAGS"));
     units_.push_back(std::move(unit));
   }
   std::sort(units_.begin(), units_.end(), [](const Unit& a, const Unit& b) { return a.edge < b.edge; });
@@ -220,6 +224,15 @@ Words TunedManifest::write(const HeaderPlan& plan) {
   }
   write_if_changed(folder_ / file_name, text.append(manifest_.text(), copied));
   return precompiled;
+}
+
+std::vector<const NinjaEdge*> TunedManifest::members_by_size(size_t group) const {
+  std::multimap<std::uintmax_t, const NinjaEdge*> by_size;
+  for (const Unit* member : members_.contains(group) ? members_.at(group) : std::vector<const Unit*>{})
+    by_size.emplace(is_file(member->source.path) ? fs::file_size(member->source.path) : 0, member->edge);
+  std::vector<const NinjaEdge*> edges;
+  for (const auto& [size, edge] : by_size) edges.push_back(edge);
+  return edges;
 }
 
 std::optional<TunedManifest::BadHeader> TunedManifest::find_bad_header(const std::string& log) const {

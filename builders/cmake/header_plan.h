@@ -34,8 +34,9 @@ struct HeaderGroup {
 struct HeaderPlan {
   std::vector<HeaderGroup> groups;
   std::set<std::string> plain_sources;  // compiled without a precompiled header
-  bool shared_code = true;  // inline functions are compiled once for each group; see tuned_manifest.h
-  bool proven = false;      // a build by this plan has linked and run
+  bool shared_code = true;   // inline functions are compiled once for each group; see tuned_manifest.h
+  bool proven = false;       // a build by this plan has linked and run
+  double seconds_saved = 0;  // of CPU time in a whole build, where that has been measured
 
   // An empty plan if there is no such file.
   static HeaderPlan load(const fs::path& file);

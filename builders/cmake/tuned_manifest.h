@@ -1,6 +1,6 @@
 // CMake's Ninja manifest, rewritten to use precompiled headers.
 //
-// Rewriting the manifest, not LLVM's CMake files, works at any revision. A file that does not compile
+// Rewriting the manifest, not the project's CMake files, works at any revision. A file that does not compile
 // with its group's header is compiled again without it, by the same Ninja step. With Clang, a large
 // group's inline functions are also compiled only once ("shared code"), into an object that each
 // program using the group links.
@@ -10,15 +10,22 @@
 #include <optional>
 #include <set>
 
+#include "builders/cmake/header_plan.h"
 #include "builders/cmake/ninja_manifest.h"
-#include "builders/llvm/header_plan.h"
 
 namespace bisect {
 
 struct Tuning {
   bool clang = false;
   bool can_share_code = false;
-  bool optimise_generators = false;
+  bool must_pay = false;  // a group keeps its header only if that is measured to be faster
+
+  // Parts of paths. The files of a generator that have one are optimised, because it runs for longer than
+  // that takes.
+  Words optimised;
+
+  // Likewise. The files in these folders share no header with others, which an edit here would then rebuild.
+  Words apart;
 };
 
 Words shared_code_flags(const fs::path& archive);
@@ -37,6 +44,9 @@ class TunedManifest {
 
   // The archives, as last written.
   [[nodiscard]] const Words& shared_code() const { return shared_code_; }
+
+  // The compiles of a group, as last written, from the smallest source to the largest.
+  [[nodiscard]] std::vector<const NinjaEdge*> members_by_size(size_t group) const;
 
   struct BadHeader {
     size_t group = 0;

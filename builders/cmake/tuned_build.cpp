@@ -1,9 +1,10 @@
-#include "builders/llvm/tuned_build.h"
+#include "builders/cmake/tuned_build.h"
 
 #include <fmt/format.h>
 #include <re2/re2.h>
 
 #include "bisect/base/host.h"
+#include "builders/cmake/header_trial.h"
 #include "builders/common/build_folders.h"
 
 namespace bisect {
@@ -74,6 +75,14 @@ void prepare_for_tuning(CMakeTree& tree) {
   for (const auto& [name, value] : fast_allocator_environment()) tree.set_variable(name, value);
 }
 
+void give_up_headers(const CMakeTree& tree) {
+  const fs::path plan_file = tree.folder().parent_path() / header_plan_name;
+  HeaderPlan plan = HeaderPlan::load(plan_file);
+  for (auto& group : plan.groups) group.headers.clear();
+  plan.seconds_saved = 0;
+  plan.save(plan_file);
+}
+
 TunedResult make_tuned(CMakeTree& tree, const Words& targets, const fs::path& program, const Tuning& tuning,
                        Log& log) {
   const fs::path plan_file = tree.folder().parent_path() / header_plan_name;
@@ -81,11 +90,12 @@ TunedResult make_tuned(CMakeTree& tree, const Words& targets, const fs::path& pr
   HeaderPlan plan = HeaderPlan::load(plan_file);
   const size_t known_groups = plan.groups.size();
   plan.cover(tuned.units());
+  if (tuning.must_pay) keep_headers_that_pay(tree, tuned, plan, known_groups);
   plan.proven = plan.proven && plan.groups.size() == known_groups;
   plan.save(plan_file);
 
   while (true) {
-    if (auto failure = precompile(tree, tuned, plan)) return {*failure};
+    if (auto failure = precompile(tree, tuned, plan)) return {*failure, {}, plan.seconds_saved};
     Words all = targets;
     if (program.empty()) append(all, tuned.shared_code());
     const ProcessResult result = tree.make(all, TunedManifest::file_name);
@@ -98,7 +108,7 @@ TunedResult make_tuned(CMakeTree& tree, const Words& targets, const fs::path& pr
     // What was learnt from a revision that does not build may not hold for the others.
     plan.proven = true;
     if (result.ok()) plan.save(plan_file);
-    return {result, tuned.shared_code()};
+    return {result, tuned.shared_code(), plan.seconds_saved};
   }
 }
 

@@ -1,8 +1,10 @@
-#include "builders/llvm/include_scanner.h"
+#include "builders/cmake/include_scanner.h"
 
 #include <re2/re2.h>
 
 #include <functional>
+
+#include "bisect/model/file_kinds.h"
 
 namespace bisect {
 namespace {
@@ -14,7 +16,9 @@ struct Directives {
   Words includes;  // with their opening quote or bracket
   double weight = 0;
   bool guarded = false;
-  bool defines_before_include = false;
+  bool is_once = false;               // by #pragma
+  Words macros;                       // those that it defines, but not for Windows alone
+  std::vector<size_t> macros_before;  // by include: how many of them
   bool uses_debug_type = false;
   int debug_type_defined = 0;  // #define minus #undef
   bool defines_debug_type = false;
@@ -22,9 +26,10 @@ struct Directives {
 
 Directives read_directives(const std::string& text, bool is_header) {
   static const RE2 directive(R"(^#\s*(\w+)\s*([<"]?[^>"\s(]*))");
+  static const RE2 for_windows(R"(#\s*if(def\s+|\s+defined\W+)(_WIN32|_MSC_VER)\)?)");
   Directives found;
   int depth = 0;
-  bool defines = false;
+  std::optional<int> windows_only;  // the depth at which such a stretch began
   for (auto line : lines_of(text)) {
     line = trim(line);
     if (line.starts_with("//")) continue;
@@ -35,19 +40,24 @@ Directives read_directives(const std::string& text, bool is_header) {
       found.uses_debug_type |=
           !line.ends_with('\\') && (contains(line, "DEBUG(") || contains(line, "STATISTIC("));
     } else if (name.starts_with("if")) {
-      found.guarded |= is_header && name == "ifndef" && depth == 0 && found.includes.empty();
+      found.guarded |=
+          is_header && name == "ifndef" && depth == 0 && found.includes.empty() && !found.is_once;
+      if (!windows_only && RE2::FullMatch(line, for_windows)) windows_only = depth;
       ++depth;
-    } else if (name == "endif") {
-      --depth;
+    } else if (name == "endif" || name.starts_with("el")) {
+      if (windows_only == depth - 1) windows_only.reset();
+      depth -= name == "endif" ? 1 : 0;
+    } else if (name == "pragma" && argument == "once") {
+      found.is_once = true;
     } else if (argument == "DEBUG_TYPE") {
       found.defines_debug_type = true;
       found.debug_type_defined += name == "define" ? 1 : -1;
     } else if (name == "define") {
-      defines = true;
+      if (!windows_only) found.macros.push_back(argument);
     } else if (name == "include" && depth == (found.guarded ? 1 : 0) &&
-               (argument.ends_with(".h") || (argument.starts_with('<') && !contains(argument, ".")))) {
+               (is_header_file(argument) || (argument.starts_with('<') && !contains(argument, ".")))) {
       found.includes.push_back(argument);
-      found.defines_before_include |= defines;
+      found.macros_before.push_back(found.macros.size());
     }
   }
   return found;
@@ -73,20 +83,40 @@ size_t IncludeScanner::scan(const std::string& path, const Words& include_folder
   files_.push_back({.path = path, .weight = standard_header_weight});
   if (!is_file(path)) return number;
 
-  const bool is_header = path.ends_with(".h");
+  const bool is_header = is_header_file(path);
   const Directives directives = read_directives(read_file(path), is_header);
-  bool sensitive = is_header ? !directives.guarded || directives.debug_type_defined > 0 ||
-                                   (directives.uses_debug_type && !directives.defines_debug_type)
-                             : directives.defines_before_include;
+  bool sensitive =
+      is_header && ((!directives.guarded && !directives.is_once) || directives.debug_type_defined > 0 ||
+                    (directives.uses_debug_type && !directives.defines_debug_type));
   std::vector<size_t> includes;
-  for (const auto& include : directives.includes) {
-    const std::string header = locate(include, path, include_folders);
+  for (size_t i = 0; i < directives.includes.size(); ++i) {
+    const Words macros(
+        directives.macros.begin(),
+        directives.macros.begin() + std::ptrdiff_t(is_header ? 0 : directives.macros_before[i]));
+    const std::string header = locate(directives.includes[i], path, include_folders);
+    // What a header from outside the project makes of a macro is not known.
+    sensitive = sensitive || (header.empty() && !macros.empty() && directives.includes[i].starts_with('<'));
     if (header.empty()) continue;
     includes.push_back(scan(header, include_folders));
-    sensitive = sensitive || (is_header && files_[includes.back()].macro_sensitive);
+    sensitive = sensitive ||
+                (is_header ? files_[includes.back()].macro_sensitive : may_heed(includes.back(), macros));
   }
   files_[number] = {path, directives.weight, std::move(includes), sensitive};
   return number;
+}
+
+bool IncludeScanner::may_heed(size_t header, const Words& macros) const {
+  if (macros.empty()) return false;
+  // These are the standard library's, whose headers are not read.
+  if (std::any_of(macros.begin(), macros.end(),
+                  [](auto& name) { return name.starts_with('_') || name == "NDEBUG"; }))
+    return true;
+  std::vector<size_t> headers = closure(header);
+  headers.push_back(header);
+  return std::any_of(headers.begin(), headers.end(), [&](size_t number) {
+    const std::string text = is_file(files_[number].path) ? read_file(files_[number].path) : "";
+    return std::any_of(macros.begin(), macros.end(), [&](auto& name) { return contains(text, name); });
+  });
 }
 
 std::vector<size_t> IncludeScanner::closure(size_t number) const {

@@ -1,14 +1,15 @@
-#include "builders/llvm/header_plan.h"
+#include "builders/cmake/header_plan.h"
 
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "builders/llvm/include_scanner.h"
+#include "builders/cmake/include_scanner.h"
 
 namespace bisect {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HeaderGroup, folders, headers)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HeaderPlan, groups, plain_sources, shared_code, proven)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(HeaderPlan, groups, plain_sources, shared_code, proven,
+                                                seconds_saved)
 
 namespace {
 

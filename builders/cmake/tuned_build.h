@@ -3,7 +3,7 @@
 #pragma once
 
 #include "builders/cmake/cmake_tree.h"
-#include "builders/llvm/tuned_manifest.h"
+#include "builders/cmake/tuned_manifest.h"
 
 namespace bisect {
 
@@ -17,8 +17,12 @@ void prepare_for_tuning(CMakeTree& tree);
 
 struct TunedResult {
   ProcessResult result;
-  Words shared_code;  // archives that whatever links the libraries must link too
+  Words shared_code;         // archives that whatever links the libraries must link too
+  double seconds_saved = 0;  // as in the plan
 };
+
+// From now on, the folders that the plan covers go without.
+void give_up_headers(const CMakeTree& tree);
 
 // A new plan is checked by starting `program`, which is relative to the build folder. Without one, the
 // targets are libraries for another project.

@@ -1,7 +1,7 @@
 // Which headers a source file includes, found by reading the text, before anything is compiled.
 //
 // Includes under a condition are left out, so the answer is a subset of the truth. It only chooses
-// what to precompile; a mistake costs time and nothing else.
+// what to precompile, and for which files.
 #pragma once
 
 #include <string>
@@ -34,6 +34,8 @@ class IncludeScanner {
   [[nodiscard]] std::vector<size_t> closure(size_t number) const;
 
  private:
+  [[nodiscard]] bool may_heed(size_t header, const Words& macros) const;
+
   std::vector<File> files_;
   std::unordered_map<std::string, size_t> numbers_;
 };
