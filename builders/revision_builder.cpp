@@ -33,7 +33,11 @@ fs::path RevisionBuilder::check_out(const Revision& revision, Rigour rigour) {
   const std::string fresh = rigour == Rigour::clean ? revision.id + revision.tree : "";
   const auto before = std::exchange(fresh_source_, fresh);
   const bool afresh = !fresh.empty() && before != fresh;
-  const auto move = [&] { workspace().check_out(revision, afresh); };
+  Revision needed = revision;
+  if (!needs_all_folders_)
+    needed.tree = workspace().checkout().without(revision.tree, builder_->unread_folders());
+  lacks_folders_ = needed.tree != revision.tree;
+  const auto move = [&] { workspace().check_out(needed, afresh); };
   before && !afresh ? move() : around_whole_checkout(move);
   return workspace().checkout().source();
 }
@@ -99,8 +103,11 @@ RevisionBuilder::Made RevisionBuilder::build(const Revision& revision, Rigour ri
   const bool is_built = std::holds_alternative<Built>(made.result.product);
   const bool is_misdated = builder_->needs_checkout() && workspace().clock().has_stepped_back();
   if (is_misdated) log_.say("The clock has stepped back, so this revision is built again.");
+  const auto* failure = std::get_if<Unbuildable>(&made.result.product);
+  const bool misses_folder = failure != nullptr && !failure->lasting && lacks_folders_ && !is_transplant;
+  needs_all_folders_ |= misses_folder;
   // A second build that fails does so before what it took from the first can be checked.
-  if (is_misdated || (!is_built && made.shared_with && made.result.work.cached > 0)) {
+  if (is_misdated || misses_folder || (!is_built && made.shared_with && made.result.work.cached > 0)) {
     Made again = build(revision, rigour, {}, is_transplant);
     again.attempts += is_misdated ? 0 : 1;
     again.seconds += made.seconds;

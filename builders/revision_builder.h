@@ -74,6 +74,8 @@ class RevisionBuilder {
   std::optional<Workspace> workspace_;
   std::optional<CleanPairs> pairs_;
   bool distrusts_pairs_ = false;
+  bool lacks_folders_ = false;  // the last checkout left out some that the builder should not need
+  bool needs_all_folders_ = false;
   std::optional<std::string> fresh_source_;  // of the last checkout: "" if that was not fresh
 };
 

@@ -55,6 +55,21 @@ void Checkout::link_to(const Repository& origin) {
   if (is_file(origin.common_folder() / "shallow")) fs::copy(origin.common_folder() / "shallow", git_folder);
 }
 
+std::string Checkout::without(const std::string& tree, const Words& folders) const {
+  std::vector<git_tree_update> removals;
+  for (const auto& folder : folders) {
+    const git::Entry entry = git::find_entry(handle(), tree, folder);
+    if (entry.get() != nullptr && git_tree_entry_type(entry.get()) == GIT_OBJECT_TREE)
+      removals.push_back({.action = GIT_TREE_UPDATE_REMOVE, .path = folder.c_str()});
+  }
+  if (removals.empty()) return tree;
+  git_oid id;
+  git::check(git_tree_create_updated(&id, handle(), git::find_tree(handle(), git::oid_of(tree)).get(),
+                                     removals.size(), removals.data()),
+             "leave folders out of the checkout");
+  return git_oid_tostr_s(&id);
+}
+
 // The objects stay, because altered trees are among them.
 void Checkout::clear() {
   is_untouched_ = false;

@@ -38,6 +38,9 @@ class Checkout {
   // notice.
   void move_to(const Revision& revision, const std::function<void()>& drop_builds);
 
+  // The tree less those of the folders that it has.
+  [[nodiscard]] std::string without(const std::string& tree, const Words& folders) const;
+
   // Removes every file, so that the next move gives what a fresh clone would.
   void clear();
 

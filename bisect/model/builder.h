@@ -116,6 +116,10 @@ class Builder {
 
   [[nodiscard]] virtual bool needs_checkout() const { return true; }
 
+  // Folders that neither the build nor the test should need. They are checked out only if a build fails
+  // without.
+  [[nodiscard]] virtual std::vector<std::string> unread_folders() const { return {}; }
+
   // It runs the user's own commands, which may change the checkout and ask git about it.
   [[nodiscard]] virtual bool runs_user_commands() const { return false; }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace bisect {
 namespace {
@@ -38,6 +39,25 @@ std::vector<Gap> gaps_in(const Bracket& bracket, const Evidence& evidence) {
   }
   close_at(bracket.bad, &bad_end);
   return gaps;
+}
+
+// A stretch is as likely to be twice as long as it is known to be as four times, and the commit that ends it
+// is one that matters to the test.
+std::vector<double> edge_chances(Span span, const std::vector<Gap>& open, const std::vector<double>& belief) {
+  const Gap& lower = open.front();
+  const Gap& upper = open.back();
+  const bool is_below = blocks(upper.below);
+  if (open.size() > 2 || blocks(upper.above) == is_below ||
+      (open.size() == 2 && (blocks(lower.below) || !is_below)))
+    return {};
+  const Span hidden{blocks(lower.above) ? lower.last + 1 : span.first, is_below ? upper.first : span.last};
+  if (std::accumulate(&belief[hidden.first], &belief[hidden.last] + 1, 0.0) < 0.5) return {};
+  std::vector<double> chances(belief.size());
+  double total = 0;
+  for (size_t step = upper.first; step <= upper.last + 1; ++step)
+    total += chances[step] = belief[step] / double(is_below ? step - hidden.first : hidden.last - step);
+  for (double& chance : chances) chance /= total;
+  return chances;
 }
 
 std::optional<size_t> look_inside(const Problem& problem, const Bracket& bracket, const Evidence& evidence,

@@ -19,6 +19,10 @@ struct Gap {
 
 std::vector<Gap> gaps_in(const Bracket& bracket, const Evidence& evidence);
 
+// Once the culprit is most likely hidden in one stretch, only that stretch's edges are left to find. By step:
+// the chance that the edge in the last of the open gaps is there. Empty until then.
+std::vector<double> edge_chances(Span span, const std::vector<Gap>& open, const std::vector<double>& belief);
+
 // Once both edges of a stretch that cannot be tested are known, a few probes go to the middle of its widest
 // gaps.
 std::optional<size_t> look_inside(const Problem& problem, const Bracket& bracket, const Evidence& evidence,

@@ -45,6 +45,13 @@ bool is_lead(const Evidence& evidence, size_t step) {
       });
 }
 
+bool alters_failure(const Evidence& evidence, size_t step) {
+  return std::any_of(
+      evidence.experiments.begin(), evidence.experiments.end(), [&](const Experiment& experiment) {
+        return experiment.alters_failure && experiment.asked.size() == 1 && experiment.asked.contains(step);
+      });
+}
+
 class ActionChooser {
  public:
   ActionChooser(const Problem& problem, const Evidence& evidence, const Bracket& bracket,
@@ -52,10 +59,13 @@ class ActionChooser {
       : problem_(problem), evidence_(evidence), span_(span_of(bracket)), gaps_(std::move(gaps)) {}
 
   [[nodiscard]] Plan choose() const {
-    if (const auto edge = likeliest_edge()) {
-      return {Probe{*edge, pays_to_build_cleanly(problem_, evidence_, edge_chances(), *edge,
-                                                 seconds_at_.compiling(*edge))},
-              seconds_at_(*edge), false, allowance_.most_seconds()};
+    if (const auto edge =
+            problem_.costs.unit_seconds.empty() ? std::vector<double>{} : edge_chances(span_, gaps_, belief_);
+        !edge.empty()) {
+      const size_t position = Weights(edge).split({gaps_.back().first, gaps_.back().last + 1}, 0.5);
+      return {Probe{position, pays_to_build_cleanly(problem_, evidence_, edge, position,
+                                                    seconds_at_.compiling(position))},
+              seconds_at_(position), false, allowance_.most_seconds()};
     }
     const std::vector<Option> options = probes_by_merit();
     // Around an obstacle there is no middle to go back to.
@@ -63,7 +73,10 @@ class ActionChooser {
     const auto allowed = std::find_if(options.begin(), options.end(), [&](const Option& option) {
       return !is_clear || allows(option.position);
     });
-    const size_t position = allowed == options.end() ? options[0].position : allowed->position;
+    size_t position = allowed == options.end() ? options[0].position : allowed->position;
+    // The revision between two steps is next to both ends of the answer, which can share its clean build.
+    if (is_clear && position == likeliest_ && position > span_.first && alters_failure(evidence_, position))
+      --position;
     Plan plan{Probe{position, pays_to_build_cleanly(problem_, evidence_, belief_, position,
                                                     seconds_at_.compiling(position))},
               seconds_at_(position),
@@ -84,34 +97,6 @@ class ActionChooser {
   };
 
   [[nodiscard]] double chance_bad(size_t position) const { return weights_.of({span_.first, position}); }
-
-  // By step: the chance that the stretch beside the one open gap ends there. A stretch is as likely to be
-  // twice as long as it is known to be as four times, and the commit that ends it is one that matters to the
-  // test.
-  [[nodiscard]] std::vector<double> edge_chances() const {
-    const Gap& gap = gaps_[0];
-    const bool lies_above = !is_decisive(gap.above->verdict);
-    std::vector<double> chances(belief_.size());
-    double total = 0;
-    for (size_t step = gap.first; step <= gap.last + 1; ++step)
-      total += chances[step] =
-          problem_.prior[step] / double(lies_above ? span_.last - step : step - span_.first);
-    for (double& chance : chances) chance /= total;
-    return chances;
-  }
-
-  // Once the culprit is most likely hidden in a stretch, only that stretch's other edge is left to find.
-  [[nodiscard]] std::optional<size_t> likeliest_edge() const {
-    const Gap& gap = gaps_[0];
-    const bool lies_above = !is_decisive(gap.above->verdict);
-    const bool lies_below = gap.below != nullptr && !is_decisive(gap.below->verdict);
-    if (gaps_.size() > 1 || lies_above == lies_below || problem_.costs.unit_seconds.empty())
-      return std::nullopt;
-    const double hidden =
-        weights_.of(lies_above ? Span{gap.last + 1, span_.last} : Span{span_.first, gap.first});
-    if (hidden < 0.5) return std::nullopt;
-    return Weights(edge_chances()).split({gap.first, gap.last + 1}, 0.5);
-  }
 
   [[nodiscard]] bool allows(size_t position) const {
     const bool follows_lead =

@@ -29,7 +29,7 @@ Directives read_directives(const std::string& text, bool is_header) {
   static const RE2 for_windows(R"(#\s*if(def\s+|\s+defined\W+)(_WIN32|_MSC_VER)\)?)");
   Directives found;
   int depth = 0;
-  std::optional<int> windows_only;  // the depth at which such a stretch began
+  int windows_only = 0;  // the depth inside such a stretch's #if, or zero
   for (auto line : lines_of(text)) {
     line = trim(line);
     if (line.starts_with("//")) continue;
@@ -42,10 +42,10 @@ Directives read_directives(const std::string& text, bool is_header) {
     } else if (name.starts_with("if")) {
       found.guarded |=
           is_header && name == "ifndef" && depth == 0 && found.includes.empty() && !found.is_once;
-      if (!windows_only && RE2::FullMatch(line, for_windows)) windows_only = depth;
       ++depth;
+      if (windows_only == 0 && RE2::FullMatch(line, for_windows)) windows_only = depth;
     } else if (name == "endif" || name.starts_with("el")) {
-      if (windows_only == depth - 1) windows_only.reset();
+      if (windows_only == depth) windows_only = 0;
       depth -= name == "endif" ? 1 : 0;
     } else if (name == "pragma" && argument == "once") {
       found.is_once = true;
@@ -53,7 +53,7 @@ Directives read_directives(const std::string& text, bool is_header) {
       found.defines_debug_type = true;
       found.debug_type_defined += name == "define" ? 1 : -1;
     } else if (name == "define") {
-      if (!windows_only) found.macros.push_back(argument);
+      if (windows_only == 0) found.macros.push_back(argument);
     } else if (name == "include" && depth == (found.guarded ? 1 : 0) &&
                (is_header_file(argument) || (argument.starts_with('<') && !contains(argument, ".")))) {
       found.includes.push_back(argument);

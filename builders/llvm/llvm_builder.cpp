@@ -64,6 +64,15 @@ class LlvmBuilder : public Builder {
     return project_.graph(site, programs_);
   }
 
+  // Tests are most of LLVM's files, and every project's are switched off.
+  [[nodiscard]] Words unread_folders() const override {
+    if (context_.needs.checkout || context_.options.user_sets(R"(\w+_(INCLUDE|BUILD)_TESTS)")) return {};
+    Words folders{"test"};
+    for (const auto& project : context_.repository.list(context_.bad_end.tree, ""))
+      folders.push_back(project + "/test");
+    return folders;
+  }
+
   [[nodiscard]] Words favoured_folders() const override { return project_.favoured_folders(); }
   [[nodiscard]] Profile profile() const override { return project_.profile(); }
 

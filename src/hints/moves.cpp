@@ -53,9 +53,9 @@ Moves MovesOntoBase::fit(size_t step) {
   std::erase_if(wide, [&](auto file) { return !clues_.files[file].is_wide; });
   if (wide.empty()) return {all};
   const auto seconds = together ? seconds_for_readers(wide, editor) : std::nullopt;
-  if (cheap.files.empty() && seconds.value_or(0) == 0) return {all};
   cheap.fit = seconds ? Fit::narrow : Fit::partial;
-  cheap.more_seconds = seconds.value_or(0);
+  if (seconds) cheap.more_seconds = *seconds;
+  if (cheap.files.empty() && cheap.more_seconds == 0) return {all};
   return {cheap, all};
 }
 

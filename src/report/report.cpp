@@ -98,7 +98,10 @@ Report finding_report(const FindingRecord& record, const std::string& metric, co
                                     {"subject", earlier.subject},
                                     {"reverted_by", earlier.reverted_by}});
   }
-  if (record.came_in_two_steps()) report["in_two_steps"] = true;
+  if (record.came_in_two_steps()) {
+    report["in_two_steps"] = true;
+    report["steps_verified"] = record.steps_are_verified;
+  }
   if (record.was_hidden) report["hidden"] = true;
   report["recipes"] = Report::array();
   return report;

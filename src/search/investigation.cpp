@@ -67,6 +67,9 @@ Awaited<FindingRecord> Investigation::verified_finding(Searched& result) {
       result = std::move(*inner.value);
       continue;
     }
+    if (record.came_in_two_steps())
+      witnesses.insert(witnesses.begin(),
+                       {result.route.revisions[result.bracket.bad - 1], Verdict::other_failure});
     // Where the runs could not tell the candidates apart, the ends of the bracket are no firmer than the
     // rest.
     const bool is_unsure = record.finding.revision.empty() && prober_.is_flaky();

@@ -117,6 +117,8 @@ void Verifier::conclude(FindingRecord& record, const std::string& objection) con
   Finding& finding = record.finding;
   const bool is_named = !finding.revision.empty();
   finding.verified = is_named && until_ == Until::verified && objection.empty();
+  record.steps_are_verified = record.came_in_two_steps() && until_ == Until::verified && objection.empty();
+  if (record.steps_are_verified) finding.explanation += " Each was verified against its parent.";
   const std::string remark = is_named && until_ != Until::verified
                                  ? "It was only narrowed down. Run again without --until to verify it."
                                  : objection;

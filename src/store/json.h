@@ -67,7 +67,7 @@ BISECT_STORED(Confirmation, profile, holds, before, after, effect)
 BISECT_STORED(SupersededRecord, revision, previous, subject, reverted_by)
 BISECT_STORED(FindingRecord, finding, commit, moves_cleanly, cures, age_rank, obstacles, lead, releases,
               reverts, relands, reverted_by, effect, explained, profile, instructions, confirmation,
-              superseded, was_hidden)
+              superseded, was_hidden, steps_are_verified)
 BISECT_STORED(SuspectRecord, revision, subject, chance, reasons)
 BISECT_STORED(PlanRecord, commits, next, probes, transplants, seconds, least_seconds, most_seconds, suspects)
 BISECT_STORED(RecipeRecord, name, reproducer, script, outcome, message, failure, flaky, findings, transplants,

@@ -159,6 +159,7 @@ struct FindingRecord {
   std::optional<Confirmation> confirmation;
   std::vector<SupersededRecord> superseded;  // oldest first
   bool was_hidden = false;                   // it shows only with the last of those taken out
+  bool steps_are_verified = false;           // of a change that came in two
 
   // The one revision between its two ends fails in another way.
   [[nodiscard]] bool came_in_two_steps() const {

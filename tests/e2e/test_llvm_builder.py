@@ -103,3 +103,13 @@ def test_mistakes_are_refused_before_a_checkout(repo, bisect, command, words):
     repo.commit()
     assert words in bisect.refuses("run", *repo.ends(), "--", *command)
     assert not (bisect.home / "workspaces").exists()
+
+
+@pytest.mark.parametrize("reads_tests", [False, True])
+def test_tests_are_checked_out_only_if_the_build_reads_them(repo, bisect, reads_tests):
+    repo.commit({**miniature(1), "llvm/test/CMakeLists.txt": "", "clang/test/a.c": "",
+                 "llvm/CMakeLists.txt": TOP + "add_subdirectory(test)\n" * reads_tests})
+    culprit = repo.commit({"llvm/Table.td": "1\n", "llvm/test/table.ll": ""})
+    assert found(bisect("run", *repo.ends(), "--", "llc", "-mtriple=nvptx64")) == [("cause", culprit)]
+    source, = bisect.home.glob("workspaces/*/source")
+    assert (source / "llvm/test").exists() == (source / "clang/test").exists() == reads_tests

@@ -74,3 +74,26 @@ def test_a_test_that_is_named_after_the_reproducer_points_to_its_commit(repo, bi
     plan = bisect("run", *repo.ends(), "--dry-run", "--", "tool", reproducer)["recipes"][0]["plan"]
     assert plan["suspects"][0]["revision"] == repo.commits[3]
     assert any('"image"' in reason for reason in plan["suspects"][0]["reasons"])
+
+
+def test_an_inline_function_reaches_only_the_files_that_call_it(repo, bisect):
+    def header(weight):
+        return guarded(f"static inline int weight(void) {{\n  return {weight};\n}}\n")
+    start(repo, **{"common.h": header(0), "part3.c": part(3, faults="weight()")})
+    culprit = repo.commit({"common.h": header(1)})
+    keep_apart(repo, 50)
+    report = bisect("run", *repo.ends(), "--", "tool")
+    assert found(report) == [("cause", culprit)]
+    assert [culprit] in leads(report)
+    assert report["cost"]["compiled"] < 3.5 * PARTS
+
+
+def test_a_fix_in_two_steps_is_led_to_by_the_failure_that_its_first_step_gives(repo, bisect):
+    start(repo, **{"part3.c": part(3, faults=1)})
+    first = repo.commit({"part3.c": part(3, faults="*(volatile int*)0")})
+    second = repo.commit({"part3.c": part(3)}, "Tidy up. NFC")
+    keep_apart(repo, 50)
+    report = bisect("run", *repo.ends(-1, 0), "--", "tool")
+    finding, = report["findings"]
+    assert finding["candidates"] == [first, second] and finding["steps_verified"]
+    assert report["cost"]["compiled"] < 2.5 * PARTS

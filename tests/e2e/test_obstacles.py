@@ -76,6 +76,7 @@ def test_a_change_in_two_steps_names_both(repo, bisect, by_state, states, ends, 
     commits = repo.states(states)
     finding, = bisect("run", *repo.ends(*ends), *by_state)["findings"]
     assert finding["in_two_steps"] and not finding["verified"] and finding["candidates"] == commits[2:4]
+    assert finding["steps_verified"]
     assert finding["explanation"].startswith(sentence.format(commits[2][:12]))
     assert commits[3][:12] in finding["explanation"] and "two revisions in turn" in bisect.stderr
 

@@ -2,6 +2,7 @@
 
 #include "bisect/history/hunks.h"
 #include "recipes/judge/failure_hints.h"
+#include "src/hints/output_difference.h"
 
 namespace bisect {
 namespace {
@@ -55,6 +56,45 @@ class Finder : public IRMutator {
   EXPECT_THAT(edit("add").names, testing::ElementsAre("Finder::visit(Add"));
   EXPECT_THAT(edit("second").names, testing::ElementsAre("Finder::visit(Call"));
   EXPECT_TRUE(edit("depth").names.empty() && edit("depth").and_more);
+}
+
+TEST(OutputDifference, NamesInstructionsButNotRegisters) {
+  EXPECT_THAT(names_that_differ("\ts_mov_b32 s1, s2\n\tv_fma_f32 v1, v2 clamp\n\ts_endpgm\n",
+                                "\ts_mov_b32 s3, s2\n\tv_mad_f32 v7, v2 clamp\n\ts_endpgm\n"),
+              testing::ElementsAre("v_fma_f32", "v_mad_f32"));
+  EXPECT_THAT(
+      names_in_message("FileCheck fails at GCN: image_load, in lib/IR/Value.cpp, and isLegal() is false."),
+      testing::ElementsAre("image_load", "isLegal"));
+}
+
+TEST(OutputDifference, FindsThePassWhateverTheListingsSyntax) {
+  const std::string good = R"(*** IR Dump After Early CSE ***
+define void @f() {
+  %a = add i32 1, 2
+}
+# *** IR Dump After Dropped Since ***:
+	%vreg1<def> = IMAGE_LOAD %vreg0
+# *** IR Dump After Live Intervals ***:
+16B		%vreg1<def> = IMAGE_LOAD %vreg0
+	    Successors according to CFG: BB#1
+32B		IMAGE_STORE %vreg1
+# *** IR Dump After Machine Instruction Scheduler ***:
+16B		%vreg1<def> = IMAGE_LOAD %vreg0
+32B		IMAGE_STORE %vreg1
+)";
+  const std::string start = R"(; *** IR Dump After Early CSE (early-cse) ***
+define void @f() {
+  %sum = add nsw i32 1, 2
+}
+# *** IR Dump After Live Intervals (liveintervals) ***:
+16B	  %1:vreg_128 = nofpexcept IMAGE_LOAD %0
+  successors: %bb.1
+32B	  IMAGE_STORE killed %1
+# *** IR Dump After Machine Instruction Scheduler (machine-scheduler) ***:
+)";
+  EXPECT_EQ(first_pass_that_differs(good, start + "16B\t  %1 = IMAGE_LOAD %0\n32B\t  IMAGE_STORE %1\n"), "");
+  EXPECT_EQ(first_pass_that_differs(good, start + "16B\t  IMAGE_STORE %1\n32B\t  %1 = IMAGE_LOAD %0\n"),
+            "Machine Instruction Scheduler");
 }
 
 }  // namespace

@@ -1,0 +1,74 @@
+"""Which commits are suspected, and why: by coverage, and by what differs in wrong code."""
+import json
+
+from conftest import found
+from projects import CMAKE
+
+
+def top_suspect(repo, bisect, *recipe, known=()):
+    for revision in ("main", *known):
+        bisect("check", "--repo", repo.path, "--bad", revision, *recipe)
+    suspect = bisect("run", *repo.ends(), "--dry-run", *recipe)["recipes"][0]["plan"]["suspects"][0]
+    return suspect["revision"], "; ".join(suspect["reasons"])
+
+
+def test_coverage_tells_overloads_apart_in_a_program_that_takes_all_signals(repo, bisect):
+    def visitor(versions):
+        methods = "".join(f"  int visit(const {kind} *node) {{\n    return {version};\n  }}\n"
+                          for kind, version in versions.items())
+        return {"main.cpp": "#include <csignal>\n#include <cstdlib>\nstruct Add; struct Call; struct Load;\n"
+                            f"struct Finder {{\n{methods}}};\nint main(int count, char**) {{\n"
+                            "  sigset_t all; sigfillset(&all); sigprocmask(SIG_BLOCK, &all, nullptr);\n"
+                            "  signal(SIGTRAP, exit);\n"
+                            "  if (count > 5) return Finder().visit((Add*)0) + Finder().visit((Load*)0);\n"
+                            "  return Finder().visit((Call*)0);\n}\n"}
+    versions = dict.fromkeys(("Add", "Call", "Load"), 0)
+    repo.commit({"CMakeLists.txt": CMAKE.replace(" C)", " CXX)") + "add_executable(tool main.cpp)\n",
+                 **visitor(versions)})
+    for kind in ("Add", "Load", "Call", "Add", "Load"):
+        versions[kind] += 1
+        repo.commit(visitor(versions))
+    revision, reasons = top_suspect(repo, bisect, "--", "tool")
+    assert revision == repo.commits[3] and "runs 1 of the 1" in reasons
+
+
+def expecting_fma(bisect):
+    return bisect.file("r.toml", 'command = "tool"\nexpected_output = "v_fma_f32"')
+
+
+def table_history(repo):
+    """`tool` prints the instruction that its table gives. Each commit edits one of many tables."""
+    def table(name, opcode, number):
+        return f'/* {number} */\nconst char* {name} = "{opcode}";\n'
+    tables = {f"{name}.def": table(name, f"v_{name}_f32", 0) for name in ("mul", "sub", "min", "max")}
+    repo.commit({"CMakeLists.txt": CMAKE + "add_executable(tool main.c)\n", **tables,
+                 "fused.def": table("fused", "v_fma_f32", 0),
+                 "main.c": "#include <stdio.h>\n#include \"fused.def\"\n" +
+                           "".join(f'#include "{name}"\n' for name in tables) + "int main(void) { puts(fused); }\n"})
+    for n, name in enumerate(["mul", "sub", "min", "fused", "max"] + ["mul", "sub", "min", "max"] * 2, 1):
+        repo.commit({f"{name}.def": table(name, "v_mad_f32" if name == "fused" else f"v_{name}_f32", n)})
+    return repo.commits[4]
+
+
+def test_the_instruction_that_was_expected_points_to_its_table(repo, bisect):
+    culprit = table_history(repo)
+    revision, reasons = top_suspect(repo, bisect, expecting_fma(bisect))
+    assert revision == culprit and "_f32" in reasons
+
+
+def test_a_silent_validator_leaves_the_difference_between_two_toolchains(repo, bisect):
+    culprit = table_history(repo)
+    bisect.file("expected.s", "v_fma_f32\n")
+    recipe = bisect.file("r.toml", 'command = "tool > out.s"\nvalidate = "cmp -s out.s expected.s"')
+    assert "_f32" not in top_suspect(repo, bisect, recipe)[1]
+    revision, reasons = top_suspect(repo, bisect, recipe, known=repo.commits[:1])
+    assert revision == culprit and "_f32" in reasons
+
+
+def test_a_search_is_recorded_for_replay(repo, bisect, tmp_path):
+    culprit = table_history(repo)
+    bisect.env["BISECT_RECORDINGS"] = str(tmp_path / "recordings")
+    assert found(bisect("run", *repo.ends(), expecting_fma(bisect))) == [("cause", culprit)]
+    recording, = (json.loads(path.read_text()) for path in (tmp_path / "recordings").iterdir())
+    assert recording["commits"][1:] == repo.commits[1:]
+    assert [3, "good"] in recording["verdicts"] and [4, "bad"] in recording["verdicts"]
