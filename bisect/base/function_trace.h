@@ -1,4 +1,4 @@
-// Which functions a program ran, even if it then crashed or was killed.
+// Which functions a program ran, even if it then crashed or was killed, and where it failed.
 //
 // A small library, preloaded for one run, puts a breakpoint on each function of the symbol table, and takes
 // it off again when it is hit. So the build needs no instrumentation, which costs 6% of compiling LLVM.
@@ -14,6 +14,11 @@ namespace bisect {
 // the first parameter, as in "Class::visit(Call", which tells a visitor's overloads apart.
 using FunctionCoverage = std::unordered_map<std::string, bool>;
 
+struct TracedRun {
+  FunctionCoverage coverage;
+  Words stack;  // where it last threw, crashed or gave up, innermost first
+};
+
 // "Call" for "const Halide::Call *op, int depth) {", and "" if there is no parameter.
 std::string first_parameter_type(std::string_view parameters);
 
@@ -26,7 +31,7 @@ class FunctionTrace {
   // For the programs to be traced.
   [[nodiscard]] const Environment& environment() const { return environment_; }
 
-  [[nodiscard]] FunctionCoverage read() const;
+  [[nodiscard]] TracedRun read() const;
 
  private:
   fs::path folder_;

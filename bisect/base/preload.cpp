@@ -15,10 +15,12 @@ Environment preload(const std::string& source, const fs::path& folder) {
     write_file(scratch.path() / "hook.cpp", source);
     const Words compile{*compiler,
                         "-O1",
+                        "-std=c++17",
                         "-shared",
                         "-fPIC",
                         "-fno-threadsafe-statics",
                         "-fno-exceptions",
+                        "-funwind-tables",
                         "hook.cpp",
                         "-Wl,--as-needed",
                         "-ldl",

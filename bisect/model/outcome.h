@@ -47,6 +47,11 @@ struct Failure {
   bool needs_device = false;     // that step does
   bool only_a_warning = false;   // it spoils the test, but cannot be the bug
 
+  // The compiler ran to its end, and what it wrote is at fault.
+  [[nodiscard]] bool is_about_output() const {
+    return kind == FailureKind::wrong_output || kind == FailureKind::rejected_output;
+  }
+
   // It was stopped at a limit. Which limit comes first depends on the build's speed.
   [[nodiscard]] bool is_runaway() const {
     return kind == FailureKind::hang || kind == FailureKind::out_of_memory ||

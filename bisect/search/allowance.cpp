@@ -5,6 +5,13 @@
 #include "bisect/search/belief.h"
 
 namespace bisect {
+namespace {
+
+// A probe that has followed the clues makes a new base, which is of no use if it has left nothing to spend
+// there.
+constexpr double share_of_build_for_transplants = 0.6;
+
+}  // namespace
 
 Allowance::Allowance(const Problem& problem, const Evidence& evidence, const Halving& halving)
     : halving_(halving), span_(span_of(bracket_of(problem, evidence))), halving_now_(halving.seconds(span_)) {
@@ -23,7 +30,7 @@ Allowance::Allowance(const Problem& problem, const Evidence& evidence, const Hal
   }
   const double halving_at_start = halving.seconds(span_of(bracket_of(problem, at_start)));
   spare_ = (1 + share_for_gambles) * halving_at_start - spent - halving_now_;
-  spare_for_transplants_ = std::min(spare_, share_for_gambles * halving_now_ - on_these_ends);
+  spare_on_these_ends_ = share_for_gambles * halving_now_ - on_these_ends;
 }
 
 bool Allowance::allows_probe(size_t position, double seconds, double chance_bad, bool follows_lead) const {
@@ -37,7 +44,9 @@ bool Allowance::allows_probe(size_t position, double seconds, double chance_bad,
 }
 
 bool Allowance::allows_transplant(double seconds, double chance_to_flip) const {
-  return seconds <= spare_for_transplants_ + chance_to_flip * halving_.far_probe();
+  const double build = halving_.far_probe();
+  return seconds <= std::min(spare_ + std::max(share_of_build_for_transplants, chance_to_flip) * build,
+                             spare_on_these_ends_ + chance_to_flip * build);
 }
 
 double Allowance::most_seconds() const { return halving_now_ + std::max(0.0, spare_ + halving_.far_probe()); }

@@ -34,7 +34,7 @@ class Allowance {
   Span span_;
   double halving_now_;
   double spare_ = 0;
-  double spare_for_transplants_ = 0;
+  double spare_on_these_ends_ = 0;
 };
 
 }  // namespace bisect

@@ -14,22 +14,23 @@ constexpr double second_flip_chance = 0.05;
 // can do that too, but this many times less often. In a group, some member is too likely to.
 constexpr double odds_of_altered_failure = 15;
 
-// What is left of a commit whose lines were rewritten rarely holds its fault.
-double first_flip_chance(Fit fit) { return std::array{0.0, 0.2, 0.75, 0.92}.at(size_t(fit)); }
+// A commit often needs earlier ones to have its effect. Taking it out shows it all the same; putting it in
+// does not.
+constexpr double power_of_applying = 0.75;
 
 // By experiment: the chance that moving this step flipped it, were it the culprit or the mask.
 using Exposure = std::vector<double>;
 
-std::map<size_t, Exposure> exposures_of(const std::vector<Experiment>& experiments) {
+std::map<size_t, Exposure> exposures_of(const Problem& problem, const std::vector<Experiment>& experiments) {
   std::map<size_t, Exposure> exposures;
-  FlipHistory history;
+  FlipHistory history(problem);
   for (size_t i = 0; i < experiments.size(); ++i) {
     const Experiment& experiment = experiments[i];
     if (experiment.result == Experiment::Result::failed) continue;
     for (const auto& [step, fit] : experiment.steps) {
       if (fit == Fit::none) continue;
       Exposure& exposure = exposures.try_emplace(step, experiments.size()).first->second;
-      exposure[i] = history.chance_to_flip(step, fit);
+      exposure[i] = history.chance_to_flip(experiment.base, step, fit);
     }
     history.add(experiment);
   }
@@ -53,7 +54,7 @@ void weigh_experiments(const Problem& problem, const Evidence& evidence, std::ve
   std::vector<Exposure> classes{Exposure(evidence.experiments.size())};
   std::map<Exposure, size_t> numbers{{classes[0], 0}};
   std::vector<size_t> class_of(belief.size());
-  for (const auto& [step, exposure] : exposures_of(evidence.experiments)) {
+  for (const auto& [step, exposure] : exposures_of(problem, evidence.experiments)) {
     const auto [entry, is_new] = numbers.emplace(exposure, classes.size());
     if (is_new) classes.push_back(exposure);
     class_of[step] = entry->second;
@@ -77,18 +78,26 @@ void weigh_experiments(const Problem& problem, const Evidence& evidence, std::ve
 
 }  // namespace
 
+double power_of_move(const Problem& problem, size_t base, size_t step, Fit fit) {
+  // What is left of a commit whose lines were rewritten rarely holds its fault.
+  return std::array{0.0, 0.2, 0.75, 0.92}.at(size_t(fit)) *
+         (problem.takes_commit_out(base, step) ? 1 : power_of_applying);
+}
+
 void FlipHistory::add(const Experiment& experiment) {
   if (experiment.result == Experiment::Result::failed) return;
   auto& seen = experiment.result == Experiment::Result::flipped ? flipped_ : unchanged_;
-  for (const auto& [step, fit] : experiment.steps) seen[step] = std::max(seen[step], fit);
+  for (const auto& [step, fit] : experiment.steps)
+    seen[step] = std::max(seen[step], power_of_move(problem_, experiment.base, step, fit));
 }
 
-double FlipHistory::chance_to_flip(size_t step, Fit fit) const {
+double FlipHistory::chance_to_flip(size_t base, size_t step, Fit fit) const {
   if (fit == Fit::none) return 0;
-  if (flipped_.contains(step) && flipped_.at(step) != Fit::none && fit >= flipped_.at(step))
+  const double power = power_of_move(problem_, base, step, fit);
+  if (flipped_.contains(step) && flipped_.at(step) > 0 && power >= flipped_.at(step))
     return repeat_flip_chance;
-  const double ruled_out = unchanged_.contains(step) ? first_flip_chance(unchanged_.at(step)) : 0;
-  return std::max(second_flip_chance, (first_flip_chance(fit) - ruled_out) / (1 - ruled_out));
+  const double ruled_out = unchanged_.contains(step) ? unchanged_.at(step) : 0;
+  return std::max(second_flip_chance, (power - ruled_out) / (1 - ruled_out));
 }
 
 size_t quantile_of(const std::vector<double>& chances, double share) {

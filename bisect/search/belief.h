@@ -18,18 +18,24 @@ std::vector<double> belief_of(const Problem& problem, const Evidence& evidence);
 // The first step at which the chances have summed to this share.
 size_t quantile_of(const std::vector<double>& chances, double share);
 
-// A culprit that did not flip the verdict once will hardly do so when it is moved again, unless more of it
-// is.
+// The chance that the culprit flips the verdict the first time that it is moved like this.
+double power_of_move(const Problem& problem, size_t base, size_t step, Fit fit);
+
+// A culprit that did not flip the verdict once will hardly do so when it is moved again, unless that move has
+// more power.
 class FlipHistory {
  public:
+  explicit FlipHistory(const Problem& problem) : problem_(problem) {}
+
   void add(const Experiment& experiment);
 
   // The chance that moving the step, this completely, flips the verdict if it is the culprit.
-  [[nodiscard]] double chance_to_flip(size_t step, Fit fit) const;
+  [[nodiscard]] double chance_to_flip(size_t base, size_t step, Fit fit) const;
 
  private:
-  std::map<size_t, Fit> flipped_;
-  std::map<size_t, Fit> unchanged_;
+  const Problem& problem_;
+  std::map<size_t, double> flipped_;  // by step: the greatest power of those moves
+  std::map<size_t, double> unchanged_;
 };
 
 // The chance that a bug has a mask.

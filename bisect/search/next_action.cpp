@@ -59,14 +59,9 @@ class ActionChooser {
       : problem_(problem), evidence_(evidence), span_(span_of(bracket)), gaps_(std::move(gaps)) {}
 
   [[nodiscard]] Plan choose() const {
-    if (const auto edge =
-            problem_.costs.unit_seconds.empty() ? std::vector<double>{} : edge_chances(span_, gaps_, belief_);
-        !edge.empty()) {
-      const size_t position = Weights(edge).split({gaps_.back().first, gaps_.back().last + 1}, 0.5);
-      return {Probe{position, pays_to_build_cleanly(problem_, evidence_, edge, position,
-                                                    seconds_at_.compiling(position))},
-              seconds_at_(position), false, allowance_.most_seconds()};
-    }
+    if (const auto edge = edge_chances(span_, gaps_, belief_);
+        !edge.empty() && !problem_.costs.unit_seconds.empty())
+      return probe_for_edge(edge);
     const std::vector<Option> options = probes_by_merit();
     // Around an obstacle there is no middle to go back to.
     const bool is_clear = std::none_of(gaps_.begin(), gaps_.end(), std::mem_fn(&Gap::borders_obstacle));
@@ -97,6 +92,19 @@ class ActionChooser {
   };
 
   [[nodiscard]] double chance_bad(size_t position) const { return weights_.of({span_.first, position}); }
+
+  // The revision next to the stretch tells less than the one in the middle of the chances, but may cost far
+  // less.
+  [[nodiscard]] Plan probe_for_edge(const std::vector<double>& chances) const {
+    const Gap& gap = gaps_.back();
+    const Weights weights(chances);
+    const auto rate = [&](size_t at) { return entropy(weights.of({gap.first, at})) / seconds_at_(at); };
+    const size_t middle = weights.split({gap.first, gap.last + 1}, 0.5);
+    const size_t next = is_decisive(gap.above->verdict) ? gap.first : gap.last;
+    const size_t at = rate(next) > rate(middle) ? next : middle;
+    return {Probe{at, pays_to_build_cleanly(problem_, evidence_, chances, at, seconds_at_.compiling(at))},
+            seconds_at_(at), false, allowance_.most_seconds()};
+  }
 
   [[nodiscard]] bool allows(size_t position) const {
     const bool follows_lead =

@@ -44,6 +44,14 @@ double clue_weight(const Clues& clues) {
          (clues.in_back_end ? 2 : 1) * (1 + clues.gain_from_word + clues.gain_from_name);
 }
 
+// A function on the stack has run, whatever else the commit edits. Further out, most failures have the same
+// ones.
+double weight_on_stack(const Clues& clues) {
+  return clues.trace_function.empty()
+             ? 0
+             : clue_weight(clues) / coverage_weight(clues) / double(1 + clues.trace_depth);
+}
+
 }  // namespace
 
 std::vector<double> prior_from(const std::vector<Clues>& clues, double chance_good_end_is_not) {
@@ -57,10 +65,10 @@ std::vector<double> prior_from(const std::vector<Clues>& clues, double chance_go
     return total > 0 ? share : 0;
   };
   double left = 1 - spread(share_without_clues, relevance_weight);
-  left -=
+  const double for_files =
       spread(share_for_trace_file, [](const Clues& c) { return c.trace_file.empty() ? 0 : clue_weight(c); });
-  left -= spread(share_for_trace_function,
-                 [](const Clues& c) { return c.trace_function.empty() ? 0 : clue_weight(c); });
+  // A trace that names no file says as much by its functions.
+  left -= for_files + spread(share_for_trace_function + share_for_trace_file - for_files, weight_on_stack);
   left -= spread(share_for_pass, [](const Clues& c) { return c.pass.empty() ? 0 : clue_weight(c); });
   spread(left, clue_weight);
 

@@ -23,7 +23,8 @@ struct Clues {
   bool against_releases = false;  // an installed release points to another part of the route
   std::string trace_file;         // one that it changes and that the failure names
   std::string trace_function;
-  std::string pass;  // the failing pass, if it changes that
+  size_t trace_depth = 0;  // of that function, with the innermost at zero
+  std::string pass;        // the failing pass, if it changes that
 
   // A word that it shares with the reproducer or the failure, and how much that adds to its weight of 1.
   std::string shared_word;

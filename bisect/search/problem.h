@@ -43,6 +43,10 @@ struct Problem {
   std::vector<Moves> moves;
   std::map<std::pair<size_t, size_t>, Moves> fitted;  // by base and step
 
+  // The position of the oldest revision. The route goes back in time up to it, as it does all the way to find
+  // a fix.
+  size_t oldest = 0;
+
   // How many probes to spend inside a stretch that cannot be tested, looking for a revision that can.
   size_t patience = 6;
 
@@ -50,6 +54,9 @@ struct Problem {
   size_t most_repeats = 0;
 
   [[nodiscard]] size_t last() const { return prior.size() - 1; }
+  [[nodiscard]] bool takes_commit_out(size_t base, size_t step) const {
+    return (step <= base) != (step <= oldest);
+  }
   [[nodiscard]] const Moves& moves_onto(size_t base, size_t step) const {
     const auto found = fitted.find({base, step});
     return found == fitted.end() ? moves[step] : found->second;

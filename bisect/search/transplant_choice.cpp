@@ -21,7 +21,7 @@ constexpr double share_for_changing_ends = 0.03;
 // What earlier experiments have taught. Each rule keeps the same thing from being tried twice.
 class Precedents {
  public:
-  Precedents(const Evidence& evidence, size_t base) {
+  Precedents(const Problem& problem, const Evidence& evidence, size_t base) : base_(base), history_(problem) {
     double answers = 0;
     double flips = 0;
     double flips_expected = 0;
@@ -50,7 +50,7 @@ class Precedents {
   }
 
   [[nodiscard]] double chance_to_flip(size_t step, Fit fit) const {
-    return history_.chance_to_flip(step, fit);
+    return history_.chance_to_flip(base_, step, fit);
   }
 
   // It falls where transplants do not build, or flip less often than the clues say that they should.
@@ -69,6 +69,7 @@ class Precedents {
     }
   }
 
+  size_t base_;
   FlipHistory history_;
   std::map<size_t, Fit> spent_;
   std::map<size_t, size_t> limits_;
@@ -99,7 +100,7 @@ class GroupChooser {
       : problem_(problem),
         belief_(belief),
         span_(span_of(bracket_of(problem, evidence))),
-        precedents_(evidence, base),
+        precedents_(problem, evidence, base),
         group_{.base = base},
         fixed_seconds_(problem.costs.build_overhead + problem.costs.test_seconds + 1e-3) {
     if (evidence.spending.build_folder.value_or(problem.last()) != base)

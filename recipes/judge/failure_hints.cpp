@@ -46,10 +46,11 @@ bool FailureHints::points_to_file(const std::string& path) const {
          });
 }
 
-bool FailureHints::points_to_function(const std::string& name) const {
-  return std::any_of(functions_.begin(), functions_.end(), [&](const std::string& function) {
+std::optional<size_t> FailureHints::depth_of_function(const std::string& name) const {
+  const auto found = std::find_if(functions_.begin(), functions_.end(), [&](const std::string& function) {
     return function == name || function.ends_with("::" + name);
   });
+  return found == functions_.end() ? std::nullopt : std::optional<size_t>(found - functions_.begin());
 }
 
 // "Machine Copy Propagation Pass" is in MachineCopyPropagation.cpp, and "slp-vectorizer" in

@@ -19,7 +19,10 @@ class FailureHints {
   [[nodiscard]] bool points_to_file(const std::string& path) const;
 
   // `name` is "Class::method" or "function".
-  [[nodiscard]] bool points_to_function(const std::string& name) const;
+
+  // How many of the functions that the failure names lie further in. Nothing if it is not among them.
+  [[nodiscard]] std::optional<size_t> depth_of_function(const std::string& name) const;
+
   [[nodiscard]] bool names_functions() const { return !functions_.empty(); }
 
   [[nodiscard]] bool is_failing_pass(const std::string& path) const;

@@ -184,7 +184,9 @@ class ClueReader {
     int idle = 0;
     for (const auto& overload : edited.names) {
       const std::string name = overload.substr(0, overload.find('('));
-      if (hints_.points_to_function(name)) clues.trace_function = name;
+      if (const auto depth = hints_.depth_of_function(name);
+          depth && (clues.trace_function.empty() || *depth < clues.trace_depth))
+        std::tie(clues.trace_function, clues.trace_depth) = std::pair(name, *depth);
       // A symbol has the type behind an alias, and in C it has no types at all.
       const auto found = sources_.coverage.find(sources_.coverage.contains(overload) ? overload : name);
       if (is_traced && found != sources_.coverage.end()) ++(found->second ? run : idle);

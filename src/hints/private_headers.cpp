@@ -14,16 +14,18 @@ std::optional<Words> PrivateHeaders::readers_of(const std::string& header, const
                           ? declarations_changed(editor.base_text(header).value_or(""), text)
                           : std::nullopt;
   if (!change) return std::nullopt;
-  std::set<std::string> names = change->altered;
-  names.insert(change->rewritten.begin(), change->rewritten.end());
-  const bool has_old_callers = !names.empty();
+  const bool has_old_callers = !change->altered.empty() || !change->rewritten.empty();
   if (change->added.empty() && !has_old_callers) return Words{};
   if (include_guard(text).empty()) return std::nullopt;
 
+  // A changed declaration matters wherever it is named, and a new body only where it is called.
+  Words uses;
+  for (const auto& name : change->altered) uses.push_back(name + R"(\b)");
+  for (const auto& name : change->rewritten) uses.push_back(name + R"(\s*[(<])");
+  const RE2 altered(fmt::format(R"(\b({}))", fmt::join(uses, "|")), RE2::Latin1);
   // Only a file that was edited too can call a function that is new.
-  const RE2 altered(fmt::format(R"(\b({})\b)", fmt::join(names, "|")), RE2::Latin1);
-  names.insert(change->added.begin(), change->added.end());
-  const RE2 any(fmt::format(R"(\b({})\b)", fmt::join(names, "|")), RE2::Latin1);
+  for (const auto& name : change->added) uses.push_back(name + R"(\b)");
+  const RE2 any(fmt::format(R"(\b({}))", fmt::join(uses, "|")), RE2::Latin1);
   const Words edited = editor.edited_paths();
   const auto& users = graph_.users.at(header);
   Words readers;

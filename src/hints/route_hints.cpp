@@ -31,7 +31,7 @@ Problem RouteHints::start(const Route& route) {
   route_ = &route;
   has_read_ = false;
   steps_when_compared_.reset();
-  Problem problem{.prior = std::vector<double>(route.revisions.size(), 1)};
+  Problem problem{.prior = std::vector<double>(route.revisions.size(), 1), .oldest = route.base};
   if (!toolchains_.is_costly()) problem.patience = patience_when_free;
   return problem;
 }
@@ -39,10 +39,9 @@ Problem RouteHints::start(const Route& route) {
 bool RouteHints::would_compare(const Bracket& bracket) const {
   const auto& reference = prober_.reference();
   if (!bracket.good || spec_.cells.empty() || reference.empty() || !prober_.runner().is_here()) return false;
-  const FailureKind kind = reference.begin()->second.kind;
   const size_t steps = bracket.bad - *bracket.good;
-  return (kind == FailureKind::wrong_output || kind == FailureKind::rejected_output) &&
-         toolchains_.is_costly() && steps > shrinking_between_comparisons &&
+  return reference.begin()->second.is_about_output() && toolchains_.is_costly() &&
+         steps > shrinking_between_comparisons &&
          (!steps_when_compared_ || steps * shrinking_between_comparisons <= *steps_when_compared_) &&
          toolchains_.is_kept(route_->revisions[*bracket.good]) &&
          toolchains_.is_kept(route_->revisions[bracket.bad]);
@@ -73,9 +72,15 @@ void RouteHints::watch_the_test(const Bracket& bracket, ClueSources& sources) {
   const auto bad = traces || would_compare(bracket) ? toolchain_at(bracket.bad) : std::nullopt;
   if (!bad) return;
   const double limit = runner_.limits.limit(Patience::normal);
-  if (traces)
-    sources.coverage =
-        functions_run(runner_, *bad, prober_.seeks_hang() ? std::min(limit, seconds_traced_of_hang) : limit);
+  if (traces) {
+    TracedRun run =
+        traced_run(runner_, *bad, prober_.seeks_hang() ? std::min(limit, seconds_traced_of_hang) : limit);
+    sources.coverage = std::move(run.coverage);
+    // Few programs print their stack as LLVM does. That of a validator would say nothing.
+    if (auto& failure = sources.failure;
+        failure && !failure->is_about_output() && failure->signature.frames.empty())
+      failure->signature.frames = std::move(run.stack);
+  }
   const auto good = would_compare(bracket) ? toolchain_at(bracket.good.value()) : std::nullopt;
   if (!good) return;
   OutputDifference difference = compare_outputs(only_cell(spec_, prober_.reference().begin()->first), *good,

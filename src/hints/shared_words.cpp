@@ -40,7 +40,7 @@ SharedWords::SharedWords(const Needs& needs, const std::string& failure) {
       append(apt, argument.starts_with('-') ? words_in(argument) : Words{});
   }
   static const RE2 plain_english(
-      "with(out)?|this|that|these|than|then|from|into|have|many|more|only|must|when|error");
+      "with(out)?|this|that|these|than|then|from|into|have|many|more|only|must|when|error|exception|threw");
   std::erase_if(apt, [](const std::string& word) { return RE2::FullMatch(word, plain_english); });
   apt_.insert(apt.begin(), apt.end());
   for (const auto& word : apt_) weights_[word] = uses_that_count * weight_of_use;

@@ -5,7 +5,7 @@
 
 namespace bisect {
 
-FunctionCoverage functions_run(LocalRunner& runner, const Toolchain& toolchain, double time_limit) {
+TracedRun traced_run(LocalRunner& runner, const Toolchain& toolchain, double time_limit) {
   const ScratchFolder folder(runner.scratch());
   const FunctionTrace trace(folder.path(), toolchain.root);
   if (trace.environment().empty()) return {};

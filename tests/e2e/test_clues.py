@@ -1,6 +1,8 @@
 """Which commits are suspected, and why: by coverage, and by what differs in wrong code."""
 import json
 
+import pytest
+
 from conftest import found
 from projects import CMAKE
 
@@ -30,6 +32,22 @@ def test_coverage_tells_overloads_apart_in_a_program_that_takes_all_signals(repo
         repo.commit(visitor(versions))
     revision, reasons = top_suspect(repo, bisect, "--", "tool")
     assert revision == repo.commits[3] and "runs 1 of the 1" in reasons
+
+
+@pytest.mark.parametrize("failure", ["throw 1", "*(volatile int*)0 = 0", "exit(1)", "abort()"])
+def test_a_program_that_prints_no_stack_is_asked_for_it(repo, bisect, failure):
+    def source(bodies):
+        functions = "".join(f"void {name}() {{\n  {body};\n}}\n" for name, body in bodies.items())
+        return {"main.cpp": f"#include <cstdlib>\n{functions}int main() {{\n"
+                            "  try { parse(); lower(); emit(); } catch (int) { return 1; }\n}\n"}
+    bodies = dict.fromkeys(("parse", "lower", "emit"), "")
+    repo.commit({"CMakeLists.txt": CMAKE.replace(" C)", " CXX)") + "add_executable(tool main.cpp)\n",
+                 **source(bodies)})
+    for n, name in enumerate(("parse", "lower", "emit", "lower", "parse")):
+        bodies[name] = failure if name == "emit" else f"(void){n}"
+        repo.commit(source(bodies))
+    revision, reasons = top_suspect(repo, bisect, "--", "tool")
+    assert revision == repo.commits[3] and "edits emit" in reasons
 
 
 def expecting_fma(bisect):

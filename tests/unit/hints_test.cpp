@@ -14,7 +14,7 @@ TEST(FailureHints, PointToFilesFunctionsAndPasses) {
   EXPECT_TRUE(hints.points_to_file("llvm/lib/IR/Value.cpp"));
   EXPECT_FALSE(hints.points_to_file("mlir/lib/IR/Value.cpp"));
   EXPECT_TRUE(hints.points_to_file("llvm/lib/CodeGen/SelectionDAG/DAGCombiner.cpp"));
-  EXPECT_TRUE(hints.points_to_function("DAGCombiner::visitADD"));
+  EXPECT_EQ(hints.depth_of_function("DAGCombiner::visitADD"), 0U);
   EXPECT_TRUE(hints.is_failing_pass("llvm/lib/CodeGen/MachineCopyPropagation.cpp"));
   EXPECT_FALSE(hints.is_failing_pass("llvm/lib/CodeGen/MachineSink.cpp"));
 }
