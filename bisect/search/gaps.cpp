@@ -42,8 +42,10 @@ std::vector<Gap> gaps_in(const Bracket& bracket, const Evidence& evidence) {
 }
 
 // A stretch is as likely to be twice as long as it is known to be as four times, and the commit that ends it
-// is one that matters to the test.
-std::vector<double> edge_chances(Span span, const std::vector<Gap>& open, const std::vector<double>& belief) {
+// is one that matters to the test. The transplants that led here say nothing of which, so only the clues
+// count.
+std::vector<double> edge_chances(Span span, const std::vector<Gap>& open, const std::vector<double>& belief,
+                                 const std::vector<double>& prior) {
   const Gap& lower = open.front();
   const Gap& upper = open.back();
   const bool is_below = blocks(upper.below);
@@ -55,7 +57,7 @@ std::vector<double> edge_chances(Span span, const std::vector<Gap>& open, const 
   std::vector<double> chances(belief.size());
   double total = 0;
   for (size_t step = upper.first; step <= upper.last + 1; ++step)
-    total += chances[step] = belief[step] / double(is_below ? step - hidden.first : hidden.last - step);
+    total += chances[step] = prior[step] / double(is_below ? step - hidden.first : hidden.last - step);
   for (double& chance : chances) chance /= total;
   return chances;
 }

@@ -21,7 +21,8 @@ std::vector<Gap> gaps_in(const Bracket& bracket, const Evidence& evidence);
 
 // Once the culprit is most likely hidden in one stretch, only that stretch's edges are left to find. By step:
 // the chance that the edge in the last of the open gaps is there. Empty until then.
-std::vector<double> edge_chances(Span span, const std::vector<Gap>& open, const std::vector<double>& belief);
+std::vector<double> edge_chances(Span span, const std::vector<Gap>& open, const std::vector<double>& belief,
+                                 const std::vector<double>& prior);
 
 // Once both edges of a stretch that cannot be tested are known, a few probes go to the middle of its widest
 // gaps.

@@ -59,7 +59,7 @@ class ActionChooser {
       : problem_(problem), evidence_(evidence), span_(span_of(bracket)), gaps_(std::move(gaps)) {}
 
   [[nodiscard]] Plan choose() const {
-    if (const auto edge = edge_chances(span_, gaps_, belief_);
+    if (const auto edge = edge_chances(span_, gaps_, belief_, problem_.prior);
         !edge.empty() && !problem_.costs.unit_seconds.empty())
       return probe_for_edge(edge);
     const std::vector<Option> options = probes_by_merit();

@@ -7,6 +7,9 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+#include <numbers>
+
 #include "bisect/search/belief.h"
 #include "bisect/search/halving.h"
 #include "bisect/search/probe_prices.h"
@@ -17,8 +20,8 @@ namespace bisect {
 
 struct ReplayCase {
   size_t culprit = 0;
-  bool is_recorded = false;  // the recording's verdicts and transplants are about this culprit
-  bool can_flip = true;
+  bool is_recorded = false;   // the recording's verdicts and transplants are about this culprit
+  double power_needed = 0.5;  // for a move of it to flip the verdict
   bool halves = false;
 };
 
@@ -106,7 +109,9 @@ class ReplayOracle : private Oracle {
       experiment.steps[step] = std::max(experiment.steps[step], move.fit);
     }
     const auto culprit = experiment.steps.find(case_.culprit);
-    const bool flips = case_.can_flip && culprit != experiment.steps.end() && culprit->second > Fit::partial;
+    const bool flips = culprit != experiment.steps.end() &&
+                       power_of_move(recording_.problem, transplant.base, case_.culprit, culprit->second) >
+                           case_.power_needed;
     experiment.result = flips ? Experiment::Result::flipped : Experiment::Result::unchanged;
     for (const Experiment& real : case_.is_recorded ? recording_.experiments : std::vector<Experiment>{}) {
       if (real.base == experiment.base && real.steps == experiment.steps) experiment = real;
@@ -126,12 +131,15 @@ class ReplayOracle : private Oracle {
   Replayed result_;
 };
 
-// The mean over culprits that are spread evenly over these chances.
+// The mean over culprits that are spread evenly over these chances. Those that can be moved at all are as
+// hard to move as the planner expects.
 inline double mean_builds(const Recording& recording, const std::vector<double>& chances, ReplayCase which) {
-  constexpr int culprits = 24;
+  constexpr int culprits = 48;
+  const bool can_flip = which.power_needed < 1;
   double sum = 0;
   for (int n = 0; n < culprits; ++n) {
     which.culprit = std::max<size_t>(1, quantile_of(chances, (n + 0.5) / culprits));
+    if (can_flip) which.power_needed = std::fmod(n * std::numbers::phi, 1);
     sum += ReplayOracle(recording, which).run().builds;
   }
   return sum / culprits;

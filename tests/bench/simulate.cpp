@@ -79,7 +79,7 @@ std::string replay_figures(const fs::path& file, const std::string& commit) {
       {"other_culprits",
        {{"as_the_clues_say", mean_builds(recording, prior, {})},
         {"whatever_they_say", mean_builds(recording, even, {})},
-        {"and_nothing_flips", mean_builds(recording, even, {.can_flip = false})},
+        {"and_nothing_flips", mean_builds(recording, even, {.power_needed = 1})},
         {"halving", mean_builds(recording, even, {.halves = true})}}}}
       .dump();
 }
