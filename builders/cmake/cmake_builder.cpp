@@ -18,7 +18,7 @@ namespace {
 // A program may find its data, plugins and helpers beside itself, so all but the build's own files are kept.
 bool is_product(const fs::path& path) {
   static const RE2 intermediate(
-      R"(pch|CMakeFiles|CMakeCache\.txt|Testing|\.cmake|\.ninja.*|compile_commands\.json|DartConfiguration\.tcl|)"
+      R"(bisect-pch|CMakeFiles|CMakeCache\.txt|Testing|\.cmake|\.ninja.*|compile_commands\.json|DartConfiguration\.tcl|)"
       R"(.*\.(ninja|cmake|pc|o|a|d|gch|pch|log))");
   return !RE2::FullMatch(path.filename().string(), intermediate);
 }
@@ -109,7 +109,7 @@ class CMakeBuilder : public Builder {
     if (precompiles(site)) prepare_for_tuning(tree);
     if (auto failure = tree.configure(site.source, arguments(site, tree.folder()), CMakeTree::Rerun::always))
       return {*failure, {}};
-    if (!precompiles(site)) tree.remove_dead_outputs();
+    tree.remove_dead_outputs();
 
     const auto executables = programs_in(tree);
     Built built = named_programs(executables, site);

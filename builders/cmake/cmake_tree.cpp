@@ -183,6 +183,8 @@ void CMakeTree::remove_dead_outputs(const std::string& manifest_name) {
     const fs::path path = line.substr(prefix.size());
     // CMake names an output a second time by its whole path, which Ninja takes for another, unused file.
     if (path.is_absolute() && is_within(path, folder_)) continue;
+    // Precompiled headers are bisect's own, and CMake's manifest does not know them.
+    if (*path.begin() == "bisect-pch" && manifest_name == "build.ninja") continue;
     // What a rule made at one revision, CMake itself may write at the next.
     std::error_code gone;
     if (fs::last_write_time(folder_ / path, gone) < opened_at_) fs::remove(folder_ / path, gone);

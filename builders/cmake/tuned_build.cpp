@@ -41,7 +41,7 @@ std::optional<ProcessResult> precompile(CMakeTree& tree, TunedManifest& tuned, H
 
 bool shared_code_is_suspect(const CMakeTree& tree, const ProcessResult& result, const fs::path& program,
                             bool proven) {
-  static const RE2 shared_code_failed(R"(FAILED: (\[code=\d+\] )?pch/)");
+  static const RE2 shared_code_failed(R"(FAILED: (\[code=\d+\] )?bisect-pch/)");
   static const RE2 link_failed(R"(\] Linking .*\nFAILED: )");
   if (result.ok())
     return !proven && !program.empty() &&

@@ -14,7 +14,7 @@ constexpr size_t members_to_share_code = 50;
 constexpr const char* generator_optimisation = "-O1";
 
 std::string group_file(size_t group, std::string_view suffix) {
-  return fmt::format("pch/{}{}", group, suffix);
+  return fmt::format("bisect-pch/{}{}", group, suffix);
 }
 
 Words include_folders_of(const NinjaEdge& edge, const fs::path& build_folder) {
@@ -126,8 +126,8 @@ std::string TunedManifest::group_text(size_t number, bool share_code, Rewrites& 
   // ccache reads the checksum file in place of hashing the header again for every member.
   std::string text =
       rule("PRECOMPILE", with(precompile) + " && cmake -E md5sum $out > $out.sum", "Precompiling $in");
-  text +=
-      rule("MEMBER", with(use) + " >/dev/null 2>&1 || { echo $out >> pch/fallbacks; " + command + "; }", "");
+  text += rule("MEMBER",
+               with(use) + " >/dev/null 2>&1 || { echo $out >> bisect-pch/fallbacks; " + command + "; }", "");
 
   NinjaEdge edge{.outputs = {compiled},
                  .rule = fmt::format("PRECOMPILE_{}", number),
@@ -152,7 +152,7 @@ std::string TunedManifest::group_text(size_t number, bool share_code, Rewrites& 
   text += edge.text();
   if (!share_code) return text;
 
-  write_if_changed(folder_ / "pch/empty.cpp", "");
+  write_if_changed(folder_ / "bisect-pch/empty.cpp", "");
   const std::string archive = group_file(number, ".a");
   text += rule("SHARE",
                with(use + " -Xclang -building-pch-with-obj") +
@@ -160,7 +160,7 @@ std::string TunedManifest::group_text(size_t number, bool share_code, Rewrites& 
                "Precompiling the code of " + header);
   edge.outputs = {group_file(number, ".o"), archive};
   edge.rule = fmt::format("SHARE_{}", number);
-  edge.inputs = {"pch/empty.cpp"};
+  edge.inputs = {"bisect-pch/empty.cpp"};
   edge.implicit = {compiled};
   edge.bindings["DEP_FILE"] = edge.outputs[0] + ".d";
   return text + edge.text();
@@ -238,11 +238,12 @@ std::vector<const NinjaEdge*> TunedManifest::members_by_size(size_t group) const
 std::optional<TunedManifest::BadHeader> TunedManifest::find_bad_header(const std::string& log) const {
   BadHeader bad;
   const std::string text = printable(log);
-  if (!RE2::PartialMatch(text, R"(FAILED: (?:\[code=\d+\] )?pch/(\d+)\.h)", &bad.group)) return std::nullopt;
+  if (!RE2::PartialMatch(text, R"(FAILED: (?:\[code=\d+\] )?bisect-pch/(\d+)\.h)", &bad.group))
+    return std::nullopt;
   const std::string list = read_file(folder_ / group_file(bad.group, ".h"));
   const auto lines = lines_of(list);
   size_t line = 0;
-  if (RE2::PartialMatch(text, fmt::format(R"(pch/{}\.h:(\d+))", bad.group), &line) &&
+  if (RE2::PartialMatch(text, fmt::format(R"(bisect-pch/{}\.h:(\d+))", bad.group), &line) &&
       line - 1 < lines.size()) {
     RE2::PartialMatch(lines[line - 1], R"re(^#include "?([^"]+))re", &bad.header);
   }

@@ -75,7 +75,8 @@ def count(project: Project, folder: Path, good: str, bad: str, answer: str) -> d
     compiled = estimate.files_compiled(checkout, compiles, probes)
     with_ends = estimate.files_compiled(checkout, compiles, [*probes, good, bad])
     return {"estimated": True, "builds": len(probes), "files": len(compiles), "compiled": compiled,
-            "compiled_with_the_ends": with_ends, "cpu_for_file": round(price, 2), "cpu_seconds": round(price * compiled)}
+            "compiled_with_the_ends": with_ends, "cpu_for_file": round(price, 2),
+            "cpu_seconds": round(price * compiled)}
 
 
 def search(project: Project, folder: Path, good: str, bad: str, test: str) -> dict[str, Any]:

@@ -55,7 +55,7 @@ def test_builds_with_precompiled_headers_and_falls_back(repo, bisect, compiler, 
     repo.commit()
     bisect.env["CXX"] = compiler
     assert found(bisect("run", *repo.ends(), "--", "llc", "-mtriple=nvptx64")) == [("cause", culprit)]
-    pch, = bisect.home.glob("workspaces/*/builds/*/build/pch")
+    pch, = bisect.home.glob("workspaces/*/builds/*/build/bisect-pch")
     listed = "".join(path.read_text() for path in pch.glob("*.h"))
     assert "Core.h" in listed and "Needy.h" not in listed
     assert {line.split("/")[-1] for line in (pch / "fallbacks").read_text().split()} == {"Clash.cpp.o"}

@@ -35,6 +35,9 @@ def test_headers_are_kept_only_where_they_save_time(repo, bisect, includes, pays
     repo.commit(project(includes))
     assert check(repo, bisect) == ["good"]
     assert precompiled(bisect) == pays
+    repo.commit({"unit3.cpp": '#include "common.hpp"\nint unit3() { return 3; }\n'})
+    cost = bisect("check", "--repo", repo.path, "--bad", "main", "--", "tool")["cost"]
+    assert (cost["compiled"], cost["cached"]) == (1, 0)
 
 
 def test_a_header_that_changes_a_file_which_never_asked_for_it_misleads_no_answer(repo, bisect):
