@@ -2,6 +2,8 @@
 // changed lines have it, in the compiler or in its tests, and those that edit a table which defines it.
 #pragma once
 
+#include <set>
+
 #include "bisect/history/route.h"
 #include "bisect/search/prior.h"
 

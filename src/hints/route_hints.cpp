@@ -1,5 +1,7 @@
 #include "src/hints/route_hints.h"
 
+#include <fmt/format.h>
+
 #include "bisect/base/host.h"
 #include "recipes/explain/variants.h"
 #include "src/hints/output_difference.h"

@@ -94,7 +94,10 @@ TEST(HeaderPlan, GroupsFoldersThatShareHeaders) {
     for (int i = 0; i < 8; ++i) {
       const fs::path path = root.path() / folder / fmt::format("{}.cpp", i);
       write_file(path, fmt::format("{}#include \"{}\"\n#include \"debug.h\"\n",
-                                   i == 0 ? "#define EARLY\n" : i == 1 ? "#ifdef _WIN32\n#define _WIDE\n#endif\n" : "", include));
+                                   i == 0   ? "#define EARLY\n"
+                                   : i == 1 ? "#ifdef _WIN32\n#define _WIDE\n#endif\n"
+                                            : "",
+                                   include));
       units.push_back({path, {root.path()}, "same flags"});
     }
   }
