@@ -15,9 +15,14 @@ RECIPE = "nvptx-select-hang"
 
 
 def stock() -> Figures:
-    """CPU time of a stock Release build of llc, from a sample of its files (about 7 minutes)."""
-    compiler = shutil.which("clang++") or "c++"
-    return stock_build.measure(NVPTX.repository(), Path("/usr/lib/llvm-16/bin/llvm-tblgen"), compiler)
+    """CPU time of a cold llc, beside a stock Release build's from a sample of its files (about 15 minutes)."""
+    repo, home = NVPTX.repository(), work_folder() / "stock-home"
+    theirs = stock_build.measure(repo, Path("/usr/lib/llvm-16/bin/llvm-tblgen"), shutil.which("clang++") or "c++")
+    shutil.rmtree(home, ignore_errors=True)
+    start = stock_build.children_cpu()
+    cold = bisect(home, "check", "--repo", str(repo), "--bad", NVPTX.tag, RECIPE)
+    ours = stock_build.children_cpu() - start
+    return {"stock": theirs, "bisect": {"files": cold["cost"]["compiled"], "cpu": ours}, "share": ours / theirs["cpu"]}
 
 
 def headers() -> Figures:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from fixtures.llvm_demo import NVPTX
 
-SAMPLE = 10  # one file in this many is compiled
+SAMPLE = 25  # one file in this many is compiled
 
 
 def children_cpu() -> float:
