@@ -5,6 +5,7 @@
 // that has taken off the cost of halving. An action is allowed only if its worst outcome keeps the loss
 // within a share of what halving the whole range costs, plus up to one build for a gamble that looks safe.
 // Plain halving spends that build on the good end. So no clue, however misleading, can cost more than that.
+// Only a transplant that has flipped the verdict, a lead, gets more.
 #pragma once
 
 #include "bisect/search/halving.h"

@@ -77,4 +77,8 @@ def compare(arguments: list[str]) -> Figures:
         shutil.rmtree(folder, ignore_errors=True)
         figures[way] = timed(lambda: ways[way](folder))
         print(way, figures[way], file=sys.stderr, flush=True)
+    answers = [one["answer"] for one in figures.values() if "answer" in one]
+    named = [{answer} if isinstance(answer, str) else set(answer) for answer in answers]
+    if named and not set.intersection(*named):
+        sys.exit(f"the ways disagree, so their times cannot be compared: {answers}")
     return figures

@@ -7,6 +7,7 @@
 
 #include "bisect/search/allowance.h"
 #include "bisect/search/belief.h"
+#include "bisect/search/forecast.h"
 #include "bisect/search/prior.h"
 #include "bisect/search/probe_prices.h"
 #include "tests/unit/properties.h"
@@ -28,6 +29,8 @@ struct Search {
   size_t probes = 0;
   size_t transplants = 0;
   double seconds = 0;
+  std::optional<TimeLeft> first_estimate;
+  bool said_it_is_halving = false;
 };
 
 World random_world(const std::function<std::uint32_t(size_t)>& below, size_t steps) {
@@ -55,6 +58,8 @@ Search search_in(const World& world, std::mt19937& rng) {
   for (Search search;;) {
     const Plan plan = plan_next(world.problem, evidence);
     search.seconds += plan.seconds;
+    search.said_it_is_halving |= plan.is_halving;
+    if (!search.first_estimate) search.first_estimate = time_left(world.problem, evidence, plan, false);
     if (const auto* probe = std::get_if<Probe>(&plan.action)) {
       const size_t at = probe->position;
       enter_probe(evidence, plan);
@@ -151,6 +156,7 @@ TEST(Planner, LosesLittleToHalvingUnderCluesThatAreChosenToMislead) {
   for (const Trick trick : {Trick::decoy, Trick::ramp, Trick::all_but_the_culprit}) {
     double planned = 0;
     double halved = 0;
+    size_t notices = 0;
     for (unsigned seed = 0; seed < 25; ++seed) {
       std::mt19937 rng(seed);
       const World world = misleading_world(rng, trick);
@@ -164,10 +170,31 @@ TEST(Planner, LosesLittleToHalvingUnderCluesThatAreChosenToMislead) {
       EXPECT_LE(search.seconds,
                 (1 + share_for_gambles) * std::max(halving, mean) + world.problem.costs.full_build())
           << seed;
+      EXPECT_GE(search.seconds, search.first_estimate->least) << seed;
+      EXPECT_LE(search.seconds, search.first_estimate->most) << seed;
+      notices += search.said_it_is_halving ? 1 : 0;
       planned += search.seconds;
       halved += halving;
     }
+    EXPECT_TRUE(trick != Trick::decoy || notices > 0);
     EXPECT_LE(planned, (1 + share_for_gambles) * halved);
+  }
+}
+
+TEST(Planner, LosesABoundedAmountToLeadsThatAreFalse) {
+  for (unsigned seed = 0; seed < 30; ++seed) {
+    std::mt19937 rng(seed);
+    World world = misleading_world(rng, seed % 2 == 0 ? Trick::decoy : Trick::all_but_the_culprit);
+    world.mask = 1 + rng() % world.culprit;
+    world.lying_transplants = 0.5;
+    const Search search = search_in(world, rng);
+    double worst = seconds_for_halving(world, world.culprit);
+    for (size_t part = 1; part <= 4; ++part)
+      worst = std::max(worst, seconds_for_halving(world, part * world.problem.last() / 4));
+    EXPECT_EQ(search.bracket.bad, world.culprit);
+    EXPECT_LE(search.seconds,
+              (1 + share_for_gambles) * worst + builds_for_lead * world.problem.costs.full_build())
+        << seed;
   }
 }
 
