@@ -1,14 +1,35 @@
 #include "builders/releases.h"
 
 #include "bisect/base/error.h"
+#include "builders/gcc_releases.h"
 #include "builders/halide/halide_toolchain.h"
 #include "builders/llvm/llvm_releases.h"
 
 namespace bisect {
+namespace {
+
+// A program that one release has is under test, so the system's must not stand in for another's.
+void note_missing_programs(std::vector<Release>& releases, const Needs& needs) {
+  std::set<std::string> names;
+  for (const auto& release : releases) {
+    // A prefix such as /usr or an environment of Conda has every everyday program as well.
+    if (release.toolchain.tools.contains("sh") || release.toolchain.tools.contains("python3")) continue;
+    for (const auto& [name, path] : release.toolchain.tools) names.insert(name);
+  }
+  for (auto& release : releases) {
+    for (const auto& program : needs.subjects) {
+      const auto name = match_tool(program, names);
+      if (name && !release.toolchain.tools.contains(*name)) release.toolchain.missing.insert(*name);
+    }
+  }
+}
+
+}  // namespace
 
 std::vector<Release> find_releases(bool installed, const Words& prefixes, const Needs& needs,
                                    const fs::path& cache) {
   const bool for_halide = needs_halide(needs);
+  const bool for_gcc = !for_halide && needs_gcc(needs);
   std::vector<Release> releases;
   const auto add = [&](Release release, bool is_users) {
     for (const auto& other : releases) {
@@ -36,11 +57,19 @@ std::vector<Release> find_releases(bool installed, const Words& prefixes, const 
   for (const auto& prefix : installed&& for_halide ? usual_halide_prefixes() : std::vector<fs::path>{}) {
     for (auto& release : halides_in(prefix, cache / "halides")) add(std::move(release), false);
   }
-  for (auto& release : installed && !for_halide ? llvm_releases_for(needs) : std::vector<Release>{})
-    add(std::move(release), false);
+  if (installed && !for_halide) {
+    for (auto& release : for_gcc ? gcc_releases_for(needs) : llvm_releases_for(needs))
+      add(std::move(release), false);
+  }
   if (releases.empty())
     throw UsageError("no {} release is installed. Install one (apt install {}), or give --toolchain PREFIX.",
-                     for_halide ? "Halide" : "LLVM", for_halide ? "libhalide14-0-dev" : "llvm-16");
+                     for_halide ? "Halide"
+                     : for_gcc  ? "GCC"
+                                : "LLVM",
+                     for_halide ? "libhalide14-0-dev"
+                     : for_gcc  ? "g++"
+                                : "llvm-16");
+  note_missing_programs(releases, needs);
   // One without a version stays after the others, in the order given.
   std::stable_sort(releases.begin(), releases.end(), [](const Release& a, const Release& b) {
     return std::pair(a.version.empty(), a.version) < std::pair(b.version.empty(), b.version);

@@ -1,4 +1,4 @@
-// LLVM and Halide releases that are installed on this machine.
+// LLVM, GCC and Halide releases that are installed on this machine.
 #pragma once
 
 #include <vector>

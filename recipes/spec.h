@@ -40,6 +40,7 @@ struct Step {
   Expect expect = Expect::success;
   std::string device;  // "" if it needs none
   Place place = Place::sent;
+  std::string folder;  // where an earlier `cd` has led; "" if there was none
 };
 
 // One cell of the matrix, with its parameters filled in.
@@ -48,6 +49,14 @@ struct CellSpec {
   std::vector<Step> steps;
   bool checks_output = false;
   std::string expected_output;  // of the last step that is not a validator
+};
+
+// A test of which lit is asked, for each toolchain, whether it applies.
+struct LitTest {
+  std::string name;  // of the input; "" if nothing is asked
+  bool is_in_suite = false;
+  Words lines;       // as lit expanded them for a toolchain that has everything
+  size_t steps = 0;  // how many of the cell's first steps they became
 };
 
 struct RecipeSpec {
@@ -63,6 +72,10 @@ struct RecipeSpec {
   std::set<std::string> outside_files;  // absolute paths that the steps name
   std::vector<Words> inner_commands;    // found inside shell text and scripts
 
+  std::string folder;  // the user's, of which each run gets a private view; "" for an empty one
+  std::map<std::string, std::string> files_opened;  // from there, beyond the inputs; used once they are gone
+  LitTest test;
+
   std::string metric;  // the number that is judged in place of pass or fail
   Words run_via;       // reaches a machine that has the steps' devices
 
@@ -76,6 +89,25 @@ using Settings = std::map<std::string, std::string>;
 
 // Stands for the scratch folder in a step's words.
 inline constexpr std::string_view scratch_mark = "{scratch}";
+
+// These stand for what differs from one toolchain to the next.
+inline constexpr std::string_view builtin_headers_mark = "{builtin-headers}";
+inline constexpr std::string_view tools_mark = "{toolchain}/bin/";
+
+// Stands for a test's name until its line is split, so that the name is never read as shell text.
+inline constexpr std::string_view test_name_mark = "{test-file}";
+
+// The text that a step such as `sh -c TEXT` runs, or null.
+std::string* shell_text_of(Step& step);
+
+// Replaces a mark in shell text, so that `value` stays one piece of text within any quotes round the mark.
+std::string put_into_shell_text(const std::string& text, std::string_view mark, const std::string& value);
+
+// One step that runs the lines as lit does, up to the first that fails.
+Step in_one_shell(const Words& lines);
+
+// Whether it means that after -o.
+bool is_standard_output(const std::string& file);
 
 // As one would type them in a shell.
 std::string steps_text(const std::vector<Step>& steps);

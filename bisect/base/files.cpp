@@ -15,6 +15,15 @@
 #include "bisect/base/text.h"
 
 namespace bisect {
+namespace {
+
+constexpr std::uintmax_t largest_input = 256 << 20;
+
+[[noreturn]] void refuse_large_input(const std::string& name) {
+  throw UsageError("the input {} is larger than {}.", name, format_size(largest_input));
+}
+
+}  // namespace
 
 bool is_file(const fs::path& path) {
   std::error_code ignored;
@@ -59,10 +68,20 @@ std::string read_file(const fs::path& path) {
 }
 
 std::string read_input(const fs::path& path) {
-  constexpr std::uintmax_t largest = 256 << 20;
-  if (is_file(path) && fs::file_size(path) > largest)
-    throw UsageError("the input {} is larger than {}.", path.string(), format_size(largest));
-  return read_file(path);
+  if (is_file(path) && fs::file_size(path) > largest_input) refuse_large_input(path.string());
+  std::ifstream file(path, std::ios::binary);
+  if (!file) throw MachineError("cannot read {}: {}", path.string(), std::strerror(errno));
+  return read_input(file, path.string());
+}
+
+std::string read_input(std::istream& stream, const std::string& name) {
+  std::string content;
+  for (std::vector<char> block(1 << 16); stream;) {
+    stream.read(block.data(), static_cast<std::streamsize>(block.size()));
+    if (content.size() + stream.gcount() > largest_input) refuse_large_input(name);
+    content.append(block.data(), stream.gcount());
+  }
+  return content;
 }
 
 void write_file(const fs::path& path, std::string_view content) {

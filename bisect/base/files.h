@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <iosfwd>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -30,6 +31,7 @@ std::string read_file(const fs::path& path);
 
 // For a file that the user has named. Throws UsageError if it is beyond any real use.
 std::string read_input(const fs::path& path);
+std::string read_input(std::istream& stream, const std::string& name);
 
 // Readers see the old content or the new, never a part. Creates the folder.
 void write_file(const fs::path& path, std::string_view content);

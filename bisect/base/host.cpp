@@ -12,6 +12,7 @@
 
 #ifdef __APPLE__
 #include <libproc.h>
+#include <sys/clonefile.h>
 #else
 #include <sched.h>
 #include <sys/prctl.h>
@@ -27,6 +28,16 @@ namespace bisect {
 std::string environment_variable(const std::string& name) {
   const char* value = std::getenv(name.c_str());
   return value == nullptr ? "" : value;
+}
+
+bool clone_file(const fs::path& from, const fs::path& to) {
+  if (access(from.c_str(), R_OK) != 0) return false;
+#ifdef __APPLE__
+  if (clonefile(from.c_str(), to.c_str(), 0) == 0) return true;
+#endif
+  fs::copy_file(from, to);
+  fs::last_write_time(to, fs::last_write_time(from));
+  return true;
 }
 
 std::string with_home(const std::string& path) {

@@ -33,6 +33,10 @@ std::optional<fs::path> find_any_version(const std::string& name);
 // Changes when the program is replaced; for cache keys.
 std::string program_identity(const fs::path& program);
 
+// A copy with the same time of change, which on macOS shares the original's blocks. False if it cannot be
+// read.
+bool clone_file(const fs::path& from, const fs::path& to);
+
 std::string host_name();
 
 // "Linux", "Darwin".

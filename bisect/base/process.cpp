@@ -50,8 +50,12 @@ class Capture {
 
   [[nodiscard]] int descriptor() const { return source_.get(); }
   [[nodiscard]] std::uintmax_t total() const { return total_; }
+
+  // Where the middle is left out, so are the two lines that were cut, which would read as other messages.
   [[nodiscard]] std::string text() const {
-    return head_ + (total_ > head_.size() + tail_.size() ? "\n[...]\n" : "") + tail_;
+    if (total_ <= 2 * kept_bytes) return head_ + tail_;
+    const size_t resumes = std::min(tail_.find('\n', tail_.size() - kept_bytes), tail_.size());
+    return head_.substr(0, head_.rfind('\n') + 1) + "[...]" + tail_.substr(resumes);
   }
 
   // False when there was nothing to read.
@@ -70,7 +74,9 @@ class Capture {
  private:
   void keep(std::string_view data) {
     total_ += data.size();
-    (head_.size() < kept_bytes ? head_ : tail_) += data;
+    const size_t for_head = std::min(data.size(), kept_bytes - head_.size());
+    head_ += data.substr(0, for_head);
+    tail_ += data.substr(for_head);
     if (tail_.size() > 2 * kept_bytes) tail_.erase(0, tail_.size() - kept_bytes);
   }
 

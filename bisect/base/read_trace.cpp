@@ -7,9 +7,10 @@ namespace {
 
 constexpr std::uintmax_t seen_table_bytes = 8 << 19;
 
-// Each entry of the log is a letter (read, written, listed or escaped), a path and a zero. A table of hashes
-// that all the processes share keeps an entry from being written twice. The hooks pass on six registers,
-// whatever the function takes, which is sound on these two processors.
+// Each entry of the log is the letter of an Access::Kind, a path and a zero. A table of hashes that all the
+// processes share keeps an entry from being written twice. The hooks pass on six registers, whatever the
+// function takes, which is sound on these two processors. MemorySanitizer would report the hooks' own
+// buffers, so its programs are not traced.
 constexpr const char* read_hook_source = R"(
 #if !defined __x86_64__ && !defined __aarch64__
 #error
@@ -57,9 +58,10 @@ static int note_library(dl_phdr_info* library, size_t, void*) {
   return 0;
 }
 __attribute__((destructor)) static void note_libraries() { dl_iterate_phdr(note_library, nullptr); }
+extern "C" __attribute__((weak)) void __msan_init();
 __attribute__((constructor)) static void start() {
   const char* folder = getenv("BISECT_READS");
-  if (!folder) return;
+  if (!folder || __msan_init) return;
   char name[4096] = {};
   snprintf(name, sizeof name, "%s/seen", folder);
   snprintf(log_name, sizeof log_name, "%s/log", folder);
@@ -97,11 +99,13 @@ static void* original(const char* name) {
   HOOK(open##wide, BY_FLAGS(b), AT_FDCWD, a) HOOK(__open##wide##_2, BY_FLAGS(b), AT_FDCWD, a) \
   HOOK(openat##wide, BY_FLAGS(c), a, b) HOOK(__openat##wide##_2, BY_FLAGS(c), a, b) \
   HOOK(fopen##wide, *(char*)b == 'r' ? 'r' : 'w', AT_FDCWD, a)                      \
-  HOOK(stat##wide, 'r', AT_FDCWD, a) HOOK(__xstat##wide, 'r', AT_FDCWD, b)          \
-  HOOK(lstat##wide, 'r', AT_FDCWD, a) HOOK(__lxstat##wide, 'r', AT_FDCWD, b)        \
-  HOOK(fstatat##wide, 'r', a, b)
+  HOOK(stat##wide, 's', AT_FDCWD, a) HOOK(__xstat##wide, 's', AT_FDCWD, b)          \
+  HOOK(lstat##wide, 's', AT_FDCWD, a) HOOK(__lxstat##wide, 's', AT_FDCWD, b)        \
+  HOOK(fstatat##wide, 's', a, b)
 HOOKS() HOOKS(64)
-HOOK(statx, 'r', a, b) HOOK(access, 'r', AT_FDCWD, a) HOOK(eaccess, 'r', AT_FDCWD, a) HOOK(faccessat, 'r', a, b)
+HOOK(statx, 's', a, b) HOOK(access, 's', AT_FDCWD, a) HOOK(eaccess, 's', AT_FDCWD, a) HOOK(faccessat, 's', a, b)
+HOOK(chdir, 't', AT_FDCWD, a) HOOK(unlink, 't', AT_FDCWD, a) HOOK(unlinkat, 't', a, b) HOOK(rename, 't', AT_FDCWD, a)
+HOOK(renameat2, 't', a, b) HOOK(mkdir, 't', AT_FDCWD, a)
 HOOK(execve, escapes(c), AT_FDCWD, a) HOOK(execv, escapes((long)environ), AT_FDCWD, a)
 HOOK(execvp, escapes((long)environ), AT_FDCWD, a) HOOK(opendir, 'l', AT_FDCWD, a)
 HOOK(posix_spawn, escapes(f), AT_FDCWD, b) HOOK(posix_spawnp, escapes(f), AT_FDCWD, b)
@@ -119,14 +123,23 @@ ReadTrace::ReadTrace(fs::path folder, const fs::path& libraries)
   write_file(folder_ / "log", "");
 }
 
+std::vector<Access> ReadTrace::accesses() const {
+  std::vector<Access> all;
+  for (const auto& entry : split(is_file(folder_ / "log") ? read_file(folder_ / "log") : "", '\0'))
+    all.push_back({static_cast<Access::Kind>(entry[0]), entry.substr(1)});
+  return all;
+}
+
 std::optional<std::set<std::string>> ReadTrace::paths() const {
-  const Words entries = split(is_file(folder_ / "log") ? read_file(folder_ / "log") : "", '\0');
-  if (entries.empty()) return std::nullopt;
+  const std::vector<Access> all = accesses();
+  if (all.empty()) return std::nullopt;
   std::set<std::string> paths;
-  for (const auto& entry : entries) paths.insert(entry.substr(1) + (entry[0] == 'l' ? "/" : ""));
-  for (const auto& entry : entries) {
-    if (entry[0] == 'e') return std::nullopt;  // a program was started without the hooks
-    if (entry[0] == 'w') paths.erase(entry.substr(1));
+  for (const auto& [kind, path] : all) {
+    if (kind != Access::Kind::touched) paths.insert(path + (kind == Access::Kind::listed ? "/" : ""));
+  }
+  for (const auto& [kind, path] : all) {
+    if (kind == Access::Kind::escaped) return std::nullopt;
+    if (kind == Access::Kind::written) paths.erase(path);
   }
   return paths;
 }

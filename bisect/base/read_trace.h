@@ -11,6 +11,19 @@
 
 namespace bisect {
 
+struct Access {
+  enum class Kind : char {
+    read = 'r',
+    looked_for = 's',
+    listed = 'l',
+    written = 'w',
+    touched = 't',  // entered, made, renamed or removed
+    escaped = 'e',  // a program that was started without the hooks
+  };
+  Kind kind;
+  std::string path;  // absolute, and otherwise as the program spelt it
+};
+
 class ReadTrace {
  public:
   // It adds to what is already in `folder`. The library is kept in `libraries`.
@@ -22,6 +35,8 @@ class ReadTrace {
   // The paths are absolute, and that of a folder whose entries were listed ends in a slash. Files that the
   // programs wrote themselves are left out. Nothing if no program could be traced.
   [[nodiscard]] std::optional<std::set<std::string>> paths() const;
+
+  [[nodiscard]] std::vector<Access> accesses() const;
 
  private:
   fs::path folder_;

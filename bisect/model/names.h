@@ -20,7 +20,7 @@ constexpr auto names_of(CellStatus /*tag*/) { return std::array{"passed", "faile
 constexpr auto names_of(FailureKind /*tag*/) {
   return std::array{"crash",        "assertion",      "fatal-error",   "verifier",        "sanitizer",
                     "error",        "hang",           "out-of-memory", "too-much-output", "rejected-output",
-                    "wrong-output", "rejected-input", "regression"};
+                    "wrong-output", "rejected-input", "regression",    "warning"};
 }
 
 template <typename Enum>

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,7 @@ enum class FailureKind {
   wrong_output,
   rejected_input,
   regression,  // of a metric
+  warning,     // one that --match asks for
 };
 
 // The parts of a failure that stay the same from revision to revision.
@@ -33,6 +35,8 @@ struct Signature {
   std::string function;
   std::string pass;
   std::vector<std::string> frames;  // innermost first; "" for one without a symbol
+  std::string place;                // the file and line of the input that a diagnostic is about
+  std::string program;              // the one that crashed
 
   bool operator==(const Signature&) const = default;
 };
@@ -46,6 +50,10 @@ struct Failure {
   bool by_status_alone = false;  // a script's: its author has already decided that it is the bug
   bool needs_device = false;     // that step does
   bool only_a_warning = false;   // it spoils the test, but cannot be the bug
+  bool rejects_source =
+      false;  // a front end's diagnostic, not a refusal of the options or of the IR's syntax
+  bool in_compiled_program = false;  // the step ran what an earlier one had made
+  bool follows_error = false;        // a diagnostic about the source came first, so the input is invalid
 
   // The compiler ran to its end, and what it wrote is at fault.
   [[nodiscard]] bool is_about_output() const {
@@ -70,14 +78,18 @@ struct Cell {
   double seconds = 0;
   std::map<std::string, double> metrics;
   std::vector<std::string> not_run;  // steps that were left out for want of a device
+  std::string warnings;              // the diagnostics of the steps that passed, one a line
 };
 
 struct Outcome {
   std::vector<Cell> cells;
   double time_limit = 0;
 
-  // Hashes of files outside the scratch folder that the run named and left unchanged.
+  // The state of each of the user's files that the outcome rests on, by absolute path. The recipe's own
+  // inputs are not among them.
   std::map<std::string, std::string> files_read;
+  std::set<std::string> files_opened;  // those of them that the steps opened, from the user's folder
+  std::set<std::string> files_wanted;  // what the view of that folder had to be given; it is not stored
 
   [[nodiscard]] bool timed_out() const;
 

@@ -27,6 +27,9 @@ struct RunConditions {
   fs::path scratch;  // an empty folder
   double time_limit = 0;
   Environment environment;
+  fs::path libraries;  // for ReadTrace; without it nothing is traced
+  std::set<std::string>
+      read_before;  // the `files_wanted` of earlier outcomes, which spares finding them again
 };
 
 class Recipe {
@@ -40,6 +43,9 @@ class Recipe {
 
   // False once something that the key covers, such as the script, has been edited.
   [[nodiscard]] virtual bool is_current() const { return true; }
+
+  // False once a file that the outcome rests on has been edited, added or removed.
+  [[nodiscard]] virtual bool still_explains(const Outcome& /*outcome*/) const { return true; }
 
   [[nodiscard]] virtual Needs needs() const = 0;
 

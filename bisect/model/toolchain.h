@@ -34,6 +34,15 @@ struct Toolchain {
 // "/home/me/build/bin/llc-16" -> "llc".
 std::string bare_tool_name(const std::string& word);
 
+enum class ToolFamily { none, llvm, gcc };
+
+// The project that a program comes with, by its name. Tools that only look at output, such as FileCheck, are
+// of none, because any release's will do.
+ToolFamily family_of(const std::string& word);
+
+// Whether it is a build or a release of that project, so that the project's other tools must be its own too.
+bool is_of_family(const Toolchain& toolchain, ToolFamily family);
+
 // The toolchain's name for the program that a user calls `word`, if `names` has one.
 std::optional<std::string> match_tool(const std::string& word, const std::set<std::string>& names);
 

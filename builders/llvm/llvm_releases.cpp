@@ -36,13 +36,16 @@ std::set<fs::path> installed_prefixes() {
 }
 
 std::vector<int> version_of(const Toolchain& toolchain, const Needs& needs) {
-  static const RE2 dotted(R"((?m)(?:^|version |LLD )(\d{1,3})\.(\d{1,4})\.(\d{1,4}))");
+  static const RE2 dotted(R"((?m)(?:^|version |LLD |\) )(\d{1,3})\.(\d{1,4})\.(\d{1,4}))");
   Words tools{"llvm-config", "llc", "opt", "clang", "ld.lld"};
   for (const auto& program : needs.subjects) tools.push_back(bare_tool_name(program));
   for (const auto& tool : tools) {
     if (!toolchain.tools.contains(tool)) continue;
-    const ProcessResult result =
-        run_process({.argv = {toolchain.tools.at(tool), "--version"}, .limits = {.seconds = 30}});
+    // A tool that does not know the option may go on to write its usual output.
+    const ScratchFolder elsewhere(fs::temp_directory_path());
+    const ProcessResult result = run_process({.argv = {toolchain.tools.at(tool), "--version"},
+                                              .folder = elsewhere.path(),
+                                              .limits = {.seconds = 30}});
     std::vector<int> version(3);
     if (RE2::PartialMatch(result.output, dotted, version.data(), &version[1], &version[2])) return version;
   }

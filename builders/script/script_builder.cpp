@@ -13,6 +13,23 @@
 namespace bisect {
 namespace {
 
+// For a build that leaves its programs in a folder of its own choice. The one nearest to the top is taken.
+void add_programs_made(Built& built, const BuildSite& site, const BuilderContext& context) {
+  std::set<std::string> wanted;
+  for (const auto& command : context.needs.commands) {
+    if (!contains(command[0], "/") && !built.tools.contains(command[0])) wanted.insert(command[0]);
+  }
+  std::multimap<std::ptrdiff_t, fs::path> found;
+  for (const fs::path& top : wanted.empty() ? std::vector<fs::path>{} : std::vector{site.source, site.area}) {
+    walk_folder(top, [&](const fs::path& path, const struct stat& /*status*/) {
+      if (!wanted.contains(path.filename()) || !is_executable(path)) return;
+      if (top == site.area || !context.repository.has_path(site.revision.tree, path.lexically_relative(top)))
+        found.emplace(std::distance(path.begin(), path.end()), path);
+    });
+  }
+  for (const auto& [depth, path] : found) built.tools.emplace(path.filename(), path);
+}
+
 // The programs that the recipe names, wherever such a build usually leaves them.
 Built checkout_as_toolchain(const BuildSite& site, const BuilderContext& context) {
   Built built{.root = site.source, .runs_in_checkout = true};
@@ -25,6 +42,7 @@ Built checkout_as_toolchain(const BuildSite& site, const BuilderContext& context
       }
     }
   }
+  if (!context.options.command.empty()) add_programs_made(built, site, context);
   built.missing = missing_programs(site, built.tools, context.needs.subjects);
   return built;
 }

@@ -7,8 +7,10 @@
 
 #include "bisect/base/error.h"
 #include "bisect/model/toolchain.h"
+#include "recipes/draft/clang_arguments.h"
+#include "recipes/draft/terminal.h"
 #include "recipes/load/load.h"
-#include "recipes/load/shell_line.h"
+#include "recipes/shell/shell_line.h"
 
 namespace bisect {
 namespace {
@@ -23,7 +25,7 @@ std::string toml_text(const std::string& text) {
 
 bool is_source_name(const std::string& word) {
   static const RE2 source(
-      R"(<source>|<stdin>|[^-].*\.(ll|mir|bc|mlir|c|cc|cpp|cxx|i|ii|m|mm|cu|cl|hip|hlsl|s|S)(\.txt)?)");
+      R"(<source>|<stdin>|[^-].*\.(ll|mir|bc|mlir|c|C|cc|cpp|cppm|cxx|i|ii|m|mm|cu|cl|hip|hlsl|s|S|o|f90)(\.txt)?)");
   return RE2::FullMatch(word, source);
 }
 
@@ -39,13 +41,20 @@ void localise(Step& step, Words& inputs, Words& doubts) {
   static const RE2 takes_folder(
       R"(-(I|L|B|isystem|iquote|isysroot|internal-isystem|internal-externc-isystem|resource-dir|)"
       R"(dumpdir|-sysroot|-gcc-toolchain|MF|MT|dependency-file|fdebug-compilation-dir))");
-  static const RE2 attached(R"((-[ILB]|--?[\w-]+=)(.+))");
-  Words kept{bare_tool_name(replace_all(last_part(step.argv[0]), ".exe", ""))};
+  static const RE2 attached(R"((-[ILB]|-isystem|--?[\w-]+=)(.+))");
+  const std::string tool = tool_meant_by(step.argv[0]);
+  Words kept{!tool.empty() ? tool
+             : step.argv[0].starts_with("./")
+                 ? step.argv[0]
+                 : bare_tool_name(replace_all(last_part(step.argv[0]), ".exe", ""))};
   for (size_t i = 1; i < step.argv.size(); ++i) {
     const std::string& word = step.argv[i];
     std::string flag;
     std::string value;
-    if (RE2::FullMatch(word, takes_folder) && i + 1 < step.argv.size() && is_elsewhere(step.argv[i + 1])) {
+    if (contains(word, scratch_mark)) {
+      kept.push_back(word);
+    } else if (RE2::FullMatch(word, takes_folder) && i + 1 < step.argv.size() &&
+               is_elsewhere(step.argv[i + 1])) {
       doubts.push_back(fmt::format("{} and its folder were left out.", step.argv[i++]));
     } else if (RE2::FullMatch(word, attached, &flag, &value) && is_elsewhere(value)) {
       if (has(Words{"-mllvm", "-Xclang"}, kept.back())) kept.pop_back();
@@ -59,7 +68,8 @@ void localise(Step& step, Words& inputs, Words& doubts) {
     }
   }
   step.argv = kept;
-  if (!step.input.empty()) inputs.push_back(step.input = last_part(step.input));
+  if (!step.input.empty() && !contains(step.input, scratch_mark))
+    inputs.push_back(step.input = last_part(step.input));
   for (std::string* file : {&step.output, &step.errors})
     *file = is_elsewhere(*file) ? last_part(*file) : *file;
 }
@@ -93,8 +103,12 @@ Draft draft_from_command(const Words& command) {
 Draft draft_from_crash_script(const fs::path& script) {
   Draft draft{.description = "the Clang crash in " + script.filename().string()};
   const std::string text = read_as_typed(script);
+  constexpr std::string_view driver_mark = "# Driver args:";
+  Words driver;
   for (const auto line : lines_of(text)) {
-    if (!line.starts_with('#') && contains(line, "-cc1")) draft.steps = {{.argv = shell_split(line)}};
+    if (line.starts_with(driver_mark)) driver = shell_split(line.substr(driver_mark.size()));
+    if (!line.starts_with('#') && contains(line, "-cc1"))
+      draft.steps = {{.argv = fit_for_any_release(shell_split(line), driver)}};
   }
   if (draft.steps.empty())
     throw UsageError("{} has no `clang -cc1` line, as the script of a Clang crash does.", script.string());
@@ -121,6 +135,7 @@ void write_draft(const Draft& draft, const std::string& validate, const fs::path
   for (const auto& [name, content] : draft.files) names.push_back(toml_text(name));
   if (!names.empty()) text += fmt::format("inputs = [{}]\n", fmt::join(names, ", "));
   if (!validate.empty()) text += fmt::format("validate = {}\n", toml_text(validate));
+  if (draft.expected_output) text += fmt::format("expected_output = {}\n", toml_text(*draft.expected_output));
   for (auto first = draft.steps.begin(); first != draft.steps.end();) {
     const auto end = std::find_if(first + 1, draft.steps.end(), [](const Step& step) { return !step.piped; });
     text += fmt::format("\n[[step]]\ncommand = {}\n", toml_text(steps_text({first, end})));

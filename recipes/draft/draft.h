@@ -1,6 +1,8 @@
 // `bisect recipe new`: a recipe folder from what a bug report has. Nothing in it is run.
 #pragma once
 
+#include <optional>
+
 #include "recipes/spec.h"
 
 namespace bisect {
@@ -9,7 +11,8 @@ struct Draft {
   std::string description;
   std::vector<Step> steps;
   std::map<std::string, std::string> files;  // the inputs
-  Words doubts;                              // what the user should look at
+  std::optional<std::string> expected_output;
+  Words doubts;  // what the user should look at
 };
 
 // All throw UsageError.

@@ -1,120 +1,136 @@
-// The input and the command in an issue's Markdown.
+// The input and the command in a bug report.
 #include <re2/re2.h>
 
 #include "bisect/base/error.h"
+#include "recipes/draft/clang_arguments.h"
 #include "recipes/draft/draft.h"
+#include "recipes/draft/implied_options.h"
+#include "recipes/draft/terminal.h"
+#include "recipes/draft/wrong_code.h"
 #include "recipes/explain/variants.h"
 #include "recipes/load/inputs.h"
-#include "recipes/load/run_lines.h"
-#include "recipes/load/shell_line.h"
+#include "recipes/shell/run_lines.h"
 
 namespace bisect {
 namespace {
 
-struct Block {
-  std::string language;
-  std::string text;
-  std::string lead_in;  // the last line of prose before it
-};
+using Sources = std::vector<Passage>;
 
-struct Issue {
-  std::string title;
-  std::vector<Block> blocks;
-  Words lines;  // all of them, unquoted
-};
-
-Issue read_issue(const std::string& markdown) {
-  static const RE2 opening(R"(((?: {0,3}> ?)*)( *)(`{3,}|~{3,})\s*([^`\s]*)[^`]*)", RE2::Latin1);
-  Issue issue;
-  std::string fence;
-  std::string prefix;
-  std::string prose;
-  for (auto line : lines_of(markdown)) {
-    std::string quote;
-    std::string indent;
-    std::string language;
-    if (fence.empty() && RE2::FullMatch(line, opening, &quote, &indent, &fence, &language)) {
-      prefix = quote + indent;
-      issue.blocks.push_back({lower_case(language), "", std::exchange(prose, "")});
-      continue;
-    }
-    if (fence.empty()) {
-      if (!trim(line).empty()) prose = line;
-      if (issue.title.empty() && line.starts_with("# ")) issue.title = trim(line.substr(2));
-    } else {
-      line.remove_prefix(std::mismatch(prefix.begin(), prefix.end(), line.begin(), line.end()).first -
-                         prefix.begin());
-      if (trim(line).starts_with(fence) && trim(line).find_first_not_of(fence[0]) == std::string_view::npos) {
-        fence.clear();
-        continue;
-      }
-      issue.blocks.back().text.append(line) += '\n';
-    }
-    issue.lines.emplace_back(line);
+Sources sources_in(const BugReport& report) {
+  Sources sources;
+  for (const Passage& passage : report.passages) {
+    if (passage.is_fenced && !source_suffix(passage).empty()) sources.push_back(passage);
   }
-  return issue;
+  for (const bool is_fenced : {false, true}) {
+    for (const Passage& passage : sources.empty() ? report.passages : std::vector<Passage>{}) {
+      const Sources found = passage.is_fenced == is_fenced ? source_in_prose(passage.text) : Sources{};
+      sources.insert(sources.end(), found.begin(), found.end());
+    }
+  }
+  return sources;
 }
 
-// The suffix for a block that is a compiler's input, or "".
-std::string source_suffix(const Block& block) {
-  static const RE2 output(
-      R"((?m)^(Stack dump:|PLEASE submit|\s*#\d+ 0x|0\.\s+Program arguments|LLVM ERROR|\$ )|Assertion .* failed)",
-      RE2::Latin1);
-  static const RE2 machine_ir(R"((?m)^body:\s+\|)", RE2::Latin1);
-  static const RE2 ir(R"((?m)^\s*(define [^\n]*@|target (triple|datalayout) =))", RE2::Latin1);
-  static const RE2 c_like(R"((?m)^\s*#include|\)\s*\{|;\s*$)", RE2::Latin1);
-  static const std::map<std::string, std::string> suffixes{
-      {"c", ".c"},     {"cpp", ".cpp"},   {"c++", ".cpp"},   {"cuda", ".cu"},
-      {"hip", ".hip"}, {"opencl", ".cl"}, {"mlir", ".mlir"}, {"hlsl", ".hlsl"}};
-  if (RE2::PartialMatch(block.text, output)) return "";
-  if (RE2::PartialMatch(block.text, machine_ir)) return ".mir";
-  if (RE2::PartialMatch(block.text, ir)) return ".ll";
-  if (suffixes.contains(block.language)) return suffixes.at(block.language);
-  return block.language.empty() && RE2::PartialMatch(block.text, c_like) ? ".cpp" : "";
+// The compiler that the report is about, or "".
+std::string subject_of(const std::string& text) {
+  const auto mentions = [&](const char* pattern) {
+    std::string copy = text;
+    return RE2::GlobalReplace(&copy, RE2(pattern, RE2::Latin1), "");
+  };
+  if (contains(text, "internal compiler error")) return "gcc";
+  const int clang = mentions("(?i)clang|llvm");
+  const int gcc = mentions(R"((?i)gcc|\bg\+\+)");
+  return clang + gcc == 0 ? "" : gcc > clang ? "gcc" : "clang";
 }
 
 // A stack dump joins its words with blanks and quotes nothing, so `default<O2>` is no redirection there.
-std::vector<Step> steps_in(const Issue& issue) {
-  static const RE2 dumped(R"(Program arguments:\s*(.*?)[\s`]*$)", RE2::Latin1);
-  static const RE2 typed(
-      R"((?:^\s*(?:[$%>] )?|`)((?:\S*/)?(?:llc|opt|clang|clang\+\+|lli|llvm-mc)(?:-\d+)? +[^`]*\.(?:ll|mir|bc|c|cc|cpp|cu|cl)\b[^`]*))",
-      RE2::Latin1);
+Words dumped_command(const std::string& text) {
+  static const RE2 dumped(R"((?m)Program arguments:[ \t]*(\S.*?)[ \t`]*$)", RE2::Latin1);
   std::string command;
-  for (const auto& line : issue.lines) {
-    if (!RE2::PartialMatch(line, dumped, &command)) continue;
-    if (command.substr(0, command.find(' ')).ends_with(".exe")) command = replace_all(command, "\\", "/");
-    if (const Words words = shell_split(command); !words.empty()) return {{.argv = words}};
+  if (!RE2::PartialMatch(text, dumped, &command)) return {};
+  if (command.substr(0, command.find(' ')).ends_with(".exe")) command = replace_all(command, "\\", "/");
+  return shell_split(command);
+}
+
+// Many reports name only the options, or nothing at all.
+std::vector<Attempt> guessed_attempts(const BugReport& report, const Passage& source,
+                                      const std::string& subject) {
+  static const RE2 wrong_code("(?i)wrong.code|miscompil|wrong (result|output|value)", RE2::Latin1);
+  const std::string suffix = source_suffix(source);
+  if (subject.empty() || has(Words{"", ".ll", ".mir", ".mlir"}, suffix)) return {};
+  Words argv{suffix != ".cpp" ? subject : subject == "gcc" ? "g++" : "clang++"};
+  std::string prose;
+  for (const Passage& passage : report.passages) {
+    if (!passage.is_fenced || passage.text.starts_with('-')) prose += passage.text;
   }
-  for (const auto& line : issue.lines) {
-    if (RE2::PartialMatch(line, typed, &command)) return parse_shell_line(command);
+  append(argv, options_named_in(prose, source.text, suffix == ".cpp"));
+  argv.emplace_back("<source>");
+  if (!RE2::PartialMatch(prose, wrong_code) || !contains(source.text, "main")) {
+    argv.insert(argv.end() - 1, "-c");
+    return {{.steps = {{.argv = argv}}, .compiler = subject}};
   }
-  return {};
+  Words plain = argv;
+  plain.insert(plain.end() - 1, "-O0");
+  const Step run{.argv = {"./a.out"}};
+  return {{{{.argv = plain}, run}, subject, "", true}, {{{.argv = argv}, run}, subject, "", true}};
+}
+
+// A crash says most about which command is meant, then two runs that differ, then an error.
+void choose_steps(std::vector<Attempt> attempts, const Words& dumped, const std::string& subject,
+                  Draft& draft) {
+  const auto first_that = [&](const auto& holds) {
+    return std::find_if(attempts.begin(), attempts.end(), holds);
+  };
+  auto chosen = first_that([](const Attempt& attempt) { return shows_crash(attempt.output); });
+  if (chosen == attempts.end() && !dumped.empty() && (attempts.empty() || !has(dumped, "-cc1"))) {
+    draft.steps = {{.argv = fit_for_any_release(dumped, {})}};
+    return;
+  }
+  if (chosen == attempts.end() && dumped.empty() && draft_wrong_code(attempts, subject, draft)) return;
+  const auto is_subjects = [&](const Attempt& attempt) {
+    return contains(attempt.compiler, "clang") != (subject == "gcc");
+  };
+  if (std::any_of(attempts.begin(), attempts.end(), is_subjects) && chosen == attempts.end()) {
+    std::erase_if(attempts, std::not_fn(is_subjects));
+    chosen = attempts.end();
+  }
+  if (chosen == attempts.end())
+    chosen = first_that([](auto& attempt) { return contains(attempt.output, "error: "); });
+  if (chosen == attempts.end() && attempts.size() > 1)
+    draft.doubts.emplace_back("Several commands could be the one that fails; the last was taken.");
+  if (!attempts.empty()) draft.steps = (chosen == attempts.end() ? attempts.back() : *chosen).steps;
 }
 
 bool suits(const std::string& suffix, const std::string& name) {
   const auto family = [](const std::string& extension) -> std::string {
-    return has(Words{".ll", ".bc"}, extension) ? "ir" : extension == ".mir" ? "mir" : "source";
+    if (has(Words{".mir", ".mlir", ".s"}, lower_case(extension))) return lower_case(extension);
+    return has(Words{".ll", ".bc"}, extension) ? "ir" : "source";
   };
-  return name.starts_with('<') || family(suffix) == family(fs::path(name).extension());
+  return name.starts_with('<') ? suffix != ".s" : family(suffix) == family(fs::path(name).extension());
+}
+
+bool is_named(const Passage& block, const std::string& name) {
+  const std::string first_line = block.text.substr(0, block.text.find('\n'));
+  return contains(block.lead_in, name) || (contains(first_line, name) && !contains(first_line, "#include"));
 }
 
 // The block that is introduced by the file's name, or else the first of its kind.
-void add_input(Draft& draft, std::vector<Block>& blocks, const std::string& name, const fs::path& markdown) {
-  const auto fits = [&](const Block& block) {
-    return !source_suffix(block).empty() && suits(source_suffix(block), name);
-  };
-  auto block = std::find_if(blocks.begin(), blocks.end(),
-                            [&](auto& other) { return fits(other) && contains(other.lead_in, name); });
+void add_input(Draft& draft, Sources& blocks, const std::string& name, const fs::path& markdown) {
+  const auto fits = [&](const Passage& block) { return suits(source_suffix(block), name); };
+  auto block =
+      std::find_if(blocks.begin(), blocks.end(), [&](auto& one) { return fits(one) && is_named(one, name); });
   if (block == blocks.end() && std::count_if(blocks.begin(), blocks.end(), fits) > 1)
     draft.doubts.emplace_back("Several blocks could be the input; the first was taken.");
   if (block == blocks.end()) block = std::find_if(blocks.begin(), blocks.end(), fits);
-  if (block == blocks.end()) {
+  if (block == blocks.end() || name.ends_with(".o")) {
     throw UsageError(
-        "{} has no fenced block that could be {}. If it is an attachment, save it and give the command: "
-        "bisect recipe new NAME -- COMMAND",
-        markdown.string(), name);
+        "{} does not show {}. If it is an attachment, save it and give the command: bisect recipe new NAME "
+        "-- {}",
+        markdown.string(), name, printable(steps_text(draft.steps)));
   }
-  const std::string saved = name.starts_with('<')   ? "input" + source_suffix(*block)
+  std::string suffix = source_suffix(*block);
+  // The driver knows the language better than the block's label does.
+  if (suffix == ".c" && contains(steps_text({draft.steps[0]}), "++")) suffix = ".cpp";
+  const std::string saved = name.starts_with('<')   ? "input" + suffix
                             : name.ends_with(".bc") ? fs::path(name).stem().string() + ".ll"
                                                     : name;
   for (Step& step : draft.steps) std::replace(step.argv.begin(), step.argv.end(), name, saved);
@@ -123,24 +139,8 @@ void add_input(Draft& draft, std::vector<Block>& blocks, const std::string& name
   blocks.erase(block);
 }
 
-}  // namespace
-
-Draft draft_from_issue(const fs::path& markdown) {
-  Issue issue = read_issue(read_as_typed(markdown));
-  Draft draft{.description = printable(issue.title)};
-  for (const Block& block : issue.blocks) {
-    if (source_suffix(block).empty() || !RE2::PartialMatch(block.text, R"((?m)^\W*RUN:)")) continue;
-    const std::string name = "input" + source_suffix(block);
-    const RecipeSpec test{.cells = {{.steps = parse_run_lines(block.text, name)}}};
-    draft.steps = with_crashes_unexpected(test).value_or(test).cells[0].steps;
-    draft.files[name] = block.text;
-    remove_reporters_paths(draft);
-    return draft;
-  }
-  draft.steps = steps_in(issue);
-  if (draft.steps.empty())
-    throw UsageError("{} has no `Program arguments:` line, RUN: line or compiler command.",
-                     markdown.string());
+void add_inputs(Draft& draft, Sources sources, const Terminal& terminal, const fs::path& markdown) {
+  static const RE2 include(R"re(#\s*include\s*"([\w.+-]+)")re", RE2::Latin1);
   Words inputs = remove_reporters_paths(draft);
   if (inputs.empty() && shell_text_of(draft.steps[0]) == nullptr) inputs = {draft.steps[0].input = "<stdin>"};
   std::set<std::string> known;
@@ -148,9 +148,74 @@ Draft draft_from_issue(const fs::path& markdown) {
     const auto flag = std::find(step.argv.begin(), step.argv.end() - 1, "-o");
     known.insert(flag == step.argv.end() - 1 ? step.output : flag[1]);
   }
-  for (const auto& name : inputs) {
-    if (known.insert(name).second) add_input(draft, issue.blocks, name, markdown);
+  for (const auto& [name, text] : terminal.files) {
+    if (!known.contains(name) && !has(Words{"", ".", "..", "recipe.toml"}, name)) draft.files[name] = text;
   }
+  // The file may have been shown under another name than it was compiled under.
+  for (const auto& [name, text] : sources.empty() ? terminal.files : std::map<std::string, std::string>{}) {
+    if (!has(inputs, name) && !name.ends_with(".h")) sources.push_back({text});
+  }
+  std::set<std::string> stems;
+  for (const auto& name : inputs) {
+    // `clang -c a.c` makes a.o, and `llc a.ll` a.s.
+    const bool is_made =
+        !stems.insert(fs::path(name).stem()).second && RE2::PartialMatch(name, R"(\.(o|s|bc|ll)$)");
+    if (known.insert(name).second && !draft.files.contains(name) && !is_made)
+      add_input(draft, sources, name, markdown);
+  }
+  for (const auto& [name, text] : std::map(draft.files)) {
+    re2::StringPiece rest(text);
+    for (std::string header; RE2::FindAndConsume(&rest, include, &header);) {
+      const auto block =
+          std::find_if(sources.begin(), sources.end(), [&](auto& one) { return is_named(one, header); });
+      if (block != sources.end()) draft.files.emplace(header, block->text);
+      if (!draft.files.contains(header))
+        draft.doubts.push_back("The report does not show the header " + header + ".");
+    }
+  }
+}
+
+void draft_from_test(const Passage& block, Draft& draft) {
+  const std::string name = "input" + source_suffix(block);
+  const RecipeSpec test{.cells = {{.steps = parse_run_lines(block.text, name)}}};
+  draft.steps = with_crashes_unexpected(test).value_or(test).cells[0].steps;
+  draft.files[name] = block.text;
+  for (Step& step : draft.steps) {
+    // Looking them up would turn the step into shell text.
+    const auto headers = std::find(step.argv.begin(), step.argv.end(), builtin_headers_mark);
+    if (headers != step.argv.end() && !contains(block.text, "#include"))
+      step.argv.erase(headers - 1, headers + 1);
+  }
+  remove_reporters_paths(draft);
+}
+
+}  // namespace
+
+Draft draft_from_issue(const fs::path& markdown) {
+  // Reports that were moved from Bugzilla have an invisible blank after each #.
+  const std::string text = replace_all(read_as_typed(markdown), "&#8203;", "");
+  const BugReport report = read_report_text(text);
+  const Sources sources = sources_in(report);
+  Draft draft{.description = printable(report.title)};
+  for (const Passage& block : sources) {
+    if (!RE2::PartialMatch(block.text, R"((?m)^\W*RUN:)")) continue;
+    draft_from_test(block, draft);
+    return draft;
+  }
+  const Terminal terminal = read_terminal(report);
+  const std::string subject = subject_of(text);
+  choose_steps(terminal.attempts, dumped_command(text), subject, draft);
+  if (draft.steps.empty() && !sources.empty()) {
+    choose_steps(guessed_attempts(report, sources[0], subject), {}, subject, draft);
+    draft.doubts.emplace_back(
+        "The report has no command, so this one is a guess from the options that it names.");
+  }
+  if (draft.steps.empty())
+    throw UsageError("{} has no `Program arguments:` line, RUN: line or compiler command.",
+                     markdown.string());
+  add_inputs(draft, sources, terminal, markdown);
+  make_warning_an_error(report, draft);
+  compile_only_if_no_program(draft);
   return draft;
 }
 

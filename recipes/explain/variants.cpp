@@ -70,19 +70,32 @@ std::map<size_t, std::string> passes_listed(const std::string& output) {
 }
 
 std::string reducible_input(const RecipeSpec& spec) {
-  static const RE2 module(R"(\.(ll|bc|mir)(\.txt)?$)");
-  std::string fallback;
+  static const RE2 module(R"(\.(ll|bc|mir|mlir)(\.txt)?$)");
+  static const RE2 source(R"(\.(c|cc|cpp|cxx|i|ii|m|mm|cu|cl|hip)(\.txt)?$)");
+  // Best is one that a compiler is given, then IR, because source beside it is mostly a driver, then the
+  // largest.
+  std::tuple<bool, bool, size_t, std::string> best;
   for (const auto& [name, content] : spec.inputs) {
-    if (!RE2::PartialMatch(name, module) || spec.cells.empty()) continue;
-    for (const Step& step : spec.cells[0].steps) {
-      const auto is_input = [&, &name = name](const std::string& word) { return names_file(word, name); };
-      if (!step.validator &&
-          (is_input(step.input) || std::any_of(step.argv.begin(), step.argv.end(), is_input)))
-        return name;
-    }
-    if (fallback.empty()) fallback = name;  // named inside shell text
+    const bool is_module = RE2::PartialMatch(name, module);
+    if ((!is_module && !RE2::PartialMatch(name, source)) || spec.cells.empty()) continue;
+    const auto is_input = [&, &name = name](const std::string& word) { return names_file(word, name); };
+    const auto reads_it = [&](const Step& step) {
+      return !step.validator &&
+             (is_input(step.input) || std::any_of(step.argv.begin(), step.argv.end(), is_input));
+    };
+    const auto& steps = spec.cells[0].steps;
+    best =
+        std::max(best, {std::any_of(steps.begin(), steps.end(), reads_it), is_module, content.size(), name});
   }
-  return fallback;
+  return std::get<std::string>(best);
+}
+
+RecipeSpec without_crash_files(RecipeSpec spec) {
+  for (Step& step : spec.cells.at(0).steps) {
+    if (is_clang(step) && !has(step.argv, "-cc1"))
+      step.argv.insert(step.argv.begin() + 1, "-fno-crash-diagnostics");
+  }
+  return spec;
 }
 
 RecipeSpec with_input(RecipeSpec spec, const std::string& input, const std::string& content) {
@@ -113,7 +126,7 @@ std::pair<size_t, std::string> keep_product(RecipeSpec& spec) {
     return {last, ""};
   }
   if (flag[1] == "/dev/null") flag[1] = "output";
-  return {last, flag[1] == "-" ? "" : replace_all(flag[1], scratch_mark, ".")};
+  return {last, is_standard_output(flag[1]) ? "" : replace_all(flag[1], scratch_mark, ".")};
 }
 
 }  // namespace bisect

@@ -25,8 +25,11 @@ RecipeSpec with_pass_limit(RecipeSpec spec, size_t step, size_t limit);
 // From such a list: what each invocation is, as in "InstCombinePass on main", by number.
 std::map<size_t, std::string> passes_listed(const std::string& output);
 
-// The input that llvm-reduce can work on, or "".
+// The input that a reducer can work on, or "".
 std::string reducible_input(const RecipeSpec& spec);
+
+// Clang's driver does not preprocess the source again after each crash.
+RecipeSpec without_crash_files(RecipeSpec spec);
 
 // The compilers read `content` in place of the input. Validators keep the original, which has the CHECK
 // lines.

@@ -8,15 +8,17 @@
 #include "bisect/base/machine_fault.h"
 #include "bisect/model/toolchain.h"
 #include "recipes/judge/failure_forms.h"
+#include "recipes/judge/front_end_forms.h"
 #include "recipes/judge/stack_trace.h"
 #include "recipes/judge/wording.h"
 
 namespace bisect {
 namespace {
 
-// What -opt-bisect-limit prints would stand between a complaint and its reason.
-std::string without_pass_list(std::string text) {
-  static const RE2 entry(R"((?m)^BISECT: .*\n)", RE2::Latin1);
+// What -opt-bisect-limit prints would stand between a complaint and its reason. The loader complains of
+// bisect's own library when it starts a 32-bit program.
+std::string without_own_noise(std::string text) {
+  static const RE2 entry(R"((?m)^(BISECT: |ERROR: ld\.so: object '.*bisect-\w+\.so' ).*\n)", RE2::Latin1);
   RE2::GlobalReplace(&text, entry, "");
   return text;
 }
@@ -25,7 +27,7 @@ std::string without_pass_list(std::string text) {
 struct Evidence {
   explicit Evidence(const ProcessResult& process)
       : result(process),
-        errors(without_pass_list(printable(process.errors))),
+        errors(without_own_noise(printable(process.errors))),
         all(errors + printable(process.output)) {
     // A shell reports a program's signal as 128 plus its number.
     const int number = process.ending == Ending::signalled ? process.code : process.code - 128;
@@ -40,11 +42,13 @@ struct Evidence {
     return recognise(trim(errors).empty() ? all : errors);
   }
 
-  [[nodiscard]] bool crashed() const {
+  [[nodiscard]] bool crashed() const { return signal != 0 || has_crash_report(); }
+
+  [[nodiscard]] bool has_crash_report() const {
     static const RE2 marks(
         "(?m)^Stack dump:|frontend command failed|unable to execute command: |^PLEASE submit a bug report",
         RE2::Latin1);
-    return signal != 0 || RE2::PartialMatch(trim(errors).empty() ? all : errors, marks);
+    return RE2::PartialMatch(trim(errors).empty() ? all : errors, marks);
   }
 
   const ProcessResult& result;
@@ -84,12 +88,18 @@ std::optional<Failure> runaway(const ProcessResult& result, const std::string& p
 // The line that most looks like the complaint, or "".
 std::string complaint_in(const Evidence& evidence) {
   static const RE2 alarming(
-      R"((?i)error|fatal|fail|wrong|mismatch|invalid|illegal|unsupported|cannot|missing|panic)", RE2::Latin1);
-  static const RE2 aside(
-      R"((?i)^\s*$|\b(warning|note|remark):|^Traceback|^\s+(File|raise) |^\+ |^Aborted|^Segmentation)",
+      R"((?i)error|fatal|fail|wrong|mismatch|invalid|illegal|unsupported|cannot|missing|panic|undefined (ref|sym)|multiple definition)",
       RE2::Latin1);
-  for (const auto line : lines_of(evidence.all)) {
-    if (RE2::PartialMatch(line, alarming) && !RE2::PartialMatch(line, aside)) return std::string(trim(line));
+  static const RE2 aside(
+      R"((?i)^\s*$|\b(warning|note|remark):|^Traceback|^\s+(File|raise) |^\+ |^Aborted|^Segmentation|)"
+      R"(: in function .*:$|linker command failed|ld returned \d+ exit status)",
+      RE2::Latin1);
+  const auto lines = lines_of(evidence.all);
+  for (size_t i = 0; i < lines.size(); ++i) {
+    if (!RE2::PartialMatch(lines[i], alarming) || RE2::PartialMatch(lines[i], aside)) continue;
+    // A heading, such as that of Clang's -verify, is the same for many failures.
+    const std::string line(trim(lines[i]));
+    return line.ends_with(':') && i + 1 < lines.size() ? line + " " + std::string(trim(lines[i + 1])) : line;
   }
   std::string last;
   for (const auto line : lines_of(evidence.errors)) {
@@ -134,6 +144,9 @@ Failure compiler_failure(const Evidence& evidence, const std::string& program) {
   if (evidence.crashed()) return crash(evidence);
   if (auto failure = evidence.find(recognise_checker)) return *failure;  // from a pipeline inside a shell
   if (auto failure = evidence.find(recognise_rejected_input)) return *failure;
+  // Its findings are its product, and go to standard output.
+  if (auto failure = program == "clang-tidy" ? recognise_diagnostic(evidence.all) : std::nullopt)
+    return *failure;
   return plain_failure(evidence, program);
 }
 
@@ -176,8 +189,23 @@ std::optional<Failure> failure_of(const Step& step, const Evidence& evidence, co
   return step.validator ? validator_failure(evidence, program) : compiler_failure(evidence, program);
 }
 
+// Inside a shell, the compiler is known by its crash report, and another program by what Bash says of it.
+std::string program_that_crashed(const Evidence& evidence, const std::string& program) {
+  static const RE2 named(R"(: line \d+: +\d+ [A-Z][a-z ]+?(?: {2,}|\(core dumped\) )(\S+))", RE2::Latin1);
+  if (!has(Words{"sh", "bash", "dash", "zsh"}, program)) return program;
+  if (evidence.has_crash_report() || contains(evidence.all, "internal compiler error")) return "the compiler";
+  std::string name = program;
+  RE2::PartialMatch(evidence.errors, named, &name);
+  return bare_tool_name(name);
+}
+
 void add_context(Failure& failure, const Evidence& evidence) {
   Signature& signature = failure.signature;
+  if (failure.kind != FailureKind::rejected_input && !failure.is_about_output()) {
+    const auto diagnostic = recognise_diagnostic(evidence.errors);
+    // GCC's passes word their own faults as diagnostics.
+    failure.follows_error = diagnostic && diagnostic->rejects_source && pass_in(evidence.errors).empty();
+  }
   signature.pass = pass_in(evidence.all);
   signature.frames = frames_in(evidence.all);
   if (failure.kind == FailureKind::crash) {
@@ -187,13 +215,6 @@ void add_context(Failure& failure, const Evidence& evidence) {
   }
   failure.summary = shorten(failure.summary, 300);
   failure.output = shorten(trim(trim(evidence.errors).empty() ? evidence.all : evidence.errors), 8000);
-}
-
-Words significant_lines(const std::string& text) {
-  Words lines;
-  for (const auto line : lines_of(text)) lines.emplace_back(line.substr(0, line.find_last_not_of(" \t") + 1));
-  while (!lines.empty() && lines.back().empty()) lines.pop_back();
-  return lines;
 }
 
 }  // namespace
@@ -220,8 +241,12 @@ Failure wrong_output(const std::string& summary) {
 
 std::optional<Failure> classify_step(const Step& step, const ProcessResult& result) {
   const Evidence evidence(result);
-  auto failure = failure_of(step, evidence, bare_tool_name(step.argv[0]));
-  if (failure) add_context(*failure, evidence);
+  const std::string program = bare_tool_name(step.argv[0]);
+  auto failure = failure_of(step, evidence, program);
+  if (!failure) return failure;
+  add_context(*failure, evidence);
+  if (has(std::array{FailureKind::crash, FailureKind::sanitizer}, failure->kind))
+    failure->signature.program = program_that_crashed(evidence, program);
   return failure;
 }
 
@@ -234,21 +259,6 @@ Failure classify_script(const ProcessResult& result) {
   add_context(failure, evidence);
   failure.by_status_alone = !stopped;
   return failure;
-}
-
-std::optional<Failure> compare_output(const std::string& expected, const std::string& actual) {
-  const Words wanted = significant_lines(expected);
-  const Words got = significant_lines(actual);
-  if (wanted == got) return std::nullopt;
-  const auto [want, have] = std::mismatch(wanted.begin(), wanted.end(), got.begin(), got.end());
-  const auto shown = [](auto line, auto end) {
-    return line == end ? "the end" : "'" + shorten(printable(*line), 100) + "'";
-  };
-  return Failure{.kind = FailureKind::wrong_output,
-                 .summary = fmt::format("line {} of the output is {}, not {}", want - wanted.begin() + 1,
-                                        shown(have, got.end()), shown(want, wanted.end())),
-                 .signature = {.detail = fmt::format("line {}", want - wanted.begin() + 1)},
-                 .output = shorten(printable(actual), 8000)};
 }
 
 }  // namespace bisect

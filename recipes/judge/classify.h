@@ -10,7 +10,7 @@ namespace bisect {
 
 // Raise when the same output would be classified differently, so that stored outcomes, and those of a fleet's
 // older workers, are not used.
-inline constexpr const char* classifier_version = "3";
+inline constexpr const char* classifier_version = "4";
 
 // Call before reading anything into an exit status, 125 included. Ninja reports on standard output.
 void throw_if_machine_failed(const std::string& program, const ProcessResult& result);
@@ -23,9 +23,6 @@ std::optional<Failure> classify_step(const Step& step, const ProcessResult& resu
 
 // A script's exit status is its verdict, so all its failures but a runaway are the same failure.
 Failure classify_script(const ProcessResult& result);
-
-// Ignores line ends, blanks at the ends of lines, and empty lines at the end.
-std::optional<Failure> compare_output(const std::string& expected, const std::string& actual);
 
 Failure wrong_output(const std::string& summary);
 

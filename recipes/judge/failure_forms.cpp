@@ -6,6 +6,8 @@
 
 #include "bisect/base/files.h"
 #include "bisect/base/text.h"
+#include "recipes/judge/form_parts.h"
+#include "recipes/judge/front_end_forms.h"
 #include "recipes/judge/stack_trace.h"
 #include "recipes/judge/wording.h"
 
@@ -13,17 +15,6 @@ namespace bisect {
 namespace {
 
 using Recognised = std::optional<Failure>;
-
-// Output need not be UTF-8, and `^` and `$` mean a line's ends.
-class Pattern : public RE2 {
- public:
-  explicit Pattern(const std::string& pattern) : RE2("(?m)" + pattern, RE2::Latin1) {}
-};
-
-Failure with_message(FailureKind kind, const std::string& summary, const std::string& message) {
-  return {
-      .kind = kind, .summary = std::string(trim(summary)), .signature = {.message = stable_text(message)}};
-}
 
 Failure failed_assertion(std::string expression, const std::string& file, const std::string& function) {
   static const Pattern with_text(R"re((?s)(.*?)\s*(?:&&\s*|!)"(.*)"\)*)re");
@@ -67,23 +58,6 @@ Recognised unreachable(const std::string& text) {
   Failure failure = with_message(FailureKind::assertion, "UNREACHABLE executed: " + message, message);
   failure.signature.file = fs::path(file).filename();
   return failure;
-}
-
-Recognised halide_error(const std::string& text) {
-  static const Pattern internal(
-      R"(Internal [Ee]rror at (\S+):\d+.*(?:\n(?:Condition failed: |Error: ?)?(.*))?)");
-  static const Pattern user(
-      R"(^(?:Unhandled exception: (?:Error:)?|(?:\s*what\(\):\s*)?Error:|User error triggered at .*)\s*(.*))");
-  std::string file;
-  std::string message;
-  if (RE2::PartialMatch(text, internal, &file, &message)) {
-    Failure failure = with_message(FailureKind::assertion, "Internal error: " + message, message);
-    failure.signature.file = fs::path(file).filename();
-    return failure;
-  }
-  if (RE2::PartialMatch(text, user, &message))
-    return with_message(FailureKind::fatal_error, "Error: " + message, message);
-  return std::nullopt;
 }
 
 Recognised machine_verifier(const std::string& text) {
@@ -162,9 +136,9 @@ Recognised back_end_diagnostic(const std::string& text) {
 }
 
 // The first that matches decides, so the specific forms stand before those that they also print.
-constexpr std::array bug_forms{recognise_sanitizer, assertion,    unreachable,
-                               machine_verifier,    ir_verifier,  selection_failure,
-                               fatal_error,         halide_error, back_end_diagnostic};
+constexpr std::array bug_forms{recognise_sanitizer,    recognise_gcc_error, assertion,         unreachable,
+                               machine_verifier,       ir_verifier,         selection_failure, fatal_error,
+                               recognise_halide_error, back_end_diagnostic};
 
 }  // namespace
 
@@ -197,7 +171,6 @@ std::optional<Failure> recognise_unknown_processor(const std::string& text) {
 }
 
 std::optional<Failure> recognise_rejected_input(const std::string& text) {
-  static const Pattern parse_error(R"(([^\s:]+:\d+)(?::\d+)?: (?:fatal )?error: (.*))");
   static const Pattern invalid_module(
       R"(input module (cannot be verified|is broken)|does not verify as correct)");
   static const Pattern refusal(
@@ -206,29 +179,34 @@ std::optional<Failure> recognise_rejected_input(const std::string& text) {
       R"(for the --?\S* option:|invalid \S+ pass parameter|\S+ \S+ is not registered\.|syntax for the new pass manager|)"
       R"(cannot specify -|could not open input file|can't open file|no such file or directory|invalid record|invalid bitcode|)"
       R"(unable to parse pass pipeline|does not support generation of this file type|no check strings found|)"
-      R"((?:parse|syntax) error).*))");
+      R"(invalid (?:integral )?value '.*' in '|unknown warning option|unsupported argument '|invalid linker name|)"
+      R"(no checks enabled|(?:parse|syntax) error).*))");
   std::string message;
-  std::string place;
   if (RE2::PartialMatch(text, invalid_module)) {
     message = lines_of(text).at(0);
     return with_message(FailureKind::rejected_input, "the input cannot be verified: " + message, message);
   }
-  if (!RE2::PartialMatch(text, refusal, &message) && !RE2::PartialMatch(text, parse_error, &place, &message))
-    return std::nullopt;
+  // A diagnostic quotes the source, which may say anything, so only a refusal before it counts.
+  auto diagnostic = recognise_diagnostic(text);
+  const size_t end = diagnostic ? text.rfind('\n', text.find(diagnostic->signature.place)) + 1 : text.size();
+  if (!RE2::PartialMatch(text.substr(0, end), refusal, &message)) return diagnostic;
   // What follows only tells the user what to try.
   static const Pattern advice(R"((\.\s+Try: |, see --version|, please use ).*)");
   RE2::Replace(&message, advice, "");
-  return with_message(FailureKind::rejected_input, place.empty() ? message : place + ": " + message, message);
+  return with_message(FailureKind::rejected_input, message, message);
 }
 
 std::optional<Failure> recognise_checker(const std::string& text) {
   static const Pattern file_check(
-      R"(:\d+:\d+: error: (?:[\w-]+: )?(?:(?:expected|excluded) string|is (?:not )?on the|no match|match ).*\n(.*))");
+      R"(:\d+:\d+: error: (?:[\w-]+: )?(?:expected string not found|excluded string found|string occurred|)"
+      R"(is (?:not )?on the (?:same )?line|no match expected|match on wrong).*\n(.*))");
   static const Pattern ptxas(R"(^ptxas .*?(?:error|fatal)\s*: (.*))");
   static const Pattern spirv_val(R"(^error: (?:line )?\d+: (.*))");
   static const Pattern spirv_id(R"('?\d+\[%[\w.]+\]'?)");
   std::string message;
-  if (RE2::PartialMatch(text, file_check, &message)) {
+  // Before LLVM 7 the error of a CHECK-NOT quotes the output, and a note quotes the directive.
+  static const Pattern old_exclusion(R"(note: [\w-]+: pattern specified here\n(.*))");
+  if (RE2::PartialMatch(text, old_exclusion, &message) || RE2::PartialMatch(text, file_check, &message)) {
     const std::string directive(
         trim(message.substr(std::min(message.find_first_not_of(";/# \t"), message.size()))));
     return Failure{.kind = FailureKind::wrong_output,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 
 #include "bisect/model/outcome.h"
@@ -20,7 +21,16 @@ struct Criteria {
   // Either of these takes the place of the reference's signatures.
   std::string pattern;  // a regular expression for the failure's output
   bool any_failure = false;
+
+  // Set when the input is wrong on purpose, so that a good toolchain answers it with this.
+  std::optional<Failure> good_diagnostic;
 };
+
+// Whether it is a plain diagnostic, where `sought` is a crash or the like.
+bool could_be_good(const Failure& failure, const Failure& sought);
+
+// The cell's own, or else a warning that the pattern asks for.
+std::optional<Failure> failure_in(const Cell& cell, const Criteria& criteria);
 
 // Empty if the outcome shows no failure that could be the bug.
 Reference reference_from(const Outcome& bad_end, const Criteria& criteria = {});

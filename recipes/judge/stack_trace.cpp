@@ -20,16 +20,18 @@ std::optional<Frame> parse_frame(std::string_view line) {
   static const RE2 lldb(R"(frame #\d+: 0x[0-9a-f]+ [^`]*`?(.*))");
   static const RE2 numbered(R"(^\s*#\d+\s+(?:0x[0-9a-fA-F]+\s*)?(?:in )?(.*))");
   static const RE2 without_symboliser(R"(^\d+\s+\S+\s+0x[0-9a-fA-F]+\s*(.*))");
+  static const RE2 gcc(R"(^0x[0-9a-f]+ ([A-Za-z_].*))");
   static const RE2 location(R"((^| )(\(\S+\+0x[0-9a-f]+\)|\+ \d+|at \S+:\d+|from /|\S+:\d+(:\d+)?$).*)");
   static const RE2 system_library(
       R"(\blib(c|pthread|system_\w+)(-[\d.]+)?\.(so|dylib)|\./(nptl|signal|stdlib|assert|malloc)/|sysdeps/)");
   static const RE2 machinery(
       R"(PrintStackTrace|SignalHandler|CleanupOnSignal|CrashRecoveryContext\w*::Handle|^_*(GI_+)?(restore_rt|sigtramp|)"
       R"(sigaction|pthread_kill\w*|raise|gsignal|abort|assert_\w+|libc_message\w*|malloc_printerr|sanitizer.*|[a-z]+san_.*|)"
-      R"(interceptor_.*)$|report_(fatal|bad_alloc)_error|llvm_unreachable_internal|__glibcxx_assert_fail|LLVMErrorHandler|Process::Exit)");
+      R"(interceptor_.*)$|report_(fatal|bad_alloc)_error|llvm_unreachable_internal|__glibcxx_assert_fail|LLVMErrorHandler|Process::Exit|)"
+      R"(^(crash_signal|internal_error|fancy_abort|_fatal_insn\w*|\w+_check_failed|diagnostic_\w+(::\w+)?)$)");
   std::string rest;
   if (!RE2::PartialMatch(line, lldb, &rest) && !RE2::PartialMatch(line, numbered, &rest) &&
-      !RE2::PartialMatch(line, without_symboliser, &rest)) {
+      !RE2::PartialMatch(line, without_symboliser, &rest) && !RE2::PartialMatch(line, gcc, &rest)) {
     return std::nullopt;
   }
   RE2::Replace(&rest, location, "");
@@ -87,7 +89,9 @@ std::string pass_in(const std::string& text) {
   static const RE2 manager(
       R"(Pass ?Manager|Adaptor|^(module|cgscc|function|loop|loop-mssa|machine-function|devirt)[(<])");
   static const RE2 parameters("<.*>$");
+  static const RE2 gcc(R"(during \w+ pass: (\S+))");
   std::string innermost;
+  RE2::PartialMatch(text, gcc, &innermost);
   re2::StringPiece rest(text);
   for (std::string name; RE2::FindAndConsume(&rest, running, &name);) {
     if (!RE2::PartialMatch(name, manager)) innermost = name;

@@ -10,7 +10,7 @@ namespace bisect {
 // "llvm::Foo::bar" from "void llvm::Foo<int>::bar(int) const".
 std::string plain_function_name(std::string_view declaration);
 
-// From LLVM's, a sanitizer's, gdb's or lldb's trace: innermost first, "" for a frame without a symbol,
+// From LLVM's, GCC's, a sanitizer's, gdb's or lldb's trace: innermost first, "" for a frame without a symbol,
 // and without the frames that only handle the signal or the assertion.
 Words frames_in(const std::string& text);
 

@@ -3,18 +3,16 @@
 #include <re2/re2.h>
 
 #include "bisect/base/error.h"
-#include "recipes/load/shell_line.h"
+#include "bisect/model/toolchain.h"
+#include "recipes/load/missing_input.h"
+#include "recipes/shell/shell_line.h"
 
 namespace bisect {
 namespace {
 
 constexpr std::uintmax_t largest_script = 1 << 20;
 constexpr size_t most_files_in_folder = 2000;
-
-bool is_compiler_input(const std::string& name) {
-  static const RE2 suffix(R"(\.(ll|mir|bc|mlir|c|cc|cpp|cxx|i|ii|m|mm|cu|cl|hip|hlsl|s|S)(\.txt)?$)");
-  return RE2::PartialMatch(name, suffix);
-}
+constexpr std::uintmax_t most_bytes_beside_view = 16 << 20;
 
 // LLVM's parsers reject a BOM and non-breaking spaces. Other compilers' inputs stay byte for byte.
 bool is_ir_text(const std::string& name) {
@@ -43,7 +41,11 @@ std::optional<std::vector<fs::path>> files_in(const fs::path& folder) {
 class InputGatherer {
  public:
   InputGatherer(RecipeSpec& spec, const fs::path& base, const InCheckout& in_checkout)
-      : spec_(spec), base_(fs::weakly_canonical(fs::absolute(base))), in_checkout_(in_checkout) {}
+      : spec_(spec),
+        base_(fs::weakly_canonical(fs::absolute(base))),
+        in_checkout_(in_checkout),
+        has_view_(!spec.folder.empty() && !in_checkout),
+        can_rewrite_(spec.test.lines.empty()) {}
 
   void read_declared(const std::string& name) {
     const fs::path path = (base_ / name).lexically_normal();
@@ -55,20 +57,30 @@ class InputGatherer {
       throw UsageError("the input folder '{}' has more than {} files.", name, most_files_in_folder);
   }
 
-  void read_step(Step& step, bool is_first) {
+  // Shell text cannot be taken apart, so if it writes by the folder's own path, every use of that path moves.
+  void move_into_view(std::vector<Step>& steps) const {
+    const std::string folder = RE2::QuoteMeta(base_.string());
+    const RE2 writes(
+        fmt::format(R"((^-o|(^|\s)(-o|>|cd)\s*["']?){0}|\s["']?{0}/\S+\.(c|cc|cpp|h|ll)\b)", folder));
+    const auto does_write = [&](const Step& step) {
+      return std::any_of(step.argv.begin(), step.argv.end(),
+                         [&](auto& word) { return RE2::PartialMatch(word, writes); });
+    };
+    if (!has_view_ || !base_.has_relative_path() || std::none_of(steps.begin(), steps.end(), does_write))
+      return;
+    const RE2 use(folder + R"(($|[/\s"';&|)]))");
+    for (auto& step : steps) {
+      for (auto& word : step.argv) RE2::GlobalReplace(&word, use, std::string(scratch_mark) + "\\1");
+    }
+  }
+
+  void read_step(Step& step) {
+    // After a `cd` a relative path means something else, which the view alone can tell.
+    if (!step.folder.empty()) can_rewrite_ = false;
     if (const std::string* text = shell_text_of(step)) read_shell_text(*text);
-    missing_.clear();
     read_words(step.argv);
     if (!step.input.empty()) read_path(step.input);
-    for (const auto& file : {step.output, step.errors}) note_output(file);
-    // A later step may read what an earlier one wrote, and a tool may name its output without -o.
-    if (is_first && !in_checkout_ && !missing_.empty() && spec_.inputs.empty()) {
-      Words present;
-      for (const auto& path : list_folder((base_ / missing_).parent_path()))
-        present.push_back(path.filename());
-      throw UsageError("the input '{}' does not exist.{}", missing_,
-                       suggestion(fs::path(missing_).filename().string(), present));
-    }
+    for (auto* file : {&step.output, &step.errors}) step.append ? note_output(*file) : read_output(*file);
   }
 
  private:
@@ -76,11 +88,13 @@ class InputGatherer {
     if (!name.empty()) spec_.outputs.insert(fs::path(name).lexically_normal());
   }
 
-  // A pasted command writes to a folder that only its author has.
+  // A pasted command writes to a folder that only its author has, and `-o $PWD/a.s` to the user's own.
   void read_output(std::string& word) {
     const fs::path path = word;
     if (can_rewrite_ && path.is_absolute() && !is_folder(path.parent_path()))
       word = moved_outputs_[path] = path.filename();
+    if (can_rewrite_ && has_view_ && path.is_absolute() && is_within(path.lexically_normal(), base_))
+      word = moved_outputs_[path] = path.lexically_normal().lexically_relative(base_);
     note_output(word);
   }
 
@@ -120,23 +134,25 @@ class InputGatherer {
            (in_checkout_ && fs::path(name).is_relative() && in_checkout_(name));
   }
 
-  // A program stays where it is, because it may look for its helpers beside itself.
   void read_program(std::string& word) {
+    if (moved_outputs_.contains(word)) word = moved_outputs_.at(word);
     const fs::path path = (base_ / word).lexically_normal();
     if (!contains(word, "/") || is_provided(word) || !is_file(path)) return;
     const std::string script = shell_script_text(path);
+    const bool is_local = fs::path(word).is_relative() && is_within(path, base_);
+    // An earlier step may make it anew, so only the run can tell which file is meant.
+    if (has_view_ && is_local) return script.empty() ? void() : copy(path, path.lexically_relative(base_));
     const bool is_new = spec_.outside_files.insert(path).second;
     if (!script.empty() && is_new) read_shell_text(script);
-    if (!can_rewrite_ && fs::path(word).is_relative() && is_within(path, base_) && !script.empty()) {
-      copy(path, path.lexically_relative(base_));
-    }
-    // In a checkout, a relative path may be something that the build makes.
+    if (!can_rewrite_ && is_local && !script.empty()) copy(path, path.lexically_relative(base_));
+    // A program stays where it is, because it may look for its helpers beside itself. In a checkout, a
+    // relative path may be something that the build makes.
     if (!in_checkout_ || !script.empty()) word = path;
   }
 
   void read_include_folder(std::string& word) {
     const fs::path folder = (base_ / replace_all(word, scratch_mark, ".")).lexically_normal();
-    if (!is_folder(folder) || is_provided(word)) return;
+    if (!is_folder(folder) || is_provided(word) || (has_view_ && !word.starts_with('/'))) return;
     for (const auto& file : files_in(folder).value_or(std::vector<fs::path>{})) {
       if (contains(".h .hpp .hh .cuh .inc .def", file.extension().string()) && file.has_extension())
         spec_.outside_files.insert(file);
@@ -156,21 +172,29 @@ class InputGatherer {
     }
     const bool is_local = given.is_relative() && *given.lexically_normal().begin() != "..";
     if (is_folder(path)) {
-      if (is_local && given.lexically_normal() != "." && !in_checkout_ && !copy_folder(path) &&
-          contains(word, "/"))
+      if (is_local && given.lexically_normal() != "." && !in_checkout_ && !copy_named_folder(path) &&
+          contains(word, "/") && !has_view_)
         word = path;
     } else if (!is_file(path)) {
-      if (is_compiler_input(word) && !contains(word, scratch_mark) && !contains(word, " ") && can_rewrite_)
-        missing_ = word;
+      return;
     } else if (is_local) {
-      copy(path, given.lexically_normal());
-    } else if (is_compiler_input(word) && can_rewrite_) {
+      if (!has_view_ || is_compiler_input(word) || fs::file_size(path) <= most_bytes_beside_view)
+        copy(path, given.lexically_normal());
+    } else if (has_view_ && can_rewrite_ && is_compiler_input(word) && is_within(path, base_)) {
+      copy(path, word = path.lexically_relative(base_));
+    } else if (is_compiler_input(word) && can_rewrite_ && !needs_its_place(word, path)) {
       word = copy_from_outside(path);
     } else {
       const std::string script = shell_script_text(path);
       if (spec_.outside_files.insert(path).second && !script.empty()) read_shell_text(script);
-      word = path;
+      if (!has_view_ || given.is_absolute()) word = path;
     }
+  }
+
+  // A test may check the path, and source finds its headers from there.
+  [[nodiscard]] bool needs_its_place(const std::string& word, const fs::path& path) const {
+    static const RE2 reaches_out(R"((?m)^\s*#\s*include\s*"\.\./)", RE2::Latin1);
+    return has_view_ && (contains(word, scratch_mark) || RE2::PartialMatch(read_input(path), reaches_out));
   }
 
   // The copy keeps a tool that writes beside its input out of the user's folders.
@@ -189,10 +213,21 @@ class InputGatherer {
     return files.has_value();
   }
 
+  // With a view the copy serves only a fleet, whose workers lack the folder, so it must be cheap.
+  bool copy_named_folder(const fs::path& folder) {
+    if (!has_view_) return copy_folder(folder);
+    const auto files = spec_.test.is_in_suite ? std::nullopt : files_in(folder);
+    std::uintmax_t bytes = 0;
+    for (const auto& file : files.value_or(std::vector<fs::path>{})) bytes += fs::file_size(file);
+    return files && bytes <= most_bytes_beside_view && copy_folder(folder);
+  }
+
   void copy(const fs::path& path, const fs::path& name) {
     if (!origins_.emplace(name, path).second) return;
-    const std::string& content = spec_.inputs[name] =
-        is_ir_text(name) ? read_test_text(path) : read_input(path);
+    if (!spec_.inputs.contains(name))
+      spec_.inputs[name] =
+          is_ir_text(name) && !spec_.test.is_in_suite ? read_test_text(path) : read_input(path);
+    const std::string& content = spec_.inputs.at(name);
     if (is_executable(path)) spec_.executable_inputs.insert(name);
     if (const std::string script = shell_script_text(path); !script.empty()) read_shell_text(script);
 
@@ -210,8 +245,8 @@ class InputGatherer {
   const InCheckout& in_checkout_;
   std::map<fs::path, fs::path> origins_;
   std::map<std::string, std::string> moved_outputs_;
-  std::string missing_;
-  bool can_rewrite_ = true;  // false inside shell text
+  bool has_view_;
+  bool can_rewrite_;  // false inside shell text, and in lines that lit has expanded
 };
 
 }  // namespace
@@ -247,10 +282,12 @@ void gather_inputs(RecipeSpec& spec, const fs::path& base, const Words& declared
                    const InCheckout& in_checkout) {
   InputGatherer gatherer(spec, base, in_checkout);
   for (const auto& name : declared) gatherer.read_declared(name);
-  for (auto& step : spec.setup) gatherer.read_step(step, &step == spec.setup.data());
+  for (auto& step : spec.setup) gatherer.read_step(step);
   for (auto& cell : spec.cells) {
-    for (auto& step : cell.steps) gatherer.read_step(step, spec.setup.empty() && &step == cell.steps.data());
+    if (spec.test.lines.empty()) gatherer.move_into_view(cell.steps);
+    for (auto& step : cell.steps) gatherer.read_step(step);
   }
+  refuse_missing_input(spec, base, in_checkout);
 }
 
 void inspect_script(RecipeSpec& spec) {

@@ -1,4 +1,5 @@
-// Finds the files that a recipe's steps read, and copies them into the recipe.
+// Copies into a recipe the files that its steps name. Those copies say what to build, are what is reduced,
+// and go to a fleet. Whatever else the steps read, they find in their view of the user's folder.
 #pragma once
 
 #include <functional>

@@ -5,9 +5,9 @@
 #include "bisect/base/error.h"
 #include "bisect/base/host.h"
 #include "recipes/load/recipe_file.h"
-#include "recipes/load/run_lines.h"
-#include "recipes/load/shell_line.h"
+#include "recipes/load/test_file.h"
 #include "recipes/run/metrics.h"
+#include "recipes/shell/shell_line.h"
 
 namespace bisect {
 namespace {
@@ -31,8 +31,8 @@ RecipeFile from_command(Words command) {
 }
 
 RecipeFile from_test(const fs::path& path) {
-  const std::string name = path.filename();
-  return {{.name = name, .cells = {{.steps = parse_run_lines(read_test_text(path), name)}}}, {name}};
+  return {read_test_file(fs::weakly_canonical(fs::absolute(path).parent_path()) / path.filename()),
+          {path.filename()}};
 }
 
 RecipeSpec from_script(const std::string& script) {
@@ -65,6 +65,13 @@ RecipeSpec finish(RecipeFile file, const fs::path& base, const RecipeSource& sou
   return std::move(file.spec);
 }
 
+// A step that is sent to another machine takes its whole folder along, so that holds only the inputs.
+RecipeSpec finish_in_view(RecipeFile file, const fs::path& base, const RecipeSource& source,
+                          const InCheckout& in_checkout) {
+  if (source.run_via.empty()) file.spec.folder = fs::canonical(base);
+  return finish(std::move(file), base, source, in_checkout);
+}
+
 RecipeSpec from_library(const RecipeSource& source) {
   const ScratchFolder unpacked(fs::temp_directory_path());
   for (const auto& [name, content] : library_files()) {
@@ -86,13 +93,14 @@ RecipeSpec from_source(const RecipeSource& source, const InCheckout& in_checkout
     return from_script(source.folder / source.script);
   }
   if (!source.command.empty())
-    return finish(from_command(source.command), fs::absolute(source.folder / "."), source, in_checkout);
+    return finish_in_view(from_command(source.command), fs::absolute(source.folder / "."), source,
+                          in_checkout);
 
   const fs::path named = source.folder / source.recipe;
   const fs::path path = is_folder(named) ? named / "recipe.toml" : named;
   if (is_file(path)) {
-    return finish(is_toml(path) ? read_recipe_file(path, source.settings) : from_test(path),
-                  fs::absolute(path).parent_path(), source, in_checkout);
+    return finish_in_view(is_toml(path) ? read_recipe_file(path, source.settings) : from_test(path),
+                          fs::absolute(path).parent_path(), source, in_checkout);
   }
   if (has(library_names(), source.recipe)) return from_library(source);
   if (is_folder(named)) throw UsageError("the folder {} has no recipe.toml.", source.recipe);

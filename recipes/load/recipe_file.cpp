@@ -6,8 +6,8 @@
 #include "bisect/model/names.h"
 #include "recipes/load/inputs.h"
 #include "recipes/load/parameters.h"
-#include "recipes/load/shell_line.h"
 #include "recipes/run/devices.h"
+#include "recipes/shell/shell_line.h"
 
 namespace bisect {
 namespace {

@@ -32,7 +32,8 @@ Words relevant_variables(const std::string& text) {
 }
 
 std::string identity_of(const std::string& word) {
-  const auto program = find_program(word);
+  // A relative path is a file of the view, which an earlier step may make anew.
+  const auto program = contains(word, "/") && !word.starts_with('/') ? std::nullopt : find_program(word);
   return program ? program_identity(*program) : "";
 }
 
@@ -60,6 +61,7 @@ class SpecRecipe : public Recipe {
     }
     for (const auto& [name, content] : spec_.inputs) hasher.add(name).add(content);
     hasher.add(spec_.metric)
+        .add(spec_.folder)
         .add_all(spec_.run_via)
         .add(classifier_version)
         .add(text)
@@ -70,7 +72,13 @@ class SpecRecipe : public Recipe {
   [[nodiscard]] std::string name() const override { return spec_.name; }
   [[nodiscard]] std::string key() const override { return key_; }
 
-  [[nodiscard]] bool is_current() const override { return SpecRecipe(spec_).key_ == key_; }
+  [[nodiscard]] bool is_current() const override {
+    return SpecRecipe(spec_).key_ == key_ && !has_seen_an_edit_ && files_unchanged(spec_, read_so_far_);
+  }
+
+  [[nodiscard]] bool still_explains(const Outcome& outcome) const override {
+    return files_unchanged(spec_, outcome);
+  }
 
   [[nodiscard]] Needs needs() const override {
     Needs needs{.commands = spec_.inner_commands, .checkout = !spec_.script.empty()};
@@ -97,7 +105,14 @@ class SpecRecipe : public Recipe {
   }
 
   [[nodiscard]] Outcome run(const Toolchain& toolchain, const RunConditions& conditions) const override {
-    return run_recipe(spec_, toolchain, conditions);
+    Outcome outcome = run_recipe(spec_, toolchain, conditions);
+    // A file that was only listed, such as a log that is being written, may change without harm.
+    for (const auto& [path, state] : outcome.files_read) {
+      const bool was_opened = outcome.files_opened.contains(fs::path(path).lexically_relative(spec_.folder));
+      if (was_opened || state == "absent" || read_so_far_.files_read.contains(path))
+        has_seen_an_edit_ |= read_so_far_.files_read.emplace(path, state).first->second != state;
+    }
+    return outcome;
   }
 
   [[nodiscard]] std::string reproducer(const std::string& cell) const override {
@@ -117,6 +132,8 @@ class SpecRecipe : public Recipe {
 
   RecipeSpec spec_;
   std::string key_;
+  mutable Outcome read_so_far_;  // what the runs have found in the user's folder
+  mutable bool has_seen_an_edit_ = false;
 };
 
 }  // namespace

@@ -19,7 +19,7 @@ using StepWatcher = std::function<void(size_t step, const StepFiles& files)>;
 Outcome run_recipe(const RecipeSpec& spec, const Toolchain& toolchain, const RunConditions& conditions,
                    const StepWatcher& watcher = nullptr);
 
-// False if a file outside the recipe that this outcome rests on has been edited since.
-bool files_unchanged(const Outcome& outcome);
+// As Recipe::still_explains.
+bool files_unchanged(const RecipeSpec& spec, const Outcome& outcome);
 
 }  // namespace bisect

@@ -60,7 +60,9 @@ void add_recipe_commands(CLI::App& app, Program& program) {
 
   CLI::App& create = *recipe.add_subcommand("new", "Write a recipe folder from a command or a bug report");
   create.add_option("folder", arguments->name, "Where to write it")->type_name("DIR")->required();
-  create.add_option("--from", arguments->from, "An issue's Markdown, or the .sh file of a Clang crash")
+  create
+      .add_option("--from", arguments->from,
+                  "A bug report as Markdown or plain text, or the .sh file of a Clang crash")
       ->type_name("FILE");
   create.add_option("--validate", arguments->validate, "A last step that judges the output")
       ->type_name("COMMAND");

@@ -10,7 +10,7 @@ namespace bisect {
 class Explainer {
  public:
   Explainer(const RecipeSpec& spec, const Revision& bad, const std::optional<Revision>& good,
-            bool good_is_older, Prober& prober, ToolchainSource& toolchains, const fs::path& scratch,
+            bool good_is_older, Prober& prober, ToolchainSource& toolchains, const RunConditions& conditions,
             RunRecorder& recorder);
 
   PassRecord pass();
@@ -22,7 +22,7 @@ class Explainer {
   [[nodiscard]] std::string output_diff(const std::optional<ReductionRecord>& reduced) const;
 
  private:
-  [[nodiscard]] std::vector<fs::path> reducers() const;
+  [[nodiscard]] std::vector<fs::path> reducers(const std::string& tool) const;
 
   std::string recipe_key_;
   bool good_is_older_;

@@ -15,11 +15,17 @@ struct FailingCase {
   double time_limit = 0;
   double usual_seconds = 0;  // what one run takes
   std::string scratch;
+  std::string libraries;  // this and the next are as in RunConditions
+  std::set<std::string> read_before;
+
+  [[nodiscard]] RunConditions conditions_in(const ScratchFolder& folder) const {
+    return {folder.path(), time_limit, {}, libraries, read_before};
+  }
 
   [[nodiscard]] Outcome run(const RecipeSpec& variant, const Toolchain& toolchain,
                             const StepWatcher& watcher = nullptr) const {
     const ScratchFolder folder(scratch);
-    return run_recipe(variant, toolchain, {folder.path(), time_limit, {}}, watcher);
+    return run_recipe(variant, toolchain, conditions_in(folder), watcher);
   }
 
   [[nodiscard]] Verdict verdict(const RecipeSpec& variant, const Toolchain& toolchain) const {

@@ -1,6 +1,7 @@
 #include "src/explain/pass_search.h"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include "bisect/search/repeats.h"
 #include "recipes/explain/variants.h"
@@ -60,6 +61,15 @@ std::optional<PassRecord> search_step(const FailingCase& failing, size_t step, L
   return record;
 }
 
+// Clang's stack dump says when it has handed the module to LLVM.
+bool is_in_front_end(const Failure& failure) {
+  const bool is_past_it =
+      !failure.signature.pass.empty() ||
+      RE2::PartialMatch(failure.output, R"(\d\.\s+(Code generation|Optimizer|Per-\w+ optimization))");
+  const bool is_clangs = RE2::PartialMatch(failure.output, R"(Program arguments: \S*clang)");
+  return failure.rejects_source || (is_clangs && !is_past_it);
+}
+
 }  // namespace
 
 PassRecord find_pass(const FailingCase& failing, Log& log) {
@@ -68,6 +78,10 @@ PassRecord find_pass(const FailingCase& failing, Log& log) {
     throw CannotExplain("No step of the recipe is opt, llc or clang itself, so passes cannot be searched.");
   // Leaving out an early tool's passes changes what a later one reads, which may hide the later one's bug.
   const Failure& failure = failing.criteria.reference.begin()->second;
+  if (is_in_front_end(failure)) {
+    return {.command = steps_text(failing.spec.cells[0].steps),
+            .note = "It fails in the front end, before any pass has run, so no pass is involved."};
+  }
   const auto at_fault = std::find_if(steps.begin(), steps.end(), [&](size_t step) {
     return steps_text({failing.spec.cells[0].steps[step]}) == failure.command;
   });

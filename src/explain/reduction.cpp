@@ -8,8 +8,8 @@
 namespace bisect {
 
 BISECT_STORED(Toolchain, revision, tools, search_path)
-BISECT_STORED(Criteria, reference, pattern, any_failure)
-BISECT_STORED(FailingCase, spec, criteria, bad, good, time_limit, scratch)
+BISECT_STORED(Criteria, reference, pattern, any_failure, good_diagnostic)
+BISECT_STORED(FailingCase, spec, criteria, bad, good, time_limit, scratch, libraries, read_before)
 
 namespace {
 
@@ -19,8 +19,24 @@ bool keeps_failure(const FailingCase& failing, const std::string& content) {
          (!failing.good || failing.verdict(variant, *failing.good) == Verdict::good);
 }
 
-// llvm-reduce often crashes part of the way, so the test keeps the last candidate that it accepted.
+// llvm-reduce often crashes part of the way, so the test keeps the candidate that it has accepted.
 fs::path accepted_file(const fs::path& folder) { return folder / "accepted"; }
+
+// How a reducer wants to be called, and how it calls the test.
+struct Call {
+  Words arguments;
+  std::string before_test = "exec ";
+  std::string candidate = "\"$1\"";
+};
+
+Call call_of(const std::string& tool, const fs::path& test, const std::string& file) {
+  if (tool == "cvise")
+    return {{"--n", std::to_string(usable_cores()), "--tidy", "--skip-key-off", test, file}, "exec ", file};
+  // To mlir-reduce, a test that fails has found its input interesting.
+  if (tool == "mlir-reduce")
+    return {{file, "-reduction-tree=traversal-mode=0 test=./test.sh", "-o", "-"}, "! "};
+  return {{"--test=" + test.string(), file}};
+}
 
 // "" if it got nowhere.
 std::string reduce_with(const fs::path& reducer, const FailingCase& failing, const std::string& input,
@@ -36,13 +52,16 @@ std::string reduce_with(const fs::path& reducer, const FailingCase& failing, con
   if (!has(std::array{FailureKind::crash, FailureKind::assertion, FailureKind::sanitizer}, failure.kind) &&
       failing.criteria.pattern.empty())
     environment["LLVM_DISABLE_SYMBOLIZATION"] = "1";
+  inner.spec = without_crash_files(inner.spec);
   write_file(folder.path() / "case", to_blob(inner));
   const fs::path test = folder.path() / "test.sh";
-  write_file(test,
-             fmt::format("#!/bin/sh\nexec {} \"$1\"\n",
-                         shell_join({own_executable(), std::string(reduction_test_word), folder.path()})));
-  make_executable(test);
   const std::string suffix = fs::path(replace_all(input, ".txt", "")).extension();
+  const Call call = call_of(reducer_for(input), test, "input" + suffix);
+  write_file(test,
+             fmt::format("#!/bin/sh\n{}{} {}\n", call.before_test,
+                         shell_join({own_executable(), std::string(reduction_test_word), folder.path()}),
+                         call.candidate));
+  make_executable(test);
   const std::string& original = failing.spec.inputs.at(input);
   write_file(folder.path() / ("input" + suffix), original);
 
@@ -52,14 +71,19 @@ std::string reduce_with(const fs::path& reducer, const FailingCase& failing, con
     const auto size = fs::file_size(accepted, absent);
     log.show({.what = "reducing, at " + format_size(absent ? original.size() : size)});
   };
-  const ProcessResult result = run_process({.argv = {reducer, "--test=" + test.string(), "input" + suffix},
+  Words argv{reducer};
+  append(argv, call.arguments);
+  const ProcessResult result = run_process({.argv = argv,
                                             .folder = folder.path(),
                                             .environment = environment,
                                             .on_tick = show,
                                             .merge_errors = true});
   if (is_file(folder.path() / "fault")) throw MachineError("{}", read_file(folder.path() / "fault"));
   complaint = shorten(trim(printable(result.output)), 300);
-  const std::string content = is_file(accepted) ? read_file(accepted) : "";
+  // cvise tests several candidates at once, and its own result is the one that it has settled on.
+  const bool has_settled = reducer_for(input) == "cvise" && result.ok();
+  const fs::path last = has_settled ? folder.path() / ("input" + suffix) : accepted;
+  const std::string content = is_file(last) ? read_file(last) : "";
   return content != original && !content.empty() && keeps_failure(failing, content) ? content : "";
 }
 
@@ -70,23 +94,36 @@ bool run_reduction_test(const fs::path& folder, const fs::path& candidate) try {
   if (is_file(folder / "fault")) return false;
   // Many of llvm-reduce's passes offer the same candidate again.
   const fs::path answer = folder / "answers" / Hasher().add(content).hex();
-  if (!is_file(answer))
+  const auto test = [&] {
     write_file(answer,
                keeps_failure(from_blob<FailingCase>(read_file(folder / "case")), content) ? "yes" : "no");
+  };
+  try {
+    if (!is_file(answer)) test();
+  } catch (const MachineError&) {
+    test();  // cvise ends the tests that it no longer needs, which looks like a fault to those that see it
+  }
   if (read_file(answer) != "yes") return false;
   write_file(accepted_file(folder), content);
   return true;
 } catch (const MachineError& error) {
-  write_file(folder / "fault", error.what());  // llvm-reduce would take it for a verdict
+  write_file(folder / "fault", error.what());  // the reducer would take it for a verdict
   return false;
 }
 
-ReductionRecord reduce_input(const FailingCase& failing, const std::vector<fs::path>& reducers, Log& log) {
+std::string reducer_for(const std::string& input) {
+  const std::string suffix = fs::path(replace_all(input, ".txt", "")).extension();
+  return has(Words{".ll", ".bc", ".mir"}, suffix) ? "llvm-reduce"
+         : suffix == ".mlir"                      ? "mlir-reduce"
+                                                  : "cvise";
+}
+
+ReductionRecord reduce_input(FailingCase failing, const std::vector<fs::path>& reducers, Log& log) {
   const std::string input = reducible_input(failing.spec);
   if (input.empty())
-    throw CannotExplain(
-        "llvm-reduce needs IR or MIR, and the recipe has no .ll, .bc or .mir input. Clang writes one "
-        "with -S -emit-llvm -Xclang -disable-llvm-passes.");
+    throw CannotExplain("The recipe has no input to reduce. That must be IR, MIR, MLIR, C or C++.");
+  // The line that a diagnostic is about moves as the input shrinks.
+  failing.criteria.reference.begin()->second.signature.place.clear();
   const FailureKind kind = failing.criteria.reference.begin()->second.kind;
   if (!failing.good && (kind == FailureKind::wrong_output || kind == FailureKind::rejected_input))
     throw CannotExplain(
@@ -98,9 +135,11 @@ ReductionRecord reduce_input(const FailingCase& failing, const std::vector<fs::p
     return {input, content, failing.spec.inputs.at(input).size(), reducer.filename(),
             failing.good ? failing.good->revision : ""};
   }
-  throw CannotExplain(
-      fmt::format("No llvm-reduce could shrink {} ({}). For a build from source, add --target llvm-reduce.",
-                  input, complaint));
+  const std::string tool = reducer_for(input);
+  const std::string remedy = tool != "cvise"    ? " For a build from source, add --target " + tool + "."
+                             : reducers.empty() ? " Run: apt install cvise"
+                                                : "";
+  throw CannotExplain(fmt::format("No {} could shrink {} ({}).{}", tool, input, complaint, remedy));
 }
 
 }  // namespace bisect

@@ -85,9 +85,12 @@ bool record_result(Store& store, const RemoteResult& result) {
     throw UsageError(
         "the result at {} is not from the clean build that was asked for. Upgrade bisect on that worker.",
         short_id(result.revision));
-  if (!std::all_of(result.outcomes.begin(), result.outcomes.end(), files_unchanged))
-    throw UsageError("the result at {} rests on a file outside the recipe that differs from this machine's.",
-                     short_id(result.revision));
+  if (!std::all_of(result.outcomes.begin(), result.outcomes.end(),
+                   [](const Outcome& outcome) { return files_unchanged({}, outcome); }))
+    throw UsageError(
+        "the result at {} rests on a file outside the recipe that differs from this machine's. List it under "
+        "`inputs` in a recipe.toml.",
+        short_id(result.revision));
   for (const auto& other : results.results(result.run)) {
     if (other.host != result.host)
       throw UsageError(

@@ -86,7 +86,7 @@ void RouteHints::watch_the_test(const Bracket& bracket, ClueSources& sources) {
   const auto good = would_compare(bracket) ? toolchain_at(bracket.good.value()) : std::nullopt;
   if (!good) return;
   OutputDifference difference = compare_outputs(only_cell(spec_, prober_.reference().begin()->first), *good,
-                                                *bad, runner_.scratch(), limit);
+                                                *bad, runner_.conditions(), limit);
   sources.names.merge(difference.names);
   if (!difference.pass.empty()) sources.failure.value().signature.pass = difference.pass;
 }

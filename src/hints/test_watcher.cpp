@@ -14,10 +14,13 @@ TracedRun traced_run(LocalRunner& runner, const Toolchain& toolchain, double tim
 }
 
 OutputDifference compare_outputs(const RecipeSpec& spec, const Toolchain& good, const Toolchain& bad,
-                                 const fs::path& scratch, double time_limit) {
+                                 RunConditions conditions, double time_limit) {
+  const fs::path scratch = conditions.scratch;
+  conditions.time_limit = time_limit;
   const auto text = [&](const auto& make, const Toolchain& toolchain) {
     const ScratchFolder folder(scratch);
-    return make(spec, toolchain, {folder.path(), time_limit, {}});
+    conditions.scratch = folder.path();
+    return make(spec, toolchain, conditions);
   };
   return {names_that_differ(text(product_of, good), text(product_of, bad)),
           first_pass_that_differs(text(code_after_each_pass, good), text(code_after_each_pass, bad))};

@@ -17,6 +17,6 @@ struct OutputDifference {
 
 // For a recipe of one cell. See output_difference.h.
 OutputDifference compare_outputs(const RecipeSpec& spec, const Toolchain& good, const Toolchain& bad,
-                                 const fs::path& scratch, double time_limit);
+                                 RunConditions conditions, double time_limit);
 
 }  // namespace bisect

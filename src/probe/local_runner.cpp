@@ -4,7 +4,6 @@
 
 #include "bisect/search/repeats.h"
 #include "builders/common/ccache.h"
-#include "recipes/run/runner.h"
 
 namespace bisect {
 namespace {
@@ -17,12 +16,12 @@ std::string run_key(const Observation& seen, size_t number) {
 }  // namespace
 
 LocalRunner::LocalRunner(std::shared_ptr<const Recipe> recipe, ToolchainSource& toolchains,
-                         RunRecorder& recorder, fs::path scratch, std::optional<double> time_limit)
+                         RunRecorder& recorder, RunConditions places, std::optional<double> time_limit)
     : ProbeRunner(time_limit ? time_limit : recipe->time_limit()),
       recipe_(std::move(recipe)),
       toolchains_(toolchains),
       recorder_(recorder),
-      scratch_(std::move(scratch)),
+      conditions_(std::move(places)),
       needs_checkout_(recipe_->needs().checkout) {}
 
 Rigour LocalRunner::at_least(Rigour rigour) const {
@@ -46,11 +45,12 @@ Outcome LocalRunner::run_recipe_on(const Toolchain& toolchain, const Environment
                                    double time_limit) {
   recorder_.show({.what = "testing"});
   const Stopwatch watch;
-  const ScratchFolder scratch(scratch_);
+  const ScratchFolder scratch(conditions_.scratch);
   Outcome outcome;
   const auto test = [&](Environment variables) {
     for (const auto& [name, value] : environment) variables[name] = value;
-    outcome = recipe_->run(toolchain, {scratch.path(), time_limit, variables});
+    outcome = recipe_->run(
+        toolchain, {scratch.path(), time_limit, variables, conditions_.libraries, conditions_.read_before});
   };
   needs_checkout_ || toolchain.runs_in_checkout ? toolchains_.run_in_checkout(test) : test({});
   ++recorder_.summary().cost.tests;
@@ -59,11 +59,17 @@ Outcome LocalRunner::run_recipe_on(const Toolchain& toolchain, const Environment
   return outcome;
 }
 
+void LocalRunner::learn(const Outcome& outcome) {
+  limits.learn(outcome);
+  conditions_.read_before.insert(outcome.files_wanted.begin(), outcome.files_wanted.end());
+  if (on_outcome) on_outcome(outcome);
+}
+
 // False if the store has none that still holds.
 bool LocalRunner::load_runs(Observation& seen, Patience patience) {
   while (auto outcome = recorder_.store().outcome(recipe_->key(), run_key(seen, seen.runs.size()))) {
-    if (!files_unchanged(*outcome) || !limits.still_holds(*outcome, patience)) break;
-    limits.learn(seen.runs.emplace_back(std::move(*outcome)));
+    if (!recipe_->still_explains(*outcome) || !limits.still_holds(*outcome, patience)) break;
+    learn(seen.runs.emplace_back(std::move(*outcome)));
   }
   return !seen.runs.empty();
 }
@@ -73,7 +79,7 @@ void LocalRunner::add_runs(Observation& seen, const Toolchain& toolchain, const 
   const Environment environment = seen.is_clean && needs_checkout_ ? without_cached_objects() : Environment{};
   do {
     const size_t number = order.earlier_runs + seen.runs.size();
-    limits.learn(seen.runs.emplace_back(run_recipe_on(toolchain, environment, limits.limit(order.patience))));
+    learn(seen.runs.emplace_back(run_recipe_on(toolchain, environment, limits.limit(order.patience))));
     if (order.is_evidence && toolchain.missing.empty())
       recorder_.store().save_outcome(recipe_->key(), run_key(seen, number), seen.runs.back());
   } while (seen.runs.size() <

@@ -9,11 +9,17 @@ namespace bisect {
 
 class LocalRunner : public ProbeRunner {
  public:
-  // A `time_limit` overrides the recipe's.
+  // Of `places` only the folders count. A `time_limit` overrides the recipe's.
   LocalRunner(std::shared_ptr<const Recipe> recipe, ToolchainSource& toolchains, RunRecorder& recorder,
-              fs::path scratch, std::optional<double> time_limit);
+              RunConditions places, std::optional<double> time_limit);
 
-  [[nodiscard]] const fs::path& scratch() const { return scratch_; }
+  [[nodiscard]] const fs::path& scratch() const { return conditions_.scratch; }
+
+  // For running a variant of the recipe. Its `scratch` is where to make an empty folder.
+  [[nodiscard]] const RunConditions& conditions() const { return conditions_; }
+
+  // It hears of each outcome, new or remembered.
+  std::function<void(const Outcome&)> on_outcome;
 
   // Each toolchain that this runner has built is also handed to these, while it is at hand.
   void share_builds_with(std::vector<LocalRunner*> others) { others_ = std::move(others); }
@@ -31,6 +37,7 @@ class LocalRunner : public ProbeRunner {
  private:
   [[nodiscard]] Rigour at_least(Rigour rigour) const;
   [[nodiscard]] std::string toolchain_key(const BuildRecord& build, const Revision& revision) const;
+  void learn(const Outcome& outcome);
   bool load_runs(Observation& seen, Patience patience);
   void add_runs(Observation& seen, const Toolchain& toolchain, const ProbeOrder& order);
   std::optional<Observation> recall_tree(const Revision& revision, Rigour rigour, Patience patience);
@@ -41,7 +48,7 @@ class LocalRunner : public ProbeRunner {
   std::shared_ptr<const Recipe> recipe_;
   ToolchainSource& toolchains_;
   RunRecorder& recorder_;
-  fs::path scratch_;
+  RunConditions conditions_;
   bool needs_checkout_;
   std::vector<LocalRunner*> others_;
   std::set<std::string> rehearsed_;

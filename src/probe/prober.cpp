@@ -37,6 +37,31 @@ bool Prober::has_seen_other_failure() const {
   });
 }
 
+std::optional<Failure> Prober::plain_diagnostic_in(const Observation& observation) const {
+  if (observation.runs.empty() || criteria().good_diagnostic) return std::nullopt;
+  for (const auto& cell : observation.runs[0].cells) {
+    if (cell.failure && reference().contains(cell.name) &&
+        could_be_good(*cell.failure, reference().at(cell.name)) &&
+        !is_decisive(judge(cell, criteria()).verdict))
+      return cell.failure;
+  }
+  return std::nullopt;
+}
+
+bool Prober::has_seen_input_accepted() const {
+  // A crash in a pass comes after the front end has accepted it.
+  const auto is_in_pass = [](const auto& cell) { return !cell.second.signature.pass.empty(); };
+  return std::any_of(reference().begin(), reference().end(), is_in_pass) ||
+         std::any_of(seen_.begin(), seen_.end(), [&](const auto& entry) {
+           return runs_of(entry.second).passes > 0 && !criteria().good_diagnostic;
+         });
+}
+
+bool Prober::has_seen_plain_diagnostic() const {
+  return std::any_of(seen_.begin(), seen_.end(),
+                     [&](const auto& entry) { return plain_diagnostic_in(entry.second).has_value(); });
+}
+
 bool Prober::wants_another_run(const Observation& observation, Doubt doubt) const {
   return !observation.runs.empty() &&
          observation.runs.size() <
@@ -207,6 +232,11 @@ void Prober::record(const Observation& observation) {
 
 void Prober::set_reference(Reference reference) {
   settings_.criteria.reference = std::move(reference);
+  announce_again();
+}
+
+void Prober::accept(Failure diagnostic) {
+  settings_.criteria.good_diagnostic = std::move(diagnostic);
   announce_again();
 }
 

@@ -36,6 +36,9 @@ class Prober {
   [[nodiscard]] const Reference& reference() const { return settings_.criteria.reference; }
   void set_reference(Reference reference);
 
+  // From now on it is good behaviour.
+  void accept(Failure diagnostic);
+
   // They decide the verdict of a revision that has both passed and failed.
   void set_rates(const FailureRates& rates);
 
@@ -94,6 +97,10 @@ class Prober {
   // Whether any toolchain has both passed and shown the failure.
   [[nodiscard]] bool is_flaky() const;
   [[nodiscard]] bool has_seen_other_failure() const;
+  // One that is not good yet, and would be if the input were known to be invalid.
+  [[nodiscard]] std::optional<Failure> plain_diagnostic_in(const Observation& observation) const;
+  [[nodiscard]] bool has_seen_input_accepted() const;
+  [[nodiscard]] bool has_seen_plain_diagnostic() const;
   [[nodiscard]] bool seeks_hang() const;
   [[nodiscard]] double typical_test_seconds() const;
 

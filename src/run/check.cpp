@@ -2,10 +2,41 @@
 
 #include <fmt/format.h>
 
+#include "src/search/reproduction.h"
+
 namespace bisect {
+namespace {
+
+using Targets = std::vector<std::pair<Prober*, Revision>>;
+
+bool is_by_werror(const Observation& seen) {
+  return !seen.runs.empty() &&
+         std::any_of(seen.runs[0].cells.begin(), seen.runs[0].cells.end(),
+                     [](auto& cell) { return cell.failure && contains(cell.failure->summary, "[-Werror"); });
+}
+
+// Without --bad it is the last that fails, or else the last that rejects source which an earlier one took.
+std::optional<size_t> target_with_the_failure(const Targets& targets, const std::optional<Revision>& bad) {
+  std::optional<size_t> found;
+  std::optional<size_t> rejecting;
+  bool has_passed = false;
+  for (size_t i = 0; i < targets.size(); ++i) {
+    const auto& [prober, revision] = targets[i];
+    const Observation& seen = prober->observe_here(revision);
+    const Verdict verdict = prober->judgement_of(seen).verdict;
+    const bool shows_one = !commonest_failure(seen, prober->criteria()).empty();
+    const bool fails = verdict == Verdict::other_failure || !prober->criteria().pattern.empty();
+    if (bad ? revision.id == bad->id : fails && shows_one) found = i;
+    if (!bad && shows_one && rejects_source(seen) && (has_passed || is_by_werror(seen))) rejecting = i;
+    has_passed |= verdict == Verdict::good;
+  }
+  return found ? found : rejecting;
+}
+
+}  // namespace
 
 void check_toolchains(RunContext& run, size_t recipe) {
-  std::vector<std::pair<Prober*, Revision>> targets;
+  Targets targets;
   for (const auto& end : {run.bad, run.good}) {
     if (end && run.builder() != nullptr) targets.emplace_back(&run.prober(recipe), *end);
   }
@@ -17,16 +48,22 @@ void check_toolchains(RunContext& run, size_t recipe) {
   for (const auto& [prober, revision] : targets) prober->observe_here(revision);
 
   RecipeRecord& record = run.record(recipe);
-  for (const auto& [prober, revision] : targets) {
-    const Observation& seen = prober->observe_here(revision);
-    if (run.bad ? revision.id == run.bad->id : prober->judgement_of(seen).verdict == Verdict::other_failure)
-      record.reference = commonest_failure(seen, prober->criteria());
+  const auto failing = target_with_the_failure(targets, run.bad);
+  if (failing) {
+    const auto& [prober, revision] = targets[*failing];
+    record.reference = commonest_failure(prober->seen(revision), prober->criteria());
   }
   if (!record.reference.empty()) record.failure = record.reference.begin()->second;
   if (run.bad && record.reference.empty() && record.metric.empty())
     run.recorder.note(fmt::format("{} does not fail, so nothing counts as bad.", short_id(run.bad->id)));
-  for (const auto& [prober, revision] : targets) {
+  for (size_t i = 0; i < targets.size(); ++i) {
+    const auto& [prober, revision] = targets[i];
     prober->set_reference(record.reference);
+    const bool is_later_release = failing && i > *failing && !targets[*failing].second.is_commit();
+    if ((is_later_release && !prober->has_seen_input_accepted()) || (run.good && revision.id == run.good->id))
+      learn_good_behaviour(prober->seen(revision), *prober, run.recorder);
+  }
+  for (const auto& [prober, revision] : targets) {
     const Observation& seen = prober->observe_here(revision);
     prober->announce(seen);
     if (record.metric.empty() || seen.runs.empty()) continue;

@@ -16,7 +16,7 @@ Explainer explainer_for(RunContext& run, size_t recipe, const Revision& bad,
           good_is_older,
           run.prober(recipe),
           run.toolchains(),
-          run.runner(recipe).scratch(),
+          run.runner(recipe).conditions(),
           run.recorder};
 }
 

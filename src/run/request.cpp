@@ -67,6 +67,10 @@ std::string Request::key() const {
   identity.confirm_with.reset();
   identity.companions.clear();
   identity.build.launcher.clear();
+  for (RecipeSpec& recipe : identity.recipes) {
+    recipe.folder.clear();
+    recipe.files_opened.clear();
+  }
   identity.environment.erase("CCACHE_DIR");
   if (build.command.empty()) identity.folder.clear();
   return Hasher().add(to_blob(without_blanks(identity))).hex();

@@ -5,6 +5,7 @@
 #include "builders/registry.h"
 #include "builders/releases.h"
 #include "recipes/run/make_recipe.h"
+#include "src/run/opened_files.h"
 #include "src/store/remote_results.h"
 
 namespace bisect {
@@ -113,9 +114,13 @@ void RunContext::find_ends() {
 }
 
 RunContext::Probing RunContext::probing_on(ToolchainSource& toolchains, size_t recipe) {
-  Probing probing{
-      std::make_unique<LocalRunner>(recipes_[recipe], toolchains, recorder, home_.scratch(recorder.run()),
-                                    request.timeout > 0 ? std::optional(request.timeout) : std::nullopt)};
+  Probing probing{std::make_unique<LocalRunner>(
+      recipes_[recipe], toolchains, recorder,
+      RunConditions{.scratch = home_.scratch(recorder.run()), .libraries = home_.preloaded_libraries()},
+      request.timeout > 0 ? std::optional(request.timeout) : std::nullopt)};
+  probing.local->on_outcome = [this, recipe](const Outcome& outcome) {
+    keep_files_opened(outcome, recipe, recorder.run(), recorder.store(), files_kept_[recipe]);
+  };
   if (invocation.make_remote_runner && toolchains.profile() != Profile::installed) {
     probing.remote = invocation.make_remote_runner(specs_[recipe], toolchains, recorder);
     probing.remote->limits = probing.local->limits;

@@ -82,6 +82,7 @@ class RunContext {
   std::optional<InstalledToolchains> releases_;
   std::vector<Probing> probing_;
   std::map<size_t, Probing> on_releases_;
+  std::map<size_t, std::set<std::string>> files_kept_;
   std::set<Profile> profiles_used_;
   Profile first_profile_ = Profile::none;
 };

@@ -28,7 +28,8 @@ std::vector<ObstacleRecord> obstacles_in(Prober& prober, const Route& route, con
   return obstacles;
 }
 
-std::string why_ambiguous(const std::vector<ObstacleRecord>& obstacles, const Revision& bad) {
+std::string why_ambiguous(const std::vector<ObstacleRecord>& obstacles, const Revision& bad,
+                          FindingKind kind) {
   if (obstacles.empty()) return "The test is too flaky to tell these apart.";
   Words parts;
   for (const auto& obstacle : obstacles) {
@@ -37,9 +38,10 @@ std::string why_ambiguous(const std::vector<ObstacleRecord>& obstacles, const Re
     parts.push_back(fmt::format("{}: {} ({})", span, name_of(obstacle.verdict), obstacle.detail));
   }
   return fmt::format("The revisions between them cannot be judged. {}. {} {}.", fmt::join(parts, "; "),
-                     obstacles.back().verdict == Verdict::other_failure
-                         ? "That failure turns into the one sought at"
-                         : "The nearest one that shows the failure is",
+                     obstacles.back().verdict != Verdict::other_failure
+                         ? "The nearest one that shows the failure is"
+                     : kind == FindingKind::fix ? "The failure sought turns into that one after"
+                                                : "That failure turns into the one sought at",
                      short_id(bad.id));
 }
 
@@ -56,6 +58,7 @@ std::string two_steps(const Finding& finding, const ObstacleRecord& between) {
 std::string note_on_wording(Prober& prober, const Observation& bad) {
   for (const auto& cell : telling_run(bad, prober.criteria()).cells) {
     if (judge(cell, prober.criteria()).verdict != Verdict::bad) continue;
+    if (!cell.failure) return "";  // a warning
     if (cell.failure->signature.message == prober.reference().at(cell.name).signature.message) return "";
     if (cell.failure->by_status_alone &&
         same_wording(cell.failure->signature.message, prober.reference().at(cell.name).signature.message))
@@ -152,9 +155,10 @@ FindingRecord finding_from(Prober& prober, const Route& route, const Bracket& br
   if (prober.is_flaky() || bracket.confidence < confidence_that_is_certainty)
     finding.confidence *= bracket.confidence;
   if (finding.revision.empty()) {
-    finding.explanation = record.came_in_two_steps()
-                              ? two_steps(finding, record.obstacles[0])
-                              : why_ambiguous(record.obstacles, route.revisions[bracket.bad]);
+    finding.explanation =
+        record.came_in_two_steps()
+            ? two_steps(finding, record.obstacles[0])
+            : why_ambiguous(record.obstacles, route.revisions[bracket.bad], record.finding.kind);
     return record;
   }
   finding.explanation = note_on_wording(prober, prober.seen(route.revisions[bracket.bad]));

@@ -4,6 +4,7 @@
 
 #include "bisect/history/reverts.h"
 #include "src/search/broken_stretch.h"
+#include "src/search/reproduction.h"
 #include "src/search/reverted_findings.h"
 
 namespace bisect {
@@ -170,6 +171,9 @@ Halt Investigation::look_outward(FindingKind kind) {
        const auto next = strides.next();) {
     const auto [halt, verdict] = prober_.probe_firmly(farthest = *next);
     if (halt) return halt;
+    if (!backward && !prober_.has_seen_input_accepted() &&
+        learn_good_behaviour(prober_.seen(farthest), prober_, recorder_))
+      return StartAgain{};
     if (verdict == Verdict::bad) nearest_bad = farthest;
     if (verdict == Verdict::good) break;
   }
@@ -189,6 +193,7 @@ Halt Investigation::look_outward(FindingKind kind) {
 Halt Investigation::explain_no_good(const Searched& result) {
   const Revision& good = result.route.revisions[0];
   if (Halt halt = prober_.seen(good).mark ? Halt() : verifier_.check({good})) return halt;
+  if (learn_good_behaviour(prober_.seen(good), prober_, recorder_)) return StartAgain{};
   const Judgement judgement = prober_.judgement_of(prober_.seen(good));
   record_.outcome = RunOutcome::not_reproduced;
   if (is_decisive(judgement.verdict)) {
@@ -245,6 +250,7 @@ Halt Investigation::run(const std::optional<Revision>& good, const std::optional
   find_ = find;
   Halt halt;
   if (good) {
+    routes_.name_good_end(*good);
     auto result = search(*good, bad_);
     if (result.halt || !result.value.bracket.good)
       return result.halt ? result.halt : explain_no_good(result.value);

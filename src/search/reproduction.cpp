@@ -69,6 +69,27 @@ Halt confirm_failure(Prober& prober, const Revision& origin, RunRecorder& record
   return {};
 }
 
+bool learn_good_behaviour(const Observation& seen, Prober& prober, RunRecorder& recorder) {
+  const auto diagnostic = prober.plain_diagnostic_in(seen);
+  if (!diagnostic) return false;
+  recorder.note(fmt::format("{} rejects the input ({}), so a plain diagnostic counts as good.",
+                            short_id(seen.revision.id), diagnostic->summary));
+  prober.accept(*diagnostic);
+  return true;
+}
+
+Halt ask_good_end(const Revision& good, Prober& prober, RunRecorder& recorder) {
+  if (!prober.has_seen_plain_diagnostic()) return {};
+  if (Halt halt = prober.observe({good, Patience::normal})) return halt;
+  return learn_good_behaviour(prober.seen(good), prober, recorder) ? Halt(StartAgain{}) : Halt();
+}
+
+bool rejects_source(const Observation& seen) {
+  return !seen.runs.empty() &&
+         std::any_of(seen.runs[0].cells.begin(), seen.runs[0].cells.end(),
+                     [](auto& cell) { return cell.failure && cell.failure->rejects_source; });
+}
+
 Awaited<std::optional<Revision>> look_for_failure(const RevisionLine& line, const Revision& good,
                                                   bool looks_later, Prober& prober, RecipeRecord& record,
                                                   RunRecorder& recorder) {
@@ -77,7 +98,11 @@ Awaited<std::optional<Revision>> look_for_failure(const RevisionLine& line, cons
     if (Halt halt = prober.observe({revision})) return halt;
     // An old toolchain that cannot read the input is not the failure that the user has in mind.
     const Verdict verdict = prober.judgement_of(prober.seen(revision)).verdict;
-    const bool fails = verdict == Verdict::other_failure || verdict == Verdict::bad;
+    const bool is_newly_rejected =
+        rejects_source(prober.seen(revision)) && line.oldest_first({good.id, revision.id}).front() == good.id;
+    const bool may_match = verdict == Verdict::good && !prober.criteria().pattern.empty();
+    const bool fails =
+        verdict == Verdict::other_failure || verdict == Verdict::bad || is_newly_rejected || may_match;
     if (fails && take_failure_at(revision, prober, record, recorder)) return std::optional(revision);
     prober.announce(prober.seen(revision));
   }

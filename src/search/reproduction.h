@@ -19,6 +19,17 @@ Awaited<bool> shows_failure(const ProbeOrder& order, Prober& prober, RecipeRecor
 // Where other failures are about, the one at `origin` may have been a stray, so it must be seen there twice.
 [[nodiscard]] Halt confirm_failure(Prober& prober, const Revision& origin, RunRecorder& recorder);
 
+// If the revision answers with a plain diagnostic, that becomes the good behaviour, and this returns true. It
+// is for the user's good end. A later revision than the bad end is not too old for the input either, but may
+// have become stricter, so it counts only while no toolchain has accepted the input.
+bool learn_good_behaviour(const Observation& seen, Prober& prober, RunRecorder& recorder);
+
+// Does that with the good end, which is tested as soon as any revision has given such a diagnostic.
+[[nodiscard]] Halt ask_good_end(const Revision& good, Prober& prober, RunRecorder& recorder);
+
+// Whether a front end turned the input down.
+bool rejects_source(const Observation& seen);
+
 // With only a good revision to go by: one that fails, from the newest and then outward in doubling strides.
 Awaited<std::optional<Revision>> look_for_failure(const RevisionLine& line, const Revision& good,
                                                   bool looks_later, Prober& prober, RecipeRecord& record,

@@ -74,6 +74,7 @@ Halt RouteSearch::update(Problem& problem, Evidence& evidence) {
     return StartAgain{};
   }
   if (Halt halt = confirm_failure(prober_, origin_, recorder_)) return halt;
+  if (Halt halt = good_end_ ? ask_good_end(*good_end_, prober_, recorder_) : Halt()) return halt;
   gather_evidence(problem, evidence);
   const Bracket bracket = bracket_of(problem, evidence);
   if (steps_in(bracket) <= 2 || !hints_.would_read_commits(bracket)) return {};
@@ -221,8 +222,9 @@ PlanRecord RouteSearch::preview(const Route& route) {
   Evidence evidence;
   gather_evidence(problem, evidence);
   const bool bad_end_is_known = evidence.probes.contains(route.last());
-  hints_.read_commits(problem,
-                      bad_end_is_known ? std::optional(bracket_of(problem, evidence)) : std::nullopt);
+  if (hints_.strategy() == Strategy::plan)
+    hints_.read_commits(problem,
+                        bad_end_is_known ? std::optional(bracket_of(problem, evidence)) : std::nullopt);
   hints_.update(problem, evidence);
   hints_.record_with_moves(problem, evidence);
   const bool is_built = !evidence.built.empty();
@@ -246,7 +248,7 @@ PlanRecord RouteSearch::preview(const Route& route) {
   std::multimap<double, size_t, std::greater<>> likeliest;
   for (size_t step = 1; step <= route.last(); ++step) likeliest.emplace(belief[step], step);
   for (const auto& [chance, step] : likeliest) {
-    if (chance <= 0 || record.suspects.size() == suspects_shown) break;
+    if (chance <= 0 || hints_.strategy() != Strategy::plan || record.suspects.size() == suspects_shown) break;
     record.suspects.push_back({route.commit_of(step).id, route.commit_of(step).subject, chance,
                                reasons_from(hints_.clues().clues[step])});
   }

@@ -19,6 +19,9 @@ class RouteSearch : private Oracle {
   // first seen.
   Awaited<Bracket> run(const Route& route, const Revision& origin);
 
+  // The revision that the user calls good. A route may also start at one that is only hoped to be.
+  void name_good_end(const Revision& good) { good_end_ = good; }
+
   // What `run` would do, without building or testing.
   PlanRecord preview(const Route& route);
 
@@ -49,6 +52,7 @@ class RouteSearch : private Oracle {
   size_t width_;
   const Route* route_ = nullptr;
   Revision origin_;
+  std::optional<Revision> good_end_;
 };
 
 }  // namespace bisect

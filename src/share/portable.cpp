@@ -51,14 +51,19 @@ Report definition_of(const RecipeSpec& spec, const std::string& script) {
                                    {"checks_output", cell.checks_output},
                                    {"expected_output", cell.expected_output}});
   }
-  for (const auto& [name, content] : spec.inputs)
+  auto inputs = spec.inputs;
+  inputs.insert(spec.files_opened.begin(), spec.files_opened.end());
+  for (const auto& [name, content] : inputs)
     definition["inputs"][name] = content_report(
         contains(name, ".ll") || contains(name, ".mir") ? with_homes_masked(content) : content);
   if (!spec.script.empty())
     definition["script"] = !script.empty()
                                ? content_report(script)
                                : Report{{"bytes", is_file(spec.script) ? fs::file_size(spec.script) : 0}};
-  const Json whole = spec;
+  Json whole = spec;
+  for (const auto& [name, content] : spec.files_opened) {
+    if (content.starts_with("#!")) whole["executable_inputs"].push_back(name);
+  }
   for (const char* key : {"executable_inputs", "outputs", "inner_commands", "metric", "timeout",
                           "memory_limit", "output_limit"})
     definition[key] = whole[key];
@@ -67,7 +72,8 @@ Report definition_of(const RecipeSpec& spec, const std::string& script) {
 
 RecipeSpec spec_in(const Report& recipe, const Home& home) {
   Json definition = recipe.at("definition");
-  for (const char* key : {"inputs", "script", "run_via", "outside_files"}) definition.erase(key);
+  for (const char* key : {"inputs", "script", "run_via", "outside_files", "folder", "files_opened", "test"})
+    definition.erase(key);
   auto spec = definition.get<RecipeSpec>();
   for (auto& cell : spec.cells) {
     for (auto& step : cell.steps) {
@@ -130,8 +136,7 @@ Report read_json(const std::string& file) try {
     if (depth > deepest_json) throw UsageError("{} nests more than {} deep.", file, deepest_json);
     return true;
   };
-  const std::string text =
-      file == "-" ? std::string(std::istreambuf_iterator<char>(std::cin), {}) : read_input(file);
+  const std::string text = file == "-" ? read_input(std::cin, "on standard input") : read_input(file);
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
     throw UsageError("{} is UTF-16. Save it as UTF-8.", file);
   return Report::parse(without_fence(text), is_shallow);

@@ -41,11 +41,11 @@ struct adl_serializer<Enum> {
 namespace bisect {
 
 BISECT_STORED(Revision, id, tree, parents, subject, message, author, email, time)
-BISECT_STORED(Signature, message, detail, condition, file, function, pass, frames)
+BISECT_STORED(Signature, message, detail, condition, file, function, pass, frames, place, program)
 BISECT_STORED(Failure, kind, summary, signature, command, output, by_status_alone, needs_device,
-              only_a_warning)
-BISECT_STORED(Cell, name, status, failure, reason, seconds, metrics, not_run)
-BISECT_STORED(Outcome, cells, time_limit, files_read)
+              only_a_warning, rejects_source, follows_error, in_compiled_program)
+BISECT_STORED(Cell, name, status, failure, reason, seconds, metrics, not_run, warnings)
+BISECT_STORED(Outcome, cells, time_limit, files_read, files_opened)
 BISECT_STORED(Unbuildable, first_error, log, lasting, error_lines)
 BISECT_STORED(FailureRates, when_bad, when_good)
 BISECT_STORED(Finding, kind, revision, previous, candidates, verified, confidence, explanation)

@@ -74,6 +74,10 @@ std::string Store::request_of(std::int64_t run) const {
   return database_.query("SELECT request FROM runs WHERE id = ?", {std::to_string(run)}).at(0).at(0);
 }
 
+void Store::save_request(std::int64_t run, const std::string& request) {
+  database_.query("UPDATE runs SET request = CAST(? AS BLOB) WHERE id = ?", {request, std::to_string(run)});
+}
+
 void Store::save_summary(std::int64_t run, const RunSummary& summary) {
   database_.query(
       fmt::format("UPDATE runs SET summary = CAST(? AS BLOB), updated = {} WHERE id = ?", now_in_sql),

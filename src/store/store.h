@@ -18,6 +18,7 @@ class Store {
   // The run with this key, new or old. `request` is what resuming it takes; a run without one is not listed.
   std::int64_t open_run(const std::string& key, const std::string& request);
   [[nodiscard]] std::string request_of(std::int64_t run) const;
+  void save_request(std::int64_t run, const std::string& request);
   void save_summary(std::int64_t run, const RunSummary& summary);
 
   // Replaces the run's earlier probe of that revision for that recipe.

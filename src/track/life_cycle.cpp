@@ -17,11 +17,11 @@ void stop_watching(CheckState& state, const std::string& reason) {
   for (auto& [name, cell] : state.cells) cell.reason = reason;
 }
 
-void note_cells(CheckState& state, const Outcome& outcome, const std::string& tip) {
+void note_cells(CheckState& state, const CheckConfig& check, const Outcome& outcome, const std::string& tip) {
   for (auto& [name, cell] : state.cells) cell.reason = "it has left the recipe's matrix";
   for (const auto& cell : outcome.cells) {
     CellWatch& watch = state.cells[cell.name];
-    watch.reason = why_not_run(cell);
+    watch.reason = why_not_run(cell, check, state);
     if (watch.reason.empty() && !cell.failure && !state.metric.empty() &&
         !cell.metrics.contains(state.metric))
       watch.reason = "it gave no " + state.metric;
@@ -61,14 +61,15 @@ void adopt_run(Tracking& tracking, const CheckConfig& check) {
 }
 
 // Returns the failures that no open regression accounts for.
-Reference follow_open_regressions(SuiteState& suite, const std::string& check, const Outcome& outcome,
+Reference follow_open_regressions(SuiteState& suite, const CheckConfig& check, const Outcome& outcome,
                                   const std::string& tip) {
   Reference fresh;
   for (const auto& cell : outcome.cells) {
-    if (cell.failure && why_not_run(cell).empty()) fresh.emplace(cell.name, *cell.failure);
+    if (cell.failure && why_not_run(cell, check, state_of(suite, check.name)).empty())
+      fresh.emplace(cell.name, *cell.failure);
   }
   for (auto& regression : suite.regressions) {
-    if (regression.check != check || !regression.is_open || regression.effect) continue;
+    if (regression.check != check.name || !regression.is_open || regression.effect) continue;
     const auto has_say = [&](const Cell& cell) { return regression.reference.contains(cell.name); };
     if (std::none_of(outcome.cells.begin(), outcome.cells.end(), has_say)) continue;
     const Verdict verdict = judge(outcome, {regression.reference}).verdict;
@@ -165,14 +166,14 @@ void note_result(Tracking& tracking, const CheckConfig& check, const TipResult& 
   state.tested_with = result.key;
 
   const Outcome& outcome = result.runs.at(0);
-  note_cells(state, outcome, tip);
-  if (pattern_of(result.runs.back()) != pattern_of(outcome)) {
+  note_cells(state, check, outcome, tip);
+  const std::string pattern = pattern_of(outcome, check, state);
+  if (pattern_of(result.runs.back(), check, state) != pattern) {
     state.health = Health::flaky;
     state.detail = fmt::format("it both passes and fails at {}", short_id(tip));
     return;
   }
-  open_regressions(suite, state, follow_open_regressions(suite, check.name, outcome, tip), check.good);
-  const std::string pattern = pattern_of(outcome);
+  open_regressions(suite, state, follow_open_regressions(suite, check, outcome, tip), check.good);
   if (contains(pattern, "f")) {
     state.health = Health::failing;
     state.detail = outcome.cells[pattern.find('f')].failure.value().summary;

@@ -77,16 +77,16 @@ class TipTester {
       result.obstacle = "the tip does not build: " + seen.unbuildable->first_error;
       return;
     }
+    const CheckState& before = state_of(tracking_.state, check.name);
     // What it lacked may be back.
-    if (seen.origin == Origin::remembered && contains(pattern_of(seen.runs[0]), "u")) {
+    if (seen.origin == Origin::remembered && contains(pattern_of(seen.runs[0], check, before), "u")) {
       runner.forget(false);
       seen = runner.run({tip_}).value();
     }
     result.runs = {seen.runs.at(0)};
-    const CheckState& before = state_of(tracking_.state, check.name);
     if (before.tested_at == tip_.id && before.tested_with == result.key && !has_idle_cell(before)) return;
 
-    const std::string pattern = pattern_of(result.runs[0]);
+    const std::string pattern = pattern_of(result.runs[0], check, before);
     const bool is_news = contains(pattern, "f") != (before.health == Health::failing);
     const size_t wanted = before.health == Health::flaky ? runs_for(Doubt::may_be_hidden)
                           : is_news                      ? runs_for(Doubt::may_be_flaky)
@@ -95,7 +95,8 @@ class TipTester {
     // However slow the test, news is run twice before it opens or closes a regression.
     const size_t affordable =
         std::max(runs_for(Doubt::may_be_stray), affordable_runs(result.runs[0].seconds(), 0));
-    while (result.runs.size() < std::min(wanted, affordable) && pattern_of(result.runs.back()) == pattern) {
+    while (result.runs.size() < std::min(wanted, affordable) &&
+           pattern_of(result.runs.back(), check, before) == pattern) {
       const Observation again = runner.run({.revision = seen.revision, .is_evidence = false}).value();
       if (again.unbuildable) throw MachineError("{} built before, and now does not.", short_id(tip_.id));
       result.runs.push_back(again.runs.at(0));
@@ -109,15 +110,18 @@ class TipTester {
 
 }  // namespace
 
-std::string why_not_run(const Cell& cell) {
+std::string why_not_run(const Cell& cell, const CheckConfig& check, const CheckState& state) {
   if (!cell.failure) return cell.reason;
+  const auto watch = state.cells.find(cell.name);
+  const bool has_passed = watch != state.cells.end() && !watch->second.last_partial_pass.empty();
+  if (cell.failure->rejects_source && (has_passed || !check.good.empty() || check.run != 0)) return "";
   return judge(cell, {}).verdict == Verdict::untestable ? cell.failure->summary : "";
 }
 
-std::string pattern_of(const Outcome& outcome) {
+std::string pattern_of(const Outcome& outcome, const CheckConfig& check, const CheckState& state) {
   std::string pattern;
   for (const auto& cell : outcome.cells)
-    pattern += !why_not_run(cell).empty() ? 'u' : cell.failure ? 'f' : 'p';
+    pattern += !why_not_run(cell, check, state).empty() ? 'u' : cell.failure ? 'f' : 'p';
   return pattern;
 }
 

@@ -32,11 +32,12 @@ struct TipResults {
 // machine cannot build.
 TipResults test_tip(Tracking& tracking, const Revision& tip);
 
-// Passed, failed or left out, by cell. A toolchain that cannot read the input has not run the check.
-std::string pattern_of(const Outcome& outcome);
+// Passed, failed or left out, by cell.
+std::string pattern_of(const Outcome& outcome, const CheckConfig& check, const CheckState& state);
 
-// Why the cell did not run to its end, or "".
-std::string why_not_run(const Cell& cell);
+// Why the cell did not run to its end, or "". A toolchain that cannot read the input has not run the check,
+// unless it rejects source that is known to have been accepted.
+std::string why_not_run(const Cell& cell, const CheckConfig& check, const CheckState& state);
 
 bool has_idle_cell(const CheckState& check);
 

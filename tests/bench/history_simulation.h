@@ -127,7 +127,7 @@ struct HistoryFigures {
 inline RecipeRecord simulate_run(const CommitLine& line, const Revision& good, const Revision& bad,
                                  const std::shared_ptr<Recipe>& recipe, ToolchainSource& toolchains,
                                  RunRecorder& recorder, const fs::path& scratch, Strategy strategy) {
-  LocalRunner runner(recipe, toolchains, recorder, scratch, std::nullopt);
+  LocalRunner runner(recipe, toolchains, recorder, {.scratch = scratch}, std::nullopt);
   Prober prober(recipe, runner, recorder, {.number = 0});
   RouteHints hints(line, toolchains, runner, prober, recorder, strategy, {});
   for (int start = 0; start < 5; ++start) {

@@ -119,6 +119,25 @@ def verdicts(report):
     return {probe["revision"]: probe["verdict"] for probe in report["probes"]}
 
 
+def verdicts_in_order(report):
+    return list(verdicts(report).values())
+
+
+def llvm(*majors):
+    return [word for major in majors for word in ("--toolchain", f"/usr/lib/llvm-{major}")]
+
+
+@pytest.fixture
+def toolchains(bisect):
+    """Arguments for releases r0, r1 and so on. Each is a tool's shell text, or a dictionary of them by name."""
+    def make(*releases, tool="kc"):
+        for number, tools in enumerate(releases):
+            for name, body in ({tool: tools} if isinstance(tools, str) else tools).items():
+                write(bisect.cwd.parent / f"r{number}/bin" / name, f"#!/bin/sh\n{body}\n")
+        return [word for number in range(len(releases)) for word in ("--toolchain", f"../r{number}")]
+    return make
+
+
 @pytest.fixture
 def repo(tmp_path):
     return Repo(tmp_path / "my répo")

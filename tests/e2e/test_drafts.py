@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from conftest import verdicts
+from conftest import llvm, verdicts, verdicts_in_order
 from test_explain import NARROW_MUL
 
 TWO = ("--toolchain", "/usr/lib/llvm-15", "--toolchain", "/usr/lib/llvm-16", "--bad", "15")
@@ -44,6 +44,55 @@ def test_from_a_clang_crash(bisect, tmp_path):
     assert str(tmp_path) not in bisect.stdout
     report = bisect("check", "--toolchain", "/usr/lib/llvm-14", "bug")
     assert (report["failure"]["kind"], list(verdicts(report).values())) == ("crash", ["bad"])
+
+
+@pytest.mark.parametrize("as_issue", [False, True])
+def test_a_newer_clangs_crash_serves_for_older_releases(bisect, tmp_path, as_issue):
+    text = "#if WANTED && __cplusplus > 201703\n#pragma clang __debug parser_crash\n#endif\n"
+    source = bisect.file("a.cpp", text)
+    crash = subprocess.run(["clang++-19", "-std=c++20", "-DWANTED", "-fno-integrated-cc1", "-c", source,
+                            f"-fcrash-diagnostics-dir={tmp_path}/crash"], capture_output=True, text=True)
+    issue = bisect.file("issue.md", f"```c++\n{text}```\n```\n{crash.stderr}```\n")
+    assert bisect.raw("recipe", "new", "bug", "--from", issue if as_issue else next(tmp_path.glob("crash/*.sh"))) == 0
+    assert verdicts_in_order(bisect("check", *llvm(14, 19), "--bad", 19, "bug")) == ["bad", "bad"]
+
+
+MISCOMPILED = ('int printf(const char *, ...);\nint main(void) {\n#if __OPTIMIZE__ && __clang_major__ == 15\n'
+               '  printf("0\\n");\n#else\n  printf("1\\n");\n#endif\n}\n')
+
+
+@pytest.mark.parametrize("issue", [
+    f"```c\n{MISCOMPILED}```\n```console\nme@box:~/bugs$ clang-trunk -O2 t.c -o t && ./t\n0\n"
+    "me@box:~/bugs$ clang-trunk t.c -o t && ./t\n1\n```\n",
+    "Seen today.\n\n[1] % clangtk -v\nclang version 15\n[2] %\n[3] % clangtk -O1 t.c\n[4] % timeout -s 9 5 ./a.out\n0\n"
+    f"[5] % clangtk -O0 t.c; ./a.out\n1\n[6] % cat t.c\n{MISCOMPILED}\nThanks for looking.\n",
+    f"```\n$ cat >t.c <<EOF\n{MISCOMPILED}EOF\n$ gcc -O2 t.c && ./a.out\n1\n"
+    "$ ~/llvm/bin/clang -O2 \\\n    t.c && ./a.out\n0\n```\nSo clang is wrong.\n",
+    f"# Clang miscompiles this at -O2\n```\n{MISCOMPILED}```\n",
+], ids=["prompts", "plain-text", "beside-gcc", "no-command"])
+@pytest.mark.parametrize("save", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")], ids=["clean", "windows"])
+def test_from_a_report_of_wrong_code(bisect, issue, save):
+    assert bisect.raw("recipe", "new", "bug", "--from", bisect.file("issue.md", save(issue))) == 0, bisect.stderr
+    assert verdicts_in_order(bisect("check", *llvm(14, 15), "--bad", 15, "bug")) == ["good", "bad"]
+
+
+@pytest.mark.parametrize("issue, command", [
+    ("# Clang rejects this\n```\ntemplate <class T> concept any = true;\n```\n", "clang++ -std=c++20 -c input.cpp"),
+    ("# Clang in C++23 mode\n```c++\nint a;\n```\n", "clang++ -std=c++2b -c input.cpp"),
+    ("# A bogus warning in gcc\n```\nvoid f(bool b) {}\n```\n```\na.cc:1:1: warning: odd [-Wunused-parameter]\n```\n",
+     "g++ -c input.cpp -Werror=unused-parameter"),
+    ('```\nint a;\n```\n```\nPS> g++ -O1 "main.cpp"\ninternal compiler error: x\n```\n', "g++ -O1 main.cpp -c"),
+    ("```\n# RUN: split-file %s %t\n# RUN: llvm-mc %t/a.s\n#--- a.s\nnop\n```\n", "llvm-mc ./input.s.tmp/a.s"),
+])
+def test_what_a_report_takes_for_granted(bisect, issue, command):
+    assert bisect.raw("recipe", "new", "bug", "--from", bisect.file("issue.md", issue)) == 0, bisect.stderr
+    assert f'command = "{command}"' in bisect.stdout
+
+
+def test_a_draft_says_what_the_report_leaves_out(bisect):
+    bisect.file("issue.md", f'```\n$ cat t.c\n#include "mine.h"\n{MISCOMPILED}$ clang -O2 t.c && ./a.out\n0\n```\n')
+    assert bisect.raw("recipe", "new", "bug", "--from", "issue.md") == 0
+    assert "does not show the right output" in bisect.stdout and "header mine.h" in bisect.stdout
 
 
 def test_from_a_command(bisect):

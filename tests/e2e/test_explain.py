@@ -69,3 +69,21 @@ def test_what_cannot_be_explained_says_why(repo, bisect, by_state):
     report = bisect("run", *repo.ends(), "--explain", *by_state)
     assert report["outcome"] == "found" and "side by side" in report["notes"][0]
     assert "side by side" in bisect.refuses("pass", *repo.ends(), *by_state)
+
+
+def test_reduces_c(bisect, toolchains):
+    """A stand-in for the compiler, because cvise runs it a thousand times."""
+    bisect.file("a.c", "int unused;\nint trigger, kept;\n")
+    releases = toolchains("grep -q kept $1", "! grep -q trigger $1 || kill -SEGV $$")
+    report = bisect("reduce", *releases, "--good", "../r0", "--bad", "../r1", "--", "kc", "a.c")
+    reduced = report["recipes"][0]["reduced"]
+    assert "trigger" in reduced["content"] and "kept" in reduced["content"] and "unused" not in reduced["content"]
+
+
+def test_reduces_mlir(bisect):
+    function = "func.func @{}(%a: i32) -> i32 {{\n  %b = arith.{} %a, %a : i32\n  return %b : i32\n}}\n".format
+    bisect.file("a.mlir", function("unused", "addi") + function("wanted", "muli") + function("spare", "addi"))
+    bisect.file("fails.sh", "#!/bin/sh\nif grep -q muli; then echo LLVM ERROR: muli >&2; exit 1; fi\n")
+    report = bisect("reduce", "--toolchain", "/usr/lib/llvm-19", "--bad", 19, "--", "mlir-opt a.mlir | ./fails.sh")
+    reduced = report["recipes"][0]["reduced"]["content"]
+    assert "muli" in reduced and "addi" not in reduced

@@ -7,7 +7,7 @@
 #include "recipes/draft/draft.h"
 #include "recipes/judge/classify.h"
 #include "recipes/judge/judge.h"
-#include "recipes/load/run_lines.h"
+#include "recipes/shell/run_lines.h"
 
 namespace bisect {
 

@@ -1,10 +1,12 @@
 #include <gmock/gmock.h>
 
 #include <csignal>
+#include <sstream>
 
 #include "bisect/base/error.h"
 #include "bisect/model/names.h"
 #include "recipes/judge/classify.h"
+#include "recipes/judge/expected_output.h"
 #include "recipes/judge/judge.h"
 #include "recipes/judge/stack_trace.h"
 
@@ -71,6 +73,15 @@ TEST(Classify, KnowsEachForm) {
       {"error: <unknown>:0:0: in function f void (): unsupported dynamic alloca\n", 1, "error"},
       {"error: a.c:3:1: in function f void (): unsupported dynamic alloca\n", 1, "error"},
       {"", 3, "error"},
+      {"<stdin>:9:2: error: CHECK-NOT: string occurred!\n br\n ^\n", 1, "wrong-output"},
+      {"a.c:1:1: internal compiler error: in fold, at fold-const.c:9\n", 1, "assertion"},
+      {"a.c:1:1: internal compiler error: Segmentation fault\n", 1, "crash"},
+      {"a.c:1:1: error: bad phi\na.c:1:1: internal compiler error: verify_ssa failed\n", 1, "verifier"},
+      {"a.c:1:1: error: expected ';'\na.c:2: confused by earlier errors, bailing out\n", 1, "crash"},
+      {"a.c:1:1: error: no matching function for call to 'f'\n  f(1);\n", 1, "rejected-input"},
+      {"a.c:1:1: error: expected string literal in 'asm'\n  asm(1);\n", 1, "rejected-input"},
+      {"libc++abi: terminating due to uncaught exception of type Halide::CompileError: Error: no bounds\n",
+       -SIGABRT, "fatal-error"},
       {"llc: error: llc: a.ll:3:5: error: expected type\n", 1, "rejected-input"},
       {"LLVM ERROR: \"x\" pass is not registered.\n", -SIGABRT, "rejected-input"},
       {"opt: unknown pass name 'foo'\n", 1, "rejected-input"},
@@ -139,6 +150,17 @@ TEST(Signature, SurvivesWhatChangesBetweenRevisions) {
       {dump("Sink", {"", "", "llvm::C::run"}), dump("Sink", {"llvm::A::f", "llvm::B::g", "llvm::C::run"}),
        -SIGSEGV},
       {"free(): invalid pointer\n", "corrupted size vs. prev_size\n"},
+      {"ld.lld: error: /tmp/x/a-009b57.o: bad version\n", "ld.lld: error: /tmp/y/a-34cfe7.o: bad version\n",
+       1},
+      {"a.c:1:1: internal compiler error: in tsubst, at cp/pt.c:10\n",
+       "a.c:1:1: internal compiler error: in tsubst, at cp/pt.cc:99\n", 1},
+      {"a.c:3:1: error: unused variable 'x' [-Werror,-Wunused-variable]\n",
+       "a.c:3:5: error: 'x' is never read [-Werror,-Wunused-variable]\n", 1},
+      {"Internal Error at /a/Simplify.cpp:3 triggered by user code at : Condition failed: n > 0: no lanes\n",
+       "Internal error at /b/Simplify.cpp:9\nCondition failed: n > 0\nError: no lanes\n"},
+      {"Internal Error at /a/Simplify.cpp:3 triggered by user code at : Condition failed: n > 0: \nAborted\n",
+       "libc++abi: terminating with uncaught exception of type Halide::InternalError: Internal Error at "
+       "/a/Simplify.cpp:3 Condition failed: n > 0:\n"},
   };
   for (const auto& pair : pairs) EXPECT_TRUE(is_same(pair)) << pair.a << pair.b;
 }
@@ -160,6 +182,21 @@ TEST(Signature, TellsBugsApart) {
       {"LLVM ERROR: unsupported operation in kernel body: fence\n",
        "LLVM ERROR: unsupported operation in kernel body: freeze\n"},
       {"LLVM ERROR: ran out of registers\n", "LLVM ERROR: ran out of stack\n"},
+      {"error: 'expected-error' diagnostics seen but not expected: \n  File a.c Line 3: unused variable\n",
+       "error: 'expected-error' diagnostics seen but not expected: \n  File a.c Line 5: undeclared name\n",
+       1},
+      {"ld: a.o: in function `main':\na.c:(.text+0x5): undefined reference to `foo'\nclang: error: linker "
+       "command failed\n",
+       "ld: a.o: in function `main':\na.c:(.text+0x5): undefined reference to `bar'\nclang: error: linker "
+       "command failed\n",
+       1},
+      {"a.c:1:1: internal compiler error: in tsubst, at cp/pt.cc:10\n",
+       "a.c:1:1: internal compiler error: in unify, at cp/pt.cc:10\n", 1},
+      {"a.c:1:1: internal compiler error: Segmentation fault\n0x1a crash_signal\n0x2b unify(tree_node*)\n",
+       "a.c:1:1: internal compiler error: Segmentation fault\n0x1a crash_signal\n0x2c fold(tree_node*)\n", 1},
+      {"Internal Error at /a/Simplify.cpp:3 triggered by user code at : Condition failed: n > 0: no lanes\n",
+       "Internal Error at /a/Simplify.cpp:4 triggered by user code at : Condition failed: t.bits(): odd "
+       "type\n"},
       {"LLVM ERROR: Do not know how to widen the result of this operator!\n",
        "LLVM ERROR: Do not know how to split the result of this operator!\n"},
       {"LLVM ERROR: Do not know how to promote this operator!\n",
@@ -200,6 +237,24 @@ TEST(StackTrace, ReadsDebuggersAndUnsymbolisedDumps) {
   EXPECT_EQ(pass_in("1.\tRunning pass \"function(gvn)\" on module \"a\"\n2.\tRunning pass \"gvn<pre>\" on "
                     "function \"f\"\n"),
             "gvn");
+}
+
+TEST(ExpectedOutput, IgnoresOnlyBlanksAtTheEnds) {
+  const auto difference = [](const std::string& expected, const std::string& actual) {
+    std::istringstream stream(actual);
+    return compare_output(expected, stream).value_or(Failure{}).signature.detail;
+  };
+  const std::string blanks(5000, ' ');
+  EXPECT_EQ(difference("1\n\n2", "1 \r\n\n2" + blanks + "\n\n"), "");
+  EXPECT_EQ(difference("1\n2\n", "1\n2" + blanks + "3\n"), "line 2");
+  EXPECT_EQ(difference("1\n2\n", "1\n"), "line 2");
+  EXPECT_EQ(difference("1\n", "1\n\n3\n"), "line 3");
+}
+
+TEST(ExpectedOutput, ReadsLittleOfALongWrongLine) {
+  std::istringstream stream(std::string(1 << 20, '7'));
+  EXPECT_TRUE(compare_output("7", stream));
+  EXPECT_LT(stream.tellg(), 1 << 14);
 }
 
 TEST(Judge, RejectedInputIsBadOnlyWhenItIsTheBug) {

@@ -3,8 +3,8 @@
 #include <random>
 
 #include "bisect/base/error.h"
-#include "recipes/load/run_lines.h"
-#include "recipes/load/shell_line.h"
+#include "recipes/shell/run_lines.h"
+#include "recipes/shell/shell_line.h"
 
 namespace bisect {
 namespace {
@@ -43,28 +43,35 @@ TEST(Shell, LeavesTheRestToARealShell) {
 
 TEST(RunLines, FollowLit) {
   const std::vector<std::pair<std::string, std::string>> cases{
-      {"; RUN: llc < %s | FileCheck %s\n", "llc < a.ll | FileCheck a.ll"},
+      {"; RUN: llc < %s | FileCheck %s\n", "llc < ./a.ll | FileCheck ./a.ll"},
       {"; RUN: llc %s \\  \n; RUN:   -o %t.s\n; RUN: grep %%eax %t.s\n",
-       "llc a.ll -o ./tmp.s && grep %eax ./tmp.s"},
-      {"; RUN: llc %s\n; END.\n; RUN: false\n", "llc a.ll"},
-      {"// RUN: %clang_cc1 %s\n", "clang -cc1 a.ll"},
-      {"/* RUN: %clang -c %s */\n", "clang -c a.ll"},
-      {"; DEFINE: %{go} = llc %{cpu}\n; DEFINE: %{cpu} = -mcpu=a\n; RUN: %{go} %s\n", "llc -mcpu=a a.ll"},
+       "llc ./a.ll -o ./a.ll.tmp.s && grep %eax ./a.ll.tmp.s"},
+      {"; RUN: llc %s\n; END.\n; RUN: false\n", "llc ./a.ll"},
+      {"// RUN: %clang_cc1 %s\n",
+       R"x(clang -cc1 -internal-isystem "$(clang -print-file-name=include)" -nostdsysteminc ./a.ll)x"},
+      {"; RUN: mkdir %t && cd %t\n; RUN: export A=1\n; RUN: llc %s\n",
+       R"(here=$PWD && mkdir "$here"'/a.ll.tmp' && cd "$here"'/a.ll.tmp' && A=1 llc "$here"'/a.ll')"},
+      {"/* RUN: %clang -c %s */\n", "clang -c ./a.ll"},
+      {"; DEFINE: %{go} = llc %{cpu}\n; DEFINE: %{cpu} = -mcpu=a\n; RUN: %{go} %s\n", "llc -mcpu=a ./a.ll"},
       {"; RUN: llc %s\n; RUN: %if no-such-program %{ llc %s | x %}\n; XRUN: opt\n; NO-RUN: opt\n",
-       "llc a.ll"},
+       "llc ./a.ll"},
   };
   for (const auto& [text, expected] : cases) EXPECT_EQ(steps_text(parse_run_lines(text, "a.ll")), expected);
 }
 
 TEST(RunLines, TheFilesNameStaysText) {
-  EXPECT_EQ(parse_run_lines("; RUN: llc %s\n", "a b;$(x).ll").at(0).argv, (Words{"llc", "a b;$(x).ll"}));
+  EXPECT_EQ(parse_run_lines("; RUN: llc %s\n", "a b;$(x).ll").at(0).argv,
+            (Words{"llc", "{scratch}/a b;$(x).ll"}));
   EXPECT_EQ(parse_run_lines("; RUN: llc %s || true\n", "a b;$(x).ll").at(0).argv.back(),
-            "llc 'a b;$(x).ll' || true");
+            "llc {scratch}/'a b;$(x).ll' || true");
 }
 
 TEST(RunLines, MistakesNameTheirLine) {
   EXPECT_THAT([] { parse_run_lines("\n; RUN: %mystery %s\n", "a.ll"); },
               testing::ThrowsMessage<UsageError>(testing::StartsWith("a.ll:2:")));
+  for (const std::string name : {"%my_flags", "%target_triple", "%std_cxx11", "%clang_cl", "%{x:y}"})
+    EXPECT_THAT([&] { parse_run_lines("; RUN: llc " + name + " %s\n", "a.ll"); },
+                testing::ThrowsMessage<UsageError>(testing::HasSubstr(name)));
   EXPECT_THROW(parse_run_lines("; RUN: llc \\\n", "a.ll"), UsageError);
   EXPECT_THROW(parse_run_lines("define void @f()\n", "a.ll"), UsageError);
 }

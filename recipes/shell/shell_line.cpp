@@ -1,4 +1,4 @@
-#include "recipes/load/shell_line.h"
+#include "recipes/shell/shell_line.h"
 
 #include <re2/re2.h>
 
@@ -21,6 +21,7 @@ std::vector<Token> tokens_of(const std::string& text) {
   static const RE2 operation(fmt::format("({})", operator_pattern), RE2::Latin1);
   static const RE2 word(R"re(((?s:'[^']*'|"(?:[^"\\]|\\.)*"|\\.|[^\s'"\\|&;<>()])+))re", RE2::Latin1);
   static const RE2 quoted(R"re((?s)\\.|'[^']*'|"(?:[^"\\$`]|\\.)*")re", RE2::Latin1);
+  static const RE2 expansion(R"([$`*?]|^~|\{[^{}]*,[^{}]*\})", RE2::Latin1);
   std::vector<Token> tokens;
   re2::StringPiece rest(text);
   for (std::string found; !rest.empty();) {
@@ -30,8 +31,7 @@ std::vector<Token> tokens_of(const std::string& text) {
     } else if (RE2::Consume(&rest, word, &found)) {
       const std::string value = shell_split(found).at(0);
       RE2::GlobalReplace(&found, quoted, "");
-      tokens.push_back(
-          {value, false, found.find_first_of("$`*?") != std::string::npos || found.starts_with('~')});
+      tokens.push_back({value, false, RE2::PartialMatch(found, expansion)});
     } else {
       tokens.push_back({std::string(1, rest[0]), true});  // a quote that is never closed
       rest.remove_prefix(1);
@@ -46,10 +46,10 @@ bool is_assignment(const std::string& word) {
 }
 
 bool is_shell_word(const std::string& word) {
-  static const Words words{"if",     "then", "else",  "elif",   "fi",    "for",    "while", "until",
-                           "do",     "done", "case",  "esac",   "!",     "{",      "}",     "cd",
-                           "export", "set",  "unset", "exit",   "exec",  ".",      ":",     "source",
-                           "[[",     "time", "trap",  "ulimit", "umask", "command"};
+  static const Words words{"if",     "then",  "else",    "elif",  "fi",   "for",    "while", "until",  "do",
+                           "done",   "case",  "esac",    "!",     "{",    "}",      "cd",    "export", "set",
+                           "unset",  "exit",  "exec",    ".",     ":",    "source", "[[",    "time",   "trap",
+                           "ulimit", "umask", "command", "pushd", "popd", "eval",   "shopt"};
   return has(words, word);
 }
 
@@ -81,6 +81,9 @@ bool checks_output(const std::string& program) {
 
 // False if the redirection is not one that a step can hold.
 bool redirect(Step& step, const std::string& how, const std::string& file) {
+  // bisect opens a step's files, and these would then be its own streams.
+  if (file.starts_with("/dev/std") || file.starts_with("/dev/fd/") || file.starts_with("/proc/self/"))
+    return false;
   if (how == "<") {
     step.input = file;
   } else if (how == "2>") {
@@ -96,7 +99,7 @@ bool redirect(Step& step, const std::string& how, const std::string& file) {
 }
 
 // Nothing if the tokens need a real shell.
-std::optional<std::vector<Step>> steps_of(const std::vector<Token>& tokens) {
+std::optional<std::vector<Step>> steps_of(const std::vector<Token>& tokens, const Words& builtins = {}) {
   std::vector<Step> steps(1);
   for (size_t i = 0; i < tokens.size(); ++i) {
     const Token& token = tokens[i];
@@ -117,13 +120,67 @@ std::optional<std::vector<Step>> steps_of(const std::vector<Token>& tokens) {
   if (steps.back().argv.empty() && !steps.back().piped) steps.pop_back();
   for (auto& step : steps) {
     absorb_prefixes(step);
-    if (step.argv.empty() || is_shell_word(step.argv[0]) || is_assignment(step.argv[0])) return std::nullopt;
+    if (step.argv.empty() || (is_shell_word(step.argv[0]) && !has(builtins, step.argv[0])) ||
+        is_assignment(step.argv[0]))
+      return std::nullopt;
     step.validator = &step != steps.data() && checks_output(step.argv[0]);
   }
   return steps;
 }
 
+// Whether the line can change the shell for the lines after it.
+bool changes_shell(const std::vector<Token>& tokens) {
+  static const Words words =
+      split("cd pushd popd export set unset shopt umask ulimit trap source . function", ' ');
+  for (size_t i = 0; i < tokens.size(); ++i) {
+    if (i > 0 && !tokens[i - 1].is_operator && !is_shell_word(tokens[i - 1].text)) continue;
+    const bool ends = i + 1 == tokens.size() || tokens[i + 1].is_operator;
+    if (has(words, tokens[i].text) || (is_assignment(tokens[i].text) && (ends || tokens[i].expands)))
+      return true;
+  }
+  return false;
+}
+
+// A plain `cd` or `export` is followed here, so that the programs after it are still steps of their own.
+bool is_followed(const Step& step) {
+  if (step.argv[0] == "cd") return step.argv.size() == 2 && !step.argv[1].starts_with('-');
+  return step.argv[0] != "export" || std::all_of(step.argv.begin() + 1, step.argv.end(), is_assignment);
+}
+
+// `shell` has the folder and the variables that the steps before have left.
+void add_in_shell(Step step, Step& shell, std::vector<Step>& steps) {
+  if (step.argv[0] == "cd") {
+    const std::string& to = step.argv[1];
+    shell.folder = to.starts_with(scratch_mark) ? to : (fs::path(shell.folder) / to).string();
+  } else if (step.argv[0] == "export") {
+    for (auto word = step.argv.begin() + 1; word != step.argv.end(); ++word)
+      shell.environment[word->substr(0, word->find('='))] = word->substr(word->find('=') + 1);
+  } else {
+    step.folder = shell.folder;
+    step.environment.insert(shell.environment.begin(), shell.environment.end());
+    step.validator |= !steps.empty() && fs::path(step.argv[0]).filename() == "FileCheck";
+    steps.push_back(std::move(step));
+  }
+}
+
 }  // namespace
+
+std::vector<Step> parse_lines_of_one_shell(const Words& lines) {
+  std::vector<Step> steps;
+  Step shell;
+  for (auto line = lines.begin(); line != lines.end(); ++line) {
+    const std::vector<Token> tokens = tokens_of(*line);
+    if (tokens.empty()) continue;
+    auto own = steps_of(tokens, {"cd", "export"});
+    if (own && !std::all_of(own->begin(), own->end(), is_followed)) own.reset();
+    if (!own && changes_shell(tokens)) {
+      add_in_shell(in_one_shell({line, lines.end()}), shell, steps);
+      break;
+    }
+    for (auto& step : own ? *own : parse_shell_line(*line)) add_in_shell(step, shell, steps);
+  }
+  return steps;
+}
 
 std::vector<Step> parse_shell_line(const std::string& line) {
   const std::vector<Token> tokens = tokens_of(line);
@@ -155,7 +212,8 @@ std::vector<Step> parse_words(const Words& words) {
 void add_validator(CellSpec& cell, std::vector<Step> validator) {
   const Step& last = cell.steps.back();
   const auto flag = std::find(last.argv.begin(), last.argv.end() - 1, "-o");
-  const bool names_a_file = !last.output.empty() || (flag != last.argv.end() - 1 && flag[1] != "-");
+  const bool names_a_file =
+      !last.output.empty() || (flag != last.argv.end() - 1 && !is_standard_output(flag[1]));
   // `llc a.ll` writes a.s without being told to.
   const auto is_implied_output = [&](const std::string& word) {
     return std::any_of(last.argv.begin() + 1, last.argv.end(), [&](const fs::path& input) {
@@ -184,35 +242,6 @@ std::vector<Words> commands_in(const std::string& script) {
   }
   if (commands.back().empty()) commands.pop_back();
   return commands;
-}
-
-std::string* shell_text_of(Step& step) {
-  if (!has(Words{"sh", "bash", "dash", "zsh"}, fs::path(step.argv[0]).filename().string())) return nullptr;
-  for (size_t i = 1; i + 1 < step.argv.size(); ++i) {
-    if (RE2::FullMatch(step.argv[i], "-[a-z]*c")) return &step.argv[i + 1];
-  }
-  return nullptr;
-}
-
-std::string steps_text(const std::vector<Step>& steps) {
-  std::string text;
-  for (const auto& step : steps) {
-    if (!text.empty()) text += step.piped ? " | " : " && ";
-    for (const auto& [name, value] : step.environment)
-      text += fmt::format("{}={} ", name, shell_quote(value));
-    if (step.expect != Expect::success) text += step.expect == Expect::crash ? "not --crash " : "not ";
-    Words argv = step.argv;
-    for (auto& word : argv) word = replace_all(word, scratch_mark, ".");
-    text += shell_join(argv);
-    const auto file = [](const std::string& name) {
-      return shell_quote(replace_all(name, scratch_mark, "."));
-    };
-    if (!step.input.empty()) text += " < " + file(step.input);
-    if (!step.output.empty()) text += (step.append ? " >> " : " > ") + file(step.output);
-    if (!step.errors.empty()) text += " 2> " + file(step.errors);
-    if (step.merge_errors) text += " 2>&1";
-  }
-  return text;
 }
 
 }  // namespace bisect

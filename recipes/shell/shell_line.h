@@ -9,6 +9,9 @@ namespace bisect {
 // more than that becomes one step that runs a real shell. Throws UsageError.
 std::vector<Step> parse_shell_line(const std::string& line);
 
+// The same for lines that share a shell, as a test's do, so that a `cd` or a variable lasts.
+std::vector<Step> parse_lines_of_one_shell(const Words& lines);
+
 // A command that a shell has already split. Quoted operators such as '|' still make a pipeline.
 std::vector<Step> parse_words(const Words& words);
 
@@ -17,8 +20,5 @@ void add_validator(CellSpec& cell, std::vector<Step> validator);
 
 // Each simple command of a script, on a best-effort basis; to see which tools and files it names.
 std::vector<Words> commands_in(const std::string& script);
-
-// The text that a step such as `sh -c TEXT` runs, or null.
-std::string* shell_text_of(Step& step);
 
 }  // namespace bisect

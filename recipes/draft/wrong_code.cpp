@@ -1,0 +1,87 @@
+#include "recipes/draft/wrong_code.h"
+
+#include <re2/re2.h>
+
+#include "bisect/model/toolchain.h"
+
+namespace bisect {
+namespace {
+
+// Without the compiler's warnings and the shell's remarks.
+std::string program_output(const Attempt& attempt) {
+  static const RE2 not_its_own(
+      R"(^\S+:(\d+:)* (warning|note|In )|^\s*\d* \||^\d+ warnings? generated|^(real|user|sys)\s+\d|^\s*\.\.\.\s*$)",
+      RE2::Latin1);
+  const size_t summary = attempt.output.rfind(" generated.\n");
+  const std::string rest =
+      attempt.output.substr(summary == std::string::npos ? 0 : attempt.output.find('\n', summary) + 1);
+  std::string output;
+  for (const auto line : lines_of(rest)) {
+    if (!RE2::PartialMatch(line, not_its_own)) output.append(line) += '\n';
+  }
+  return output.substr(0, output.find_last_not_of(" \t\n") + 1);
+}
+
+bool has_died(const Attempt& attempt) {
+  static const RE2 death(
+      R"((?i)Abort|Segmentation|Illegal instr|Floating point ex|Bus error|Killed|\btrap\b|Terminated|\^C)",
+      RE2::Latin1);
+  return RE2::PartialMatch(attempt.output, death);
+}
+
+// The lower, the more it is to be trusted: it ends well, another compiler made it, it is optimised less, and
+// its release is older.
+auto suspicion_of(const Attempt& attempt, const std::string& subject) {
+  static const RE2 release(R"(-(\d+)[\d.]*$)");
+  std::string level = "0";
+  size_t words = 0;
+  for (const auto& step : attempt.steps) {
+    for (const auto& word : step.argv) level = word.starts_with("-O") ? word.substr(2) + " " : level;
+    words += step.argv.size();
+  }
+  int version = 1000;
+  RE2::PartialMatch(attempt.compiler, release, &version);
+  const bool is_subjects =
+      (family_of(tool_meant_by(attempt.compiler)) == ToolFamily::gcc) == (subject == "gcc");
+  const int optimisation = level[0] == '0'                                         ? 0
+                           : level[0] == '1' || level[0] == 'g' || level[0] == ' ' ? 1
+                                                                                   : 2;
+  return std::tuple(has_died(attempt), is_subjects, optimisation, version, words);
+}
+
+}  // namespace
+
+bool draft_wrong_code(const std::vector<Attempt>& attempts, const std::string& subject, Draft& draft) {
+  std::vector<Attempt> runs;
+  std::copy_if(attempts.begin(), attempts.end(), std::back_inserter(runs),
+               [](auto& one) { return one.runs_program; });
+  if (runs.empty()) return false;
+  std::stable_sort(runs.begin(), runs.end(), [&](const Attempt& a, const Attempt& b) {
+    return suspicion_of(a, subject) < suspicion_of(b, subject);
+  });
+  const Attempt& trusted = runs.front();
+  const std::string right = program_output(trusted);
+  const auto wrong =
+      std::find_if(runs.rbegin(), runs.rend(), [&](auto& one) { return program_output(one) != right; });
+  draft.steps = (wrong == runs.rend() ? runs.back() : *wrong).steps;
+  if (wrong != runs.rend() && !has_died(trusted)) {
+    // The program's death is a failure in itself.
+    if (!right.empty() || !has_died(*wrong)) draft.expected_output = right + "\n";
+    if (draft.expected_output)
+      draft.doubts.push_back("The expected output is what the report shows for: " + trusted.compiler + " " +
+                             shell_join({trusted.steps[0].argv.begin() + 1, trusted.steps[0].argv.end()}));
+  } else if (runs.size() > 1 && !has_died(runs.back()) && std::get<2>(suspicion_of(trusted, subject)) == 0) {
+    std::vector<Step> steps = trusted.steps;
+    steps.back().output = "expected.txt";
+    steps.insert(steps.end(), draft.steps.begin(), draft.steps.end());
+    steps.push_back({.argv = {"diff", "expected.txt", "-"}, .piped = true, .validator = true});
+    draft.steps = steps;
+    draft.doubts.emplace_back(
+        "The report shows no two outputs, so the unoptimised program's is taken as right.");
+  } else if (!has_died(runs.back())) {
+    draft.doubts.emplace_back("The report does not show the right output. Add it as expected_output.");
+  }
+  return true;
+}
+
+}  // namespace bisect

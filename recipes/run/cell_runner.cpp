@@ -1,0 +1,237 @@
+#include "recipes/run/cell_runner.h"
+
+#include <fstream>
+
+#include "bisect/base/error.h"
+#include "bisect/base/host.h"
+#include "bisect/base/memory_meter.h"
+#include "bisect/model/revision.h"
+#include "recipes/judge/classify.h"
+#include "recipes/judge/expected_output.h"
+#include "recipes/judge/front_end_forms.h"
+#include "recipes/run/devices.h"
+#include "recipes/run/metrics.h"
+#include "recipes/run/safe_outputs.h"
+
+namespace bisect {
+namespace {
+
+constexpr std::uintmax_t default_output_limit = std::uintmax_t{1} << 30;
+constexpr int cannot_test_status = 125;  // git's convention
+
+bool kills_on_purpose(const RecipeSpec& spec) {
+  return std::any_of(spec.inner_commands.begin(), spec.inner_commands.end(), [](const Words& command) {
+    return std::any_of(command.begin(), command.end(), [](const fs::path& word) {
+      return has(Words{"kill", "pkill", "killall", "timeout", "ulimit"}, word.filename().string());
+    });
+  });
+}
+
+}  // namespace
+
+Cell skipped_cell(Cell cell, std::string reason) {
+  cell.status = CellStatus::skipped;
+  cell.reason = std::move(reason);
+  return cell;
+}
+
+CellRunner::CellRunner(const RecipeSpec& spec, const Toolchain& toolchain, const RunConditions& conditions,
+                       const Stage::Contents& contents)
+    : spec_(spec),
+      toolchain_(toolchain),
+      private_(conditions.scratch),
+      stage_(spec, toolchain, conditions.scratch / "work", contents),
+      path_(spec, toolchain, conditions.scratch / "bin") {
+  fs::create_directories(private_ / "tmp");
+  fs::create_directories(private_ / "dev");
+  common_ = {.folder = stage_.folder(), .environment = conditions.environment};
+  common_.writes_to = {private_};
+  common_.environment["PATH"] = path_.value();
+  common_.environment["TMPDIR"] = private_ / "tmp";
+  common_.environment["BISECT_REVISION"] = toolchain.revision;
+  common_.environment["BISECT_SCRATCH"] = stage_.scratch();
+  // Without a symboliser a stack trace has no names, and crashes cannot be told apart.
+  static const auto symboliser = find_any_version("llvm-symbolizer");
+  if (symboliser && environment_variable("LLVM_SYMBOLIZER_PATH").empty())
+    common_.environment["LLVM_SYMBOLIZER_PATH"] = *symboliser;
+  common_.environment["DEBUGINFOD_URLS"] = "";  // or a crash would wait for the network
+  common_.limits = {conditions.time_limit,
+                    spec.memory_limit > 0 ? spec.memory_limit : physical_memory() / 4 * 3,
+                    spec.output_limit > 0 ? spec.output_limit : default_output_limit};
+}
+
+Cell CellRunner::run_script(const std::string& script) {
+  Command command = common_;
+  command.argv = {script};
+  Cell cell;
+  const ProcessResult result = launch({.argv = {"the script"}}, command, cell);
+  add_size_metric(cell, spec_.metric, stage_.folder());
+  if (const std::string reason = why_untestable("the script", result); !reason.empty())
+    return skipped_cell(cell, reason);
+  if (result.ok()) return cell;
+  if (result.ending == Ending::signalled || result.code >= 128) {
+    throw MachineError(
+        "the script {}, which by git's rules stops the bisection. Make it exit with 1 when the compiler "
+        "crashes.",
+        result.ending == Ending::signalled ? "was ended by " + signal_name(result.code)
+                                           : fmt::format("exited with {}", result.code));
+  }
+  return failed(cell, classify_script(result), shell_quote(script));
+}
+
+Cell CellRunner::run_steps(const CellSpec& spec, const StepWatcher& watcher) {
+  Cell cell{.name = spec.name};
+  fs::path product;
+  for (size_t i = 0; i < spec.steps.size(); ++i) {
+    const Step& step = spec.steps[i];
+    if (!can_run(step, spec_)) return without_device(cell, spec, i);
+    auto command = command_for(step, i, cell.seconds);
+    if (!command)
+      return skipped_cell(cell, "this revision has no " + replace_all(step.argv[0], tools_mark, ""));
+    const bool lacks_input = command->input != "/dev/null" && !is_file(command->input);
+    if (lacks_input || !is_folder(command->folder)) {
+      const std::string name = replace_all(lacks_input ? step.input : step.folder, scratch_mark, ".");
+      return failed(cell, wrong_output("there is no " + name), steps_text({step}));
+    }
+    if (watcher && command->error_file.empty()) {
+      command->error_file = private_ / fmt::format("errors-{}", i);
+      write_file(command->error_file, "");
+    }
+    const bool is_compiled = stage_.is_made_by_a_step(command->argv[0]);
+    const ProcessResult result = launch(step, *command, cell);
+    if (watcher)
+      watcher(i, {command->folder, command->output_file,
+                  step.merge_errors ? command->output_file : command->error_file});
+    if (const std::string reason = why_untestable(step.argv[0], result); !reason.empty())
+      return skipped_cell(cell, reason);
+    if (auto failure = classify_step(step, result)) {
+      failure->needs_device = !step.device.empty();
+      failure->in_compiled_program = is_compiled;
+      if (is_compiled && failure->kind == FailureKind::crash)
+        failure->summary =
+            fmt::format("the compiled program {}: {}", failure->signature.program, failure->summary);
+      return failed(cell, std::move(*failure), steps_text({step}));
+    }
+    if (!step.validator) product = command->output_file;
+  }
+  add_size_metric(cell, spec_.metric, stage_.folder());
+  return spec.checks_output ? with_output_checked(cell, spec, product) : cell;
+}
+
+ProcessResult CellRunner::launch(const Step& step, Command command, Cell& cell) const {
+  const fs::path peak = private_ / "peak-memory";
+  const bool is_sent = is_sent_away(step, spec_);
+  const bool is_weighed = spec_.metric == "max-rss" && !step.validator && !is_sent;
+  if (is_sent) send_through(spec_.run_via, step, private_ / "sent.tar", command);
+  if (is_weighed) command.argv = with_memory_meter(command.argv, peak);
+  ProcessResult result = run_process(command);
+  if (is_sent) check_arrival(spec_.run_via, result);
+  throw_if_machine_failed(step.argv[0], result);
+  if (!kills_on_purpose(spec_)) throw_if_a_part_was_killed(step.argv[0], result);
+  cell.seconds += result.seconds;
+  add_step_metrics(cell, result, step.validator);
+  if (result.ok()) {
+    const std::string said = diagnostics_in(result.errors) + diagnostics_in(result.output);
+    cell.warnings += replace_all(printable(said), stage_.folder().string() + "/", "");
+  }
+  if (is_weighed && result.ok())
+    cell.metrics["max-rss"] = std::max(cell.metrics["max-rss"], std::stod(read_file(peak)));
+  return result;
+}
+
+std::string CellRunner::systems_tool_among(const std::vector<Access>& accesses) const {
+  for (const auto& [kind, path] : accesses) {
+    const std::string name = fs::path(path).filename();
+    if ((kind == Access::Kind::read || kind == Access::Kind::escaped) && contains(path, "/bin/") &&
+        bare_tool_name(name) == name && path_.lacks(name) && find_program(name) == path)
+      return name;
+  }
+  return "";
+}
+
+// Even a step that passes says nothing if a part of it could not run.
+std::string CellRunner::why_untestable(const std::string& program, const ProcessResult& result) const {
+  if (const std::string tool = path_.lacking_tool_started(); !tool.empty())
+    return "this revision has no " + tool;
+  return result.ending == Ending::exited && result.code == cannot_test_status ? program + " exited with 125"
+                                                                              : "";
+}
+
+// The steps that follow would miss its output, so they are left out too.
+Cell CellRunner::without_device(Cell cell, const CellSpec& spec, size_t first) const {
+  const std::string reason = cell.reason =
+      fmt::format("this machine has no {} device", spec.steps[first].device);
+  for (size_t i = first; i < spec.steps.size(); ++i) cell.not_run.push_back(steps_text({spec.steps[i]}));
+  add_size_metric(cell, spec_.metric, stage_.folder());
+  return first == 0 ? skipped_cell(cell, reason) : cell;
+}
+
+Cell CellRunner::with_output_checked(Cell cell, const CellSpec& spec, const fs::path& output) const {
+  std::ifstream stream(is_file(output) ? output : "/dev/null", std::ios::binary);
+  auto failure = compare_output(spec.expected_output, stream);
+  if (!failure) return cell;
+  failure->needs_device = std::any_of(spec.steps.begin(), spec.steps.end(),
+                                      [](const Step& step) { return !step.device.empty(); });
+  return failed(std::move(cell), *failure, steps_text(spec.steps));
+}
+
+Cell CellRunner::failed(Cell cell, Failure failure, std::string command) const {
+  failure.command = std::move(command);
+  for (auto* text : {&failure.summary, &failure.output})
+    *text = replace_all(*text, stage_.folder().string() + "/", "");
+  cell.status = CellStatus::failed;
+  cell.failure = std::move(failure);
+  cell.warnings.clear();
+  return cell;
+}
+
+// Nothing if this revision lacks it.
+std::optional<std::string> CellRunner::program_for(const Step& step, const fs::path& folder) const {
+  const std::string word = stage_.fill(step.argv[0]);
+  // A validator that is named by its path or version is meant to be the same for every revision.
+  const bool is_fixed = step.validator && !toolchain_.tools.contains(word) && bare_tool_name(word) != word &&
+                        find_program(word);
+  const bool is_made = contains(word, "/") && stage_.is_made_by_a_step(folder / word);
+  if (!is_fixed && !is_made) {
+    if (const auto tool = path_.tool(word)) return *tool;
+    if (path_.lacks(word)) return std::nullopt;
+  }
+  if (const auto program = contains(word, "/") ? stage_.program_at(folder / word) : find_program(word))
+    return *program;
+  // An earlier step or the build was to make it.
+  if (contains(word, "/") &&
+      (toolchain_.runs_in_checkout || fs::path(word).is_relative() || step.argv[0].starts_with(scratch_mark)))
+    return std::nullopt;
+  Words names;
+  for (const auto& [name, path] : toolchain_.tools) names.push_back(name);
+  throw UsageError("'{}' is neither a tool of {} nor on PATH.{}", word, short_id(toolchain_.revision),
+                   suggestion(word, names));
+}
+
+std::optional<Command> CellRunner::command_for(const Step& step, size_t index, double seconds_used) const {
+  Command command = common_;
+  if (!step.folder.empty()) command.folder /= stage_.fill(step.folder);
+  const auto program = is_sent_away(step, spec_) ? step.argv[0] : program_for(step, command.folder);
+  if (!program) return std::nullopt;
+  Step typed = step;
+  const std::string* shell_text = shell_text_of(typed);
+  for (const auto& word : typed.argv) command.argv.push_back(stage_.fill(word, &word == shell_text));
+  command.argv = with_safe_outputs(command.argv, private_ / "dev/null");
+  command.argv[0] = *program;
+  for (const auto& [name, value] : step.environment) command.environment[name] = stage_.fill(value);
+  command.merge_errors = step.merge_errors;
+  command.limits.seconds = std::max(0.01, command.limits.seconds - seconds_used);
+
+  const auto printed_by = [&](size_t number) { return private_ / fmt::format("output-{}", number); };
+  const auto file = [&](const std::string& name) { return command.folder / stage_.fill(name); };
+  write_file(printed_by(index), "");
+  command.output_file = step.output.empty() ? printed_by(index) : file(step.output);
+  if (step.piped) command.input = printed_by(index - 1);
+  if (!step.input.empty()) command.input = file(step.input);
+  if (!step.errors.empty()) command.error_file = file(step.errors);
+  if (is_file(command.output_file) && !step.append) fs::resize_file(command.output_file, 0);
+  if (is_file(command.error_file)) fs::resize_file(command.error_file, 0);
+  return command;
+}
+
+}  // namespace bisect

@@ -1,0 +1,79 @@
+#include "recipes/run/tool_path.h"
+
+#include "bisect/base/host.h"
+
+namespace bisect {
+namespace {
+
+// It stands in front of the system's tool, and leaves its name beside itself.
+constexpr std::string_view guard_script = "#!/bin/sh\necho \"${0##*/}\" >\"${0%/*}/.started\"\nexit 125\n";
+
+// A name with a version is left out, because a toolchain may be a wrapper that calls one.
+const Words& systems_tools() {
+  static const Words names = [] {
+    Words found;
+    for (const auto& folder : split(environment_variable("PATH"), ':')) {
+      for (const auto& path : list_folder(folder)) {
+        const std::string name = path.filename();
+        if (family_of(name) != ToolFamily::none && bare_tool_name(name) == name) found.push_back(name);
+      }
+    }
+    return found;
+  }();
+  return names;
+}
+
+}  // namespace
+
+// A script in a bare checkout builds the project itself, for which it needs the system's compiler.
+ToolPath::ToolPath(const RecipeSpec& spec, const Toolchain& toolchain, fs::path folder)
+    : toolchain_(toolchain),
+      folder_(std::move(folder)),
+      guards_(spec.script.empty() || !toolchain.runs_in_checkout) {
+  remove_tree(folder_);
+  write_file(folder_ / ".guard", guard_script);
+  make_executable(folder_ / ".guard");
+  for (const auto& command : spec.inner_commands) {
+    if (!contains(command[0], "/")) add(command[0]);
+  }
+  for (const auto& [name, path] : toolchain.tools) add(name);
+  if (is_of_family(toolchain, ToolFamily::llvm) || is_of_family(toolchain, ToolFamily::gcc)) {
+    for (const auto& name : systems_tools()) add(name);
+  }
+}
+
+void ToolPath::add(const std::string& word) {
+  const auto target = lacks(word) ? folder_ / ".guard" : tool(word);
+  if (!target || (target->filename() == word && has(toolchain_.search_path, target->parent_path()))) return;
+  std::error_code already_there;
+  fs::create_symlink(*target, folder_ / word, already_there);
+}
+
+std::string ToolPath::value() const {
+  std::string path = folder_.string() + ":";
+  for (const auto& folder : toolchain_.search_path) path += folder.string() + ":";
+  return path + environment_variable("PATH");
+}
+
+std::optional<fs::path> ToolPath::tool(const std::string& word) const {
+  for (const std::string& name : {fs::path(word).filename().string(), bare_tool_name(word)}) {
+    if (toolchain_.tools.contains(name)) return toolchain_.tools.at(name);
+  }
+  // A build lists only the tools that were asked for, but `clang++` comes with `clang`.
+  for (const auto& folder :
+       family_of(word) == ToolFamily::none ? std::vector<fs::path>{} : toolchain_.search_path) {
+    if (is_executable(folder / bare_tool_name(word))) return folder / bare_tool_name(word);
+  }
+  return std::nullopt;
+}
+
+bool ToolPath::lacks(const std::string& word) const {
+  return guards_ && (!contains(word, "/") || contains(word, "bin/")) && !tool(word) &&
+         is_of_family(toolchain_, family_of(word));
+}
+
+std::string ToolPath::lacking_tool_started() const {
+  return is_file(folder_ / ".started") ? std::string(trim(read_file(folder_ / ".started"))) : "";
+}
+
+}  // namespace bisect

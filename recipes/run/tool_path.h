@@ -1,0 +1,34 @@
+// The PATH that steps run with. Whatever they start finds the toolchain's tools there, and never the system's
+// copy of one that the toolchain lacks.
+#pragma once
+
+#include "bisect/model/toolchain.h"
+#include "recipes/spec.h"
+
+namespace bisect {
+
+class ToolPath {
+ public:
+  // `folder` is made anew.
+  ToolPath(const RecipeSpec& spec, const Toolchain& toolchain, fs::path folder);
+
+  [[nodiscard]] std::string value() const;
+
+  // The toolchain's program that a user calls `word`.
+  [[nodiscard]] std::optional<fs::path> tool(const std::string& word) const;
+
+  // Whether it would have to be the toolchain's, and is not there.
+  [[nodiscard]] bool lacks(const std::string& word) const;
+
+  // Such a tool that a step has tried to start, or "".
+  [[nodiscard]] std::string lacking_tool_started() const;
+
+ private:
+  void add(const std::string& word);
+
+  const Toolchain& toolchain_;
+  fs::path folder_;
+  bool guards_;
+};
+
+}  // namespace bisect

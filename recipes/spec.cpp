@@ -1,0 +1,85 @@
+#include "recipes/spec.h"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+namespace bisect {
+namespace {
+
+// After a `cd`, the folder that the steps began in needs a name.
+std::string typed_word(const std::string& word, bool changes_folder) {
+  std::string text = replace_all(word, tools_mark, "");
+  if (!changes_folder) text = replace_all(text, scratch_mark, ".");
+  text = shell_quote(text);
+  if (!text.starts_with('\'') || text == "''") return text;
+  text = replace_all(text, scratch_mark, R"('"$here"')");
+  text = replace_all(text, builtin_headers_mark, R"x('"$(clang -print-file-name=include)"')x");
+  if (text.starts_with("''\"")) text.erase(0, 2);
+  if (text.ends_with("\"''")) text.resize(text.size() - 2);
+  return text;
+}
+
+}  // namespace
+
+std::string* shell_text_of(Step& step) {
+  if (!has(Words{"sh", "bash", "dash", "zsh"}, fs::path(step.argv[0]).filename().string())) return nullptr;
+  for (size_t i = 1; i + 1 < step.argv.size(); ++i) {
+    if (RE2::FullMatch(step.argv[i], "-[a-z]*c")) return &step.argv[i + 1];
+  }
+  return nullptr;
+}
+
+std::string put_into_shell_text(const std::string& text, std::string_view mark, const std::string& value) {
+  const std::string quoted = shell_quote(value);
+  std::string result;
+  char quote = 0;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text.compare(i, mark.size(), mark) == 0) {
+      // The quotes are closed before it, and opened again.
+      result += quote == 0 || quoted == value ? quoted : quote + quoted + quote;
+      i += mark.size() - 1;
+      continue;
+    }
+    result += text[i];
+    if (text[i] == '\\' && quote != '\'' && i + 1 < text.size() && text[i + 1] != '{') {
+      result += text[++i];
+    } else if (text[i] == quote) {
+      quote = 0;
+    } else if (quote == 0 && (text[i] == '\'' || text[i] == '"')) {
+      quote = text[i];
+    }
+  }
+  return result;
+}
+
+Step in_one_shell(const Words& lines) {
+  return {.argv = {"bash", "-o", "pipefail", "-c", fmt::format("{{ {}\n}}", fmt::join(lines, "\n} && { "))}};
+}
+
+bool is_standard_output(const std::string& file) {
+  return has(Words{"-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"}, file);
+}
+
+std::string steps_text(const std::vector<Step>& steps) {
+  const bool moves = std::any_of(steps.begin(), steps.end(), [](auto& step) { return !step.folder.empty(); });
+  const auto typed = [&](const std::string& word) { return typed_word(word, moves); };
+  std::string text = moves ? "here=$PWD" : "";
+  std::string folder;
+  for (const auto& step : steps) {
+    if (std::exchange(folder, step.folder) != step.folder) {
+      const bool is_relative = !folder.starts_with(scratch_mark) && !folder.starts_with('/');
+      text += " && cd " + typed(is_relative ? fmt::format("{}/{}", scratch_mark, folder) : folder);
+    }
+    if (!text.empty()) text += step.piped ? " | " : " && ";
+    for (const auto& [name, value] : step.environment) text += fmt::format("{}={} ", name, typed(value));
+    if (step.expect != Expect::success) text += step.expect == Expect::crash ? "not --crash " : "not ";
+    for (const auto& word : step.argv) text += (&word == step.argv.data() ? "" : " ") + typed(word);
+    if (!step.input.empty()) text += " < " + typed(step.input);
+    if (!step.output.empty()) text += (step.append ? " >> " : " > ") + typed(step.output);
+    if (!step.errors.empty()) text += " 2> " + typed(step.errors);
+    if (step.merge_errors) text += " 2>&1";
+  }
+  return text;
+}
+
+}  // namespace bisect
