@@ -15,7 +15,7 @@ std::string standard_for(const std::string& prose, const std::string& source) {
       {"2b", "23|2b",
        R"(\( *this +\w|\bif !? *consteval\b|\bstatic\b.*operator *(\(\)|\[\])|<(expected|print|mdspan)>)"},
       {"20", "20|2a",
-       R"(\b(concept|requires|consteval|constinit|co_await|co_return|co_yield|char8_t)\b|<=>|\] *<|< *auto\b|)"
+       R"(\b(concept|requires|consteval|constinit|co_await|co_return|co_yield|char8_t)\b|(?m:^(export +module|import +[\w<]))|<=>|\] *<|< *auto\b|)"
        R"(\w\([^()]*\bauto\b[^()=:]*\)|decltype *\( *\[|<(concepts|ranges|span|coroutine|compare|bit|format)>|std::ranges)"},
       {"17", "17|1z",
        R"(\bif +constexpr\b|\bauto *&* *\[|_v<|\.\.\. *[-+,&|]|<(optional|variant|string_view|any)>)"}};
@@ -74,6 +74,19 @@ void make_warning_an_error(const BugReport& report, Draft& draft) {
     return;
   draft.steps[0].argv.push_back("-Werror=" + name);
   draft.doubts.push_back("-Werror=" + name + " was added, so that the warning is a failure.");
+}
+
+void allow_old_c(Draft& draft) {
+  static const RE2 lacks_type(R"((?m)^((static|volatile|const) +)?\**[a-z]\w{0,3}(\[\w*\])* *[,;=(])",
+                              RE2::Latin1);
+  for (Step& step : draft.steps) {
+    const auto is_old = [&](const std::string& word) {
+      return word.ends_with(".c") && draft.files.contains(word) &&
+             RE2::PartialMatch(draft.files.at(word), lacks_type);
+    };
+    if (draft.steps.size() > 1 && is_driver(step) && std::any_of(step.argv.begin(), step.argv.end(), is_old))
+      append(step.argv, {"-Wno-implicit-int", "-Wno-implicit-function-declaration", "-Wno-int-conversion"});
+  }
 }
 
 void compile_only_if_no_program(Draft& draft) {

@@ -13,6 +13,9 @@ Words options_named_in(const std::string& prose, const std::string& source, bool
 // A report about a warning needs that warning to fail the command.
 void make_warning_an_error(const BugReport& report, Draft& draft);
 
+// Reduced C often leaves types out, which was only a warning when it was reported.
+void allow_old_c(Draft& draft);
+
 // A source without `main` would fail to link as soon as the compiler is mended.
 void compile_only_if_no_program(Draft& draft);
 

@@ -95,6 +95,9 @@ void choose_steps(std::vector<Attempt> attempts, const Words& dumped, const std:
   }
   if (chosen == attempts.end())
     chosen = first_that([](auto& attempt) { return contains(attempt.output, "error: "); });
+  // Another linker is there for comparison.
+  if (chosen == attempts.end())
+    chosen = first_that([](auto& attempt) { return contains(steps_text(attempt.steps), "-fuse-ld=lld"); });
   if (chosen == attempts.end() && attempts.size() > 1)
     draft.doubts.emplace_back("Several commands could be the one that fails; the last was taken.");
   if (!attempts.empty()) draft.steps = (chosen == attempts.end() ? attempts.back() : *chosen).steps;
@@ -215,6 +218,7 @@ Draft draft_from_issue(const fs::path& markdown) {
                      markdown.string());
   add_inputs(draft, sources, terminal, markdown);
   make_warning_an_error(report, draft);
+  allow_old_c(draft);
   compile_only_if_no_program(draft);
   return draft;
 }

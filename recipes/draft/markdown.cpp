@@ -51,9 +51,9 @@ std::string source_suffix(const Passage& block) {
       R"(::|\b(template|namespace|class|constexpr|operator|using|auto|virtual)\b|#include <\w+>)",
       RE2::Latin1);
   static const std::map<std::string, std::string> suffixes{
-      {"cpp", ".cpp"},   {"c++", ".cpp"}, {"cxx", ".cpp"},   {"cc", ".cpp"},
-      {"cuda", ".cu"},   {"hip", ".hip"}, {"opencl", ".cl"}, {"mlir", ".mlir"},
-      {"hlsl", ".hlsl"}, {"objc", ".m"},  {"asm", ".s"},     {"fortran", ".f90"}};
+      {"llvm", ".ll"},   {"ll", ".ll"},   {"cpp", ".cpp"}, {"c++", ".cpp"},    {"cxx", ".cpp"},
+      {"cc", ".cpp"},    {"cuda", ".cu"}, {"hip", ".hip"}, {"opencl", ".cl"},  {"mlir", ".mlir"},
+      {"hlsl", ".hlsl"}, {"objc", ".m"},  {"asm", ".s"},   {"fortran", ".f90"}};
   if (RE2::PartialMatch(block.text, output)) return "";
   if (RE2::PartialMatch(block.text, machine_ir)) return ".mir";
   if (RE2::PartialMatch(block.text, ir)) return ".ll";

@@ -36,14 +36,17 @@ std::string first_word(const std::string& command) {
   return found;
 }
 
+// In the next line, as Unix and Windows write it.
+bool goes_on(const std::string& command) { return command.ends_with('\\') || command.ends_with(" ^"); }
+
 // Sentences begin with "clang" too, and so do its messages.
 bool calls_a_tool(const std::string& text) {
-  static const RE2 arguments(R"(^\S+ +(-\w|--\w|[<@]|\S+\.\w{1,4}( |$)))", RE2::Latin1);
+  static const RE2 arguments(R"(^\S+ +([-/]\w|--\w|[<@^\\]|\S+\.\w{1,4}( |$)))", RE2::Latin1);
   static const RE2 names_a_file(
       R"(\w\.(ll|mir|bc|mlir|c|C|cc|cpp|cppm|cxx|ii?|mm?|cu|cl|s|S|o|f90)\b| -( |$))", RE2::Latin1);
   const std::string command = without_wrappers(text);
   return !tool_meant_by(first_word(command)).empty() && RE2::PartialMatch(command, arguments) &&
-         RE2::PartialMatch(command, names_a_file);
+         (goes_on(command) || RE2::PartialMatch(command, names_a_file));
 }
 
 // The command after a prompt. Source has lines that begin with # or > too, so those need more to go by.
@@ -73,7 +76,7 @@ std::vector<Typed> typed_in(const Passage& passage) {
   std::vector<Typed> typed;
   bool is_listening = false;
   for (const auto line : lines_of(passage.text)) {
-    if (is_listening && typed.back().output.empty() && typed.back().command.ends_with('\\')) {
+    if (is_listening && typed.back().output.empty() && goes_on(typed.back().command)) {
       typed.back().command.back() = ' ';
       typed.back().command += trim(line.substr(line.starts_with("> ") ? 2 : 0));
       continue;

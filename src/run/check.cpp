@@ -27,7 +27,9 @@ std::optional<size_t> target_with_the_failure(const Targets& targets, const std:
     const bool shows_one = !commonest_failure(seen, prober->criteria()).empty();
     const bool fails = verdict == Verdict::other_failure || !prober->criteria().pattern.empty();
     if (bad ? revision.id == bad->id : fails && shows_one) found = i;
-    if (!bad && shows_one && rejects_source(seen) && (has_passed || is_by_werror(seen))) rejecting = i;
+    if (!bad && shows_one && rejects_source(seen) &&
+        (has_passed || is_by_werror(seen) || prober->criteria().any_failure))
+      rejecting = i;
     has_passed |= verdict == Verdict::good;
   }
   return found ? found : rejecting;
@@ -54,6 +56,9 @@ void check_toolchains(RunContext& run, size_t recipe) {
     record.reference = commonest_failure(prober->seen(revision), prober->criteria());
   }
   if (!record.reference.empty()) record.failure = record.reference.begin()->second;
+  const auto rejects = [](const auto& target) { return rejects_source(target.first->seen(target.second)); };
+  if (!run.bad && record.reference.empty() && std::any_of(targets.begin(), targets.end(), rejects))
+    run.recorder.note("If rejecting this source is the bug, name a toolchain that does so with --bad.");
   if (run.bad && record.reference.empty() && record.metric.empty())
     run.recorder.note(fmt::format("{} does not fail, so nothing counts as bad.", short_id(run.bad->id)));
   for (size_t i = 0; i < targets.size(); ++i) {
