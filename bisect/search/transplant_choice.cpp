@@ -23,6 +23,7 @@ class Precedents {
  public:
   Precedents(const Problem& problem, const Evidence& evidence, size_t base) : base_(base), history_(problem) {
     double answers = 0;
+    double failures = 0;
     double flips = 0;
     double flips_expected = 0;
     for (const auto& experiment : evidence.experiments) {
@@ -32,11 +33,13 @@ class Precedents {
         answers += 1;
         flips += flipped ? 1 : 0;
         flips_expected += experiment.chance_expected;
+      } else {
+        // One member is enough to spoil a group, and the others are no worse for it.
+        failures += 1 / double(std::max<size_t>(experiment.asked.size(), 1));
       }
       if (experiment.base == base) learn_limits(experiment);
     }
-    trust_ = (answers + 2) / (double(evidence.experiments.size()) + 2) *
-             std::min(1.0, (flips + 1) / (flips_expected + 1));
+    trust_ = (answers + 2) / (answers + failures + 2) * std::min(1.0, (flips + 1) / (flips_expected + 1));
   }
 
   [[nodiscard]] bool is_spent(size_t step, Fit fit) const {

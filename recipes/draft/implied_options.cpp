@@ -2,6 +2,8 @@
 
 #include <re2/re2.h>
 
+#include <array>
+
 #include "recipes/draft/terminal.h"
 
 namespace bisect {

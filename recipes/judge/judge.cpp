@@ -2,6 +2,8 @@
 
 #include <re2/re2.h>
 
+#include <array>
+
 #include "bisect/base/text.h"
 #include "recipes/judge/front_end_forms.h"
 #include "recipes/judge/wording.h"

@@ -141,7 +141,7 @@ ProcessResult CellRunner::launch(const Step& step, Command command, Cell& cell) 
 
 std::string CellRunner::systems_tool_among(const std::vector<Access>& accesses) const {
   for (const auto& [kind, path] : accesses) {
-    const std::string name = fs::path(path).filename();
+    std::string name = fs::path(path).filename();
     if ((kind == Access::Kind::read || kind == Access::Kind::escaped) && contains(path, "/bin/") &&
         bare_tool_name(name) == name && path_.lacks(name) && find_program(name) == path)
       return name;

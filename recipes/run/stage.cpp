@@ -179,7 +179,7 @@ std::string Stage::fill(std::string word, bool is_shell_text) const {
 }
 
 std::optional<fs::path> Stage::program_at(const fs::path& path) const {
-  const auto original = view_ ? view_->original_of(path) : std::nullopt;
+  auto original = view_ ? view_->original_of(path) : std::nullopt;
   if (original && is_file(*original) && !view_->is_replaced(*original) && !view_->is_new(path) &&
       !(is_file(path) && is_script(path)))
     return original;

@@ -197,14 +197,18 @@ Experiment RouteHints::transplant(Problem& problem, const Transplant& transplant
   Experiment experiment =
       transplanter().run(route_->revisions[transplant.base], moves_onto(transplant.base), transplant);
   const Cost& now = recorder_.summary().cost;
-  if (now.transplants == before.transplants) return experiment;
+  const bool has_moved_folder =
+      std::exchange(builds_at_last_transplant_, now.builds).value_or(now.builds) != now.builds;
+  // Neither a repair nor coming back from another revision is what the next transplant will cost.
+  if (now.transplants != before.transplants + 1 || has_moved_folder ||
+      experiment.result == Experiment::Result::failed)
+    return experiment;
   // The graph knows the link. What else a small build takes, such as archives and Ninja's own start, shows
   // only in doing one.
   CostModel& costs = problem.costs;
   const double compiling =
       costs.full_build() * double(now.compiled - before.compiled) / double(costs.unit_seconds.size());
-  const double rest =
-      (now.build_seconds - before.build_seconds - compiling) / double(now.transplants - before.transplants);
+  const double rest = now.build_seconds - before.build_seconds - compiling;
   // The first one also moves the build folder back to the base, which the later ones need not.
   costs.build_overhead +=
       (std::clamp(rest, costs.build_overhead / 2, costs.build_overhead * 3) - costs.build_overhead) / 2;

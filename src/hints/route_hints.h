@@ -75,6 +75,7 @@ class RouteHints {
   bool has_read_ = false;
   bool has_read_with_graph_ = false;
   std::optional<size_t> steps_when_compared_;
+  std::optional<size_t> builds_at_last_transplant_;
 };
 
 }  // namespace bisect
