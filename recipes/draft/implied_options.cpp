@@ -18,16 +18,15 @@ std::string standard_for(const std::string& prose, const std::string& source) {
        R"(\( *this +\w|\bif !? *consteval\b|\bstatic\b.*operator *(\(\)|\[\])|<(expected|print|mdspan)>)"},
       {"20", "20|2a",
        R"(\b(concept|requires|consteval|constinit|co_await|co_return|co_yield|char8_t)\b|(?m:^(export +module|import +[\w<]))|<=>|\] *<|< *auto\b|)"
-       R"(\w\([^()]*\bauto\b[^()=:]*\)|decltype *\( *\[|<(concepts|ranges|span|coroutine|compare|bit|format)>|std::ranges)"},
-      {"17", "17|1z",
-       R"(\bif +constexpr\b|\bauto *&* *\[|_v<|\.\.\. *[-+,&|]|<(optional|variant|string_view|any)>)"}};
+       R"(\w\([^()]*\bauto\b[^()=:]*\)|decltype *\( *\[|<(concepts|ranges|span|coroutine|compare|bit|format)>|std::ranges)"}};
   for (const auto& [name, years, features] : standards) {
     // "C++23/26" names the first.
     if (RE2::PartialMatch(prose, RE2(R"((?i)\bc\+\+ ?()" + years + R"()\b)", RE2::Latin1)) ||
         RE2::PartialMatch(source, RE2(features, RE2::Latin1)))
       return "-std=c++" + name;
   }
-  return "";
+  // It is the default since Clang 16 and GCC 11, so a report that names none mostly means it.
+  return RE2::PartialMatch(prose, R"((?i)\bc\+\+ ?(98|03|11|14)\b)") ? "" : "-std=c++17";
 }
 
 bool is_driver(const Step& step) {

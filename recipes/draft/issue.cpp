@@ -31,7 +31,9 @@ Sources sources_in(const BugReport& report) {
 }
 
 // The compiler that the report is about, or "".
-std::string subject_of(const std::string& text) {
+std::string subject_of(std::string text) {
+  // Compiler Explorer's address has "gcc" in it, whichever compiler is meant.
+  RE2::GlobalReplace(&text, RE2(R"(\w+\.godbolt\.org)"), "");
   const auto mentions = [&](const char* pattern) {
     std::string copy = text;
     return RE2::GlobalReplace(&copy, RE2(pattern, RE2::Latin1), "");
@@ -128,7 +130,8 @@ void add_input(Draft& draft, Sources& blocks, const std::string& name, const fs:
     throw UsageError(
         "{} does not show {}. If it is an attachment, save it and give the command: bisect recipe new NAME "
         "-- {}",
-        markdown.string(), name, printable(steps_text(draft.steps)));
+        markdown.string(), name,
+        printable(draft.steps.size() == 1 ? steps_text(draft.steps) : shell_quote(steps_text(draft.steps))));
   }
   std::string suffix = source_suffix(*block);
   // The driver knows the language better than the block's label does.
@@ -145,7 +148,8 @@ void add_input(Draft& draft, Sources& blocks, const std::string& name, const fs:
 void add_inputs(Draft& draft, Sources sources, const Terminal& terminal, const fs::path& markdown) {
   static const RE2 include(R"re(#\s*include\s*"([\w.+-]+)")re", RE2::Latin1);
   Words inputs = remove_reporters_paths(draft);
-  if (inputs.empty() && shell_text_of(draft.steps[0]) == nullptr) inputs = {draft.steps[0].input = "<stdin>"};
+  if (inputs.empty() && !tool_meant_by(draft.steps[0].argv[0]).empty())
+    inputs = {draft.steps[0].input = "<stdin>"};
   std::set<std::string> known;
   for (const Step& step : draft.steps) {
     const auto flag = std::find(step.argv.begin(), step.argv.end() - 1, "-o");
@@ -206,7 +210,8 @@ Draft draft_from_issue(const fs::path& markdown) {
     return draft;
   }
   const Terminal terminal = read_terminal(report);
-  const std::string subject = subject_of(text);
+  const std::string subject =
+      subject_of(subject_of(report.title).empty() || shows_crash(text) ? text : report.title);
   choose_steps(terminal.attempts, dumped_command(text), subject, draft);
   if (draft.steps.empty() && !sources.empty()) {
     choose_steps(guessed_attempts(report, sources[0], subject), {}, subject, draft);

@@ -24,7 +24,10 @@ BugReport read_report_text(const std::string& markdown) {
     }
     if (fence.empty()) {
       if (!trim(line).empty()) prose = line;
-      if (report.title.empty() && line.starts_with("# ")) report.title = trim(line.substr(2));
+      for (const std::string_view heading : {"# ", "Summary: "}) {
+        if (report.title.empty() && trim(line).starts_with(heading))
+          report.title = trim(trim(line).substr(heading.size()));
+      }
     } else {
       line.remove_prefix(std::mismatch(prefix.begin(), prefix.end(), line.begin(), line.end()).first -
                          prefix.begin());

@@ -49,6 +49,13 @@ bool calls_a_tool(const std::string& text) {
          (goes_on(command) || RE2::PartialMatch(command, names_a_file));
 }
 
+// As in `echo 'int a;' | clang -x c -`.
+bool is_piped_into_a_tool(const std::string& text) {
+  static const RE2 echoed(R"re((?:echo|printf) (?:-\w+ )?(?:'[^']*'|"[^"]*") *\| *(.*))re", RE2::Latin1);
+  std::string rest;
+  return RE2::FullMatch(text, echoed, &rest) && calls_a_tool(rest);
+}
+
 // The command after a prompt. Source has lines that begin with # or > too, so those need more to go by.
 std::optional<std::string> after_prompt(std::string_view line) {
   static const RE2 prompt(
@@ -148,7 +155,7 @@ class TerminalReader {
   bool read_piece(const std::string& text) try {
     auto& attempts = terminal.attempts;
     const std::string program = first_word(text);
-    const bool compiles = calls_a_tool(text);
+    const bool compiles = calls_a_tool(text) || is_piped_into_a_tool(text);
     const bool runs = !compiles && tool_meant_by(program).empty() &&
                       (program.starts_with("./") || program.starts_with("qemu-") || program == "a.out");
     if (!attempts.empty() && attempts.back().runs_program && text == "echo $?") {
@@ -193,7 +200,7 @@ class TerminalReader {
 
 std::string tool_meant_by(const std::string& word) {
   static const RE2 decorated(
-      R"((?:\S*[/\\])?x?(\S+?)(?:tk|[-_.]?(?:trunk|tot|main|master|git|new|dev|head|latest|snapshot|mp|r?\d[\w.]*))*(?:\.exe)?)");
+      R"((?:\S*[/\\])?x?(\S+?)(?:tk|[-_.]?(?:trunk|tot|main|master|git|new|dev|head|latest|snapshot|mp|r?\d[\w.]*)|-[0-9a-f]{6,})*(?:\.exe)?)");
   std::string name;
   if (!RE2::FullMatch(word, decorated, &name)) return "";
   // llvm-lto2 and ld64.lld have digits of their own, and x86_64-linux-gnu-gcc its x.

@@ -69,7 +69,7 @@ std::string reduce_with(const fs::path& reducer, const FailingCase& failing, con
   const auto show = [&] {
     std::error_code absent;
     const auto size = fs::file_size(accepted, absent);
-    log.show({.what = "reducing, at " + format_size(absent ? original.size() : size)});
+    log.show({.what = "reducing, at " + counted(absent ? original.size() : size, "byte")});
   };
   Words argv{reducer};
   append(argv, call.arguments);
@@ -107,7 +107,8 @@ bool run_reduction_test(const fs::path& folder, const fs::path& candidate) try {
   write_file(accepted_file(folder), content);
   return true;
 } catch (const MachineError& error) {
-  write_file(folder / "fault", error.what());  // the reducer would take it for a verdict
+  // The reducer would take it for a verdict. But cvise removes a candidate that it has lost interest in.
+  if (is_file(candidate)) write_file(folder / "fault", error.what());
   return false;
 }
 

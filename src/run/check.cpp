@@ -58,7 +58,9 @@ void check_toolchains(RunContext& run, size_t recipe) {
   if (!record.reference.empty()) record.failure = record.reference.begin()->second;
   const auto rejects = [](const auto& target) { return rejects_source(target.first->seen(target.second)); };
   if (!run.bad && record.reference.empty() && std::any_of(targets.begin(), targets.end(), rejects))
-    run.recorder.note("If rejecting this source is the bug, name a toolchain that does so with --bad.");
+    run.recorder.note(
+        "Nothing fails but by rejecting the source. If that is the bug, name a toolchain that does so with "
+        "--bad.");
   if (run.bad && record.reference.empty() && record.metric.empty())
     run.recorder.note(fmt::format("{} does not fail, so nothing counts as bad.", short_id(run.bad->id)));
   for (size_t i = 0; i < targets.size(); ++i) {

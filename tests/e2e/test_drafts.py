@@ -78,13 +78,17 @@ def test_from_a_report_of_wrong_code(bisect, issue, save):
 
 @pytest.mark.parametrize("issue, command", [
     ("# Clang rejects this\n```\ntemplate <class T> concept any = true;\n```\n", "clang++ -std=c++20 -c input.cpp"),
+    ("# Clang crashes\nhttps://gcc.godbolt.org/z/a, gcc is fine\n```c\nint a;\n```\n", "clang -c input.c"),
+    ("```\n$ cat a.c\nint a;\n$ clang-ca68038 -c a.c\n```\n", "clang -c a.c"),
+    ("```\n$ echo 'nop' | clang -c -x assembler -o /tmp/a.o -\n$ ld.lld /tmp/a.o\n```\n",
+     "echo nop | clang -c -x assembler -o a.o -"),
     ("# Clang and modules\n```c++\nexport module a;\n```\n", "clang++ -std=c++20 -c input.cpp"),
     ("```c\nint a;\n```\n```\nclang.exe -O2 ^\n  -c a.c\n```\n", "clang -O2 -c a.c"),
     ("```\n$ cat a.c\nb;\nmain() {}\n$ gcc a.c && ./a.out\n```\n",
      "gcc a.c -Wno-implicit-int -Wno-implicit-function-declaration -Wno-int-conversion"),
     ("# Clang in C++23 mode\n```c++\nint a;\n```\n", "clang++ -std=c++2b -c input.cpp"),
     ("# A bogus warning in gcc\n```\nvoid f(bool b) {}\n```\n```\na.cc:1:1: warning: odd [-Wunused-parameter]\n```\n",
-     "g++ -c input.cpp -Werror=unused-parameter"),
+     "g++ -std=c++17 -c input.cpp -Werror=unused-parameter"),
     ('```\nint a;\n```\n```\nPS> g++ -O1 "main.cpp"\ninternal compiler error: x\n```\n', "g++ -O1 main.cpp -c"),
     ("```\n# RUN: split-file %s %t\n# RUN: llvm-mc %t/a.s\n#--- a.s\nnop\n```\n", "llvm-mc ./input.s.tmp/a.s"),
 ])

@@ -80,6 +80,11 @@ def test_reduces_c(bisect, toolchains):
     assert "trigger" in reduced["content"] and "kept" in reduced["content"] and "unused" not in reduced["content"]
 
 
+def test_a_candidate_that_the_reducer_has_removed_is_no_fault(bisect):
+    assert bisect.raw("--still-fails", bisect.cwd, "gone.c") == 1
+    assert not (bisect.cwd / "fault").exists()
+
+
 def test_reduces_mlir(bisect):
     function = "func.func @{}(%a: i32) -> i32 {{\n  %b = arith.{} %a, %a : i32\n  return %b : i32\n}}\n".format
     bisect.file("a.mlir", function("unused", "addi") + function("wanted", "muli") + function("spare", "addi"))
