@@ -2,6 +2,8 @@
 
 #include <re2/re2.h>
 
+#include "recipes/load/missing_input.h"
+
 namespace bisect {
 namespace {
 
@@ -79,7 +81,10 @@ Words fit_for_any_release(const Words& cc1, const Words& driver) {
                                                : "-c");
   append(words, {"-fno-crash-diagnostics", "-Wno-unknown-warning-option", "-Qunused-arguments"});
   if (!language.empty()) append(words, {"-x", language});
-  words.push_back(cc1.back());
+  // A pasted line is often cut short, and the source is its last word.
+  words.push_back(is_compiler_input(cc1.back()) || cc1.back() == "<source>"
+                      ? cc1.back()
+                      : value_after(cc1, "-main-file-name"));
   return words;
 }
 

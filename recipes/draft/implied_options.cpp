@@ -68,13 +68,14 @@ void make_warning_an_error(const BugReport& report, Draft& draft) {
   const std::string subject = report.title.empty() ? all.substr(0, 300) : report.title;
   std::string name;
   if (draft.steps.size() != 1 || !is_driver(draft.steps[0]) || shows_crash(all) ||
-      !RE2::PartialMatch(subject, is_about_warning) || RE2::PartialMatch(subject, is_missing) ||
-      !(RE2::PartialMatch(subject, in_title, &name) || RE2::PartialMatch(all, quoted, &name)))
+      !RE2::PartialMatch(subject, is_about_warning) || RE2::PartialMatch(subject, is_missing))
     return;
-  if (has(Words{"all", "extra", "error", "everything"}, name) && !RE2::PartialMatch(all, quoted, &name))
-    return;
-  draft.steps[0].argv.push_back("-Werror=" + name);
-  draft.doubts.push_back("-Werror=" + name + " was added, so that the warning is a failure.");
+  RE2::PartialMatch(subject, in_title, &name);
+  if (has(Words{"all", "extra", "error", "everything"}, name)) name.clear();
+  if (name.empty()) RE2::PartialMatch(all, quoted, &name);
+  const Words options = name.empty() ? Words{"-Wall", "-Wextra", "-Werror"} : Words{"-Werror=" + name};
+  append(draft.steps[0].argv, options);
+  draft.doubts.push_back(shell_join(options) + " was added, so that the warning is a failure.");
 }
 
 void allow_old_c(Draft& draft) {

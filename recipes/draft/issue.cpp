@@ -2,6 +2,7 @@
 #include <re2/re2.h>
 
 #include "bisect/base/error.h"
+#include "bisect/model/toolchain.h"
 #include "recipes/draft/clang_arguments.h"
 #include "recipes/draft/draft.h"
 #include "recipes/draft/implied_options.h"
@@ -209,9 +210,18 @@ Draft draft_from_issue(const fs::path& markdown) {
     draft_from_test(block, draft);
     return draft;
   }
-  const Terminal terminal = read_terminal(report);
+  Terminal terminal = read_terminal(report);
   const std::string subject =
       subject_of(subject_of(report.title).empty() || shows_crash(text) ? text : report.title);
+  // Someone has only shown what another compiler makes of it.
+  const auto is_other_compilers = [&](const Attempt& attempt) {
+    return family_of(tool_meant_by(attempt.compiler)) ==
+               (subject == "gcc" ? ToolFamily::llvm : ToolFamily::gcc) &&
+           !shows_crash(attempt.output);
+  };
+  if (!subject.empty() && !sources.empty() &&
+      std::all_of(terminal.attempts.begin(), terminal.attempts.end(), is_other_compilers))
+    terminal.attempts.clear();
   choose_steps(terminal.attempts, dumped_command(text), subject, draft);
   if (draft.steps.empty() && !sources.empty()) {
     choose_steps(guessed_attempts(report, sources[0], subject), {}, subject, draft);

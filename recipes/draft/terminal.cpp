@@ -43,8 +43,10 @@ bool goes_on(const std::string& command) { return command.ends_with('\\') || com
 bool calls_a_tool(const std::string& text) {
   static const RE2 arguments(R"(^\S+ +([-/]\w|--\w|[<@^\\]|\S+\.\w{1,4}( |$)))", RE2::Latin1);
   static const RE2 names_a_file(
-      R"(\w\.(ll|mir|bc|mlir|c|C|cc|cpp|cppm|cxx|ii?|mm?|cu|cl|s|S|o|f90)\b| -( |$))", RE2::Latin1);
+      R"(\w\.(ll|mir|bc|mlir|c|C|cc|cpp|cppm|cxx|ii?|mm?|cu|cl|s|S|o|a|f90)\b| -( |$))", RE2::Latin1);
+  static const RE2 archives(R"(\S*\bar(-\d+)? +-?\w+ +\S+\.a .*)", RE2::Latin1);
   const std::string command = without_wrappers(text);
+  if (RE2::FullMatch(command, archives)) return true;
   return !tool_meant_by(first_word(command)).empty() && RE2::PartialMatch(command, arguments) &&
          (goes_on(command) || RE2::PartialMatch(command, names_a_file));
 }
@@ -92,7 +94,8 @@ std::vector<Typed> typed_in(const Passage& passage) {
     std::optional<std::string> command = after_prompt(line);
     if (!command && (calls_a_tool(std::string(line)) || (!shows_file && RE2::FullMatch(line, program))))
       command = trim(line);
-    if (std::string rest; !command && !passage.is_fenced && !contains(line, "`") && !shows_file &&
+    if (std::string rest; !command && !passage.is_fenced && !contains(line, "`") &&
+                          !contains(line, "Program arguments:") && !shows_file &&
                           RE2::FullMatch(line, labelled, &rest) && calls_a_tool(rest))
       command = rest;
     if (command) typed.push_back({*command});
@@ -103,7 +106,10 @@ std::vector<Typed> typed_in(const Passage& passage) {
     for (std::string span;
          !is_listening && !passage.is_fenced && RE2::FindAndConsume(&rest, quoted, &span);) {
       span = after_prompt(span).value_or(span);
-      if (calls_a_tool(span)) typed.push_back({span});
+      // These two read the report's block when they are given no file.
+      if (calls_a_tool(span) ||
+          RE2::PartialMatch(span, R"(^(\S*/)?(opt|llc) +--?(passes|mtriple|march|O\d))"))
+        typed.push_back({span});
     }
   }
   return typed;
@@ -155,7 +161,8 @@ class TerminalReader {
   bool read_piece(const std::string& text) try {
     auto& attempts = terminal.attempts;
     const std::string program = first_word(text);
-    const bool compiles = calls_a_tool(text) || is_piped_into_a_tool(text);
+    const bool compiles = calls_a_tool(text) || is_piped_into_a_tool(text) ||
+                          (has(Words{"opt", "llc"}, tool_meant_by(program)) && !contains(text, "-version"));
     const bool runs = !compiles && tool_meant_by(program).empty() &&
                       (program.starts_with("./") || program.starts_with("qemu-") || program == "a.out");
     if (!attempts.empty() && attempts.back().runs_program && text == "echo $?") {
