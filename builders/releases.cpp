@@ -18,6 +18,10 @@ void note_missing_programs(std::vector<Release>& releases, const Needs& needs) {
   }
   for (auto& release : releases) {
     for (const auto& program : needs.subjects) {
+      // Nothing else in the command can be this toolchain's.
+      if (family_of(program) == ToolFamily::gcc && needs_gcc(needs) &&
+          is_of_family(release.toolchain, ToolFamily::llvm))
+        names.insert(bare_tool_name(program));
       const auto name = match_tool(program, names);
       if (name && !release.toolchain.tools.contains(*name)) release.toolchain.missing.insert(*name);
     }

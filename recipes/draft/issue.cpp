@@ -33,8 +33,13 @@ Sources sources_in(const BugReport& report) {
 
 // The compiler that the report is about, or "".
 std::string subject_of(std::string text) {
-  // Compiler Explorer's address has "gcc" in it, whichever compiler is meant.
-  RE2::GlobalReplace(&text, RE2(R"(\w+\.godbolt\.org)"), "");
+  // Compiler Explorer's address has "gcc" in it whichever is meant, and the compiler that does well is not at
+  // fault.
+  static const RE2 beside_the_point(
+      R"((?i)\w+\.godbolt\.org|(accepted by|works (fine )?(with|in|on)|unlike|compiles (fine )?(with|in|on)) (gcc|g\+\+|clang)|)"
+      R"((gcc|g\+\+|clang)\S*( (trunk|and|msvc|edg|icc|both|all|also|correctly|[\d.]+),?)* (accept|compiles|is fine|handles))",
+      RE2::Latin1);
+  RE2::GlobalReplace(&text, beside_the_point, "");
   const auto mentions = [&](const char* pattern) {
     std::string copy = text;
     return RE2::GlobalReplace(&copy, RE2(pattern, RE2::Latin1), "");
@@ -57,9 +62,10 @@ Words dumped_command(const std::string& text) {
 // Many reports name only the options, or nothing at all.
 std::vector<Attempt> guessed_attempts(const BugReport& report, const Passage& source,
                                       const std::string& subject) {
-  static const RE2 wrong_code("(?i)wrong.code|miscompil|wrong (result|output|value)", RE2::Latin1);
+  static const RE2 wrong_code("(?i)wrong.code|miscompil|(wrong|incorrect) (result|output|value|code)",
+                              RE2::Latin1);
   const std::string suffix = source_suffix(source);
-  if (subject.empty() || has(Words{"", ".ll", ".mir", ".mlir"}, suffix)) return {};
+  if (has(Words{"", ".ll", ".mir", ".mlir"}, suffix)) return {};
   Words argv{suffix != ".cpp" ? subject : subject == "gcc" ? "g++" : "clang++"};
   std::string prose;
   for (const Passage& passage : report.passages) {
@@ -88,7 +94,13 @@ void choose_steps(std::vector<Attempt> attempts, const Words& dumped, const std:
     draft.steps = {{.argv = fit_for_any_release(dumped, {})}};
     return;
   }
-  if (chosen == attempts.end() && dumped.empty() && draft_wrong_code(attempts, subject, draft)) return;
+  // The program that was run is then only the control.
+  const auto is_refused = [](const Attempt& attempt) {
+    return !attempt.runs_program && contains(attempt.output, "error: ");
+  };
+  if (chosen == attempts.end() && dumped.empty() && first_that(is_refused) == attempts.end() &&
+      draft_wrong_code(attempts, subject, draft))
+    return;
   const auto is_subjects = [&](const Attempt& attempt) {
     return contains(attempt.compiler, "clang") != (subject == "gcc");
   };
@@ -211,15 +223,16 @@ Draft draft_from_issue(const fs::path& markdown) {
     return draft;
   }
   Terminal terminal = read_terminal(report);
-  const std::string subject =
+  const std::string named =
       subject_of(subject_of(report.title).empty() || shows_crash(text) ? text : report.title);
+  const std::string subject = named.empty() ? "clang" : named;
   // Someone has only shown what another compiler makes of it.
   const auto is_other_compilers = [&](const Attempt& attempt) {
     return family_of(tool_meant_by(attempt.compiler)) ==
                (subject == "gcc" ? ToolFamily::llvm : ToolFamily::gcc) &&
            !shows_crash(attempt.output);
   };
-  if (!subject.empty() && !sources.empty() &&
+  if (!named.empty() && !sources.empty() &&
       std::all_of(terminal.attempts.begin(), terminal.attempts.end(), is_other_compilers))
     terminal.attempts.clear();
   choose_steps(terminal.attempts, dumped_command(text), subject, draft);

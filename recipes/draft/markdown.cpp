@@ -56,7 +56,7 @@ std::string source_suffix(const Passage& block) {
   static const std::map<std::string, std::string> suffixes{
       {"llvm", ".ll"},   {"ll", ".ll"},   {"cpp", ".cpp"}, {"c++", ".cpp"},    {"cxx", ".cpp"},
       {"cc", ".cpp"},    {"cuda", ".cu"}, {"hip", ".hip"}, {"opencl", ".cl"},  {"mlir", ".mlir"},
-      {"hlsl", ".hlsl"}, {"objc", ".m"},  {"asm", ".s"},   {"fortran", ".f90"}};
+      {"hlsl", ".hlsl"}, {"objc", ".m"},  {"asm", ".s"},   {"assembly", ".s"}, {"fortran", ".f90"}};
   if (RE2::PartialMatch(block.text, output)) return "";
   if (RE2::PartialMatch(block.text, machine_ir)) return ".mir";
   if (RE2::PartialMatch(block.text, ir)) return ".ll";

@@ -207,7 +207,7 @@ class TerminalReader {
 
 std::string tool_meant_by(const std::string& word) {
   static const RE2 decorated(
-      R"((?:\S*[/\\])?x?(\S+?)(?:tk|[-_.]?(?:trunk|tot|main|master|git|new|dev|head|latest|snapshot|mp|r?\d[\w.]*)|-[0-9a-f]{6,})*(?:\.exe)?)");
+      R"((?:\S*[/\\])?x?(\S+?)(?:tk|[-_.]?(?:tk|trunk|tot|main|master|git|new|dev|head|latest|snapshot|mp|r?\d[\w.]*)|-[0-9a-f]{6,})*(?:\.exe)?)");
   std::string name;
   if (!RE2::FullMatch(word, decorated, &name)) return "";
   // llvm-lto2 and ld64.lld have digits of their own, and x86_64-linux-gnu-gcc its x.

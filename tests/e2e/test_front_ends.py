@@ -98,6 +98,11 @@ def test_gccs_releases(bisect):
         assert seen[:2] == [("11.", "good"), ("12.", "bad")]
 
 
+def test_the_systems_gcc_does_not_speak_for_an_llvm(bisect):
+    bisect.file("a.c", "int a;\n")
+    assert verdicts_in_order(bisect("check", *llvm(14), "--", "gcc", "-c", "a.c")) == ["untestable"]
+
+
 def test_tracking_sees_valid_code_being_rejected(repo, bisect):
     commits = history(repo, "true", "true", *[rejects("expected a constant")] * 2)
     bisect.file("track.toml", f'repo = "{repo.path}"\nbranch = "bot"\nbuilder = "none"\n[[check]]\ncommand = "./kc"\n')
