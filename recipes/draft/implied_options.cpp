@@ -58,7 +58,8 @@ Words options_named_in(const std::string& prose, const std::string& source, bool
 void make_warning_an_error(const BugReport& report, Draft& draft) {
   static const RE2 quoted(R"(warning: .*\[-W([\w+-]+)=?\])", RE2::Latin1);
   static const RE2 in_title(R"(-W([a-z][\w+-]+))", RE2::Latin1);
-  static const RE2 is_about_warning(R"((?i)warn|-W[a-z]|false.positive|spurious|bogus)", RE2::Latin1);
+  static const RE2 without_dash(R"(\bW((?:un|impl|cond|shadow|sign)\w*-[\w-]+))", RE2::Latin1);
+  static const RE2 is_about_warning(R"((?i)warn|\bWun|-W[a-z]|false.positive|spurious|bogus)", RE2::Latin1);
   std::string all;
   for (const Passage& passage : report.passages) all += passage.text;
   // A missing warning cannot be told by an error, and the usual options are not the subject.
@@ -70,7 +71,7 @@ void make_warning_an_error(const BugReport& report, Draft& draft) {
   if (draft.steps.size() != 1 || !is_driver(draft.steps[0]) || shows_crash(all) ||
       !RE2::PartialMatch(subject, is_about_warning) || RE2::PartialMatch(subject, is_missing))
     return;
-  RE2::PartialMatch(subject, in_title, &name);
+  if (!RE2::PartialMatch(subject, in_title, &name)) RE2::PartialMatch(subject, without_dash, &name);
   if (has(Words{"all", "extra", "error", "everything"}, name)) name.clear();
   if (name.empty()) RE2::PartialMatch(all, quoted, &name);
   const Words options = name.empty() ? Words{"-Wall", "-Wextra", "-Werror"} : Words{"-Werror=" + name};

@@ -36,7 +36,8 @@ std::string subject_of(std::string text) {
   // Compiler Explorer's address has "gcc" in it whichever is meant, and the compiler that does well is not at
   // fault.
   static const RE2 beside_the_point(
-      R"((?i)\w+\.godbolt\.org|(accepted by|works (fine )?(with|in|on)|unlike|compiles (fine )?(with|in|on)) (gcc|g\+\+|clang)|)"
+      R"((?i)\w+\.godbolt\.org|GCC installation: \S+|--gcc-\S+|\S*/gcc/\S+|)"
+      R"((accepted by|works (fine )?(with|in|on)|unlike|compiles (fine )?(with|in|on)) (gcc|g\+\+|clang)|)"
       R"((gcc|g\+\+|clang)\S*( (trunk|and|msvc|edg|icc|both|all|also|correctly|[\d.]+),?)* (accept|compiles|is fine|handles))",
       RE2::Latin1);
   RE2::GlobalReplace(&text, beside_the_point, "");

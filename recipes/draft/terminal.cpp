@@ -92,6 +92,8 @@ std::vector<Typed> typed_in(const Passage& passage) {
     }
     const bool shows_file = is_listening && first_word(typed.back().command) == "cat";
     std::optional<std::string> command = after_prompt(line);
+    // A script has no prompts.
+    if (!command && line.starts_with("cat ") && contains(line, "<<")) command = trim(line);
     if (!command && (calls_a_tool(std::string(line)) || (!shows_file && RE2::FullMatch(line, program))))
       command = trim(line);
     if (std::string rest; !command && !passage.is_fenced && !contains(line, "`") &&

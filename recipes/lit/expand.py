@@ -84,7 +84,7 @@ def site_settings(build: Build) -> dict[str, Any]:
             "enable_assertions": build.assertions, "enable_threads": True, "enable_backtrace": True,
             "have_zlib": "define LLVM_ENABLE_ZLIB 1" in build.settings, "clang_staticanalyzer": True,
             "have_zstd": "define LLVM_ENABLE_ZSTD 1" in build.settings, "python_executable": sys.executable,
-            "host_cc": "cc", "host_cxx": "c++", "ptxas_executable": shutil.which("ptxas") or "",
+            "host_cc": "cc", "host_cxx": "c++",
             "llvm_shlib_ext": ".dylib" if sys.platform == "darwin" else ".so"}
 
 

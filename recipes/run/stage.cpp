@@ -101,8 +101,10 @@ Stage::Stage(const RecipeSpec& spec, const Toolchain& toolchain, const fs::path&
   }
   for (const auto& [name, content] : spec.inputs) put(name, content);
   const std::vector<Words> commands = all_commands(spec);
-  const bool makes_folders = std::any_of(commands.begin(), commands.end(),
-                                         [](const Words& command) { return command[0] == "mkdir"; });
+  // A suite's test may also count on a folder being absent.
+  const bool makes_folders =
+      spec.test.is_in_suite || std::any_of(commands.begin(), commands.end(),
+                                           [](const Words& command) { return command[0] == "mkdir"; });
   for (const auto& name : spec.outputs) {
     // An output elsewhere is the command's own business.
     const auto place =

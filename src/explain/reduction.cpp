@@ -47,7 +47,9 @@ std::string reduce_with(const fs::path& reducer, const FailingCase& failing, con
   // A candidate that is turned down for being slow costs nothing but the chance to take it.
   const Failure& failure = failing.criteria.reference.begin()->second;
   if (!failure.is_runaway()) inner.time_limit = std::min(inner.time_limit, 0.5 + 3 * failing.usual_seconds);
-  Environment environment{{"TMPDIR", folder.path()}};
+  // cvise makes a socket there, whose path must be short.
+  const ScratchFolder temporary(fs::temp_directory_path());
+  Environment environment{{"TMPDIR", temporary.path()}};
   // Symbolising takes longer than most crashes do, and only these kinds are told apart by their frames.
   if (!has(std::array{FailureKind::crash, FailureKind::assertion, FailureKind::sanitizer}, failure.kind) &&
       failing.criteria.pattern.empty())

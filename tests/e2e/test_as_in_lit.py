@@ -55,6 +55,7 @@ def test_a_suites_own_substitutions_and_conditions(bisect):
     lines = ("// RUN: echo %greeting %local $FROM_SUITE | grep 'hello there yes'\n"
              "// RUN: %if asserts %{ false %} %else %{ %clang_cc1 -fsyntax-only %s %}\n#include <stddef.h>\n")
     assert check(bisect, "test/On/a.c", lines) == ("good", None)
+    assert check(bisect, "test/On/b.c", "// RUN: not %clang -c %s -o absent/b.o\n") == ("good", None)
     assert check(bisect, "test/Off/a.c", "// RUN: false\n")[0] == "untestable"
     assert not list(bisect.cwd.rglob("Output")) and not list(bisect.cwd.rglob("__pycache__"))
 

@@ -91,6 +91,9 @@ def test_from_a_report_of_wrong_code(bisect, issue, save):
     ("# This is valid\nGCC trunk accepts it.\n```c\nint a;\n```\n", "clang -c input.c"),
     ("```\n$ cat a.c\nint main;\n$ clang-tk a.c && ./a.out\n$ clang -flto a.c\nld: error: no\n```\n",
      "clang -flto a.c"),
+    ("```c\nint a;\n```\n$ clang -v\n" + "Found GCC installation: /usr/lib/gcc/12\n" * 3 + "$ clang -O1 -c a.c\n",
+     "clang -O1 -c a.c"),
+    ("# Wunused-label fires in Clang\n```c\nint a;\n```\n", "clang -c input.c -Werror=unused-label"),
     ("# Clang and modules\n```c++\nexport module a;\n```\n", "clang++ -std=c++20 -c input.cpp"),
     ("```c\nint a;\n```\n```\nclang.exe -O2 ^\n  -c a.c\n```\n", "clang -O2 -c a.c"),
     ("```\n$ cat a.c\nb;\nmain() {}\n$ gcc a.c && ./a.out\n```\n",
@@ -104,6 +107,12 @@ def test_from_a_report_of_wrong_code(bisect, issue, save):
 def test_what_a_report_takes_for_granted(bisect, issue, command):
     assert bisect.raw("recipe", "new", "bug", "--from", bisect.file("issue.md", issue)) == 0, bisect.stderr
     assert f'command = "{command}"' in bisect.stdout
+
+
+def test_a_script_that_writes_its_own_source(bisect):
+    bisect.file("issue.md", "```\n#!/bin/sh\ncat >a.c <<EOF\nint a;\nEOF\n\nclang -c a.c\n```\n")
+    assert bisect.raw("recipe", "new", "bug", "--from", "issue.md") == 0
+    assert (bisect.cwd / "bug/a.c").read_text() == "int a;\n"
 
 
 def test_a_draft_says_what_the_report_leaves_out(bisect):
