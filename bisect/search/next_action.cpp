@@ -84,7 +84,7 @@ class ActionChooser {
                   span_.last - span_.first > few_steps};
     const auto transplant =
         evidence_.is_flaky ? std::nullopt : choose_transplant(problem_, evidence_, belief_, allowance_);
-    if (transplant && (transplant->seconds < transplant->bits * seconds_for_bit(options[0].position) ||
+    if (transplant && (transplant->seconds < transplant->bits() * seconds_for_bit(options[0].position) ||
                        hastens_lead(*transplant)))
       plan = {transplant->transplant, transplant->seconds};
     if (const auto lead = evidence_.is_flaky ? std::nullopt : standing_lead(evidence_, belief_))
@@ -101,9 +101,10 @@ class ActionChooser {
 
   [[nodiscard]] double chance_bad(size_t position) const { return weights_.of({span_.first, position}); }
 
+  // On the user's build the time for transplants is set aside, so a few that disappoint do not end them.
   [[nodiscard]] bool hastens_lead(const TransplantChoice& choice) const {
     const bool would_be_one = choice.transplant.moves.size() == 1 && choice.transplant.chance_expected > 0.5;
-    return (problem_.seconds_for_lead ? choice.bits > least_bits_for_lead
+    return (problem_.seconds_for_lead ? choice.bits_at_best > least_bits_for_lead
                                       : problem_.seeks_lead && would_be_one) &&
            !standing_lead(evidence_, belief_);
   }

@@ -132,7 +132,7 @@ class GroupChooser {
     while (true) {
       const TransplantChoice now = weigh();
       if (!group_.moves.empty() && allowance.allows_transplant(now.seconds, now.transplant.chance_expected) &&
-          (!best || now.bits / now.seconds > best->bits / best->seconds))
+          (!best || now.bits() / now.seconds > best->bits() / best->seconds))
         best = now;
       std::erase_if(left, [&](const Candidate& c) {
         return group_.moves.contains(c.step) || precedents_.group_limit(c.step) <= group_.moves.size();
@@ -193,10 +193,9 @@ class GroupChooser {
       noise += belief_[step] * entropy(chance);
       if (group_.base == span_.last) masks += mask_chance * problem_.prior[step] / all_priors_;
     }
-    TransplantChoice choice{
-        group_,
-        (entropy(flips + (1 - held) * masks) - noise - (1 - held) * entropy(masks)) * precedents_.trust(),
-        allowance_for_repairs * (tally_.seconds() + more_seconds_) + fixed_seconds_};
+    TransplantChoice choice{group_, entropy(flips + (1 - held) * masks) - noise - (1 - held) * entropy(masks),
+                            precedents_.trust(),
+                            allowance_for_repairs * (tally_.seconds() + more_seconds_) + fixed_seconds_};
     choice.transplant.chance_expected = flips;
     return choice;
   }
@@ -226,7 +225,7 @@ std::optional<TransplantChoice> choose_transplant(const Problem& problem, const 
     if (!base || !evidence.built.contains(*base)) continue;
     for (const auto seed : {GroupChooser::Seed::cheapest, GroupChooser::Seed::likeliest}) {
       auto choice = GroupChooser(problem, evidence, belief, *base).choose(seed, allowance);
-      if (choice && (!best || choice->bits / choice->seconds > best->bits / best->seconds))
+      if (choice && (!best || choice->bits() / choice->seconds > best->bits() / best->seconds))
         best = std::move(choice);
     }
   }

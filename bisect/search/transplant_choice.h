@@ -7,8 +7,11 @@ namespace bisect {
 
 struct TransplantChoice {
   Transplant transplant;
-  double bits = 0;
+  double bits_at_best = 0;
+  double trust = 1;  // it falls as transplants disappoint
   double seconds = 0;
+
+  [[nodiscard]] double bits() const { return bits_at_best * trust; }
 };
 
 // The one that tells most for its time, among those that are allowed.

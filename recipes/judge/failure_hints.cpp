@@ -23,7 +23,9 @@ FailureHints::FailureHints(const std::optional<Failure>& failure) {
   const Signature& signature = failure->signature;
   if (!signature.function.empty()) functions_.push_back(signature.function);
   for (const auto& frame : signature.frames) {
-    if (!frame.empty() && functions_.size() < frames_that_hint) functions_.push_back(frame);
+    // Overloads and recursion repeat a name, which takes it no further from the failure.
+    if (!frame.empty() && !has(functions_, frame) && functions_.size() < frames_that_hint)
+      functions_.push_back(frame);
   }
   for (const auto& function : functions_) {
     const Words parts = split(function, ':');
@@ -51,6 +53,11 @@ std::optional<size_t> FailureHints::depth_of_function(const std::string& name) c
     return function == name || function.ends_with("::" + name);
   });
   return found == functions_.end() ? std::nullopt : std::optional<size_t>(found - functions_.begin());
+}
+
+bool FailureHints::shows_caller_of(const std::string& name) const {
+  const auto depth = depth_of_function(name);
+  return depth && *depth + 1 < functions_.size();
 }
 
 // "Machine Copy Propagation Pass" is in MachineCopyPropagation.cpp, and "slp-vectorizer" in

@@ -18,10 +18,12 @@ class FailureHints {
   // after.
   [[nodiscard]] bool points_to_file(const std::string& path) const;
 
-  // `name` is "Class::method" or "function".
-
   // How many of the functions that the failure names lie further in. Nothing if it is not among them.
+  // `name` is "Class::method" or "function".
   [[nodiscard]] std::optional<size_t> depth_of_function(const std::string& name) const;
+
+  // The function is on the stack, and so is the one that called it.
+  [[nodiscard]] bool shows_caller_of(const std::string& name) const;
 
   [[nodiscard]] bool names_functions() const { return !functions_.empty(); }
 

@@ -23,7 +23,7 @@ std::optional<Frame> parse_frame(std::string_view line) {
   static const RE2 gcc(R"(^0x[0-9a-f]+ ([A-Za-z_].*))");
   static const RE2 location(R"((^| )(\(\S+\+0x[0-9a-f]+\)|\+ \d+|at \S+:\d+|from /|\S+:\d+(:\d+)?$).*)");
   static const RE2 system_library(
-      R"(\blib(c|pthread|system_\w+)(-[\d.]+)?\.(so|dylib)|\./(nptl|signal|stdlib|assert|malloc)/|sysdeps/)");
+      R"(\blib(c|pthread|system_\w+)(-[\d.]+)?\.(so|dylib)|\./(nptl|signal|stdlib|assert|malloc|intl|csu)/|sysdeps/)");
   static const RE2 machinery(
       R"(PrintStackTrace|SignalHandler|CleanupOnSignal|CrashRecoveryContext\w*::Handle|^_*(GI_+)?(restore_rt|sigtramp|)"
       R"(sigaction|pthread_kill\w*|raise|gsignal|abort|assert_\w+|libc_message\w*|malloc_printerr|sanitizer.*|[a-z]+san_.*|)"

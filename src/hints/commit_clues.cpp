@@ -62,7 +62,10 @@ class ClueReader {
     words_.weigh(found_.clues);
     read_reverts();
     if (!sources_.coverage.empty() || hints_.names_functions()) read_functions();
-    weigh_named_code(sources_.repository, route_, sources_.names, diagnostics(), found_.clues);
+    // A new call matters only in the function that made the failing one, which the stack already blames.
+    std::set<std::string> names = sources_.names;
+    std::erase_if(names, [&](const std::string& name) { return hints_.shows_caller_of(name); });
+    weigh_named_code(sources_.repository, route_, names, diagnostics(), found_.clues);
     return std::move(found_);
   }
 

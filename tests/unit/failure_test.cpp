@@ -234,6 +234,12 @@ TEST(StackTrace, ReadsDebuggersAndUnsymbolisedDumps) {
   EXPECT_THAT(frames_in("0  llc 0x01 llvm::sys::PrintStackTrace(int) + 39\n1  llc 0x02\n2  libc.so.6 0x03\n3 "
                         " llc 0x04 llvm::A::f() + 9\n"),
               testing::ElementsAre("llvm::A::f"));
+  // With glibc's debug symbols, the cold part of assert goes by the name of its neighbour.
+  EXPECT_THAT(
+      frames_in("#5 0x01 abort ./stdlib/./stdlib/abort.c:81:7\n"
+                "#6 0x02 _nl_load_domain ./intl/./intl/loadmsgcat.c:1177:9\n"
+                "#7 0x03 llvm::A::f() A.cpp:0:0\n#8 0x04 call_init ./csu/../csu/libc-start.c:128:20\n"),
+      testing::ElementsAre("llvm::A::f"));
   EXPECT_EQ(pass_in("1.\tRunning pass \"function(gvn)\" on module \"a\"\n2.\tRunning pass \"gvn<pre>\" on "
                     "function \"f\"\n"),
             "gvn");

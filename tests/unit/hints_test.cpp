@@ -20,6 +20,15 @@ TEST(FailureHints, PointToFilesFunctionsAndPasses) {
   EXPECT_FALSE(hints.is_failing_pass("llvm/lib/CodeGen/MachineSink.cpp"));
 }
 
+TEST(FailureHints, CountARepeatedFunctionOnce) {
+  const FailureHints hints(Failure{
+      .signature = {.function = "bits", .frames = {"bits", "bits", "ask", "ask", "ask", "ask", "fold"}}});
+  EXPECT_EQ(hints.depth_of_function("ask"), 1U);
+  EXPECT_EQ(hints.depth_of_function("fold"), 2U);
+  EXPECT_TRUE(hints.shows_caller_of("bits"));
+  EXPECT_FALSE(FailureHints(Failure{.signature = {.function = "bits"}}).shows_caller_of("bits"));
+}
+
 TEST(Hunks, NameTheFunctionsThatAnEditTouches) {
   const std::string before =
       "int A::f(int a,\n         int b) {\n  return 1;\n}\n\nstatic int g() { return 1; }\nint limit = 1;\n";

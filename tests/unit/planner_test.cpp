@@ -238,6 +238,25 @@ TEST(Planner, TransplantsSaveBuildTime) {
   EXPECT_LT(with, 0.8 * without);
 }
 
+TEST(Planner, GoesOnLookingForALeadWhenTransplantsFailToBuild) {
+  Problem problem{.prior = std::vector<double>(201, 1.0 / 201), .seconds_for_lead = 100};
+  problem.costs.build_overhead = 1;
+  for (std::uint32_t step = 0; step <= 200; ++step) {
+    problem.costs.unit_seconds.push_back(1);
+    problem.costs.file_users.push_back({step});
+    problem.costs.step_files.push_back({step});
+    problem.moves.push_back({{{step}, Fit::whole}});
+  }
+  Evidence evidence{.probes = {{200, {Verdict::bad}}}, .built = {200}};
+  for (size_t step = 1; step <= 100; ++step) {
+    evidence.experiments.push_back({.base = 200, .result = Experiment::Result::failed});
+    evidence.experiments.back().asked = evidence.experiments.back().steps = {{step, Fit::whole}};
+  }
+  EXPECT_TRUE(std::holds_alternative<Transplant>(plan_next(problem, evidence).action));
+  problem.seconds_for_lead = 0;
+  EXPECT_TRUE(std::holds_alternative<Probe>(plan_next(problem, evidence).action));
+}
+
 TEST(Planner, PrefersAStoredToolchainToABuild) {
   const Problem problem{.prior = std::vector<double>(101, 1)};
   EXPECT_EQ(std::get<Probe>(plan_next(problem, {.ready = {10}}).action).position, 10U);
