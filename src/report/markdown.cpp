@@ -20,7 +20,7 @@ std::string document_markdown(const Document& document) {
 std::string json_part(const Report& report, bool is_whole) {
   const std::string json = report.dump(is_whole ? 2 : -1, ' ', true, Report::error_handler_t::replace);
   return document_markdown(
-      {{.heading = {"The JSON report, for <code>bisect verify</code>", is_whole ? "" : " (shortened)"},
+      {{.heading = {"The JSON report, for bisect verify", is_whole ? "" : " (shortened)"},
         .blocks = {CodeBlock{"json", json}},
         .is_detail = true}});
 }

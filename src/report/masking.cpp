@@ -34,18 +34,16 @@ struct Assignment {
   std::string sign;  // all between the name and the value, with an opening quote
   std::string value;
   char next = 0;
-
-  // Lexers and their tests give plain words to names such as eof_token.
-  [[nodiscard]] bool is_about_lexing() const {
-    return !is_option && contains(name, "token") && value.find_first_of("0123456789") == std::string::npos;
-  }
 };
 
 bool is_literal_secret(const Assignment& found) {
   static const RE2 number(R"((0x[[:xdigit:]]{1,8}|[\d.]{1,10})[uUlLf]*)", RE2::Latin1);
   static const RE2 digit_among_letters(R"(\d[A-Za-z]|[A-Za-z]\d+$)", RE2::Latin1);
   const auto& [is_option, name, sign, value, next] = found;
-  if (found.is_about_lexing() || (RE2::FullMatch(value, number) && !contains(lower_case(name), "passw")))
+  // Lexers and their tests give plain words to names such as eof_token.
+  const bool is_about_lexing =
+      !is_option && contains(name, "token") && value.find_first_of("0123456789") == std::string::npos;
+  if (is_about_lexing || (RE2::FullMatch(value, number) && !contains(lower_case(name), "passw")))
     return false;
   const bool is_opaque = value.size() >= 8 && RE2::PartialMatch(value, digit_among_letters);
   if (sign.ends_with('"') || sign.ends_with('\''))
@@ -58,7 +56,7 @@ bool is_literal_secret(const Assignment& found) {
 }
 
 bool is_given_secret(const Assignment& found) {
-  return !found.value.starts_with('$') && is_secret(found.name, found.value) && !found.is_about_lexing();
+  return !found.value.starts_with('$') && is_secret(found.name, found.value);
 }
 
 void mask_assignments(std::string& text, const RE2& pattern, bool (*is_masked)(const Assignment&)) {

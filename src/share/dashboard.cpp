@@ -149,11 +149,16 @@ class Dashboard {
   Report write_plots() {
     const Plotter plotter(suite_, tips_);
     std::multimap<std::int64_t, Report, std::greater<>> by_last_change;
-    for (const auto& check : suite_["checks"]) {
-      if (field(check, "metric").is_null()) continue;
-      const std::string name = series_name(check["name"], check["metric"]);
+    // The report is masked, so its names may not be those in the store.
+    auto shown = suite_["checks"].begin();
+    for (const auto& stored : state_.checks) {
+      if (stored.cells.empty()) continue;
+      const Report& check = *shown++;
+      if (stored.metric.empty()) continue;
+      const std::string name = series_name(stored.name, stored.metric);
       for (const auto& machine : tracked_.machines(state_.name, name)) {
         Series series = tracked_.series(state_.name, name, machine);
+        series.name = series_name(check["name"], check["metric"]);
         // A pass may have added a point since the tips were read.
         series.values.resize(
             size_t(std::upper_bound(series.tips.begin(), series.tips.end(), std::ssize(tips_)) -

@@ -66,6 +66,14 @@ def test_a_plot_marks_its_steps_and_an_improvement_is_a_fix(repo, bisect, suite,
         assert values in browser.open(bisect.cwd / "site" / link) and browser.text("h1") == commit
 
 
+def test_a_check_whose_name_is_masked_keeps_its_plot(repo, bisect, suite, browser):
+    suite.configure(SMOKE + SIZE.replace('"size"', '"size of /home/me/a.ll"'))
+    repo.commit({"state": "g", "value": "bytes=1234\n"})
+    suite.track()
+    overview(bisect, browser)
+    assert "size of ~/a.ll" in browser.text("figcaption") and "Now 1,234" in browser.text("figcaption")
+
+
 def test_where_higher_is_better_a_rise_is_the_fix(repo, bisect, suite):
     suite.configure(SIZE + 'better = "higher"\n')
     for value in (10, 20):

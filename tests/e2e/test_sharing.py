@@ -24,7 +24,8 @@ def saved(repo, bisect):
     repo.git("remote", "add", "origin", "https://me:hunter2secret@github.com/llvm/llvm-project.git")
     repo.commit(project())
     repo.commit({"part1.c": part(1, faults=1)}, HOSTILE + " (#4242)")
-    bisect.file("say.sh", f"#!/bin/sh\nprintf '%s\\n' '{HOSTILE}' '````' \"$MY_TOKEN $GITHUB_TOKEN $HOME/x\" >&2\n")
+    bisect.file("say.sh", f"#!/bin/sh\nprintf '%s\\n' '{HOSTILE}' '````' \"$MY_TOKEN $GITHUB_TOKEN $HOME/x\" >&2\n"
+                          "echo gh_token=ses''ameseed >&2\n")
     bisect.env.update(MY_TOKEN="sesame-sesame", HOME="/srv/somebody", GITHUB_TOKEN=TOKEN)
     report = bisect("run", *repo.ends(), "-DAPI_KEY=opensesame", "--", "sh say.sh; tool")
     return bisect.file("report.json", json.dumps(report))
