@@ -6,7 +6,7 @@ import shutil
 import sys
 import time
 from pathlib import Path
-from typing import Any, Callable
+from typing import Any, Callable, Optional
 
 from bench import expert
 from bench.stock_build import children_cpu
@@ -14,6 +14,7 @@ from fixtures.product import bisect, work_folder
 
 Figures = dict[str, Any]
 WAYS = ("bisect", "halve", "expert")
+INTERRUPTED = 130
 
 
 def parse(arguments: list[str]) -> argparse.Namespace:
@@ -32,6 +33,8 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     parser.add_argument("--recipe", help="what those two test in place of the command")
     parser.add_argument("--count-for", metavar="ANSWER",
                         help="do not run the expert, but count the files that it would compile to reach this commit")
+    parser.add_argument("--halve-for", type=float, metavar="CPU_SECONDS",
+                        help="stop halving after this long; its time is then a lower bound")
     parser.add_argument("command", nargs="*", help="after --; it fails at the bad end")
     case = parser.parse_args(arguments)
     if not case.command and not (case.recipe and ("expert" not in case.ways or case.count_for and case.expert_target)):
@@ -46,13 +49,16 @@ def timed(work: Callable[[], Figures]) -> Figures:
                                                    "wall_seconds": round(time.monotonic() - wall)}
 
 
-def with_bisect(case: argparse.Namespace, home: Path, *options: str) -> Figures:
+def with_bisect(case: argparse.Namespace, home: Path, *options: str, limit: Optional[float] = None) -> Figures:
     report = bisect(home, "run", "--repo", str(case.repo), "--good", case.good, "--bad", case.bad, *options,
                     *case.option, *(f"-D{define}" for define in case.defines),
-                    *([case.recipe] if case.recipe else ["--", *case.command]), statuses=(0, 3))
-    finding, cost = report["findings"][0], report["cost"]
-    return {"answer": finding["revision"] or finding["candidates"], "verified": finding["verified"],
-            **{name: cost[name] for name in ("builds", "transplants", "compiled")}}
+                    *([case.recipe] if case.recipe else ["--", *case.command]),
+                    statuses=(0, 3) if limit is None else (0, 3, INTERRUPTED), most_cpu_seconds=limit)
+    cost = {name: report["cost"][name] for name in ("builds", "transplants", "compiled")}
+    if report["outcome"] == "interrupted":
+        return {"stopped": True, **cost}
+    finding = report["findings"][0]
+    return {"answer": finding["revision"] or finding["candidates"], "verified": finding["verified"], **cost}
 
 
 def with_expert(case: argparse.Namespace, folder: Path) -> Figures:
@@ -69,7 +75,7 @@ def compare(arguments: list[str]) -> Figures:
     case = parse(arguments)
     ways: dict[str, Callable[[Path], Figures]] = {
         "bisect": lambda folder: with_bisect(case, folder),
-        "halve": lambda folder: with_bisect(case, folder, "--strategy", "halve"),
+        "halve": lambda folder: with_bisect(case, folder, "--strategy", "halve", limit=case.halve_for),
         "expert": lambda folder: with_expert(case, folder)}
     figures = {}
     for way in case.ways:

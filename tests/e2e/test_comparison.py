@@ -18,6 +18,15 @@ def test_all_three_ways_agree(repo, tmp_path, monkeypatch, faults):
     assert all(row["compiled"] > 4 and row["builds"] >= 2 for row in figures.values())
 
 
+def test_halving_that_is_stopped_names_no_answer(repo, tmp_path, monkeypatch):
+    repo.commit(project())
+    for n in range(1, 6):
+        repo.commit({"part1.c": part(1, faults=int(n >= 3), version=n)})
+    monkeypatch.setenv("BISECT_DEV_FOLDER", str(tmp_path / "work"))
+    row = compare([*map(str, repo.ends()), "--ways", "halve", "--halve-for", "0.2", "--", "sleep 1; tool"])["halve"]
+    assert row["stopped"] and "answer" not in row
+
+
 def test_counting_agrees_with_what_the_expert_really_compiles(repo, tmp_path, monkeypatch):
     repo.commit(project())
     for n in range(1, 20):
