@@ -85,17 +85,23 @@ Report definition_of(const RecipeSpec& spec, const std::string& script) {
   return definition;
 }
 
+// Home folders and secrets are the reader's own.
+void unmask(std::vector<Step>& steps) {
+  for (auto& step : steps) {
+    std::erase_if(step.environment, [](const auto& variable) { return variable.second == secret_mask; });
+    for (auto& [name, value] : step.environment) value = with_own_home(value);
+    for (auto& word : step.argv) word = with_own_home(word);
+    for (auto* path : {&step.input, &step.output, &step.errors, &step.folder}) *path = with_own_home(*path);
+  }
+}
+
 RecipeSpec spec_in(const Report& recipe, const Home& home) {
   Json definition = recipe.at("definition");
   for (const char* key : {"inputs", "script", "run_via", "outside_files", "folder", "files_opened", "test"})
     definition.erase(key);
   auto spec = definition.get<RecipeSpec>();
-  for (auto& cell : spec.cells) {
-    for (auto& step : cell.steps) {
-      for (auto& word : step.argv) word = with_own_home(word);
-      std::erase_if(step.environment, [](const auto& variable) { return variable.second == secret_mask; });
-    }
-  }
+  unmask(spec.setup);
+  for (auto& cell : spec.cells) unmask(cell.steps);
   spec.name = text_of(recipe, "name");
   for (const auto& [name, entry] : recipe["definition"].at("inputs").items()) {
     place_of_input(home.scratch(0), name);  // before its name is used, or a build is spent on it

@@ -121,6 +121,24 @@ def test_a_home_folder_inside_a_word_is_the_readers_own(repo, bisect, paste):
     assert paste("HOME=/far && " + script_of(bisect)).stdout == "-I/far/a -DB=/far/b c\n"
 
 
+def test_verify_puts_the_readers_home_into_every_step(repo, bisect, worker, by_state):
+    bad = repo.states("gb")[1]
+    bisect.env["HOME"], worker.env["HOME"] = "/srv/me", "/far"
+    log = worker.cwd / "log"
+    bisect.file("recipe.toml", f"""[[step]]
+command = ["sh", "-c", 'echo "$0 $WHERE" >> {log}', "/srv/me/a"]
+once = true
+[[step]]
+command = "./tool.sh"
+[env]
+WHERE = "/srv/me/b"
+""")
+    report = bisect("run", *repo.ends(), "--builder", "none", "recipe.toml")
+    log.unlink()
+    again = worker("verify", worker.file("r.json", json.dumps(report)), "--repo", repo.path, "--yes")
+    assert found(again) == [("cause", bad)] and set(log.read_text().splitlines()) == {"/far/a /far/b"}
+
+
 def test_what_may_be_a_secret_in_a_variable_or_a_command_is_kept_back(repo, bisect, by_state):
     repo.states("gb")
     bisect.env.update(DEPLOY_KEY="sesame", ENDPOINT="sesame0123456789abcdef", LEVEL="-O2")
