@@ -24,6 +24,12 @@ std::string own_home_pattern() {
                         : R"([^\x00-\xff])";
 }
 
+// Its groups are the start of the option, and the secret's name. Only a few words may come first, because
+// --no-password and --dump-token take no value.
+std::string secret_option_pattern() {
+  return std::string("(?i)(--(?:(?:api|access|auth|client|http|proxy)-)?)(") + secret_name + ")";
+}
+
 // In a command or a log, whatever is given to a secret's name is one. Source is full of `token=next();`, so
 // there it takes a literal.
 enum class TextKind { command, source };
@@ -79,6 +85,7 @@ void mask_secrets(std::string& text, TextKind kind) {
   static const RE2 any_sign("(?i)token|secret|passw|credential|key|://|gh._|github_pat|bearer", RE2::Latin1);
   static const std::string name = std::string(R"((?i)(-D|--?|\b)()") + secret_name + R"()(?::[A-Z]+)?)";
   static const RE2 given(name + R"((=)([^\s'"]+))", RE2::Latin1);
+  static const RE2 given_apart(secret_option_pattern() + R"(( +['"]?)([^\s'"-][^\s'"]*))", RE2::Latin1);
   static const RE2 literal(
       name + R"(((?:\[\d*\]|['"])?[ \t]*[=:({ \t][ \t]*(?:(?:L|u8)?['"])?)([^\s'"$(){};,=][^\s'"$(){};,]*))",
       RE2::Latin1);
@@ -89,10 +96,24 @@ void mask_secrets(std::string& text, TextKind kind) {
   mask_secret_values(text);
   for (const auto& secret : github_tokens()) text = replace_all(std::move(text), secret, secret_mask);
   if (!RE2::PartialMatch(text, any_sign)) return;
-  if (kind == TextKind::command) mask_assignments(text, given, is_given_secret);
+  if (kind == TextKind::command) {
+    for (const RE2* pattern : {&given, &given_apart}) mask_assignments(text, *pattern, is_given_secret);
+  }
   mask_assignments(text, literal, is_literal_secret);
   RE2::GlobalReplace(&text, credentials, "\\1***@");
   RE2::GlobalReplace(&text, token, secret_mask);
+}
+
+// A command can also be a list of words.
+void mask_option_values(Report& words) {
+  static const RE2 option(secret_option_pattern(), RE2::Latin1);
+  for (size_t i = 1; i < words.size(); ++i) {
+    if (!words[i - 1].is_string() || !words[i].is_string()) continue;
+    Assignment found;
+    if (!RE2::FullMatch(words[i - 1].get_ref<const std::string&>(), option, nullptr, &found.name)) continue;
+    found.value = words[i];
+    if (!found.value.starts_with('-') && is_given_secret(found)) words[i] = secret_mask;
+  }
 }
 
 void clean(Report& value) {
@@ -100,6 +121,7 @@ void clean(Report& value) {
   // These hold whole files.
   static const std::set<std::string> inputs{"text", "hex", "content", "patch", "expected_output"};
   if (value.is_array()) {
+    mask_option_values(value);
     for (auto& item : value) clean(item);
   } else if (value.is_object()) {
     for (auto& [key, item] : value.get_ref<Report::object_t&>()) {

@@ -25,7 +25,7 @@ def saved(repo, bisect):
     repo.commit(project())
     repo.commit({"part1.c": part(1, faults=1)}, HOSTILE + " (#4242)")
     bisect.file("say.sh", f"#!/bin/sh\nprintf '%s\\n' '{HOSTILE}' '````' \"$MY_TOKEN $GITHUB_TOKEN $HOME/x\" >&2\n"
-                          "echo gh_token=ses''ameseed >&2\n")
+                          "echo gh_token=ses''ameseed --password ses''ame --no-password kept.c >&2\n")
     bisect.env.update(MY_TOKEN="sesame-sesame", HOME="/srv/somebody", GITHUB_TOKEN=TOKEN)
     report = bisect("run", *repo.ends(), "-DAPI_KEY=opensesame", "--", "sh say.sh; tool")
     return bisect.file("report.json", json.dumps(report))
@@ -38,7 +38,8 @@ def render(bisect, source, form):
 
 def test_the_json_has_no_secrets_or_home_folders(bisect, saved):
     assert not re.search("sesame|hunter2|somebody|t0ken", saved.read_text())
-    assert "***  ~/x" in json.loads(saved.read_text())["failure"]["output"]
+    output = json.loads(saved.read_text())["failure"]["output"]
+    assert "***  ~/x" in output and "--password *** --no-password kept.c" in output
     assert not any(b"t0ken" in path.read_bytes() for path in bisect.home.glob("bisect.db*"))
 
 
