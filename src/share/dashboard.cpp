@@ -99,16 +99,17 @@ class Dashboard {
       : tracked_(store.database()),
         state_(state),
         folder_(std::move(folder)),
-        suite_(without_secrets(make_suite_report(state, tracked_.annotations(state.name)))),
         tips_(tracked_.tips(state.name)) {}
 
   // The first page comes last, so that a reader never follows a link to a page that is not there yet.
   void write(RunPages& runs) {
-    Document document = suite_document(suite_);
+    Report suite = make_suite_report(state_, tracked_.annotations(state_.name));
     Report parts;
-    parts["metrics"] = write_plots();
+    parts["metrics"] = write_plots(suite);
     parts["grid"] = write_grids();
-    write_fixed(document);
+    const Report masked = without_secrets(std::move(suite));
+    Document document = suite_document(masked);
+    write_fixed(masked, document);
     for (const auto& name : runs.wait()) written_.insert(name);
     write_page("index.html", document, std::move(parts));
     remove_old_pages();
@@ -146,19 +147,15 @@ class Dashboard {
     });
   }
 
-  Report write_plots() {
-    const Plotter plotter(suite_, tips_);
+  // `suite` is not masked yet, because a series is looked up by its check's name.
+  Report write_plots(const Report& suite) {
+    const Plotter plotter(suite, tips_);
     std::multimap<std::int64_t, Report, std::greater<>> by_last_change;
-    // The report is masked, so its names may not be those in the store.
-    auto shown = suite_["checks"].begin();
-    for (const auto& stored : state_.checks) {
-      if (stored.cells.empty()) continue;
-      const Report& check = *shown++;
-      if (stored.metric.empty()) continue;
-      const std::string name = series_name(stored.name, stored.metric);
+    for (const auto& check : suite["checks"]) {
+      if (check["metric"].is_null()) continue;
+      const std::string name = series_name(check["name"], check["metric"]);
       for (const auto& machine : tracked_.machines(state_.name, name)) {
         Series series = tracked_.series(state_.name, name, machine);
-        series.name = series_name(check["name"], check["metric"]);
         // A pass may have added a point since the tips were read.
         series.values.resize(
             size_t(std::upper_bound(series.tips.begin(), series.tips.end(), std::ssize(tips_)) -
@@ -167,7 +164,7 @@ class Dashboard {
         std::erase_if(series.changes, [&](size_t change) { return change >= series.values.size(); });
         if (!series.values.empty())
           by_last_change.emplace(series.changes.empty() ? 0 : series.tips[series.changes.back()],
-                                 plotter.view(series, check));
+                                 without_secrets(plotter.view(series, check)));
       }
     }
     std::vector<Report> pages;
@@ -178,8 +175,8 @@ class Dashboard {
     return write_paged("metrics", "More metrics", pages.size(), [&](size_t page) { return pages[page]; });
   }
 
-  void write_fixed(Document& first_page) {
-    const std::vector<Item> all = fixed_regressions(suite_);
+  void write_fixed(const Report& suite, Document& first_page) {
+    const std::vector<Item> all = fixed_regressions(suite);
     const auto section = [&](size_t from, size_t count, const Line& more) {
       const auto items = std::span(all).subspan(from, std::min(count, all.size() - from));
       return Section{{"Fixed regressions"}, {List{{items.begin(), items.end()}}, Paragraph{more}}};
@@ -207,7 +204,6 @@ class Dashboard {
   TrackingStore tracked_;
   const SuiteState& state_;
   fs::path folder_;
-  Report suite_;
   std::vector<TipRow> tips_;
   std::set<std::string> written_;
 };
