@@ -132,7 +132,7 @@ class GroupChooser {
     while (true) {
       const TransplantChoice now = weigh();
       if (!group_.moves.empty() && allowance.allows_transplant(now.seconds, now.transplant.chance_expected) &&
-          (!best || now.bits() / now.seconds > best->bits() / best->seconds))
+          now.beats(best))
         best = now;
       std::erase_if(left, [&](const Candidate& c) {
         return group_.moves.contains(c.step) || precedents_.group_limit(c.step) <= group_.moves.size();
@@ -225,8 +225,7 @@ std::optional<TransplantChoice> choose_transplant(const Problem& problem, const 
     if (!base || !evidence.built.contains(*base)) continue;
     for (const auto seed : {GroupChooser::Seed::cheapest, GroupChooser::Seed::likeliest}) {
       auto choice = GroupChooser(problem, evidence, belief, *base).choose(seed, allowance);
-      if (choice && (!best || choice->bits() / choice->seconds > best->bits() / best->seconds))
-        best = std::move(choice);
+      if (choice && choice->beats(best)) best = std::move(choice);
     }
   }
   return best;

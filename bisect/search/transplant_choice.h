@@ -12,6 +12,9 @@ struct TransplantChoice {
   double seconds = 0;
 
   [[nodiscard]] double bits() const { return bits_at_best * trust; }
+  [[nodiscard]] bool beats(const std::optional<TransplantChoice>& other) const {
+    return !other || bits() / seconds > other->bits() / other->seconds;
+  }
 };
 
 // The one that tells most for its time, among those that are allowed.

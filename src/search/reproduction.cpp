@@ -78,9 +78,13 @@ bool learn_good_behaviour(const Observation& seen, Prober& prober, RunRecorder& 
   return true;
 }
 
+void show_good_end(const Revision& good, RunRecorder& recorder) {
+  recorder.set_heading("the good end, " + short_id(good.id));
+}
+
 Halt ask_good_end(const Revision& good, Prober& prober, RunRecorder& recorder) {
   if (!prober.has_seen_plain_diagnostic()) return {};
-  if (prober.recall(good) == nullptr) recorder.set_heading("the good end, " + short_id(good.id));
+  if (prober.recall(good) == nullptr) show_good_end(good, recorder);
   if (Halt halt = prober.observe({good, Patience::normal})) return halt;
   return learn_good_behaviour(prober.seen(good), prober, recorder) ? Halt(StartAgain{}) : Halt();
 }

@@ -19,6 +19,9 @@ Awaited<bool> shows_failure(const ProbeOrder& order, Prober& prober, RecipeRecor
 // Where other failures are about, the one at `origin` may have been a stray, so it must be seen there twice.
 [[nodiscard]] Halt confirm_failure(Prober& prober, const Revision& origin, RunRecorder& recorder);
 
+// Says in the progress that this is what is being built.
+void show_good_end(const Revision& good, RunRecorder& recorder);
+
 // If the revision answers with a plain diagnostic, that becomes the good behaviour, and this returns true. It
 // is for the user's good end. A later revision than the bad end is not too old for the input either, but may
 // have become stricter, so it counts only while no toolchain has accepted the input.

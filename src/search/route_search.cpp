@@ -235,7 +235,7 @@ Awaited<Bracket> RouteSearch::run(const Route& route, const Revision& origin) {
   origin_ = origin;
   // The good end is built only when the search comes to it, but one that is at hand is checked at once.
   if (hints_.strategy() == Strategy::halve || hints_.toolchains().is_ready(at(0))) {
-    recorder_.set_heading("the good end, " + short_id(at(0).id));
+    show_good_end(at(0), recorder_);
     if (Halt halt = prober_.probe({at(0), Patience::normal}).halt) return halt;
   }
   return narrow(hints_.start(route), *this, width_);
