@@ -58,7 +58,8 @@ def with_bisect(case: argparse.Namespace, home: Path, *options: str, limit: Opti
     if report["outcome"] == "interrupted":
         return {"stopped": True, **cost}
     finding = report["findings"][0]
-    return {"answer": finding["revision"] or finding["candidates"], "verified": finding["verified"], **cost}
+    return {"answer": finding["revision"] or finding["candidates"],
+            "verified": finding["verified"] or finding.get("steps_verified", False), **cost}
 
 
 def with_expert(case: argparse.Namespace, folder: Path) -> Figures:
