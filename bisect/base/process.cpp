@@ -152,6 +152,13 @@ class Child {
     }
   }
 
+  // Each link by mold leaves one, and until it is reaped it counts against the limit on processes.
+  void reap_orphans() const {
+    for (const pid_t orphan : own_children()) {
+      if (orphan != pid_ && !has(elders_, orphan)) waitpid(orphan, nullptr, WNOHANG);
+    }
+  }
+
   int reap() {
     int status = 0;
     watch_session(0);
@@ -221,6 +228,7 @@ Ending watch(const Command& command, const Child& child, Capture& output, Captur
       return Ending::out_of_time;
     if (watch.seconds() < next_tick) continue;
     next_tick = watch.seconds() + tick_seconds;
+    child.reap_orphans();
     require_room(command.writes_to);
     if (command.on_tick) command.on_tick();
     if (limits.memory_bytes > 0 && child.resident_bytes() > limits.memory_bytes) return Ending::out_of_memory;

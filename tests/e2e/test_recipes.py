@@ -130,6 +130,13 @@ def test_nothing_that_a_run_started_outlives_it(repo, bisect):
     assert not status.exists() or "zombie" in status.read_text()
 
 
+def test_orphans_do_not_pile_up_during_a_step(repo, bisect):
+    compiler_history(repo, "orphan=$(sh -c 'sleep 0.1 >/dev/null & echo $!')\n"
+                           "for try in $(seq 200); do [ -e /proc/$orphan ] || exit 0; sleep 0.05; done; exit 1")
+    report = bisect("check", "--repo", repo.path, "--bad", "main", "--builder", "none", "--", "cc1")
+    assert list(verdicts(report).values()) == ["good"]
+
+
 def test_a_slow_revision_is_not_a_hang(repo, bisect):
     commits = compiler_history(repo, "true", "sleep 6", "exit 1")
     report = run(repo, bisect, "--strategy", "halve", "--", "cc1")
