@@ -93,7 +93,11 @@ class GccBuilder : public Builder {
                [&](std::string_view line) {
                  compiles += !line.starts_with("checking") && RE2::PartialMatch(line, compile) ? 1 : 0;
                },
-           .on_tick = [&] { log.show({.what = "building, " + counted(compiles, "file") + " so far"}); }});
+           .on_tick =
+               [&] {
+                 log.show({.what = compiles == 0 ? "configuring"
+                                                 : "building, " + counted(compiles, "file") + " so far"});
+               }});
     };
     // The stamp is absent until configure has succeeded, so a run that failed or was killed is never built
     // upon.
