@@ -60,13 +60,25 @@ void throw_if_machine_fault(const LogLines& lines, const LogLines& messages) {
 // Its place among the messages, or else that of the last one.
 size_t first_error_among(const LogLines& messages) {
   static const RE2 error(
-      R"((?i)\berror\b ?(:|\[|at |in )|\w+Error: |undefined (reference|symbol)|multiple definition|\*\*\* |)"
+      R"((?i)\berror\b ?(:|\[|at |in )|\w+Error: |undefined (reference|symbol)|multiple definition|)"
+      R"(: \*\*\* |\*\*\* .* \*\*\*|)"
       R"(cannot find -l|: (command )?not found$|^(make\S*|\S*env): \S+: No such file or directory$|is missing on your system)");
   static const RE2 is_no_error(R"(: (warning|note): |^checking |^-- |\(ignored\)$)");
-  for (size_t i = 0; i < messages.size(); ++i) {
-    if (RE2::PartialMatch(messages[i], error) && !RE2::PartialMatch(messages[i], is_no_error)) return i;
-  }
-  return messages.size() - 1;
+  static const RE2 sought_by_configure(R"(configure: (line )?\d+: .*not found$)");
+  static const RE2 gives_no_reason(R"(: \*\*\* \[)");
+  const auto is = [&](size_t i, const RE2& kind) {
+    return i < messages.size() && RE2::PartialMatch(messages[i], kind);
+  };
+  size_t first = 0;
+  while (first < messages.size() &&
+         (!is(first, error) || is(first, is_no_error) || is(first, sought_by_configure)))
+    ++first;
+  // Configure scripts do without many programs, and put stars before mere notices. So those lines count only
+  // where the build stops.
+  if (first > 0 && is(first - 1, sought_by_configure)) return first - 1;
+  if (is(first, error) && !is(first, gives_no_reason)) return first;
+  while (first > 0 && messages[first - 1].starts_with("*** ")) --first;
+  return std::min(first, messages.size() - 1);
 }
 
 std::string error_line(const LogLines& messages, size_t first) {

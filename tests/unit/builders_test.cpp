@@ -105,6 +105,20 @@ TEST(BuildErrors, ARevisionsErrorIsShownAndLocated) {
   EXPECT_FALSE(diagnosed("a.cpp:1:10: fatal error: zlib.h: No such file or directory\n").lasting);
 }
 
+TEST(BuildErrors, ANoticeOfConfigureIsNotTheError) {
+  const std::string notices =
+      "../configure: line 7: runtest: command not found\n"
+      "configure: WARNING:\n*** No manual will be made.\nchecking for perl... perl\n";
+  const std::string stop = "make: *** [Makefile:9: all] Error 2\n";
+  for (const std::string error :
+       {"a.c:1:2: error: no such type", "a.h:6:5: internal compiler error: in fold, at fold.cc:8",
+        "*** This target is unknown", "*** stack smashing detected ***: terminated"}) {
+    EXPECT_EQ(diagnosed(fmt::format("{}{}\n{}", notices, error, stop)).first_error, error);
+  }
+  EXPECT_EQ(diagnosed(notices + "*** No host\n*** was given\n").first_error, "*** No host");
+  EXPECT_EQ(diagnosed(notices + stop).first_error, trim(stop));
+}
+
 TEST(BuildErrors, AFaultOfTheMachineIsNotTheRevisions) {
   for (const std::string output :
        {"", "a.cpp:1:1: fatal error: error writing to /tmp/a.s: No space left on device\n",
@@ -117,6 +131,7 @@ TEST(BuildErrors, AFaultOfTheMachineIsNotTheRevisions) {
 TEST(BuildErrors, WhatTheHostLacksIsNamedWithItsPackage) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"/bin/sh: 1: bison: not found\n", "apt install bison"},
+      {"./configure: line 9: m4: command not found\nconfigure: error: no macros\n", "apt install m4"},
       {"make[1]: flex: No such file or directory\nmake[1]: *** [Makefile:3: a.c] Error 127\n",
        "apt install flex"},
       {"a.cpp:1:10: fatal error: 'zlib.h' file not found\n#include \"zlib.h\"\n         ^~~~~~~~\n",
