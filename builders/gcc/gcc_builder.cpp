@@ -20,6 +20,8 @@ namespace {
 
 // GCC finds its parts beside itself, but looks in its prefix too. Nothing may ever be there.
 constexpr const char* gcc_prefix = "/nonexistent/gcc";
+// Installing compares the manual with the target hooks, and fails where it is out of date or was left out.
+constexpr const char* manual_unchecked = "MAKE=make -o s-tm-texi";
 
 class GccBuilder : public Builder {
  public:
@@ -58,7 +60,8 @@ class GccBuilder : public Builder {
     return {"mkdir build && cd build",
             R"(../configure --prefix="$PWD/prefix" )" + shell_join(configure_arguments()),
             R"sh(make -j"$(getconf _NPROCESSORS_ONLN)" )sh" + shell_join(targets("all-")),
-            "make " + shell_join(targets("install-")), R"(export PATH="$PWD/prefix/bin:$PATH")"};
+            "make " + shell_quote(manual_unchecked) + " " + shell_join(targets("install-")),
+            R"(export PATH="$PWD/prefix/bin:$PATH")"};
   }
 
   // The compiler's self-tests, which a whole build runs, read a part of its suite.
@@ -136,6 +139,10 @@ class GccBuilder : public Builder {
  private:
   [[nodiscard]] bool installs() const { return !needs_.libraries.empty(); }
 
+  [[nodiscard]] bool has_decimals() const {
+    return needs_.decimals || contains(shell_join(context_.options.configure_options), "-decimal-float");
+  }
+
   [[nodiscard]] Words compilers() const {
     Words names;
     for (const auto& language : needs_.languages) names.push_back(gcc_languages().at(language).compiler);
@@ -167,6 +174,8 @@ class GccBuilder : public Builder {
 
   [[nodiscard]] Words make_arguments() const {
     Words arguments = targets("all-");
+    // Decimal arithmetic is most of libgcc's time. This leaves it out, and does not change the compiler.
+    if (installs() && !has_decimals()) arguments.emplace_back("libgcc_cv_dfp=no");
     if (installs()) return arguments;
     std::set<std::string> parts{"specs", "stmp-int-hdrs"};
     for (const auto& name : needs_.languages)
@@ -189,7 +198,7 @@ class GccBuilder : public Builder {
     }
     remove_tree(site.area / "installed");
     append(install, targets("install-"));
-    install.push_back("DESTDIR=" + (site.area / "installed").string());
+    append(install, Words{manual_unchecked, "DESTDIR=" + (site.area / "installed").string()});
     return {make, install};
   }
 

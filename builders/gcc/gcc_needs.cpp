@@ -97,6 +97,10 @@ GccNeeds work_out_gcc_needs(const Needs& needs) {
   if (targets.size() > 1)
     throw UsageError("one build of GCC has one target, but the recipe has {}.", fmt::join(targets, " and "));
   if (!targets.empty()) result.target = *targets.begin();
+  static const RE2 decimal(R"((?i)decimal|[\d.]d[fdl]\b|mode_* ?\(_*[sdt]d)", RE2::Latin1);
+  result.decimals =
+      needs.inputs.empty() || std::any_of(needs.inputs.begin(), needs.inputs.end(),
+                                          [](auto& text) { return RE2::PartialMatch(text, decimal); });
   return result;
 }
 

@@ -13,6 +13,7 @@ struct GccNeeds {
   std::set<std::string> libraries;  // for the target, such as "libgcc"; none if the compiler proper will do
   std::set<std::string> options;    // for configure
   std::string target;               // "" for this machine
+  bool decimals = false;            // the program may compute in decimal floating point
 };
 
 GccNeeds work_out_gcc_needs(const Needs& needs);

@@ -20,9 +20,13 @@ gcc/xgcc gcc/xg++:
 gcc/specs gcc/stmp-int-hdrs:
 \tmkdir -p gcc && echo '$(OPTIONS)' >$@
 all-target-%:
-\techo $* >>libraries
+\techo $* $(if $(libgcc_cv_dfp),,$(subst libgcc,decimals,$(filter libgcc,$*))) >>libraries
 BIN = $(DESTDIR)/nonexistent/gcc/bin
 install-gcc:
+\t$(MAKE) install
+s-tm-texi:
+\tfalse
+install: s-tm-texi
 \tmkdir -p $(BIN)
 \tprintf '#!/bin/sh\\necho %s\\n' "$$(echo $$(sort libraries))" | tee $(BIN)/gcc >$(BIN)/g++
 \tchmod +x $(BIN)/*
@@ -73,6 +77,7 @@ def test_what_an_earlier_revision_left_does_not_break_the_build(repo, bisect):
     ("gcc -S a.ii", "", r"--enable-languages=c,c\+\+ "),
     ("timeout 9 avr-gcc -c a.c", "", "--target=avr"),
     ("gcc a.c", "", "^libgcc$"),
+    ("gcc a.c", "_Decimal64 price;\n", "^libgcc decimals$"),
     ("gcc -fopenmp a.c", "", "^libgcc libgomp$"),
     ("g++ -c a.c", "#include <vector>\n", r"^libgcc libstdc\+\+-v3$"),
 ])
