@@ -84,29 +84,29 @@ class GccBuilder : public Builder {
     const fs::path folder = site.area / "build";
     const Ccache ccache(context_.ccache_folder, site);
     const Environment environment = environment_for(site, ccache);
-    size_t compiles = 0;
-    const auto run = [&](const Words& argv) {
-      static const RE2 compile(R"( -c .*\.(cc?|cpp)\b)", RE2::Latin1);
-      return run_build_step(
-          site,
-          {.argv = argv,
-           .folder = folder,
-           .environment = environment,
-           .on_line =
-               [&](std::string_view line) {
-                 compiles += !line.starts_with("checking") && RE2::PartialMatch(line, compile) ? 1 : 0;
-               },
-           .on_tick =
-               [&] {
-                 log.show({.what = compiles == 0 ? "configuring"
-                                                 : "building, " + counted(compiles, "file") + " so far"});
-               }});
-    };
     // The stamp is absent until configure has succeeded, so a run that failed or was killed is never built
     // upon.
     const fs::path stamp = site.area / "configured";
     const std::string settings = environment.at("CC") + environment.at("CXX");
     const bool was_there = is_file(stamp) && read_file(stamp) == settings;
+    size_t compiles = 0;
+    const auto run = [&](const Words& argv) {
+      static const RE2 compile(R"( -c .*\.(cc?|cpp)\b)", RE2::Latin1);
+      return run_build_step(
+          site, {.argv = argv,
+                 .folder = folder,
+                 .environment = environment,
+                 .on_line =
+                     [&](std::string_view line) {
+                       compiles += !line.starts_with("checking") && RE2::PartialMatch(line, compile) ? 1 : 0;
+                     },
+                 .on_tick =
+                     [&] {
+                       log.show({.what = !was_there && compiles == 0
+                                             ? "configuring"
+                                             : "building, " + counted(compiles, "file") + " so far"});
+                     }});
+    };
     ProcessResult result;
     if (!was_there) {
       fs::remove(stamp);
