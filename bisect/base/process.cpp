@@ -144,8 +144,7 @@ class Child {
     kill_session(pid_);
     for (int round = 0, ended = 1; ended > 0 && round < 100; ++round) {
       ended = 0;
-      for (const pid_t stray : own_children()) {
-        if (stray == pid_ || has(elders_, stray)) continue;
+      for (const pid_t stray : orphans()) {
         kill(stray, SIGKILL);
         ended += waitpid(stray, nullptr, 0) == stray ? 1 : 0;
       }
@@ -154,9 +153,7 @@ class Child {
 
   // Each link by mold leaves one, and until it is reaped it counts against the limit on processes.
   void reap_orphans() const {
-    for (const pid_t orphan : own_children()) {
-      if (orphan != pid_ && !has(elders_, orphan)) waitpid(orphan, nullptr, WNOHANG);
-    }
+    for (const pid_t orphan : orphans()) waitpid(orphan, nullptr, WNOHANG);
   }
 
   int reap() {
@@ -167,6 +164,12 @@ class Child {
   }
 
  private:
+  [[nodiscard]] std::vector<pid_t> orphans() const {
+    std::vector<pid_t> children = own_children();
+    std::erase_if(children, [&](pid_t child) { return child == pid_ || has(elders_, child); });
+    return children;
+  }
+
   std::vector<pid_t> elders_;  // children from before it, such as a daemon that a build started
   pid_t pid_;
 };

@@ -10,6 +10,11 @@
 namespace bisect {
 namespace {
 
+bool any_matches(const Words& texts, const RE2& pattern) {
+  return std::any_of(texts.begin(), texts.end(),
+                     [&](auto& text) { return RE2::PartialMatch(text, pattern); });
+}
+
 class GccCommand {
  public:
   GccCommand(const Words& command, const Words& inputs, GccNeeds& needs)
@@ -52,8 +57,7 @@ class GccCommand {
 
   [[nodiscard]] bool an_input_includes(const std::string& header) const {
     const RE2 include(R"((?m)^\s*#\s*include\s*<(?:)" + header + ")>", RE2::Latin1);
-    return std::any_of(inputs_.begin(), inputs_.end(),
-                       [&](auto& text) { return RE2::PartialMatch(text, include); });
+    return any_matches(inputs_, include);
   }
 
   std::string line_;
@@ -98,9 +102,7 @@ GccNeeds work_out_gcc_needs(const Needs& needs) {
     throw UsageError("one build of GCC has one target, but the recipe has {}.", fmt::join(targets, " and "));
   if (!targets.empty()) result.target = *targets.begin();
   static const RE2 decimal(R"((?i)decimal|[\d.]d[fdl]\b|mode_* ?\(_*[sdt]d)", RE2::Latin1);
-  result.decimals =
-      needs.inputs.empty() || std::any_of(needs.inputs.begin(), needs.inputs.end(),
-                                          [](auto& text) { return RE2::PartialMatch(text, decimal); });
+  result.decimals = needs.inputs.empty() || any_matches(needs.inputs, decimal);
   return result;
 }
 
