@@ -92,7 +92,7 @@ std::string RevisionBuilder::command_for(const BuildSite& site, const std::strin
   Words steps{R"sh(cd "$(mktemp -d)")sh",
               "git clone -q --shared --no-checkout " + shell_quote(repository_.root().string()) + " .",
               "git checkout -q " + site.revision.id, builders_part, remedies_line(site.remedies)};
-  append(steps, builder_->instructions());
+  append(steps, builder_->steps_of_last_build());
   std::erase_if(steps,
                 [](const std::string& step) { return step.empty() || step.starts_with("export PATH="); });
   return fmt::format("({})", fmt::join(steps, " && "));
@@ -104,6 +104,7 @@ RevisionBuilder::Made RevisionBuilder::build(Order order) {
     const Remedies before = order.remedies;
     if (!order.is_transplant && !builder_->runs_user_commands()) order.remedies.merge(remedies_for(*failure));
     if (order.remedies == before) {
+      failure->lasting &= order.remedies.empty();  // a later run may build it without them
       failure->log_file = made.site.log;
       if (builder_->compiles()) failure->command = command_for(made.site, failure->command);
       return made;

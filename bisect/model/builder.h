@@ -83,6 +83,8 @@ struct Unbuildable {
   // What the machine lacks, and how to get it. This is then no verdict, but a carried change may still do
   // without.
   std::string lacks;
+  std::string
+      lacked_name;  // if that is a header or a library, which another revision may show to be the project's
 };
 
 struct BuildWork {
@@ -113,6 +115,11 @@ class Builder {
   // Whether a stored toolchain that was built for some other recipe serves this one too.
   [[nodiscard]] virtual bool accepts(const std::set<std::string>& /*built_features*/) const { return true; }
 
+  // What an accepted toolchain was configured with and ours would not be. It may then behave differently.
+  [[nodiscard]] virtual std::set<std::string> surplus(const std::set<std::string>& /*built_features*/) const {
+    return {};
+  }
+
   [[nodiscard]] virtual Profile profile() const = 0;
 
   // One line for the user: what is built, and how.
@@ -120,6 +127,9 @@ class Builder {
 
   // Shell lines that give someone without bisect a like toolchain, from the top of a checkout.
   [[nodiscard]] virtual std::vector<std::string> instructions() const { return {}; }
+
+  // The same for a build that has just failed, so that it fails again.
+  [[nodiscard]] virtual std::vector<std::string> steps_of_last_build() const { return instructions(); }
 
   // The first line of the host compiler's --version, if the builder chooses it.
   [[nodiscard]] virtual std::string compiler() const { return ""; }

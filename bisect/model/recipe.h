@@ -23,6 +23,13 @@ struct Needs {
   bool checkout = false;            // the recipe runs in the checkout
 };
 
+// For a file of bitcode, or an archive of such files.
+inline bool holds_bitcode(std::string_view content) {
+  const std::string_view magic = "BC\xC0\xDE";
+  return content.starts_with(magic) || content.starts_with("\xDE\xC0\x17\x0B") ||
+         (content.starts_with("!<arch>\n") && contains(content, magic));
+}
+
 struct RunConditions {
   fs::path scratch;  // an empty folder
   double time_limit = 0;

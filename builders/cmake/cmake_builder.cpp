@@ -68,7 +68,7 @@ class CMakeBuilder : public Builder {
     return graph;
   }
 
-  [[nodiscard]] Profile profile() const override { return user_chose_flags() ? Profile::custom : profile_; }
+  [[nodiscard]] Profile profile() const override { return settings_.profile_in_effect(profile_); }
 
   [[nodiscard]] std::string description() const override {
     return fmt::format("CMake and Ninja ({} profile)", name_of(profile()));
@@ -77,10 +77,9 @@ class CMakeBuilder : public Builder {
   [[nodiscard]] std::string compiler() const override { return settings_.compiler.version; }
 
   [[nodiscard]] Words instructions() const override {
-    Words configure{
-        "cmake", "-G",
-        "Ninja", "-B",
-        "build", profile_ == Profile::release ? "-DCMAKE_BUILD_TYPE=Release" : "-DCMAKE_BUILD_TYPE=Debug"};
+    Words configure = plain_cmake();
+    configure.emplace_back(profile_ == Profile::release ? "-DCMAKE_BUILD_TYPE=Release"
+                                                        : "-DCMAKE_BUILD_TYPE=Debug");
     if (profile_ == Profile::optimised)
       append(configure, {"-DCMAKE_C_FLAGS_DEBUG=-O2", "-DCMAKE_CXX_FLAGS_DEBUG=-O2"});
     append(configure, settings_.options.cmake_options);
@@ -177,7 +176,7 @@ class CMakeBuilder : public Builder {
     return make(tree, site, targets, log);
   }
 
-  [[nodiscard]] bool user_chose_flags() const { return settings_.options.user_sets("CMAKE_BUILD_TYPE"); }
+  [[nodiscard]] bool user_chose_flags() const { return profile() == Profile::custom; }
 
   // Without this, every assert would put the workspace's path into the program and keep it out of the store.
   [[nodiscard]] bool shortens_paths() const {

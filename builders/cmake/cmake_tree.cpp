@@ -58,7 +58,14 @@ class NinjaProgress {
 // LD_LIBRARY_PATH may name the user's own build. With this flag a program's own libraries come before it.
 constexpr const char* own_libraries_first = "-Wl,--disable-new-dtags";
 
+// CMake 4 refuses a project that asks for less.
+constexpr const char* oldest_policies = "-DCMAKE_POLICY_VERSION_MINIMUM=3.5";
+
 }  // namespace
+
+Words plain_cmake(const std::string& project) {
+  return {"cmake", "-G", "Ninja", "-S", project, "-B", "build", oldest_policies};
+}
 
 CMakeSettings::CMakeSettings(const BuilderContext& context, bool prefer_clang)
     : options(context.options),
@@ -123,10 +130,15 @@ CMakeTree::Stamp CMakeTree::stamp(const Words& arguments) const {
 }
 
 std::optional<Unbuildable> CMakeTree::configure(const fs::path& project, Words arguments, Rerun rerun) {
+  Words plain = plain_cmake(project.lexically_relative(site_.source));
+  append(plain, arguments);
+  append(plain, settings_.options.cmake_options);
+  plain_configuration_ = shell_join(plain);
+
   const Words launcher = settings_.has_ccache ? Words{"ccache"} : shell_split(settings_.options.launcher);
   arguments.insert(arguments.begin(),
                    {"cmake", "-G", "Ninja", "-S", project, "-B", folder_, "-Wno-dev", "--no-warn-unused-cli",
-                    "-DCMAKE_POLICY_VERSION_MINIMUM=3.5",
+                    oldest_policies,
                     // Neither ccache nor the build graph can follow the scanner's step before each compile.
                     "-DCMAKE_CXX_SCAN_FOR_MODULES=OFF",
                     // CMake reads CC and CXX only into an empty cache, which a new argument brings about.

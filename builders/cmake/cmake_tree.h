@@ -9,9 +9,9 @@
 
 #include "bisect/base/process.h"
 #include "bisect/model/builder.h"
-#include "builders/cmake/host_compiler.h"
 #include "builders/cmake/ninja_manifest.h"
 #include "builders/common/ccache.h"
+#include "builders/common/host_compiler.h"
 #include "builders/common/options.h"
 
 namespace bisect {
@@ -20,6 +20,11 @@ namespace bisect {
 struct CMakeSettings {
   // Throws MachineError if CMake, Ninja or the compiler is missing.
   CMakeSettings(const BuilderContext& context, bool prefer_clang);
+
+  // The user's own build type overrules a profile.
+  [[nodiscard]] Profile profile_in_effect(Profile chosen) const {
+    return options.user_sets("CMAKE_BUILD_TYPE") ? Profile::custom : chosen;
+  }
 
   // For cache keys.
   [[nodiscard]] Words identity() const;
@@ -30,6 +35,9 @@ struct CMakeSettings {
   bool has_ccache = false;
   unsigned jobs = 1;
 };
+
+// How a command begins that configures a checkout's `project` folder into `build`, without bisect.
+Words plain_cmake(const std::string& project = ".");
 
 class CMakeTree {
  public:
@@ -49,6 +57,9 @@ class CMakeTree {
 
   // The user's options are added after `arguments`, and so win.
   std::optional<Unbuildable> configure(const fs::path& project, Words arguments, Rerun rerun);
+
+  // What `configure` ran, as a shell line for the top of any checkout.
+  [[nodiscard]] const std::string& plain_configuration() const { return plain_configuration_; }
 
   // Valid after `configure` has succeeded.
   [[nodiscard]] const NinjaManifest& manifest() const { return manifest_.value(); }
@@ -83,6 +94,7 @@ class CMakeTree {
   Ccache ccache_;
   Environment environment_;
   std::optional<NinjaManifest> manifest_;
+  std::string plain_configuration_;
   bool regenerated_ = false;
   fs::file_time_type opened_at_ = fs::file_time_type::clock::now();
   bool has_made_ = false;

@@ -15,7 +15,7 @@ class InstalledLlvm : public LlvmLayer {
 
   [[nodiscard]] std::string key() const override {
     Hasher hasher;
-    for (const char* folder : {"bin", "lib"}) {
+    for (const char* folder : {"bin", "lib", "lib64"}) {
       for (const auto& path : list_folder(prefix_ / folder))
         hasher.add(is_file(path) ? program_identity(path) : "");
     }

@@ -15,15 +15,20 @@ constexpr size_t longest_error = 20000;
 
 using LogLines = std::vector<std::string_view>;
 
+// The line that points into the source above it.
+bool is_caret(std::string_view line) {
+  static const RE2 caret(R"([\s|]*~*\^[~ ]*)");
+  return RE2::FullMatch(line, caret);
+}
+
 // Quoted source and echoed commands may hold any words, so only the tools' own messages are judged.
 LogLines tool_messages(const LogLines& lines) {
   static const RE2 numbered_source(R"(^\s*\d+ \| )");
-  static const RE2 caret(R"([\s|]*~*\^[~ ]*)");
   static const RE2 status(R"(^\[\d+/\d+\] |^FAILED: |^ninja: (Entering|build stopped: (subcommand|cannot)))");
   LogLines messages;
   for (size_t i = 0; i < lines.size(); ++i) {
-    const bool quoted = RE2::PartialMatch(lines[i], numbered_source) ||
-                        (i + 1 < lines.size() && RE2::FullMatch(lines[i + 1], caret));
+    const bool quoted =
+        RE2::PartialMatch(lines[i], numbered_source) || (i + 1 < lines.size() && is_caret(lines[i + 1]));
     const bool command = i > 0 && lines[i - 1].starts_with("FAILED: ");
     if (!quoted && !command && !trim(lines[i]).empty() && !RE2::PartialMatch(lines[i], status)) {
       messages.push_back(lines[i]);
@@ -38,15 +43,16 @@ void throw_if_machine_fault(const LogLines& lines, const LogLines& messages) {
       "Cannot allocate memory|Resource temporarily unavailable|out of memory allocating|LLVM ERROR: out of "
       "memory|"
       R"((^|: |\d )(Killed|Terminated)($|  | \(program)|interrupted by user|/[^\s:]*: (command )?not found$|)"
-      R"(No CMAKE_\w+_COMPILER could be found|is not able to compile a simple test program|^ccache: error)");
+      R"(^g?make\S*: \*\*\* \[.*\] (Killed|Terminated|Error 137)$|^ccache: error)");
   for (const auto line : messages) {
     if (machine_fault_in(line) || RE2::PartialMatch(line, fault)) {
       throw MachineError("the build failed because of this machine, not the revision: {}",
                          shorten(trim(line), 300));
     }
   }
-  // A compiler or linker that rejects its input says why. One that was killed leaves nothing.
-  static const RE2 compiler_step(R"(^\[\d+/\d+\] (Building \w+ object|Linking|Precompiling) )");
+  // A compiler, linker or TableGen that rejects its input says why. One that was killed leaves nothing.
+  static const RE2 compiler_step(
+      R"(^\[\d+/\d+\] (Building \w+ object |Linking |Precompiling |Building \S+\.inc\.\.\.))");
   for (size_t i = 1; i + 2 < lines.size(); ++i) {
     if (lines[i].starts_with("FAILED: ") && RE2::PartialMatch(lines[i - 1], compiler_step) &&
         (lines[i + 2].starts_with("ninja: ") || lines[i + 2].starts_with("["))) {
@@ -92,17 +98,18 @@ std::string error_line(const LogLines& messages, size_t first) {
 std::string error_with_context(const LogLines& lines, std::string_view error) {
   static const RE2 leads_to_it(
       R"(^In file included from |^\s+from \S+:\d+|: (In|At) \w+ |: in function |:\s+(recursively )?required (from|by) |)"
-      R"(^Traceback |^  File "|^    \S)");
+      R"(^Traceback |^  File "|^    \S|^--   (No p|P)ackage ')");
   static const RE2 belongs_to_it(
       R"(^\s|^$|: note: |^In file included from |^>>> |^Call Stack |first defined here)");
-  static const RE2 caret(R"([\s|]*~*\^[~ ]*)");
   const auto at =
       std::find_if(lines.begin(), lines.end(), [&](auto line) { return line.data() == error.data(); });
   auto begin = at;
   while (begin != lines.begin() && RE2::PartialMatch(begin[-1], leads_to_it)) --begin;
   auto end = at + 1;
-  while (end != lines.end() && (RE2::PartialMatch(*end, belongs_to_it) || RE2::FullMatch(*end, caret) ||
-                                (end + 1 != lines.end() && RE2::FullMatch(end[1], caret))))
+  // CMake indents neither its request to set these variables nor their names.
+  if (contains(error, "set to NOTFOUND")) end += std::min<std::ptrdiff_t>(2, lines.end() - end);
+  while (end != lines.end() && (RE2::PartialMatch(*end, belongs_to_it) || is_caret(*end) ||
+                                (end + 1 != lines.end() && is_caret(end[1]))))
     ++end;
   return shorten(trim(fmt::format("{}", fmt::join(begin, end, "\n"))), longest_error);
 }
@@ -153,13 +160,18 @@ Unbuildable diagnose_build(const ProcessResult& result, const fs::path& source) 
   const size_t first = first_error_among(messages);
   const std::string error = error_line(messages, first);
   const std::string whole = error_with_context(lines, messages[first]);
+  const Lack lack = lacked_by_host(whole, source);
+  // An upgrade may mend a header of the machine's.
+  const bool is_outside = error.starts_with('/') && !error.starts_with(source.parent_path().string());
   const size_t failed = log.find("FAILED: ");
   return {.first_error = shorten(error, 2000),
           .log = shorten(failed == std::string::npos ? log : log.substr(failed), 6000),
-          .lasting = RE2::PartialMatch(error, in_the_source) && !RE2::PartialMatch(log, may_be_mended),
+          .lasting = !is_outside && RE2::PartialMatch(error, in_the_source) &&
+                     !RE2::PartialMatch(log, may_be_mended),
           .error_lines = error_lines_of(messages),
           .whole_error = whole,
-          .lacks = lacked_by_host(whole, source)};
+          .lacks = lack.advice,
+          .lacked_name = lack.name};
 }
 
 }  // namespace bisect

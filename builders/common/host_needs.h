@@ -5,11 +5,15 @@
 
 namespace bisect {
 
-// A sentence or two on what is missing and how to install it; "" if the error is about nothing of the host's.
-// `source` is the checkout.
-std::string lacked_by_host(const std::string& whole_error, const fs::path& source);
+struct Lack {
+  std::string advice;  // a sentence or two on what is missing and how to install it
+  std::string name;    // only of a header or a library
+};
 
-// Likewise, for a CMake that is older than `wanted`.
+// Empty if the error is about nothing of the host's. `source` is the checkout.
+Lack lacked_by_host(const std::string& whole_error, const fs::path& source);
+
+// The advice for a CMake that is older than `wanted`.
 std::string newer_cmake_advice(const std::string& wanted, const std::string& installed);
 
 }  // namespace bisect

@@ -7,11 +7,11 @@
 #include "bisect/base/hash.h"
 #include "bisect/base/host.h"
 #include "bisect/history/tree_diff.h"
-#include "builders/cmake/host_compiler.h"
 #include "builders/common/build_errors.h"
 #include "builders/common/build_step.h"
 #include "builders/common/build_tools.h"
 #include "builders/common/ccache.h"
+#include "builders/common/host_compiler.h"
 #include "builders/gcc/gcc_graph.h"
 #include "builders/gcc/gcc_toolchain.h"
 
@@ -116,6 +116,7 @@ class GccBuilder : public Builder {
       append(argv, configure_arguments());
       if ((result = run(argv)).ok()) write_file(stamp, settings);
     }
+    if (installs()) remove_libraries(site);
     for (const Words& step : make_steps(site, environment)) {
       if (result.ok()) result = run(step);
     }
@@ -184,7 +185,14 @@ class GccBuilder : public Builder {
     return arguments;
   }
 
-  // It also removes what must not be built upon.
+  // Make does not see that the libraries depend on the compiler.
+  static void remove_libraries(const BuildSite& site) {
+    for (const auto& folder : list_folder(site.area / "build")) {
+      if (is_folder(folder / "libgcc")) remove_tree(folder);
+    }
+    remove_tree(site.area / "installed");
+  }
+
   [[nodiscard]] std::vector<Words> make_steps(const BuildSite& site, const Environment& environment) const {
     // The generators run for longer than it takes to optimise them.
     Words make{"make", fmt::format("-j{}", jobs_), "CXX_FOR_BUILD=" + environment.at("CXX") + " -O1"};
@@ -192,11 +200,6 @@ class GccBuilder : public Builder {
     Words install = make;
     append(make, make_arguments());
     if (!installs()) return {make};
-    // Make does not see that the libraries depend on the compiler.
-    for (const auto& folder : list_folder(site.area / "build")) {
-      if (is_folder(folder / "libgcc")) remove_tree(folder);
-    }
-    remove_tree(site.area / "installed");
     append(install, targets("install-"));
     append(install, Words{manual_unchecked, "DESTDIR=" + (site.area / "installed").string()});
     return {make, install};

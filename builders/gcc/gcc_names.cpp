@@ -47,6 +47,19 @@ std::string subversion_commit(const Repository& repository, const std::string& n
   }
 }
 
+// Between releases a version line has only the day of gcc/DATESTAMP. This is the first commit that has that
+// day.
+std::optional<std::string> daily_bump(const Repository& repository, int major, const std::string& day) {
+  std::optional<std::string> first;
+  for (Revision commit = repository.commit(release_branch(repository, major).value_or(main_line(repository)));
+       ; commit = repository.commit(commit.parents[0])) {
+    throw_if_interrupted();
+    const std::string stamp(trim(repository.read(commit.tree, "gcc/DATESTAMP").value_or("")));
+    if (stamp == day) first = commit.id;
+    if (stamp < day || commit.parents.empty()) return first;
+  }
+}
+
 }  // namespace
 
 bool is_gcc(const Repository& repository, const Revision& revision) {
@@ -55,12 +68,15 @@ bool is_gcc(const Repository& repository, const Revision& revision) {
 }
 
 std::optional<std::string> resolve_gcc_name(const Repository& repository, const std::string& typed) {
-  static const RE2 described(R"((?:g:|https?://gcc\.gnu\.org/)?r(\d\d?)-(\d{1,6})(?:-g([0-9a-f]{7,40}))?)");
-  static const RE2 hashed(R"((?:https?://gcc\.gnu\.org/)?g:([0-9a-f]{7,40}))");
+  static const RE2 described(
+      R"((?:g:|https?://gcc\.gnu\.org/)?r(\d\d?)-(\d{1,6})(?:-g([0-9a-f]{7,40}))?([~^][~^\d]*)?)");
+  // Also a page of gitweb, and the version line of a build from git or of Compiler Explorer.
+  static const RE2 hashed(
+      R"((?:(?:https?://gcc\.gnu\.org/)?g:|https?://\S+[?;&]h=|.*[ (]r\d+-\d+-g|.*\(Compiler-Explorer-Build-gcc-)([0-9a-f]{7,40})(?:[-;&#\])].*)?)");
   static const RE2 subversion(R"(r(\d{5,6}))");
   static const RE2 branch(R"(releases/gcc-(\d\d?))");
   static const RE2 release(
-      R"((?i)(?:gcc[- ]|\S*g(?:cc|\+\+)\S* (?:version|\(.*\)) )(\d\d?(?:\.\d\d?){0,2})(?: .*)?)");
+      R"((?i)(?:gcc[- ]|(?:\S*(?:cc|\+\+|gdc|gccgo)\S*|GNU Fortran) (?:version|\(.*\)) )(\d\d?(?:\.\d\d?){0,2})(?: (\d{8})\b.*| .*)?)");
   const std::string text(trim(as_typed(typed)));
   const std::array patterns{&described, &hashed, &subversion, &branch, &release};
   if (std::none_of(patterns.begin(), patterns.end(),
@@ -70,14 +86,18 @@ std::optional<std::string> resolve_gcc_name(const Repository& repository, const 
   int major = 0;
   size_t count = 0;
   std::string word;
-  if (RE2::FullMatch(text, described, &major, &count, &word))
-    return word.empty() ? described_commit(repository, major, count) : resolve_revision(repository, word);
+  if (std::string back; RE2::FullMatch(text, described, &major, &count, &word, &back))
+    return resolve_revision(repository,
+                            (word.empty() ? described_commit(repository, major, count) : word) + back);
   if (RE2::FullMatch(text, hashed, &word)) return resolve_revision(repository, word);
   if (auto id = repository.rev_parse(text)) return id;
   if (RE2::FullMatch(text, subversion, &word)) return subversion_commit(repository, word);
   if (RE2::FullMatch(text, branch, &major)) return release_branch(repository, major);
-  RE2::FullMatch(text, release, &word);
-  return find_release(repository, parse_version(word).value());
+  std::string day;
+  RE2::FullMatch(text, release, &word, &day);
+  const std::vector<int> version = parse_version(word).value();
+  const auto released = find_release(repository, version);
+  return released || day.empty() ? released : daily_bump(repository, version[0], day);
 }
 
 }  // namespace bisect

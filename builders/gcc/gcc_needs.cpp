@@ -6,26 +6,21 @@
 
 #include "bisect/base/error.h"
 #include "bisect/base/host.h"
+#include "builders/common/command_line.h"
 
 namespace bisect {
 namespace {
 
-bool any_matches(const Words& texts, const RE2& pattern) {
-  return std::any_of(texts.begin(), texts.end(),
-                     [&](auto& text) { return RE2::PartialMatch(text, pattern); });
-}
-
-class GccCommand {
+class GccCommand : CommandLine {
  public:
-  GccCommand(const Words& command, const Words& inputs, GccNeeds& needs)
-      : line_(fmt::format(" {} ", fmt::join(command, " "))), inputs_(inputs), needs_(needs) {}
+  GccCommand(const CommandLine& line, GccNeeds& needs) : CommandLine(line), needs_(needs) {}
 
   // `program` is without a target's name.
   void read(const std::string& program) {
     bool links = !has_flag("-[cSE]|-MM?|-fsyntax-only|--version|-dump(version|machine)");
     std::set<std::string> libraries{"libgcc"};
     for (const auto& [name, language] : gcc_languages()) {
-      const bool is_own = has(Words{language.driver, language.built_driver, language.compiler}, program);
+      const bool is_own = language.has_program(program);
       if (is_own || has_flag(language.signs)) needs_.languages.insert(name);
       if (is_own) libraries.insert(language.library);
       links &= program != language.compiler;
@@ -48,22 +43,39 @@ class GccCommand {
     if (has_flag("-fgraphite\\S*|-floop-(nest-optimize|parallelize-all|block)"))
       needs_.options.erase("--without-isl");
     if (links && has_flag("-mx?32")) needs_.options.erase("--disable-multilib");
+    needs_.decimals |= an_input_has(R"((?i)decimal|[\d.]d[fdl]\b|mode_* ?\(_*[sdt]d)");
   }
 
  private:
-  [[nodiscard]] bool has_flag(const std::string& pattern) const {
-    return RE2::PartialMatch(line_, RE2(" (?:" + pattern + ") ", RE2::Latin1));
-  }
-
   [[nodiscard]] bool an_input_includes(const std::string& header) const {
-    const RE2 include(R"((?m)^\s*#\s*include\s*<(?:)" + header + ")>", RE2::Latin1);
-    return any_matches(inputs_, include);
+    return an_input_has(R"((?m)^\s*#\s*include\s*<(?:)" + header + ")>");
   }
 
-  std::string line_;
-  const Words& inputs_;
   GccNeeds& needs_;
 };
+
+struct GccCall {
+  std::string name;     // as the recipe has it
+  std::string target;   // "" for this machine
+  std::string program;  // the name without a target's
+  Words arguments;
+};
+
+// The compiler may stand behind a wrapper, as in `timeout 5 gcc`.
+std::optional<GccCall> gcc_call_in(const Words& command) {
+  static const RE2 with_target(R"((?:([\w.-]+)-)?([\w+]+))");
+  static const RE2 native(RE2::QuoteMeta(host_architecture()) + R"((-\w+)?-linux(-gnu)?)");
+  for (auto word = command.begin(); word != command.end(); ++word) {
+    GccCall call{.name = bare_tool_name(*word), .arguments = {word + 1, command.end()}};
+    if (word->starts_with('-') || !RE2::FullMatch(call.name, with_target, &call.target, &call.program))
+      continue;
+    if (RE2::FullMatch(call.target, native)) call.target.clear();
+    for (const auto& [name, language] : gcc_languages()) {
+      if (language.has_program(call.program)) return call;
+    }
+  }
+  return std::nullopt;
+}
 
 }  // namespace
 
@@ -79,30 +91,24 @@ const std::map<std::string, GccLanguage>& gcc_languages() {
 }
 
 GccNeeds work_out_gcc_needs(const Needs& needs) {
-  static const RE2 tool(R"((?:([\w.-]+)-)?(x?gcc|x?g\+\+|gfortran|gdc|gccgo|cc1|cc1plus|f951))");
   GccNeeds result{.languages = {"c"},
                   .options = {"--disable-lto", "--disable-analyzer", "--disable-plugin", "--without-isl",
-                              "--disable-multilib"}};
+                              "--disable-multilib"},
+                  .decimals = needs.inputs.empty()};
+  std::vector<GccCall> calls;
   std::set<std::string> targets;
   for (const auto& command : needs.commands) {
-    // The compiler may stand behind a wrapper, as in `timeout 5 gcc`.
-    for (auto word = command.begin(); word != command.end(); ++word) {
-      std::string target;
-      std::string program;
-      if (word->starts_with('-') || !RE2::FullMatch(bare_tool_name(*word), tool, &target, &program)) continue;
-      result.programs.insert(bare_tool_name(*word));
-      targets.insert(target.starts_with(host_architecture()) && contains(target, "linux") ? "" : target);
-      GccCommand({word + 1, command.end()}, needs.inputs, result).read(program);
-      break;
-    }
+    if (const auto call = gcc_call_in(command)) targets.insert(calls.emplace_back(*call).target);
   }
   // Beside a cross compiler, the native one only builds a helper or a reference.
   if (targets.size() > 1) targets.erase("");
   if (targets.size() > 1)
     throw UsageError("one build of GCC has one target, but the recipe has {}.", fmt::join(targets, " and "));
   if (!targets.empty()) result.target = *targets.begin();
-  static const RE2 decimal(R"((?i)decimal|[\d.]d[fdl]\b|mode_* ?\(_*[sdt]d)", RE2::Latin1);
-  result.decimals = needs.inputs.empty() || any_matches(needs.inputs, decimal);
+  for (const auto& call : calls) {
+    result.programs.insert(call.name);
+    if (call.target == result.target) GccCommand({call.arguments, needs.inputs}, result).read(call.program);
+  }
   return result;
 }
 

@@ -25,6 +25,10 @@ struct GccLanguage {
   std::string compiler;
   std::string library;
   std::string signs;  // a pattern for the words of a command that call for it
+
+  [[nodiscard]] bool has_program(const std::string& name) const {
+    return name == driver || name == built_driver || name == compiler;
+  }
 };
 
 const std::map<std::string, GccLanguage>& gcc_languages();

@@ -29,15 +29,19 @@ Words parts_left_out() {
 
 class HalideBuilder : public Builder {
  public:
-  explicit HalideBuilder(const BuilderContext& context)
+  // `searched` are the versions of an LLVM that moves.
+  HalideBuilder(const BuilderContext& context, std::optional<LlvmMajors> searched)
       : settings_(context, true),
         llvm_(context.llvm),
-        profile_(context.options.profile.value_or(Profile::fast)) {}
+        searched_(searched),
+        profile_(settings_.profile_in_effect(context.options.profile.value_or(Profile::fast))) {}
 
   [[nodiscard]] std::string key() const override {
     Hasher hasher;
     for (const auto& release : installed_llvm_releases())
       hasher.add(release.toolchain.tools.contains("clang") ? release.toolchain.revision : "");
+    if (const auto clang = searched_ ? clang_for(*searched_) : std::nullopt)
+      hasher.add(clang->toolchain.revision).add(clang->version[0] == searched_->newest ? "with llvm-as" : "");
     return hasher.add("halide").add(name_of(profile_)).add(llvm_->key()).add_all(settings_.identity()).hex();
   }
 
@@ -48,7 +52,8 @@ class HalideBuilder : public Builder {
   }
 
   [[nodiscard]] Words instructions() const override {
-    Words configure{"cmake", "-G", "Ninja", "-B", "build", "-DCMAKE_BUILD_TYPE=Release"};
+    Words configure = plain_cmake();
+    configure.emplace_back("-DCMAKE_BUILD_TYPE=Release");
     append(configure, parts_left_out());
     append(configure, settings_.options.cmake_options);
     return {shell_join(configure), "ninja -C build Halide", halide_compiler_by_hand(),
@@ -88,12 +93,16 @@ class HalideBuilder : public Builder {
  private:
   [[nodiscard]] bool precompiles() const { return can_precompile(settings_, profile_); }
 
+  [[nodiscard]] fs::path llvm_libraries() const {
+    return llvm_cmake_folder(llvm_->root()).parent_path().parent_path();
+  }
+
   [[nodiscard]] Words arguments() const {
     Words arguments = llvm_->cmake_arguments();
     append(arguments, profile_arguments(profile_));
     // The second of each pair of names is that of Halide 19 and later.
-    const bool is_shared = llvm_->is_installed() && (is_file(llvm_->root() / "lib/libLLVM.so") ||
-                                                     is_file(llvm_->root() / "lib/libLLVM.dylib"));
+    const bool is_shared = llvm_->is_installed() && (is_file(llvm_libraries() / "libLLVM.so") ||
+                                                     is_file(llvm_libraries() / "libLLVM.dylib"));
     for (const char* name : {"Halide_SHARED_LLVM", "Halide_LLVM_SHARED_LIBS"})
       arguments.push_back(fmt::format("-D{}={}", name, is_shared ? "ON" : "OFF"));
     append(arguments, parts_left_out());
@@ -107,9 +116,17 @@ class HalideBuilder : public Builder {
   // llvm-as of the same release spares assembling the runtime again whenever LLVM changes.
   [[nodiscard]] Words clang_arguments(const fs::path& area) const {
     const int major = llvm_->major_version();
-    const auto clang = clang_for(major);
-    if (!clang && (is_file(llvm_->root() / "lib/cmake/clang/ClangConfig.cmake")))
-      return {"-DClang_DIR=" + (llvm_->root() / "lib/cmake/clang").string()};
+    // With a Clang for each revision, the commit that raises LLVM's version would be blamed for Clang's
+    // faults.
+    const LlvmMajors majors = searched_.value_or(LlvmMajors{major, major});
+    const auto clang = clang_for(majors);
+    if (clang && clang->version[0] > major)
+      throw UsageError(
+          "the search has come to LLVM {}, which cannot read Halide's runtime from Clang {}. Give both "
+          "--good and --bad.",
+          major, clang->version[0]);
+    if (!clang && is_file(llvm_libraries() / "cmake/clang/ClangConfig.cmake"))
+      return {"-DClang_DIR=" + (llvm_libraries() / "cmake/clang").string()};
     if (!clang)
       throw MachineError(
           "Halide's runtime needs a Clang of version {0} or a little older. Install clang-{0}.", major);
@@ -118,7 +135,7 @@ class HalideBuilder : public Builder {
         "if(NOT TARGET clang)\n  add_executable(clang IMPORTED)\n  set_property(TARGET clang PROPERTY "
         "IMPORTED_LOCATION [=[{}]=])\nendif()\n",
         tools.at("clang").string());
-    if (!llvm_->is_installed() && clang->version[0] == major && tools.contains("llvm-as"))
+    if (!llvm_->is_installed() && clang->version[0] == majors.newest && tools.contains("llvm-as"))
       package += fmt::format("set_property(TARGET llvm-as PROPERTY IMPORTED_LOCATION_RELEASE [=[{}]=])\n",
                              tools.at("llvm-as").string());
     const fs::path folder = area / ("clang-" + Hasher().add(package).hex().substr(0, 8));
@@ -159,6 +176,7 @@ class HalideBuilder : public Builder {
 
   CMakeSettings settings_;
   std::shared_ptr<LlvmLayer> llvm_;
+  std::optional<LlvmMajors> searched_;
   Profile profile_;
   std::string linker_ = settings_.compiler.fast_linker();
   std::string library_;  // as last built
@@ -181,11 +199,15 @@ std::unique_ptr<Builder> make_halide_builder(const BuilderContext& context) {
     layer.folder = installed_llvm_for_halide(context);
   }
   if (!has_commits(layer)) check_llvm_for_halide(context, layer.folder);
-  return make_stack_builder(
-      stacked, {[](const BuilderContext& project) { return std::make_unique<HalideBuilder>(project); },
-                add_halides_needs,
-                true,
-                {"-DLLVM_ENABLE_PROJECTS=clang;lld"}});
+  const auto searched = llvm_folder(context.repository, context.bad_end)
+                            ? std::optional(majors_of_both_ends(context))
+                            : std::nullopt;
+  return make_stack_builder(stacked, {[searched](const BuilderContext& project) {
+                                        return std::make_unique<HalideBuilder>(project, searched);
+                                      },
+                                      add_halides_needs,
+                                      true,
+                                      {"-DLLVM_ENABLE_PROJECTS=clang;lld"}});
 }
 
 }  // namespace bisect

@@ -27,11 +27,10 @@ int major_version_at(const Repository& llvm, const Revision& revision) {
   return major;
 }
 
-// Older revisions only warn of an LLVM that is newer than they know.
 void require_to_take(const BuilderContext& halide, int llvm_major) {
   const HalideNeeds needs = halide_needs_at(halide.repository, halide.bad_end);
   if (llvm_major == 0 || needs.takes(llvm_major) ||
-      (llvm_major > needs.oldest_llvm && needs.back_ends.empty()))
+      (llvm_major > needs.oldest_llvm && needs.only_warns_of_newer_llvm))
     return;
   throw UsageError("Halide at {} takes {}, not {}. Give another --layer.", short_id(halide.bad_end.id),
                    needs.llvm_range(), llvm_major);
@@ -39,11 +38,17 @@ void require_to_take(const BuilderContext& halide, int llvm_major) {
 
 }  // namespace
 
-std::optional<Release> clang_for(int llvm_major) {
+LlvmMajors majors_of_both_ends(const BuilderContext& llvm) {
+  const int bad = major_version_at(llvm.repository, llvm.bad_end);
+  const int good = major_version_at(llvm.repository, llvm.good_end.value_or(llvm.bad_end));
+  return {std::min(good, bad), std::max(good, bad)};
+}
+
+std::optional<Release> clang_for(LlvmMajors majors) {
   std::optional<Release> best;
   for (const auto& release : installed_llvm_releases()) {
     const int major = release.version[0];
-    if (major <= llvm_major && major >= llvm_major - oldest_usable_majors &&
+    if (major <= majors.oldest && major >= majors.newest - oldest_usable_majors &&
         release.toolchain.tools.contains("clang"))
       best = release;
   }
@@ -71,7 +76,7 @@ fs::path installed_llvm_for_halide(const BuilderContext& context) {
   const auto merit = [&](const Release& release) {
     const int major = release.version[0];
     return std::tuple(!needs.needs_lld() || !lld_cmake_folder(release.prefix).empty(),
-                      clang_for(major).has_value(), major <= needs.own_major,
+                      clang_for({major, major}).has_value(), major <= needs.own_major,
                       -std::abs(major - needs.own_major));
   };
   std::optional<Release> best;
@@ -103,7 +108,7 @@ void add_halides_needs(const BuilderContext& halide, const BuilderContext& llvm,
   needs.back_ends.merge(back_ends_for_halide(halide.needs));
   needs.back_ends.insert(own.back_ends.begin(), own.back_ends.end());
   if (own.needs_lld()) needs.library_projects.insert("lld");
-  if (!clang_for(major)) needs.tools["clang"] = {"clang", "clang"};
+  if (!clang_for(majors_of_both_ends(llvm))) needs.tools["clang"] = {"clang", "clang"};
 }
 
 }  // namespace bisect

@@ -16,8 +16,15 @@ void check_llvm_for_halide(const BuilderContext& context, const fs::path& prefix
 // For an LLVM from source.
 void add_halides_needs(const BuilderContext& halide, const BuilderContext& llvm, LlvmNeeds& needs);
 
-// An installed one that can compile Halide's runtime for that LLVM.
-std::optional<Release> clang_for(int llvm_major);
+struct LlvmMajors {
+  int oldest = 0;
+  int newest = 0;
+};
+
+LlvmMajors majors_of_both_ends(const BuilderContext& llvm);
+
+// An installed one that can compile Halide's runtime for all of those.
+std::optional<Release> clang_for(LlvmMajors majors);
 
 // Where find_package(LLD) must look; empty if that LLVM has none.
 fs::path lld_cmake_folder(const fs::path& llvm_root);

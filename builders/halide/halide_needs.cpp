@@ -40,6 +40,7 @@ HalideNeeds halide_needs_at(const Repository& repository, const Revision& revisi
                       &required);
     for (const auto& name : shell_split(required)) needs.back_ends.insert(name);
   } else {
+    needs.only_warns_of_newer_llvm = true;
     const std::string checks = text_of("dependencies/llvm/CMakeLists.txt");
     RE2::PartialMatch(checks, R"(\(LLVM_PACKAGE_VERSION VERSION_LESS (\d+))", &needs.oldest_llvm);
     RE2::PartialMatch(checks, R"(\(LLVM_PACKAGE_VERSION VERSION_GREATER (\d+))", &needs.newest_llvm);

@@ -12,6 +12,7 @@ struct HalideNeeds {
   int oldest_llvm = 0;
   int newest_llvm = 0;
   std::set<std::string> back_ends;  // that it cannot be configured without
+  bool only_warns_of_newer_llvm = false;
 
   // Its WebAssembly back end links with LLD.
   [[nodiscard]] bool needs_lld() const { return back_ends.contains("WebAssembly"); }

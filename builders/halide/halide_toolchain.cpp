@@ -7,7 +7,7 @@
 #include "bisect/base/hash.h"
 #include "bisect/base/host.h"
 #include "bisect/history/resolve.h"
-#include "builders/cmake/host_compiler.h"
+#include "builders/common/host_compiler.h"
 #include "builders/llvm/llvm_needs.h"
 
 namespace bisect {

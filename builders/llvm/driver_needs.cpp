@@ -10,10 +10,10 @@ namespace {
 // How far the driver goes.
 enum class LastPhase { parse, assembly, object, link };
 
-class DriverCommand {
+class DriverCommand : CommandLine {
  public:
-  DriverCommand(const std::string& driver, const std::string& line, const Words& inputs, LlvmNeeds& needs)
-      : driver_(driver), line_(line), inputs_(inputs), needs_(needs), last_(last_phase()) {}
+  DriverCommand(const std::string& driver, const CommandLine& line, LlvmNeeds& needs)
+      : CommandLine(line), driver_(driver), needs_(needs), last_(last_phase()) {}
 
   Words read() {
     add_optional_parts();
@@ -32,22 +32,6 @@ class DriverCommand {
   }
 
  private:
-  [[nodiscard]] bool has_flag(const std::string& pattern) const {
-    return RE2::PartialMatch(line_, RE2(" (?:" + pattern + ") ", RE2::Latin1));
-  }
-
-  [[nodiscard]] Words values_of(const std::string& flags) const {
-    const RE2 flag(" (?:" + flags + R"()[= ](\S+))", RE2::Latin1);
-    Words values;
-    re2::StringPiece rest(line_);
-    for (std::string found; RE2::FindAndConsume(&rest, flag, &found);) append(values, split(found, ','));
-    return values;
-  }
-
-  [[nodiscard]] bool an_input_has(std::string_view text) const {
-    return std::any_of(inputs_.begin(), inputs_.end(), [&](auto& input) { return contains(input, text); });
-  }
-
   [[nodiscard]] bool is_flang() const { return driver_.starts_with("flang"); }
   [[nodiscard]] bool is_dxc() const { return driver_ == "clang-dxc" || has_flag("--driver-mode=dxc"); }
   [[nodiscard]] bool is_front_end_alone() const { return has_flag("-cc1|-fc1"); }
@@ -89,14 +73,14 @@ class DriverCommand {
 
   // For Clang, -march names a processor.
   [[nodiscard]] Words host_triples() const {
-    const Words named = values_of("--?target|-triple|-arch");
+    const Words named = values_of("(?:[-/]clang:)?--?target|-triple|-arch");
     return !named.empty() ? named : is_device_only() ? Words{} : Words{host_architecture()};
   }
 
   Words device_triples() {
     Words triples = values_of("-fopenmp-targets|--offload-targets|--offload");
-    const bool is_hip = has_flag(R"(\S+\.hip|-x ?hip|--hip-link)");
-    const bool is_cuda = has_flag(R"(\S+\.cu|-x ?cuda)");
+    const bool is_hip = has_flag(R"(\S+\.hipi?|-x ?hip\S*|--hip-link)");
+    const bool is_cuda = has_flag(R"(\S+\.cui?|-x ?cuda\S*)");
     const bool is_openmp = !is_hip && !is_cuda && has_flag(R"(-fopenmp\S*)");
     for (const auto& processor : values_of("--offload-arch|--cuda-gpu-arch")) {
       if (!processor.starts_with("gfx"))
@@ -125,9 +109,11 @@ class DriverCommand {
     if (is_openmp) needs_.runtimes.insert("offload");
   }
 
-  // For these targets the driver knows no other linker.
   void add_linker(const Words& triples) {
-    const bool is_default = !triples.empty() && has(Words{"AMDGPU", "WebAssembly"}, back_end_of(triples[0]));
+    // For these targets, and for bare metal, the driver knows no other linker.
+    static const RE2 needs_lld(
+        R"(^(amdgcn|r600|wasm)|android|fuchsia|ohos|haiku|^(arm|thumb|aarch64|riscv|powerpc)\w*(-none|-unknown)*-(elf|eabi\w*)$|^riscv\d+$)");
+    const bool is_default = !triples.empty() && RE2::PartialMatch(triples[0], needs_lld);
     if (is_default || has_flag(R"(-fuse-ld=lld(-link)?|--ld-path=ld\.lld)")) add_lld();
   }
 
@@ -136,34 +122,38 @@ class DriverCommand {
     const bool links = last_ == LastPhase::link && !has_flag("-nostdlib|-nodefaultlibs|-r");
     if (has_flag(R"(--?stdlib=libc\+\+)") && !has_flag(R"(-nostdinc(\+\+)?)"))
       needs_.runtimes.insert("libc++");
-    if (has_flag(R"(-fopenmp(=libomp)?)") && (links || an_input_has("omp.h") || an_input_has("omp_lib")))
+    if (has_flag(R"(-fopenmp(=libomp)?)") && (links || an_input_has(R"(omp\.h|omp_lib)")))
       needs_.runtimes.insert("openmp");
     if (an_input_has("<sanitizer/")) needs_.runtimes.insert("sanitizer headers");
+    // The driver stops without the list of what CFI ignores.
+    if (mentions(R"(-fsanitize=(\S+,)?cfi)")) needs_.runtimes.insert("cfi");
     if (!links) return;
     static const std::map<std::string, std::string> own_runtime{
-        {"address", "asan"}, {"hwaddress", "hwasan"}, {"thread", "tsan"},   {"memory", "msan"},
-        {"leak", "lsan"},    {"dataflow", "dfsan"},   {"fuzzer", "fuzzer"}, {"safe-stack", "safestack"},
-        {"type", "tysan"},   {"realtime", "rtsan"},   {"numerical", "nsan"}};
+        {"address", "asan"}, {"hwaddress", "hwasan"}, {"thread", "tsan"},    {"memory", "msan"},
+        {"leak", "lsan"},    {"dataflow", "dfsan"},   {"fuzzer", "fuzzer"},  {"safe-stack", "safestack"},
+        {"type", "tysan"},   {"realtime", "rtsan"},   {"numerical", "nsan"}, {"scudo", "scudo_standalone"}};
     for (const auto& check : values_of("-fsanitize"))
       needs_.runtimes.insert(own_runtime.contains(check) ? own_runtime.at(check) : "ubsan");
-    if (has_flag(R"(--coverage|-fprofile-arcs|-f(cs-)?profile(-instr)?-generate\S*)"))
+    // Without another sanitizer, the hooks for coverage come with UBSan's runtime.
+    if (mentions("-fsanitize=\\S*fuzzer|-fsanitize-coverage=")) needs_.runtimes.insert("ubsan");
+    if (has_flag(R"(--?coverage|-fprofile-arcs|-f(cs-)?profile(-instr)?-generate\S*)"))
       needs_.runtimes.insert("profile");
+    if (has_flag("-fxray-instrument")) needs_.runtimes.insert("xray");
+    if (has_flag(R"(-fmemory-profile(=\S+)?)")) needs_.runtimes.insert("memprof");
+    if (has_flag("-fsanitize-minimal-runtime")) needs_.runtimes.insert("ubsan-minimal");
     if (has_flag("--?rtlib=compiler-rt")) needs_.runtimes.insert("builtins");
     if (is_flang()) needs_.runtimes.insert("fortran");
   }
 
   const std::string& driver_;
-  const std::string& line_;
-  const Words& inputs_;
   LlvmNeeds& needs_;
   LastPhase last_;
 };
 
 }  // namespace
 
-Words add_driver_needs(const std::string& driver, const std::string& line, const Words& inputs,
-                       LlvmNeeds& needs) {
-  return DriverCommand(driver, line, inputs, needs).read();
+Words add_driver_needs(const std::string& driver, const CommandLine& line, LlvmNeeds& needs) {
+  return DriverCommand(driver, line, needs).read();
 }
 
 }  // namespace bisect

@@ -62,6 +62,12 @@ class LlvmBuilder : public Builder {
     return std::includes(built.begin(), built.end(), wanted.begin(), wanted.end());
   }
 
+  [[nodiscard]] std::set<std::string> surplus(const std::set<std::string>& built) const override {
+    std::set<std::string> more = built;
+    for (const auto& wanted : features()) more.erase(wanted);
+    return more;
+  }
+
   [[nodiscard]] std::optional<BuildGraph> graph(const BuildSite& site) const override {
     return project_.graph(site, programs_);
   }
@@ -107,6 +113,8 @@ class LlvmBuilder : public Builder {
             R"(export PATH="$PWD/build/bin:$PATH")"};
   }
 
+  [[nodiscard]] Words steps_of_last_build() const override { return last_steps_; }
+
   [[nodiscard]] std::unique_ptr<Builder> optimised() const override {
     if (profile() != Profile::fast || context_.options.profile) return nullptr;
     return std::make_unique<LlvmBuilder>(context_, Profile::optimised);
@@ -115,13 +123,16 @@ class LlvmBuilder : public Builder {
   BuildResult build(const BuildSite& site, Log& log) override {
     Built built{.features = features()};
     CMakeTree tree(project_.settings(), site, log);
-    if (auto failure = project_.configure(tree, site, built.missing)) return {*failure, {}};
+    const auto failure = project_.configure(tree, site, built.missing);
+    last_steps_ = {tree.plain_configuration()};
+    if (failure) return {*failure, {}};
     if (!built.missing.empty()) return {built, {}};
 
     Words targets = find_tools(tree.manifest(), built);
     const Words runtimes = runtime_targets(tree.manifest(), site, built.missing);
     if (!built.missing.empty()) return {built, {}};
     append(targets, runtimes);
+    last_steps_.push_back("ninja -C build " + shell_join(targets));
 
     const auto main_tool = std::find_if(needs_.tools.begin(), needs_.tools.end(),
                                         [](const auto& tool) { return !tool.second.is_helper; });
@@ -203,6 +214,7 @@ class LlvmBuilder : public Builder {
   LlvmProject project_;
   const LlvmNeeds& needs_;
   Words programs_;  // as last built
+  Words last_steps_;
 };
 
 }  // namespace

@@ -1,6 +1,5 @@
 #include "builders/llvm/llvm_needs.h"
 
-#include <fmt/ranges.h>
 #include <re2/re2.h>
 
 #include "bisect/base/host.h"
@@ -24,6 +23,20 @@ const std::vector<std::pair<std::string, std::string>>& architectures() {
   return table;
 }
 
+// By the machine in the header of an ELF file. Any other binary may need any back end.
+std::string back_end_of_object(const std::string& bytes) {
+  static const std::map<int, std::string> machines{
+      {3, "X86"},  {8, "Mips"},      {20, "PowerPC"}, {21, "PowerPC"}, {22, "SystemZ"}, {40, "ARM"},
+      {62, "X86"}, {183, "AArch64"}, {224, "AMDGPU"}, {243, "RISCV"},  {247, "BPF"},    {258, "LoongArch"}};
+  constexpr size_t byte_order_at = 5;
+  constexpr size_t machine_at = 18;
+  if (!bytes.starts_with("\177ELF") || bytes.size() < machine_at + 2) return "all";
+  const int first = static_cast<unsigned char>(bytes[machine_at]);
+  const int second = static_cast<unsigned char>(bytes[machine_at + 1]);
+  const auto found = machines.find(bytes[byte_order_at] == 1 ? second << 8 | first : first << 8 | second);
+  return found == machines.end() ? "all" : found->second;
+}
+
 class NeedsReader {
  public:
   NeedsReader(const Needs& needs, const LlvmTools& known, const Words& back_end_folders)
@@ -44,16 +57,22 @@ class NeedsReader {
   }
 
   LlvmNeeds take() {
+    for (const auto& input : disassembles_ ? inputs_ : Words{}) {
+      if (input.find('\0') != std::string::npos) result_.back_ends.insert(back_end_of_object(input));
+    }
+    // Otherwise an earlier command has made the object.
+    if (disassembles_ && result_.back_ends.empty()) add_back_end(host_architecture(), true);
     if (result_.back_ends.contains("all")) result_.back_ends = {"all"};
     return std::move(result_);
   }
 
  private:
   void read_module(const std::string& input) {
-    static const RE2 triple(R"re((?m)^\s*target triple\s*=\s*"([^"]+)")re", RE2::Latin1);
+    static const RE2 triple(R"re((?m)(?:^\s*target triple|llvm\.target_triple)\s*=\s*"([^"]+)")re",
+                            RE2::Latin1);
     re2::StringPiece rest(input);
     for (std::string found; RE2::FindAndConsume(&rest, triple, &found);) module_triples_.push_back(found);
-    if (!input.starts_with("BC\xC0\xDE") && !input.starts_with("\xDE\xC0\x17\x0B")) return;
+    if (!holds_bitcode(input)) return;
     // Bitcode's string table has the triple as plain text, run together with the names around it.
     for (const auto& [prefix, back_end] : architectures()) {
       const RE2 in_table(prefix + R"((?:\d\w{0,6}|_\d\d|v\d\w{0,5}|el|eb)?-\w*-[a-z])", RE2::Latin1);
@@ -65,11 +84,15 @@ class NeedsReader {
   void read_tool(const std::string& name, const Words& arguments) {
     const LlvmTool tool = result_.tools[name] = known_.at(name);
     if (name == "not") return;
-    const std::string line = " " + fmt::format("{}", fmt::join(arguments, " ")) + " ";
-    static const RE2 plugin(R"( --?(load|load-(pass|dialect)-plugin|fplugin|fpass-plugin)[= ])");
-    if (RE2::PartialMatch(line, plugin)) result_.plugins = true;
+    const CommandLine line(arguments, inputs_);
+    if (line.mentions(" --?(load|load-(pass|dialect)-plugin|fplugin|fpass-plugin)[= ]"))
+      result_.plugins = true;
+    if (line.mentions(R"([ ='"(,]-*polly\b)")) result_.library_projects.insert("polly");
     if (tool.target == "clang" || tool.target == "flang") {
-      for (const auto& triple : add_driver_needs(name, line, inputs_, result_)) add_back_end(triple, false);
+      for (const auto& triple : add_driver_needs(name, line, result_)) add_back_end(triple, false);
+      // A link compiles bitcode for the target that it names itself.
+      for (const auto& triple : line.has_flag(R"(\S+\.(o|a|obj|lib))") ? module_triples_ : Words{})
+        add_back_end(triple, false);
       return;
     }
     if (tool.project == "mlir" || tool.project == "flang") read_mlir_options(name, line);
@@ -79,11 +102,7 @@ class NeedsReader {
     // These only parse, so a triple in their options means no back end.
     if (tool.project == "clang-tools-extra" || name == "clang-format") return;
 
-    static const RE2 triple_flag(R"( --?(?:mtriple|march|triple|arch)[= ](\S+))");
-    Words triples;
-    re2::StringPiece rest(line);
-    for (std::string found; RE2::FindAndConsume(&rest, triple_flag, &found);)
-      append(triples, split(found, ','));
+    Words triples = line.values_of("--?(?:mtriple|march|triple|arch)");
     for (const auto& triple : triples) add_back_end(triple, name != "opt");
     if (triples.empty() && name != "FileCheck") {
       for (const auto& triple : module_triples_) add_back_end(triple, false);
@@ -92,25 +111,25 @@ class NeedsReader {
     const bool runs_code = has(Words{"lli", "clang-repl", "mlir-cpu-runner", "mlir-runner"}, name);
     const bool generates_code = has(Words{"llc", "llvm-mc", "llvm-mca", "llvm-bolt", "bbc", "tco"}, name);
     if (runs_code || (generates_code && triples.empty())) add_back_end(host_architecture(), true);
+    disassembles_ |= name == "llvm-objdump" && triples.empty() &&
+                     line.has_flag(R"(-[a-zA-Z]*[dDS][a-zA-Z]?|--?disassemble\S*|--source)");
   }
 
-  void read_mlir_options(const std::string& name, const std::string& line) {
-    const auto mentions = [&](const RE2& pattern) {
-      return RE2::PartialMatch(line, pattern) || std::any_of(inputs_.begin(), inputs_.end(), [&](auto& text) {
-               return RE2::PartialMatch(text, pattern);
-             });
+  void read_mlir_options(const std::string& name, const CommandLine& line) {
+    const auto mentions = [&](const char* pattern) {
+      return line.mentions(pattern) || line.an_input_has(pattern);
     };
-    static const RE2 test_part(R"(( --?|[(,"] ?)test-\w|[\s"#!]test\.[a-z_]|transform\.test[_.])",
-                               RE2::Latin1);
-    if (name.starts_with("mlir-") && mentions(test_part)) result_.switches.insert("MLIR_INCLUDE_TESTS");
+    if (name.starts_with("mlir-") &&
+        (line.mentions("-test[- ,)=]") ||
+         mentions(R"(( --?|[(,"] ?)test-\w|[\s"#!]test\.[a-z_]|transform\.test[_.])")))
+      result_.switches.insert("MLIR_INCLUDE_TESTS");
 
     // Lowering to a GPU's dialect takes no back end. Making its binary does.
-    static const RE2 makes_binary(R"(gpu-module-to-binary|gpu-to-(cubin|hsaco)|lower-to-(nvvm|rocdl))");
-    static const RE2 nvidia("nvvm|cubin", RE2::Latin1);
-    static const RE2 amd("rocdl|hsaco", RE2::Latin1);
-    if (!RE2::PartialMatch(line, makes_binary)) return;
-    if (mentions(nvidia) || !mentions(amd)) result_.back_ends.insert("NVPTX");
-    if (mentions(amd) || !mentions(nvidia)) result_.back_ends.insert("AMDGPU");
+    if (!line.mentions("gpu-module-to-binary|gpu-to-(cubin|hsaco)|lower-to-(nvvm|rocdl)")) return;
+    const bool nvidia = mentions("nvvm|cubin");
+    const bool amd = mentions("rocdl|hsaco");
+    if (nvidia || !amd) result_.back_ends.insert("NVPTX");
+    if (amd || !nvidia) result_.back_ends.insert("AMDGPU");
   }
 
   // `opt` and Clang accept triples that have no back end, such as spir64.
@@ -132,6 +151,7 @@ class NeedsReader {
   const Words& folders_;
   std::set<std::string> names_;
   Words module_triples_;
+  bool disassembles_ = false;
   LlvmNeeds result_;
 };
 

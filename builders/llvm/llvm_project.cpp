@@ -58,7 +58,7 @@ void add_runtime_sources(BuildGraph& graph, const fs::path& source, const std::s
 LlvmProject::LlvmProject(const BuilderContext& context, LlvmNeeds needs, Profile profile, bool may_share_code)
     : settings_(context, true),
       needs_(std::move(needs)),
-      profile_(context.options.user_sets("CMAKE_BUILD_TYPE") ? Profile::custom : profile),
+      profile_(settings_.profile_in_effect(profile)),
       linker_(context.options.user_sets("LLVM_USE_LINKER|LLVM_ENABLE_LLD")
                   ? ""
                   : settings_.compiler.fast_linker()),
@@ -67,6 +67,7 @@ LlvmProject::LlvmProject(const BuilderContext& context, LlvmNeeds needs, Profile
 std::string LlvmProject::key() const {
   return Hasher()
       .add(may_share_code_ ? "llvm" : "llvm, plain")
+      .add("with a default triple")
       .add_all(fixed_arguments())
       .add_all(settings_.identity())
       .hex();
@@ -126,18 +127,13 @@ Words LlvmProject::project_arguments(const RuntimePlan& runtimes) const {
 
 Words LlvmProject::plain_configuration(const Repository& repository, const Revision& revision) const {
   const std::string folder = llvm_folder(repository, revision).value_or("");
-  Words command{"cmake",
-                "-G",
-                "Ninja",
-                "-S",
-                folder.empty() ? "." : "llvm",
-                "-B",
-                "build",
-                "-DCMAKE_BUILD_TYPE=Release"};
+  Words command = plain_cmake(folder.empty() ? "." : "llvm");
+  command.emplace_back("-DCMAKE_BUILD_TYPE=Release");
   command.push_back(fmt::format("-DLLVM_ENABLE_ASSERTIONS={}", profile_ == Profile::release ? "OFF" : "ON"));
-  // Any back end may be named as experimental, and some must be. Without the host's, Clang has no triple.
+  // Any back end may be named as experimental, and some must be. Without the host's, there is no default
+  // triple.
   std::set<std::string> back_ends = needs_.back_ends;
-  if (needs_.projects().contains("clang")) back_ends.insert(back_end_of(host_architecture()));
+  back_ends.insert(back_end_of(host_architecture()));
   if (!back_ends.contains("all"))
     append(command,
            {"-DLLVM_TARGETS_TO_BUILD=", "-DLLVM_EXPERIMENTAL_TARGETS_TO_BUILD=" + cmake_list(back_ends)});
@@ -157,9 +153,10 @@ std::optional<Unbuildable> LlvmProject::configure(CMakeTree& tree, const BuildSi
   for (const auto& name : needs_.projects()) {
     if (!is_folder(site.source / name) && !is_folder(project / "tools" / name)) missing.insert(name);
   }
-  // LLVM sets a default triple only with the host's back end, and Clang cannot even parse without one.
+  // LLVM sets a default triple only with the host's back end. Without one, `llc -march` aims at another
+  // system than in a stock build, and Clang cannot even parse.
   const fs::path guess = project / "cmake/config.guess";
-  if (needs_.projects().contains("clang") && is_file(guess))
+  if (is_file(guess))
     arguments.push_back(fmt::format("-DLLVM_DEFAULT_TARGET_TRIPLE={}", trim(output_of({"sh", guess}))));
   if (needs_.projects().contains("flang"))
     arguments.push_back(fmt::format("-DFLANG_PLUGIN_SUPPORT={}", needs_.plugins ? "ON" : "OFF"));

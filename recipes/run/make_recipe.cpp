@@ -9,6 +9,7 @@
 #include "bisect/model/names.h"
 #include "recipes/judge/classify.h"
 #include "recipes/run/devices.h"
+#include "recipes/run/response_files.h"
 #include "recipes/run/runner.h"
 #include "recipes/shell/reproducer_line.h"
 
@@ -98,6 +99,7 @@ class SpecRecipe : public Recipe {
     for (const auto& path : spec_.outside_files) {
       if (path.ends_with(".ll") && is_file(path)) needs.inputs.push_back(read_file(path));
     }
+    add_response_files(spec_, needs);
     return needs;
   }
 

@@ -5,7 +5,7 @@
 #include "bisect/base/error.h"
 #include "bisect/base/host.h"
 #include "bisect/history/resolve.h"
-#include "builders/cmake/host_compiler.h"
+#include "builders/common/host_compiler.h"
 #include "builders/llvm/llvm_releases.h"
 #include "builders/registry.h"
 #include "recipes/run/devices.h"

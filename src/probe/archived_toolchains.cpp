@@ -65,9 +65,10 @@ std::optional<Toolchain> ArchivedToolchains::fetch(const std::string& source) {
 
 std::string ArchivedToolchains::foreign_compiler(const std::string& source) const {
   const ArchiveListing& listing = listings_.lower_bound(source)->second;
+  const std::set<std::string> surplus = builder_.surplus(listing.features);
   const bool is_as_ours = !listing.compiler.empty() && listing.compiler == builder_.compiler() &&
-                          listing.remedies == recorder_.summary().remedies;
-  return is_as_ours ? "" : fmt::format("{} {}", listing.compiler, fmt::join(listing.remedies, " "));
+                          listing.remedies == recorder_.summary().remedies && surplus.empty();
+  return is_as_ours ? "" : fmt::format("{} {} {}", listing.compiler, listing.remedies, surplus);
 }
 
 bool ArchivedToolchains::has_alike(const std::string& source, const Words& others) {

@@ -28,6 +28,23 @@ double idle_share(double logged, const RevisionBuilder::Made& made) {
   return std::max(1e-3, 1 - logged / made.seconds);
 }
 
+// A revision may use a header or a library that the project gets only later.
+bool is_part_of(const BuildGraph& graph, const std::string& name) {
+  return !name.empty() &&
+         (std::any_of(graph.users.begin(), graph.users.end(),
+                      [&](auto& file) { return ("/" + file.first).ends_with("/" + name); }) ||
+          std::any_of(graph.units.begin(), graph.units.end(),
+                      [&](auto& unit) { return contains(unit.output, "/" + name + ".dir/"); }));
+}
+
+// The other side of a finding may be built now, with only what this run needs.
+bool is_configured_as_ours(const Builder& builder, std::set<std::string> features) {
+  std::erase_if(features, [](const std::string& feature) {
+    return feature.starts_with(compiler_feature) || feature.starts_with(remedy_feature);
+  });
+  return builder.surplus(features).empty();
+}
+
 }  // namespace
 
 BuiltToolchains::BuiltToolchains(const Repository& repository, std::unique_ptr<Builder> builder,
@@ -163,7 +180,8 @@ std::optional<Supply> BuiltToolchains::find_clean(const ToolchainRequest& reques
       record && record->remedies == recorder_.summary().remedies &&
       (record->shared_with.empty() || partner(record->shared_with)) &&
       (known_clean_.contains(source) || (!is_fresh_ && surroundings_hold(record->surroundings)));
-  if (auto kept = holds ? toolchains_.find(builder(), source, record->fingerprint) : std::nullopt) {
+  auto kept = holds ? toolchains_.find(builder(), source, record->fingerprint) : std::nullopt;
+  if (kept && is_configured_as_ours(builder(), kept->built.features)) {
     known_clean_.insert(source);
     kept->toolchain.revision = request.revision.id;
     if (request.with_checkout) {
@@ -214,14 +232,21 @@ void BuiltToolchains::learn_idle_share(const RevisionBuilder::Made& made) {
 Supply BuiltToolchains::build(const ToolchainRequest& request) {
   const std::string source = maker_.source_of(request.revision);
   last_.reset();
-  const RevisionBuilder::Made made = maker_.build({request.revision, request.rigour, request.partners,
-                                                   request.is_transplant, recorder_.summary().remedies});
+  // A change that is tried on a broken revision may only mend it together with a remedy.
+  const auto base = request.is_transplant ? recall(repository_.commit(request.revision.id)) : std::nullopt;
+  const bool expects_errors = request.is_transplant && !(base && base->failure);
+  const RevisionBuilder::Made made = maker_.build(
+      {request.revision, request.rigour, request.partners, expects_errors, recorder_.summary().remedies});
   Cost& cost = recorder_.summary().cost;
   if (builder().compiles()) (request.is_transplant ? cost.transplants : cost.builds) += made.attempts;
   cost = cost + Cost{.compiled = made.result.work.compiled,
                      .cached = made.result.work.cached,
                      .build_seconds = made.seconds};
-  if (const auto* failure = std::get_if<Unbuildable>(&made.result.product)) return {*failure};
+  if (const auto* failure = std::get_if<Unbuildable>(&made.result.product)) {
+    Unbuildable judged = *failure;
+    if (graph_ && is_part_of(*graph_, judged.lacked_name)) judged.lacks.clear();
+    return {judged};
+  }
   Built built = std::get<Built>(made.result.product);
   for (const auto& remedy : made.site.remedies) built.features.insert(remedy_feature + remedy);
   if (std::exchange(recorder_.summary().remedies, made.site.remedies) != made.site.remedies)

@@ -13,7 +13,7 @@ namespace {
 // Each costs a build, though one that fails does so early.
 constexpr int most_tries = 4;
 
-// A link's error names no source, but breakage is mostly mended within a few commits.
+// The mend may be in a file that the error does not name, but it mostly comes within a few commits.
 constexpr size_t commits_tried_blindly = 4;
 
 std::set<std::string> files_in_error(const Observation& broken, const Repository& repository) {
@@ -50,20 +50,25 @@ std::string carry_advice(const Observation& broken, const std::optional<Revision
           : line.after(base, RevisionLine::all);
   const std::set<std::string> files = files_in_error(broken, repository);
   recorder.set_heading("looking for a commit that mends the build");
-  int tries = 0;
-  for (size_t i = 0; i < commits.size() && tries < most_tries; ++i) {
-    throw_if_interrupted();
-    const Revision& commit = commits[i];
-    if (commit.id == base.id || commit.parents.empty()) continue;
-    const Revision parent = repository.commit(commit.parents[0]);
-    if (files.empty() ? i > commits_tried_blindly : !edits_any(repository, parent, commit, files)) continue;
-    const auto tree = move_whole_change(scratch, base.tree, parent.tree, commit.tree,
-                                        [](const std::string& /*path*/) { return true; });
-    if (!tree || *tree == base.tree) continue;
-    ++tries;
-    if (!transplanter.test_tree(base, *tree).unbuildable)
-      return fmt::format("{0} builds with the later commit {1} ({2}), so you can add --carry {1}.",
-                         short_id(base.id), short_id(commit.id), commit.subject);
+  for (const bool is_blind : {false, true}) {
+    const size_t reach = is_blind        ? std::min(commits.size(), commits_tried_blindly + 1)
+                         : files.empty() ? 0
+                                         : commits.size();
+    int tries = 0;
+    for (size_t i = 0; i < reach && tries < most_tries; ++i) {
+      throw_if_interrupted();
+      const Revision& commit = commits[i];
+      if (commit.id == base.id || commit.parents.empty()) continue;
+      const Revision parent = repository.commit(commit.parents[0]);
+      if (edits_any(repository, parent, commit, files) == is_blind) continue;
+      const auto tree = move_whole_change(scratch, base.tree, parent.tree, commit.tree,
+                                          [](const std::string& /*path*/) { return true; });
+      if (!tree || *tree == base.tree) continue;
+      ++tries;
+      if (!transplanter.test_tree(base, *tree).unbuildable)
+        return fmt::format("{0} builds with the later commit {1} ({2}), so you can add --carry {1}.",
+                           short_id(base.id), short_id(commit.id), commit.subject);
+    }
   }
   return "";
 }

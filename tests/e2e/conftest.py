@@ -119,6 +119,14 @@ def leads(report):
             if transplant["result"] == "flipped"]
 
 
+def repeated(report, bisect):
+    """What the command that repeats the first probe's failed build prints."""
+    again = subprocess.run(["sh", "-c", report["probes"][0]["build_failure"]["command"]], capture_output=True,
+                           text=True, env={**bisect.env, "TMPDIR": str(bisect.cwd)})
+    assert again.returncode != 0
+    return again.stdout + again.stderr
+
+
 def verdicts(report):
     return {probe["revision"]: probe["verdict"] for probe in report["probes"]}
 

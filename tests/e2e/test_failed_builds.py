@@ -1,10 +1,9 @@
 """A build that fails says what to do, and one that only needs a flag gets it."""
-import subprocess
 from pathlib import Path
 
 import pytest
 
-from conftest import found, verdicts
+from conftest import found, repeated, verdicts
 from projects import CMAKE, part, project
 
 CXX = "cmake_minimum_required(VERSION 3.20)\nproject(p C CXX)\nadd_executable(tool main.cpp a.c b.c)\n"
@@ -25,11 +24,14 @@ OLD = [
     ({"CMakeLists_txt": CXX + "target_compile_options(tool PRIVATE -Wall -Werror)\n", "b_c": "static int idle;\n"},
      "CFLAGS=-w"),
     ({"b_c": "int shared;\n"}, "CFLAGS=-fcommon"),
+    ({"main_cpp": "int* first = 1;\n" + MAIN}, "CXXFLAGS=-fpermissive"),
 ]
 
 
 @pytest.mark.parametrize("old, remedy, cc, cxx", [
     *((*case, "gcc", "g++") for case in OLD), (*OLD[0], "clang", "clang++"),
+    ({"main_cpp": "#include <cstddef>\nstd::unique_ptr<int> none;\n" + MAIN}, "CXXFLAGS=-include memory",
+     "clang", "clang++"),
     ({"b_c": "int call(void) { return faults(); }\n"}, "CFLAGS=-Wno-error=implicit-function-declaration",
      "clang-19", "clang++-19")])
 def test_old_revisions_are_built_with_a_remedy(repo, bisect, old, remedy, cc, cxx):
@@ -52,6 +54,14 @@ def test_both_sides_get_the_remedy_that_one_needs(repo, bisect):
     assert (report["outcome"], report["findings"]) == ("not-reproduced", [])
 
 
+def test_a_remedy_leaves_the_revisions_of_an_older_standard_buildable(repo, bisect):
+    older = CXX + "set_property(TARGET tool PROPERTY CXX_STANDARD 98)\n"
+    repo.commit(mixed(CMakeLists_txt=older))
+    culprit = repo.commit(mixed(1, CMakeLists_txt=older))
+    repo.commit(mixed(1, **OLD[0][0]))
+    assert found(bisect("run", *repo.ends(), "--", "tool")) == [("cause", culprit)]
+
+
 def test_a_remedy_that_does_not_help_is_not_kept(repo, bisect):
     repo.commit(mixed(main_cpp="uint64_t wide = undeclared;\n" + MAIN))
     report = bisect("check", "--repo", repo.path, "--bad", "main", "--", "tool")
@@ -67,9 +77,23 @@ def test_a_failed_build_can_be_read_and_repeated(repo, bisect, builder):
     assert "x" * 500 in failure["error"] and "required from here" in failure["error"]
     assert all(failure[part] in report["message"] for part in failure) and "--carry" not in report["message"]
     assert "x" * 500 in Path(failure["log"]).read_text()
-    again = subprocess.run(["sh", "-c", failure["command"]], capture_output=True, text=True,
-                           env={**bisect.env, "TMPDIR": str(bisect.cwd)})
-    assert again.returncode != 0 and "x" * 500 in again.stdout + again.stderr
+    assert "x" * 500 in repeated(report, bisect)
+
+
+def test_the_command_that_repeats_a_build_has_the_users_flags(repo, bisect):
+    repo.commit(mixed(b_c="#ifdef OURS\n#error by our flag\n#endif\n"))
+    bisect.env["CFLAGS"] = "-DOURS"
+    report = bisect("check", "--repo", repo.path, "--bad", "main", "--", "tool")
+    del bisect.env["CFLAGS"]
+    assert "by our flag" in repeated(report, bisect)
+
+
+@pytest.mark.parametrize("old", [{}, OLD[0][0]], ids=["as it is", "with a remedy"])
+def test_a_commit_that_adds_a_forgotten_file_is_named(repo, bisect, old):
+    repo.commit(mixed())
+    repo.commit(mixed(1, b_c='#include "options.h"\n', **old))
+    mend = repo.commit({"options.h": ""})
+    assert f"--carry {mend[:12]}." in bisect("run", *repo.ends(0, 1), "--", "tool")["message"]
 
 
 @pytest.mark.parametrize("end", ["good", "bad"])
@@ -91,6 +115,8 @@ def test_the_commit_that_mends_the_build_is_named(repo, bisect, end):
      {"bin/absent": "#!/bin/sh\n"}, "program absent"),
     ({"CMakeLists_txt": CXX + "find_package(Absent REQUIRED)\n"}, {"lib/cmake/Absent/AbsentConfig.cmake": ""},
      "package Absent"),
+    ({"CMakeLists_txt": CXX + "find_package(PkgConfig)\npkg_check_modules(A REQUIRED absent)\n"},
+     {"lib/pkgconfig/absent.pc": "Name: absent\nDescription: none\nVersion: 1\n"}, "package absent"),
 ])
 def test_what_the_host_lacks_is_no_verdict(repo, bisect, files, install, words):
     repo.commit(mixed(**files))
@@ -104,6 +130,29 @@ def test_what_the_host_lacks_is_no_verdict(repo, bisect, files, install, words):
     for name, content in install.items():
         bisect.file(f"prefix/{name}", content)
     assert found(bisect("run", *repo.ends(), "--", "tool")) == [("cause", culprit)]
+
+
+@pytest.mark.parametrize("code, words", [
+    ("find_library(ABSENT absent)\ntarget_link_libraries(tool ${ABSENT})\n", "sought as ABSENT"),
+    ("set(CMAKE_Fortran_COMPILER absent)\nenable_language(Fortran)\n", "compiler cannot build it")])
+def test_what_cmake_does_not_find_is_no_verdict(repo, bisect, code, words):
+    repo.commit(mixed(CMakeLists_txt=CXX + code))
+    report = bisect("check", "--repo", repo.path, "--bad", "main", "--", "tool")
+    assert report["outcome"] == "error" and words in report["message"] and ".log" in report["message"]
+
+
+@pytest.mark.parametrize("early, late", [
+    ({"b_c": "#include <ours.h>\n", "CMakeLists_txt": CXX + "include_directories(.)\n"}, {"ours.h": ""}),
+    ({"CMakeLists_txt": CXX + "target_link_libraries(tool Ours)\n"},
+     {"CMakeLists.txt": CXX + "add_library(Ours b.c)\ntarget_link_libraries(tool Ours)\n"})], ids=["header", "library"])
+def test_what_the_project_gets_only_later_is_not_the_hosts(repo, bisect, early, late):
+    repo.commit(mixed())
+    repo.commit()
+    broken = repo.commit(mixed(**early))
+    repo.commit(late)
+    culprit = repo.commit({"a.c": mixed(1)["a.c"]})
+    report = bisect("run", *repo.ends(), "--strategy", "halve", "--", "tool")
+    assert found(report) == [("cause", culprit)] and verdicts(report)[broken] == "unbuildable"
 
 
 def test_a_header_that_the_project_forgot_is_its_own_fault(repo, bisect):

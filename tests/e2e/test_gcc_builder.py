@@ -64,6 +64,29 @@ def test_finds_an_internal_error(repo, bisect):
     assert not list(bisect.home.glob("workspaces/*/source/gcc/testsuite"))
 
 
+def test_a_new_header_that_hides_another_is_found(repo, bisect):
+    """ccache does not see it, so the two clean builds must not share."""
+    repo.commit({**MINIATURE, "Makefile.in": MAKEFILE.replace("$(CFLAGS)", "$(CFLAGS) -I$(S)/include"),
+                 "include/faults.h": "enum { faults };\n",
+                 "gcc/fold.c": '#include "faults.h"\nint fold(void) { return faults; }\n'})
+    culprit = repo.commit({"gcc/faults.h": "enum { faults = 1 };\n"})
+    repo.commit()
+    assert found(bisect("run", *repo.ends(), "--", "gcc", "-S")) == [("cause", culprit)]
+
+
+def test_old_c_gets_its_remedy_under_make(repo, bisect):
+    repo.commit({**MINIATURE, "gcc/fold.h": "int shared;\n"})
+    culprit = repo.commit(fold(1))
+    report = bisect("run", *repo.ends(), "--", "gcc", "-S")
+    assert found(report) == [("cause", culprit)] and report["build"]["remedies"] == ["CFLAGS=-fcommon"]
+
+
+def test_a_step_that_is_killed_is_no_verdict(repo, bisect):
+    repo.commit({**MINIATURE, "Makefile.in": "all-gcc:\n\tkill -9 $$$$\n"})
+    report = bisect("check", "--repo", repo.path, "--bad", "main", "--", "gcc", "-S")
+    assert report["outcome"] == "error" and "because of this machine" in report["message"]
+
+
 def test_what_an_earlier_revision_left_does_not_break_the_build(repo, bisect):
     repo.commit(MINIATURE)
     repo.commit({"gcc/fold.h": None, "gcc/fold.c": "int fold(void) { return 0; }\n",
@@ -76,6 +99,8 @@ def test_what_an_earlier_revision_left_does_not_break_the_build(repo, bisect):
     ("gcc -c a.c", "", "--disable-bootstrap .*--enable-languages=c .*--disable-lto.* --with-arch=ours"),
     ("gcc -S a.ii", "", r"--enable-languages=c,c\+\+ "),
     ("timeout 9 avr-gcc -c a.c", "", "--target=avr"),
+    ("x86_64-linux-musl-gcc -c a.c", "", "--target=x86_64-linux-musl"),
+    ("g++ -E a.c >native; avr-gcc -c a.c", "#include <vector>\n", "--enable-languages=c .*--target=avr"),
     ("gcc a.c", "", "^libgcc$"),
     ("gcc a.c", "_Decimal64 price;\n", "^libgcc decimals$"),
     ("gcc -fopenmp a.c", "", "^libgcc libgomp$"),
@@ -99,14 +124,21 @@ def test_gccs_names_for_revisions(repo, bisect):
     repo.git("tag", "releases/gcc-13.2.0", release)
     repo.git("checkout", "-q", "main")
     next_base, tip = repo.states("gg")
+    bump = repo.commit({"gcc/DATESTAMP": "20230601\n"})
+    repo.commit()
+    repo.commit({"gcc/DATESTAMP": "20230602\n"})
     repo.git("tag", "basepoints/gcc-14", next_base)
     names = {"r13-0": base, "r13-1": first, "r13-2": fork, "r13-4": branch, "r14-1": tip, "r123456": old,
              f"r14-9999-g{first[:14]}": first, f"g:{first}": first, "releases/gcc-13": branch, "13": release,
-             "gcc-13.2": release, "gcc (Debian 13.2.0-4) 13.2.0": release}
+             "gcc-13.2": release, "gcc (Debian 13.2.0-4) 13.2.0": release, "GNU Fortran (GCC) 13.2.0": release,
+             "r13-2^": first, "r13-2~2": base, f"https://gcc.gnu.org/git/?p=gcc.git;a=commit;h={first}": first,
+             f"gcc version 14.0.0 20230601 (experimental) [master r14-1-g{tip[:11]}] (GCC)": tip,
+             f"gcc (Compiler-Explorer-Build-gcc-{tip}-binutils-2.40) 14.0.0 20230601 (experimental)": tip,
+             "cc (GCC) 14.0.0 20230601 (experimental)": bump}
     for name, commit in names.items():
         report = bisect("check", "--repo", repo.path, "--bad", name, "--builder", "none", "--", "true")
         assert report["range"]["bad"] == commit, name
-    for name, words in (("r14-2", "newer than this clone"), ("r15-1", "basepoints/gcc-15")):
+    for name, words in (("r14-9", "newer than this clone"), ("r15-1", "basepoints/gcc-15")):
         assert words in bisect.refuses("check", "--repo", repo.path, "--bad", name, "--", "gcc")
 
 

@@ -1,7 +1,7 @@
 """The llvm builder on a miniature of LLVM's layout. `./dev demo nvptx-select-hang` runs it on real source."""
 import pytest
 
-from conftest import found, verdicts
+from conftest import found, repeated, verdicts
 
 TOP = """cmake_minimum_required(VERSION 3.20)
 project(LLVM CXX)
@@ -158,3 +158,44 @@ def test_a_revision_from_before_the_project_is_untestable(repo, bisect):
     repo.commit({**miniature(1), "llvm/CMakeLists.txt": PROJECTS["llvm/CMakeLists.txt"]})
     repo.commit(PROJECTS)
     assert verdicts(bisect("check", *repo.ends(), "--", "our-opt")) == dict(zip(repo.commits, ["untestable", "good"]))
+
+
+def test_the_default_triple_is_the_hosts_whatever_the_back_ends(repo, bisect):
+    repo.commit({**miniature(1), "llvm/cmake/config.guess": "echo our-own-host\n",
+                 "llvm/CMakeLists.txt": TOP.replace("${LLVM_TARGETS_TO_BUILD}", "${LLVM_DEFAULT_TARGET_TRIPLE}")})
+    recipe = bisect.file("recipe.toml", 'command = "llc -march=nvptx64"\nexpected_output = "our-own-host|"\n')
+    assert list(verdicts(bisect("check", "--repo", repo.path, "--bad", "main", recipe)).values()) == ["good"]
+
+
+@pytest.mark.parametrize("through", ["store", "archive"])
+def test_a_side_with_more_back_ends_verifies_nothing(repo, bisect, worker, tmp_path, through):
+    """From the second commit on, llc fails if it has the back end that the test does not need."""
+    llc = "#include <cstring>\nint unit0();\nint main() { return unit0() && strlen(SPARE); }\n"
+    repo.commit({**miniature(1), "llvm/tools/llc/llc.cpp": llc, "llvm/CMakeLists.txt": TOP + """
+target_compile_definitions(llc PRIVATE "SPARE=\\"${LLVM_EXPERIMENTAL_TARGETS_TO_BUILD}\\"")"""})
+    culprit = repo.commit({"llvm/Table.td": "1\n"})
+    both = "llc -mtriple=nvptx64 && llc -mtriple=spirv64"
+    archive = ("--archive", tmp_path / "archive") if through == "archive" else ()
+    if archive:
+        assert worker.raw("archive", "add", "--repo", repo.path, "--to", archive[1], culprit, "--", both) == 0
+    else:
+        assert found(bisect("run", *repo.ends(), "--", both)) == [("cause", culprit)]
+    report = bisect("run", *repo.ends(), *archive, "--", "llc -mtriple=nvptx64")
+    assert (report["outcome"], report["findings"]) == ("not-reproduced", [])
+
+
+def test_a_response_file_names_the_back_end(repo, bisect):
+    repo.commit({**miniature(1), **PROJECTS})
+    repo.commit()
+    bisect.file("options.rsp", '\ufeff"--target=nvptx64"\r\n-S\r\n')
+    bisect.file("objects.rsp", "-o out\nobjects/lto.o\n")
+    bisect.file("objects/lto.o", "").write_bytes(b"BC\xc0\xde mainriscv64-unknown-linux")
+    for command, back_end in (("clang @options.rsp", "NVPTX"), ("lld @objects.rsp", "RISCV")):
+        bisect("run", *repo.ends(), "--dry-run", "--", command)
+        assert f" for {back_end} (" in bisect.stderr
+
+
+def test_the_command_that_repeats_a_build_has_its_profile(repo, bisect):
+    repo.commit({**miniature(1), "llvm/lib/Unit0.cpp": "#ifndef __OPTIMIZE__\n#error only at -O0\n#endif\n"})
+    report = bisect("check", "--repo", repo.path, "--bad", "main", "--", "llc", "-mtriple=nvptx64")
+    assert "only at -O0" in repeated(report, bisect)

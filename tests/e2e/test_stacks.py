@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from conftest import Repo, found
+from conftest import Repo, found, verdicts
 
 LLVM = """cmake_minimum_required(VERSION 3.20)
 project(LLVM CXX)
@@ -129,3 +129,28 @@ def test_halide_names_its_back_ends_and_needs_lld(llvm, repo, bisect, tmp_path):
     prefix = bisect.file("prefix/lib/cmake/llvm/LLVMConfig.cmake", "set(LLVM_VERSION_MAJOR 19)\n").parents[3]
     assert bisect.raw("check", "--repo", repo.path, "--bad", "main", "--layer", prefix, "halide-fft-metal") == 1
     assert "apt install liblld-19-dev" in bisect.stderr
+
+
+def test_one_clang_compiles_halides_runtime_across_a_new_version_of_llvm(llvm, repo, bisect):
+    """This Halide fails with Clang 15. The commit that only raises LLVM's version is not to blame for that."""
+    repo.commit({"Halide.cpp": "", "CMakeLists.txt": """cmake_minimum_required(VERSION 3.20)
+project(Halide VERSION 14.0.0)
+find_package(LLVM REQUIRED CONFIG)
+find_package(Clang REQUIRED CONFIG)
+get_target_property(clang clang IMPORTED_LOCATION)
+execute_process(COMMAND ${clang} -dumpversion OUTPUT_VARIABLE version)
+string(SUBSTRING ${version} 0 2 major)
+file(WRITE ${CMAKE_BINARY_DIR}/include/Halide.h "static_assert(${major} != 15);")
+add_library(Halide Halide.cpp)
+target_link_libraries(Halide LLVMCore)
+"""})
+    for major in (14, 15):
+        llvm.commit({"llvm/CMakeLists.txt": LLVM.replace("LLVMConfig", "Exports") + f"""
+file(WRITE ${{CMAKE_BINARY_DIR}}/lib/cmake/llvm/LLVMConfig.cmake [[set(LLVM_VERSION_MAJOR {major})
+include(${{CMAKE_CURRENT_LIST_DIR}}/Exports.cmake)
+add_executable(llvm-as IMPORTED)]])
+"""})
+    command = ("--layer", repo.path, "--profile", "fast", "--", "halide-c++", "-fsyntax-only", "a.cpp")
+    bisect.file("a.cpp", '#include "Halide.h"\n')
+    assert list(verdicts(bisect("check", "--repo", llvm.path, "--bad", "main", *command)).values()) == ["bad"]
+    assert bisect("run", *llvm.ends(1), *command)["outcome"] == "not-reproduced"

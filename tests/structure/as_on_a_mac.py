@@ -17,5 +17,6 @@ def errors_as_on_a_mac(build: Path, fmt_prefix: Path) -> list[str]:
 
     entries = [entry for entry in json.loads((build / "compile_commands.json").read_text())
                if entry["file"].endswith(".cxx") and Path(entry["file"]).parents[3].name != "tests"]
+    assert entries, "this is not a unity build, so nothing would be checked"
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         return [errors for errors in pool.map(check, entries) if errors]

@@ -42,6 +42,22 @@ TEST(LlvmNeeds, ComeFromTheCommandAndItsInput) {
   EXPECT_EQ(llvm_needs_of("ls /opt"), "");
 }
 
+TEST(LlvmNeeds, ComeFromObjectsAndArchivesToo) {
+  const auto elf = [](char order, const std::string& machine) {
+    return std::string("\177ELF\2") + order + std::string(12, '\0') + machine;
+  };
+  const std::string archive = "!<arch>\na.o/ BC\xC0\xDE mainaarch64-unknown-linux";
+  EXPECT_EQ(llvm_needs_of("llvm-objdump -dr a.o", elf(1, {'\xB7', 0})), "llvm/llvm-objdump AArch64");
+  EXPECT_EQ(llvm_needs_of("llvm-objdump -d a.o", elf(2, {0, 22})), "llvm/llvm-objdump SystemZ");
+  EXPECT_EQ(llvm_needs_of("llvm-objdump -d a.obj", {'d', '\x86', 0}), "llvm/llvm-objdump all");
+  EXPECT_EQ(llvm_needs_of("llvm-objdump -h a.o", elf(2, {0, 22})), "llvm/llvm-objdump");
+  EXPECT_EQ(llvm_needs_of("llvm-objdump -d made.o"), "llvm/llvm-objdump " + back_end_of(host_architecture()));
+  EXPECT_EQ(llvm_needs_of("ld.lld a.a", archive), "lld/lld AArch64");
+  EXPECT_EQ(llvm_needs_of("clang --target=avr -fuse-ld=lld a.a", archive), "clang/clang lld/lld AArch64 AVR");
+  EXPECT_EQ(llvm_needs_of("llc", R"(module attributes {llvm.target_triple = "amdgcn-amd"})"),
+            "llvm/llc AMDGPU");
+}
+
 TEST(LlvmNeeds, FollowTheDriverAsFarAsItGoes) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"clang -fsyntax-only a.c", "clang/clang"},
@@ -50,6 +66,17 @@ TEST(LlvmNeeds, FollowTheDriverAsFarAsItGoes) {
       {"clang -cc1 -triple nvptx64 -fcuda-is-device -S a.cu", "clang/clang NVPTX"},
       {"clang --target=avr -c -fuse-ld=lld -fsanitize=address a.c", "clang/clang AVR"},
       {"clang --target=wasm32 a.c", "clang/clang lld/lld WebAssembly"},
+      {"clang --target=armv7m-none-eabi a.c", "clang/clang lld/lld ARM"},
+      {"clang --target=riscv32-unknown-elf a.c", "clang/clang lld/lld RISCV"},
+      {"clang --target=aarch64-linux-android21 a.c", "clang/clang lld/lld AArch64"},
+      {"clang --target=arm-linux-gnueabihf a.c", "clang/clang ARM"},
+      {"clang-cl /c /clang:--target=arm64 a.c", "clang/clang AArch64"},
+      {"clang --target=avr -c a.hipi", "clang/clang clang/clang-offload-bundler lld/lld AMDGPU AVR"},
+      {"clang --target=avr -c -fsanitize=cfi a.c", "clang/clang AVR cfi"},
+      {"clang --target=avr -fsanitize=fuzzer -coverage -fxray-instrument a.c",
+       "clang/clang AVR fuzzer profile ubsan xray"},
+      {"mlir-opt --slice-analysis-test a.mlir", "mlir/mlir-opt MLIR_INCLUDE_TESTS"},
+      {"mlir-opt --cse my-test.mlir", "mlir/mlir-opt"},
       {"clang --target=avr -c a.hip", "clang/clang clang/clang-offload-bundler lld/lld AMDGPU AVR"},
       {"clang -S --offload-device-only --offload-arch=gfx90a a.hip",
        "clang/clang clang/clang-offload-bundler AMDGPU"},
@@ -103,6 +130,7 @@ TEST(BuildErrors, ARevisionsErrorIsShownAndLocated) {
   EXPECT_EQ(failure.error_lines.at("lib/a.cpp"), std::set<size_t>{3});
   EXPECT_TRUE(failure.lasting);
   EXPECT_FALSE(diagnosed("a.cpp:1:10: fatal error: zlib.h: No such file or directory\n").lasting);
+  EXPECT_FALSE(diagnosed("/usr/include/odd.h:3:2: error: #error too old\n").lasting);
 }
 
 TEST(BuildErrors, ANoticeOfConfigureIsNotTheError) {
@@ -123,7 +151,8 @@ TEST(BuildErrors, AFaultOfTheMachineIsNotTheRevisions) {
   for (const std::string output :
        {"", "a.cpp:1:1: fatal error: error writing to /tmp/a.s: No space left on device\n",
         "c++: fatal error: Killed signal terminated program cc1plus\n",
-        "clang: error: unable to execute command: Killed\n", "/bin/sh: 1: /usr/bin/c++: not found\n"}) {
+        "clang: error: unable to execute command: Killed\n", "/bin/sh: 1: /usr/bin/c++: not found\n",
+        "make[2]: *** [Makefile:9: a.o] Killed\n", "make: *** [Makefile:9: s-match] Error 137\n"}) {
     EXPECT_THROW(diagnosed(output), MachineError) << output;
   }
 }
@@ -138,6 +167,16 @@ TEST(BuildErrors, WhatTheHostLacksIsNamedWithItsPackage) {
        "zlib1g-dev"},
       {"/usr/bin/ld: cannot find -lzstd: No such file or directory\ncollect2: error: ld returned 1\n",
        "libzstd-dev"},
+      {"a.c:1:10: fatal error: Python.h: No such file or directory\n", "python3-dev"},
+      {"/usr/bin/ld: cannot find -latomic\n", "libatomic1"},
+      {"configure: error: C++ compiler cannot create executables\n", "build-essential"},
+      {"CMake Error at a.cmake:2 (message):\n  Host Clang version must be at least 5.0, your version is "
+       "4.0.\n",
+       "needs Clang 5.0 or later"},
+      {"CMake Error at a.cmake:2 (message):\n  Could NOT find ZLIB: Found unsuitable version \"1.2\", but "
+       "required is at\n  least \"9.0\" (found libz.so)\n",
+       "has ZLIB 1.2, but it needs at least \"9.0\"."},
+      {"/bin/sh: 1: RE2C-NOTFOUND: not found\n", "-DRE2C=PATH"},
       {"mold: fatal: library not found: odd\n", "libodd.so"},
       {"ModuleNotFoundError: No module named 'yaml'\n", "python3-yaml"},
       {"CMake Error at a.cmake:2 (message):\n  Could NOT find\n  ZLIB (missing: ZLIB_LIBRARY)\n",
@@ -146,7 +185,8 @@ TEST(BuildErrors, WhatTheHostLacksIsNamedWithItsPackage) {
        "3.25.1\n",
        "cmake>=3.28"}};
   for (const auto& [output, advice] : cases) EXPECT_THAT(diagnosed(output).lacks, testing::HasSubstr(advice));
-  for (const std::string header : {"\"ours.h\"", "<sys/ustat.h>", "<llvm/ADT/Triple.h>"}) {
+  for (const std::string header :
+       {"\"ours.h\"", "\"ELF/Writer.h\"", "<sys/ustat.h>", "<llvm/ADT/Triple.h>"}) {
     const std::string name = header.substr(1, header.size() - 2);
     EXPECT_EQ(diagnosed("a.c:1:10: fatal error: " + name + ": No such file or directory\n    1 | #include " +
                         header + "\n")

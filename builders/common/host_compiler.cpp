@@ -1,9 +1,10 @@
-#include "builders/cmake/host_compiler.h"
+#include "builders/common/host_compiler.h"
 
 #include <re2/re2.h>
 
 #include "bisect/base/error.h"
 #include "bisect/base/host.h"
+#include "builders/common/ccache.h"
 #include "builders/common/remedies.h"
 
 namespace bisect {
@@ -27,8 +28,13 @@ Environment HostCompiler::variables(const Remedies& remedies) const {
 }
 
 std::string HostCompiler::shell_line() const {
+  Environment all = variables({});
+  for (const auto& setting : compiler_variables()) {
+    const size_t equals = setting.find('=');
+    if (equals + 1 < setting.size()) all.emplace(setting.substr(0, equals), setting.substr(equals + 1));
+  }
   std::string line = "export";
-  for (const auto& [name, value] : variables({})) line += " " + name + "=" + shell_quote(value);
+  for (const auto& [name, value] : all) line += " " + name + "=" + shell_quote(value);
   return line;
 }
 

@@ -23,7 +23,7 @@ struct HostCompiler {
   // CC and CXX for a build.
   [[nodiscard]] Environment variables(const Remedies& remedies) const;
 
-  // Chooses it for a build by hand.
+  // Chooses it, and the flags and paths that the user has set, for a build by hand.
   [[nodiscard]] std::string shell_line() const;
 };
 
