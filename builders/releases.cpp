@@ -12,8 +12,7 @@ namespace {
 void note_missing_programs(std::vector<Release>& releases, const Needs& needs) {
   std::set<std::string> names;
   for (const auto& release : releases) {
-    // A prefix such as /usr or an environment of Conda has every everyday program as well.
-    if (release.toolchain.tools.contains("sh") || release.toolchain.tools.contains("python3")) continue;
+    if (has_everyday_programs(release.toolchain)) continue;
     for (const auto& [name, path] : release.toolchain.tools) names.insert(name);
   }
   for (auto& release : releases) {

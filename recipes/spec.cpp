@@ -22,6 +22,20 @@ std::string typed_word(const std::string& word, bool changes_folder) {
 
 }  // namespace
 
+std::vector<Words> all_commands(const RecipeSpec& spec) {
+  std::vector<Words> commands = spec.inner_commands;
+  const auto add = [&](const std::vector<Step>& steps) {
+    for (const auto& step : steps) {
+      Words& words = commands.emplace_back(step.argv);
+      for (const auto& file : {step.input, step.output, step.errors})
+        words.push_back(file.starts_with(scratch_mark) ? fs::path(file) : fs::path(step.folder) / file);
+    }
+  };
+  add(spec.setup);
+  for (const auto& cell : spec.cells) add(cell.steps);
+  return commands;
+}
+
 std::string* shell_text_of(Step& step) {
   if (!has(Words{"sh", "bash", "dash", "zsh"}, fs::path(step.argv[0]).filename().string())) return nullptr;
   for (size_t i = 1; i + 1 < step.argv.size(); ++i) {

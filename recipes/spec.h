@@ -68,13 +68,15 @@ struct RecipeSpec {
 
   std::map<std::string, std::string> inputs;  // path in the scratch folder -> content
   std::set<std::string> executable_inputs;
-  std::set<std::string> outputs;        // files that the steps are known to write
-  std::set<std::string> outside_files;  // absolute paths that the steps name
-  std::vector<Words> inner_commands;    // found inside shell text and scripts
+  std::set<std::string> unnamed_inputs;  // they only lie in a folder that a step names
+  std::set<std::string> outputs;         // files that the steps are known to write
+  std::set<std::string> outside_files;   // absolute paths that the steps name
+  std::vector<Words> inner_commands;     // found inside shell text and scripts
 
-  std::string folder;  // the user's, of which each run gets a private view; "" for an empty one
+  std::string folder;                               // the user's, in which the steps run; "" for an empty one
   std::map<std::string, std::string> files_opened;  // from there, beyond the inputs; used once they are gone
   LitTest test;
+  Words writable;  // folders in which what the steps write is kept
 
   std::string metric;  // the number that is judged in place of pass or fail
   Words run_via;       // reaches a machine that has the steps' devices
@@ -96,6 +98,9 @@ inline constexpr std::string_view tools_mark = "{toolchain}/bin/";
 
 // Stands for a test's name until its line is split, so that the name is never read as shell text.
 inline constexpr std::string_view test_name_mark = "{test-file}";
+
+// The steps, each with its redirections as further words, and the commands inside them.
+std::vector<Words> all_commands(const RecipeSpec& spec);
 
 // The text that a step such as `sh -c TEXT` runs, or null.
 std::string* shell_text_of(Step& step);

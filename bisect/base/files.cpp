@@ -48,6 +48,10 @@ bool is_within(const fs::path& path, const fs::path& folder) {
   return !relative.empty() && *relative.begin() != "..";
 }
 
+bool lies_in(const fs::path& path, const std::vector<fs::path>& folders) {
+  return std::any_of(folders.begin(), folders.end(), [&](auto& folder) { return is_within(path, folder); });
+}
+
 std::optional<fs::path> resolve_inside(const fs::path& folder, const fs::path& name) {
   if (name.is_absolute() || contains(name.string(), std::string_view("\0", 1))) return std::nullopt;
   std::error_code unreadable;

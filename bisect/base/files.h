@@ -23,6 +23,7 @@ bool is_script(const fs::path& path);
 
 // Compares the paths as written.
 bool is_within(const fs::path& path, const fs::path& folder);
+bool lies_in(const fs::path& path, const std::vector<fs::path>& folders);
 
 // The place that `name` stands for in the folder, following any links on the way to it. Nothing if that lies
 // outside. Every name from a recipe, a report or a probe goes through this before it is written or removed.

@@ -121,7 +121,8 @@ class Child {
 
   [[nodiscard]] bool finished() const {
     siginfo_t info{};
-    return waitid(P_PID, pid_, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
+    if (waitid(P_PID, pid_, &info, WEXITED | WNOHANG | WNOWAIT) != 0) return true;
+    return info.si_pid != 0 && info.si_code != CLD_TRAPPED;  // the sandbox may be tracing it for a moment
   }
 
   [[nodiscard]] std::uintmax_t resident_bytes() const {
@@ -256,7 +257,7 @@ ProcessResult run_process(const Command& command) {
   ProcessResult result;
   result.ending = watch(command, child, output, errors);
   result.seconds = stopwatch.seconds();
-  seconds_waited += result.seconds;
+  count_as_waited(result.seconds);
   if (result.ending == Ending::out_of_time) {
     child.stop();
   } else if (result.ending != Ending::exited || command.end_strays) {
@@ -294,6 +295,7 @@ std::string output_of(const Words& argv, const fs::path& folder) {
 }
 
 double children_wall_seconds() { return seconds_waited; }
+void count_as_waited(double seconds) { seconds_waited += seconds; }
 
 std::string signal_name(int signal) {
   static const std::map<int, std::string> names = {

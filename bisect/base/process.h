@@ -56,6 +56,7 @@ std::string output_of(const Words& argv, const fs::path& folder = {});
 
 // How long this process has waited for the programs that it ran.
 double children_wall_seconds();
+void count_as_waited(double seconds);
 
 // "SIGSEGV".
 std::string signal_name(int signal);

@@ -7,11 +7,10 @@ namespace {
 
 constexpr std::uintmax_t seen_table_bytes = 8 << 19;
 
-// Each entry of the log is the letter of an Access::Kind, a path and a zero. A table of hashes that all the
-// processes share keeps an entry from being written twice. The hooks pass on six registers, whatever the
-// function takes, which is sound on these two processors. MemorySanitizer would report the hooks' own
-// buffers, so its programs are not traced. The hooks also keep a device from being deleted or replaced, as
-// /dev/null would be by a compiler that removes its output first and runs as root.
+// Each entry of the log is the letter of an Access::Kind, a path, a line end, the program and a zero. A table
+// of hashes that all the processes share keeps an entry from being written twice. The hooks pass on six
+// registers, whatever the function takes, which is sound on these two processors. MemorySanitizer would
+// report the hooks' own buffers, so its programs are not traced.
 constexpr const char* read_hook_source = R"(
 #if !defined __x86_64__ && !defined __aarch64__
 #error
@@ -20,14 +19,14 @@ constexpr const char* read_hook_source = R"(
 #include <errno.h>
 #include <link.h>
 #include <linux/fcntl.h>
-#include <linux/stat.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-static char log_name[4096];
+static char log_name[4096], program[1024];
 static unsigned long* seen;
 static bool is_new(const char* entry) {
   unsigned long hash = 14695981039346656037ul;
@@ -41,7 +40,7 @@ static bool is_new(const char* entry) {
 static void note(char kind, int folder, const char* path) {
   if (!seen || !path || !*path) return;
   int error = errno;
-  char entry[8200], link[32];
+  char entry[9300], link[32];
   long size = 0;
   if (*path != '/' && folder == AT_FDCWD) size = syscall(SYS_getcwd, entry + 1, 4096) - 1;
   if (*path != '/' && folder != AT_FDCWD && sprintf(link, "/proc/self/fd/%d", folder))
@@ -49,7 +48,7 @@ static void note(char kind, int folder, const char* path) {
   if (size >= 0 && strlen(path) < 4096) {
     entry[0] = kind;
     if (size > 0) entry[++size] = '/';
-    strcpy(entry + 1 + size, path);
+    strcpy(stpcpy(stpcpy(entry + 1 + size, path), "\n"), program);
     int log = is_new(entry) ? syscall(SYS_openat, AT_FDCWD, log_name, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
     if (log >= 0) syscall(SYS_write, log, entry, strlen(entry) + 1), syscall(SYS_close, log);
   }
@@ -64,6 +63,7 @@ extern "C" __attribute__((weak)) void __msan_init();
 __attribute__((constructor)) static void start() {
   const char* folder = getenv("BISECT_READS");
   if (!folder || __msan_init) return;
+  snprintf(program, sizeof program, "%s", (const char*)getauxval(AT_EXECFN));
   char name[4096] = {};
   snprintf(name, sizeof name, "%s/seen", folder);
   snprintf(log_name, sizeof log_name, "%s/log", folder);
@@ -81,28 +81,21 @@ static char escapes(long variables) {
   int kept = 0;
   for (char** at = (char**)variables; at && *at; ++at)
     kept |= !strncmp(*at, "BISECT_READS=", 13) | 2 * !strncmp(*at, "LD_PRELOAD=", 11);
-  return kept == 3 ? 'r' : 'e';
+  return kept == 3 ? 'x' : 'e';
 }
 static void* original(const char* name) {
   void* found = dlsym(RTLD_NEXT, name);
   if (!found) found = dlvsym(RTLD_NEXT, name, "GLIBC_2.2.5");
   return found ? found : dlvsym(RTLD_NEXT, name, "GLIBC_2.17");
 }
-static bool is_device(int folder, long path) {
-  struct statx status;
-  int error = errno, failed = syscall(SYS_statx, folder, path, AT_SYMLINK_NOFOLLOW, STATX_TYPE, &status);
-  errno = error;
-  return !failed && (status.stx_mode & 0170000) == 0020000;
-}
-#define HOOK_UNLESS(is_spared, name, kind, folder, path)                            \
+#define HOOK(name, kind, folder, path)                                              \
   long hook_##name(long, long, long, long, long, long) __asm__(#name);              \
   long hook_##name(long a, long b, long c, long d, long e, long f) {                \
     static long (*next)(...);                                                       \
     if (!next) next = (long (*)(...))original(#name);                               \
     note(kind, folder, (const char*)path);                                          \
-    return is_spared ? 0 : next(a, b, c, d, e, f);                                  \
+    return next(a, b, c, d, e, f);                                                  \
   }
-#define HOOK(name, kind, folder, path) HOOK_UNLESS(false, name, kind, folder, path)
 #define BY_FLAGS(flags) (flags & (O_TRUNC | O_WRONLY | O_EXCL) ? 'w' : 'r')
 #define HOOKS(wide)                                                                 \
   HOOK(open##wide, BY_FLAGS(b), AT_FDCWD, a) HOOK(__open##wide##_2, BY_FLAGS(b), AT_FDCWD, a) \
@@ -113,10 +106,7 @@ static bool is_device(int folder, long path) {
   HOOK(fstatat##wide, 's', a, b)
 HOOKS() HOOKS(64)
 HOOK(statx, 's', a, b) HOOK(access, 's', AT_FDCWD, a) HOOK(eaccess, 's', AT_FDCWD, a) HOOK(faccessat, 's', a, b)
-HOOK_UNLESS(is_device(AT_FDCWD, a), unlink, 't', AT_FDCWD, a) HOOK_UNLESS(is_device(a, b), unlinkat, 't', a, b)
-HOOK_UNLESS(is_device(AT_FDCWD, a), remove, 't', AT_FDCWD, a) HOOK_UNLESS(is_device(AT_FDCWD, b), rename, 't', AT_FDCWD, a)
-HOOK_UNLESS(is_device(c, d), renameat, 't', a, b) HOOK_UNLESS(is_device(c, d), renameat2, 't', a, b)
-HOOK(chdir, 't', AT_FDCWD, a) HOOK(mkdir, 't', AT_FDCWD, a)
+HOOK(rename, 'w', AT_FDCWD, b) HOOK(renameat, 'w', c, d) HOOK(renameat2, 'w', c, d)
 HOOK(execve, escapes(c), AT_FDCWD, a) HOOK(execv, escapes((long)environ), AT_FDCWD, a)
 HOOK(execvp, escapes((long)environ), AT_FDCWD, a) HOOK(opendir, 'l', AT_FDCWD, a)
 HOOK(posix_spawn, escapes(f), AT_FDCWD, b) HOOK(posix_spawnp, escapes(f), AT_FDCWD, b)
@@ -127,7 +117,7 @@ HOOK(posix_spawn, escapes(f), AT_FDCWD, b) HOOK(posix_spawnp, escapes(f), AT_FDC
 ReadTrace::ReadTrace(fs::path folder, const fs::path& libraries)
     : folder_(std::move(folder)), environment_(preload(read_hook_source, libraries)) {
   if (environment_.empty()) return;
-  environment_["BISECT_READS"] = folder_;
+  environment_["BISECT_READS"] = environment_["BISECT_WRITABLE"] = folder_;
   if (is_file(folder_ / "log")) return;
   write_file(folder_ / "seen", "");
   fs::resize_file(folder_ / "seen", seen_table_bytes);
@@ -136,8 +126,10 @@ ReadTrace::ReadTrace(fs::path folder, const fs::path& libraries)
 
 std::vector<Access> ReadTrace::accesses() const {
   std::vector<Access> all;
-  for (const auto& entry : split(is_file(folder_ / "log") ? read_file(folder_ / "log") : "", '\0'))
-    all.push_back({static_cast<Access::Kind>(entry[0]), entry.substr(1)});
+  for (const auto& entry : split(is_file(folder_ / "log") ? read_file(folder_ / "log") : "", '\0')) {
+    const size_t end = entry.rfind('\n');
+    all.push_back({static_cast<Access::Kind>(entry[0]), entry.substr(1, end - 1), entry.substr(end + 1)});
+  }
   return all;
 }
 
@@ -145,10 +137,9 @@ std::optional<std::set<std::string>> ReadTrace::paths() const {
   const std::vector<Access> all = accesses();
   if (all.empty()) return std::nullopt;
   std::set<std::string> paths;
-  for (const auto& [kind, path] : all) {
-    if (kind != Access::Kind::touched) paths.insert(path + (kind == Access::Kind::listed ? "/" : ""));
-  }
-  for (const auto& [kind, path] : all) {
+  for (const auto& [kind, path, program] : all)
+    paths.insert(path + (kind == Access::Kind::listed ? "/" : ""));
+  for (const auto& [kind, path, program] : all) {
     if (kind == Access::Kind::escaped) return std::nullopt;
     if (kind == Access::Kind::written) paths.erase(path);
   }

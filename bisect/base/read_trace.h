@@ -17,11 +17,12 @@ struct Access {
     looked_for = 's',
     listed = 'l',
     written = 'w',
-    touched = 't',  // entered, made, renamed or removed
+    started = 'x',
     escaped = 'e',  // a program that was started without the hooks
   };
   Kind kind;
-  std::string path;  // absolute, and otherwise as the program spelt it
+  std::string path;     // absolute, and otherwise as the program spelt it
+  std::string program;  // the one that made it, as it was named when it was started
 };
 
 class ReadTrace {
@@ -29,7 +30,7 @@ class ReadTrace {
   // It adds to what is already in `folder`. The library is kept in `libraries`.
   ReadTrace(fs::path folder, const fs::path& libraries);
 
-  // For the programs to be traced.
+  // For the programs to be traced. It also has a sandbox keep what is written to the folder.
   [[nodiscard]] const Environment& environment() const { return environment_; }
 
   // The paths are absolute, and that of a folder whose entries were listed ends in a slash. Files that the

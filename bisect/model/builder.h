@@ -53,6 +53,9 @@ struct BuildSite {
   fs::path log;  // every step's command and output are added to it
 };
 
+// A feature that starts with it names a program of the project that was not built.
+inline constexpr char left_out_mark = '-';
+
 struct Built {
   fs::path root;
   std::map<std::string, fs::path> tools;  // relative to the root

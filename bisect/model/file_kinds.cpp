@@ -26,4 +26,9 @@ bool is_prose(const std::string& path) {
   return RE2::PartialMatch(path, prose);
 }
 
+bool is_hidden(const std::string& path) {
+  static const RE2 dotted(R"((^|/)\.([^./]|\.[^/]))", RE2::Latin1);
+  return RE2::PartialMatch(path, dotted);
+}
+
 }  // namespace bisect

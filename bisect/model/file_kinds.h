@@ -11,4 +11,7 @@ bool is_table_file(const std::string& path);
 bool is_test_path(const std::string& path);
 bool is_prose(const std::string& path);
 
+// A dotfile, or anything in a folder of that kind.
+bool is_hidden(const std::string& path);
+
 }  // namespace bisect

@@ -78,8 +78,10 @@ struct Cell {
   std::string reason;              // when skipped, or when steps were left out
   double seconds = 0;
   std::map<std::string, double> metrics;
-  std::vector<std::string> not_run;  // steps that were left out for want of a device
-  std::string warnings;              // the diagnostics of the steps that passed, one a line
+  std::vector<std::string> not_run;   // steps that were left out for want of a device
+  std::string warnings;               // the diagnostics of the steps that passed, one a line
+  bool is_without_toolchain = false;  // it was skipped because none of the toolchain's programs started
+  std::string helper;  // it was skipped for want of this program of the project, which could be built
 };
 
 struct Outcome {
@@ -89,8 +91,8 @@ struct Outcome {
   // The state of each of the user's files that the outcome rests on, by absolute path. The recipe's own
   // inputs are not among them.
   std::map<std::string, std::string> files_read;
-  std::set<std::string> files_opened;  // those of them that the steps opened, from the user's folder
-  std::set<std::string> files_wanted;  // what the view of that folder had to be given; it is not stored
+  std::set<std::string> files_opened;  // what a report needs from the user's folder, by its name there
+  std::set<std::string> files_needed;  // those that were opened, or sought in that folder; it is not stored
 
   [[nodiscard]] bool timed_out() const;
 

@@ -35,8 +35,7 @@ struct RunConditions {
   double time_limit = 0;
   Environment environment;
   fs::path libraries;  // for ReadTrace; without it nothing is traced
-  std::set<std::string>
-      read_before;  // the `files_wanted` of earlier outcomes, which spares finding them again
+  fs::path cache;      // bisect's own, in which a change voids no outcome
 };
 
 class Recipe {

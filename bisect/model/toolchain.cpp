@@ -25,6 +25,7 @@ ToolFamily family_of(const std::string& word) {
 }
 
 bool is_of_family(const Toolchain& toolchain, ToolFamily family) {
+  if (family == ToolFamily::none) return false;
   // A project that is built over LLVM may name its own tools in LLVM's manner.
   static const Words core = split(
       "llc opt lli llvm-as llvm-mc clang clang++ clang-format clang-tidy flang lld ld.lld mlir-opt gcc g++ "
@@ -33,6 +34,10 @@ bool is_of_family(const Toolchain& toolchain, ToolFamily family) {
   return std::any_of(core.begin(), core.end(), [&](const std::string& name) {
     return toolchain.tools.contains(name) && family_of(name) == family;
   });
+}
+
+bool has_everyday_programs(const Toolchain& toolchain) {
+  return toolchain.tools.contains("sh") || toolchain.tools.contains("python3");
 }
 
 std::optional<std::string> match_tool(const std::string& word, const std::set<std::string>& names) {

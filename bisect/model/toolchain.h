@@ -24,6 +24,9 @@ struct Toolchain {
   // Tools that the recipe needs from this toolchain and that it lacks. The system's must not stand in.
   std::set<std::string> missing;
 
+  // The project's other programs, which were not built. The system's must not stand in for these either.
+  std::set<std::string> left_out;
+
   std::string partner;              // as in Built
   fs::path checkout;                // empty unless the revision is checked out
   bool runs_in_checkout = false;    // the checkout itself is what is tested
@@ -42,6 +45,9 @@ ToolFamily family_of(const std::string& word);
 
 // Whether it is a build or a release of that project, so that the project's other tools must be its own too.
 bool is_of_family(const Toolchain& toolchain, ToolFamily family);
+
+// As a prefix such as /usr or an environment of Conda has. Those are not what is tested.
+bool has_everyday_programs(const Toolchain& toolchain);
 
 // The toolchain's name for the program that a user calls `word`, if `names` has one.
 std::optional<std::string> match_tool(const std::string& word, const std::set<std::string>& names);

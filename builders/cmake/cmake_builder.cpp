@@ -140,7 +140,7 @@ class CMakeBuilder : public Builder {
     built.root = tree.folder();
     for (const auto& [name, path] : executables) {
       if (is_file(built.root / path)) built.tools[name] = path;
-      built.features.insert((is_file(built.root / path) ? "+" : "-") + name);
+      built.features.insert((is_file(built.root / path) ? '+' : left_out_mark) + name);
     }
     bool outside = false;
     for (const auto& [name, path] : built.tools) {
@@ -202,15 +202,21 @@ class CMakeBuilder : public Builder {
     return arguments;
   }
 
-  // What is linked, and any script of the recipe's that the project generates.
+  // What is linked, and any script that the project generates.
   [[nodiscard]] std::map<std::string, fs::path> programs_in(const CMakeTree& tree) const {
     auto programs = tree.manifest().executables();
-    for (const auto& program : context_.needs.programs) {
-      const fs::path name = fs::path(program).filename();
+    std::set<std::string> started;
+    for (const auto& command : context_.needs.commands) started.insert(fs::path(command[0]).filename());
+    std::set<std::string> names;
+    for (const auto& word : words_) names.insert(fs::path(word).filename());
+    for (const auto& path : list_folder(tree.folder() / "bin")) names.insert(path.filename());
+    for (const fs::path name : names) {
       for (const fs::path& path : {"bin" / name, name}) {
         const NinjaEdge* edge = tree.manifest().producer(path);
-        if (edge == nullptr ? is_executable(tree.folder() / path) : edge->rule == "CUSTOM_COMMAND")
-          programs.emplace(name, path);
+        const bool is_configured = edge == nullptr && is_executable(tree.folder() / path);
+        const bool is_generated = edge != nullptr && edge->rule == "CUSTOM_COMMAND" &&
+                                  (started.contains(name) || path.has_parent_path());
+        if (is_configured || is_generated) programs.emplace(name, path);
       }
     }
     return programs;
@@ -258,8 +264,7 @@ class CMakeBuilder : public Builder {
     const auto needed = tree.manifest().closure(targets);
     const std::set<const NinjaEdge*> current(needed.begin(), needed.end());
     for (const auto& edge : tree.manifest().edges()) {
-      if (contains(edge.rule, "_LINKER_") && !current.contains(&edge))
-        fs::remove(tree.folder() / edge.outputs.at(0));
+      if (contains(edge.rule, "_LINKER_") && !current.contains(&edge)) tree.remove_output(edge.outputs.at(0));
     }
   }
 
@@ -268,8 +273,7 @@ class CMakeBuilder : public Builder {
     static const RE2 stamp(R"(.*-stamp/[^/]+-build)", RE2::Latin1);
     for (const auto& edge : tree.manifest().edges()) {
       for (const auto& output : edge.outputs) {
-        if (edge.rule == "CUSTOM_COMMAND" && RE2::FullMatch(output, stamp))
-          fs::remove(tree.folder() / output);
+        if (edge.rule == "CUSTOM_COMMAND" && RE2::FullMatch(output, stamp)) tree.remove_output(output);
       }
     }
   }

@@ -184,6 +184,14 @@ std::optional<Unbuildable> CMakeTree::configure(const fs::path& project, Words a
   return std::nullopt;
 }
 
+// A project may send an output anywhere, and what lies outside the workspace may be the user's own.
+void CMakeTree::remove_output(const fs::path& output) const {
+  const fs::path workspace = site_.source.parent_path();
+  std::error_code gone;
+  if (const auto place = resolve_inside(workspace, (folder_ / output).lexically_relative(workspace)))
+    fs::remove(*place, gone);
+}
+
 void CMakeTree::remove_dead_outputs(const std::string& manifest_name) {
   if (!std::exchange(regenerated_, false)) return;
   const ProcessResult dead =
@@ -198,7 +206,7 @@ void CMakeTree::remove_dead_outputs(const std::string& manifest_name) {
     if (*path.begin() == "bisect-pch" && manifest_name == "build.ninja") continue;
     // What a rule made at one revision, CMake itself may write at the next.
     std::error_code gone;
-    if (fs::last_write_time(folder_ / path, gone) < opened_at_) fs::remove(folder_ / path, gone);
+    if (fs::last_write_time(folder_ / path, gone) < opened_at_) remove_output(path);
   }
 }
 
@@ -240,7 +248,7 @@ ProcessResult CMakeTree::make(const Words& targets, const std::string& manifest_
   const Words in_doubt = objects_in_doubt(
       {folder_, manifest_name, targets, ccache_.served()},
       is_file(first) ? nlohmann::json::from_cbor(read_file(first)).get<FileHashes>() : FileHashes{}, files);
-  for (const auto& object : in_doubt) fs::remove(folder_ / object);
+  for (const auto& object : in_doubt) remove_output(object);
   Environment without_cache = environment_;
   without_cache["CCACHE_DISABLE"] = "1";
   return in_doubt.empty() ? result : run_ninja(targets, manifest_name, without_cache);

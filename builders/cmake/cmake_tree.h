@@ -74,6 +74,7 @@ class CMakeTree {
 
   // Removes what an earlier revision built and this one has no rule for.
   void remove_dead_outputs(const std::string& manifest_name = "build.ninja");
+  void remove_output(const fs::path& output) const;
 
   [[nodiscard]] BuildWork work() const;
 

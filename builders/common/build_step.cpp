@@ -8,7 +8,8 @@
 
 namespace bisect {
 
-ProcessResult run_build_step(const BuildSite& site, Command command) {
+ProcessResult run_build_step(const BuildSite& site, Command command,
+                             const std::function<ProcessResult(const Command&)>& run) {
   const std::string temporary = environment_variable("TMPDIR");
   command.writes_to = {site.area, temporary.empty() ? "/tmp" : temporary};
   if (site.clean) command.environment.insert(site.clean->environment.begin(), site.clean->environment.end());
@@ -21,7 +22,7 @@ ProcessResult run_build_step(const BuildSite& site, Command command) {
     command.output_file = site.log;
   }
   try {
-    ProcessResult result = run_process(command);
+    ProcessResult result = run(command);
     mask_secret_values(result.output);
     return result;
   } catch (const DiskFull&) {

@@ -67,6 +67,9 @@ Toolchain toolchain_at(const fs::path& root, const Built& built, const std::stri
                       .runs_in_checkout = built.runs_in_checkout,
                       .root = root};
   for (const auto& [name, path] : built.tools) toolchain.tools[name] = root / path;
+  for (const auto& feature : built.features) {
+    if (feature.starts_with(left_out_mark)) toolchain.left_out.insert(feature.substr(1));
+  }
   for (const auto& path : built.search_path) toolchain.search_path.push_back(root / path);
   return toolchain;
 }

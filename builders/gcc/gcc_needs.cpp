@@ -67,6 +67,8 @@ std::optional<GccCall> gcc_call_in(const Words& command) {
   static const RE2 native(RE2::QuoteMeta(host_architecture()) + R"((-\w+)?-linux(-gnu)?)");
   for (auto word = command.begin(); word != command.end(); ++word) {
     GccCall call{.name = bare_tool_name(*word), .arguments = {word + 1, command.end()}};
+    // These are links to the system's GCC, whose place a test gives to ours.
+    if (call.name == "cc" || call.name == "c++") call.name = call.name == "cc" ? "gcc" : "g++";
     if (word->starts_with('-') || !RE2::FullMatch(call.name, with_target, &call.target, &call.program))
       continue;
     if (RE2::FullMatch(call.target, native)) call.target.clear();

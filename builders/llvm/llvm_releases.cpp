@@ -6,6 +6,7 @@
 
 #include "bisect/base/hash.h"
 #include "bisect/base/host.h"
+#include "bisect/sandbox/sandbox.h"
 #include "builders/llvm/llvm_needs.h"
 
 namespace bisect {
@@ -43,10 +44,8 @@ std::vector<int> version_of(const Toolchain& toolchain, const Needs& needs) {
   for (const auto& tool : tools) {
     if (!toolchain.tools.contains(tool)) continue;
     // A tool that does not know the option may go on to write its usual output.
-    const ScratchFolder elsewhere(fs::temp_directory_path());
-    const ProcessResult result = run_process({.argv = {toolchain.tools.at(tool), "--version"},
-                                              .folder = elsewhere.path(),
-                                              .limits = {.seconds = 30}});
+    const ProcessResult result =
+        run_in_sandbox({.argv = {toolchain.tools.at(tool), "--version"}, .limits = {.seconds = 30}});
     std::vector<int> version(3);
     if (RE2::PartialMatch(result.output, dotted, version.data(), &version[1], &version[2])) return version;
   }

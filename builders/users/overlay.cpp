@@ -4,6 +4,7 @@
 #include <re2/re2.h>
 
 #include "bisect/base/host.h"
+#include "bisect/sandbox/sandbox.h"
 #include "builders/common/build_errors.h"
 #include "builders/common/build_step.h"
 #include "builders/common/build_tools.h"
@@ -46,8 +47,8 @@ bool is_plain_compile(const std::string& command) {
 Overlay::Overlay(const UsersBuild& build, const BuilderContext& context)
     : users_(build), ccache_folder_(context.ccache_folder), jobs_(compile_jobs(context.options)) {}
 
-// A command that wrote to a link would write to the user's file. So only the declared outputs are links,
-// because those can be removed before their step runs.
+// What a command writes through a link is lost. So only the declared outputs are links, because those can be
+// removed before their step runs.
 void Overlay::place(const fs::path& path, const BuildSite& site) const {
   const UsersFolders& folders = users_.folders();
   const fs::path theirs = folders.build() / path;
@@ -68,7 +69,7 @@ void Overlay::place(const fs::path& path, const BuildSite& site) const {
   }
 }
 
-// A script that kept the user's paths would write to the user's folder.
+// A script that kept the user's paths would work on the user's files, not on ours.
 void Overlay::copy_in(const fs::path& path, const BuildSite& site) const {
   const fs::path theirs = users_.folders().build() / path;
   const fs::path ours = folder_ / path;
@@ -189,6 +190,13 @@ BuildResult Overlay::build(const BuildSite& site, StepSet outdated, Log& log) {
   const Ccache ccache(ccache_folder_, site);
   Environment environment = ccache.environment();
   environment["LC_ALL"] = "C";
+  environment["CCACHE_TEMPDIR"] = site.area / "ccache-temporary";
+  // A step may write to a file that it does not declare, and that is then a link to the user's.
+  fs::create_directories(environment.at("CCACHE_DIR"));
+  const SandboxPlan plan{
+      .thrown_away = {users_.folders().build()},
+      .kept = {site.area, site.source, site.log.parent_path(), environment.at("CCACHE_DIR")}};
+  const auto in_sandbox = [&](const Command& command) { return run_in_sandbox(command, plan, site.area); };
   size_t compiles = 0;
   const auto work = [&] {
     const size_t cached = std::min(compiles, ccache.work().cached);
@@ -210,11 +218,13 @@ BuildResult Overlay::build(const BuildSite& site, StepSet outdated, Log& log) {
     write_file(folder_ / "overlay.ninja", manifest_for(wave, site));
     for (const size_t step : wave) compiles += graph.steps()[step].kind == StepKind::compile ? 1 : 0;
     const std::string what = fmt::format("building {} on top of your build", counted(wave.size(), "step"));
-    const ProcessResult result = run_build_step(
-        site, {.argv = {"ninja", "-f", "overlay.ninja", "-j", std::to_string(jobs_), "-k", "0"},
-               .folder = folder_,
-               .environment = environment,
-               .on_tick = [&] { log.show({.what = what}); }});
+    const ProcessResult result =
+        run_build_step(site,
+                       {.argv = {"ninja", "-f", "overlay.ninja", "-j", std::to_string(jobs_), "-k", "0"},
+                        .folder = folder_,
+                        .environment = environment,
+                        .on_tick = [&] { log.show({.what = what}); }},
+                       in_sandbox);
     if (!result.ok()) return {diagnose_build(result, site.source), work()};
     for (const size_t step : wave)
       outdated.merge(readers_of(step, graph.steps()[step].kind == StepKind::generator));

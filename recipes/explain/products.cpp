@@ -7,14 +7,14 @@ namespace bisect {
 
 std::string product_of(RecipeSpec spec, const Toolchain& toolchain, const RunConditions& conditions) {
   const auto product = keep_product(spec);
-  std::string text;
-  run_recipe(spec, toolchain, conditions, [&](size_t step, const StepFiles& files) {
+  StepReader reader{[&](size_t step, const StepFiles& files, std::string& text) {
     if (step > product.first) return;
     const fs::path file =
         step < product.first || product.second.empty() ? files.output : files.folder / product.second;
     text = (is_file(file) ? read_file(file) : "") + (files.errors == file ? "" : read_file(files.errors));
-  });
-  return text;
+  }};
+  run_recipe(spec, toolchain, conditions, &reader);
+  return reader.text;
 }
 
 std::string code_after_each_pass(RecipeSpec spec, const Toolchain& toolchain,
@@ -23,12 +23,12 @@ std::string code_after_each_pass(RecipeSpec spec, const Toolchain& toolchain,
   if (compilers.empty()) return "";
   // A small reproducer prints a megabyte or so. What comes after the limit is not compared.
   spec.output_limit = std::uintmax_t{32} << 20;
-  std::string text;
+  StepReader reader{[&](size_t step, const StepFiles& files, std::string& text) {
+    if (step == compilers.back() && is_file(files.errors)) text = read_file(files.errors);
+  }};
   run_recipe(with_llvm_option(std::move(spec), compilers.back(), "-print-after-all"), toolchain, conditions,
-             [&](size_t step, const StepFiles& files) {
-               if (step == compilers.back() && is_file(files.errors)) text = read_file(files.errors);
-             });
-  return text;
+             &reader);
+  return reader.text;
 }
 
 }  // namespace bisect

@@ -1,6 +1,7 @@
 #include "recipes/lit/ask_lit.h"
 
 #include "bisect/base/host.h"
+#include "bisect/sandbox/sandbox.h"
 
 namespace bisect {
 
@@ -30,14 +31,14 @@ LitAnswer ask_lit(const fs::path& test, const std::string& text, const Toolchain
     if (tool != toolchain.tools.end() && has(toolchain.search_path, tool->second.parent_path()))
       argv.push_back(tool->first + "=" + tool->second.string());
   }
+  // The suite's configuration is code, and runs the toolchain's programs.
+  const ProcessResult result = run_in_sandbox({.argv = argv, .limits = {.seconds = 300}});
   LitAnswer answer;
-  const auto read_line = [&](std::string_view line) {
+  for (const auto line : lines_of(result.output)) {
     const std::string said(line.substr(line.find('\t') + 1));
     if (line.starts_with("line\t")) answer.lines.push_back(said);
     if (line.starts_with("unsupported\t")) answer.unsupported = said;
-  };
-  const ProcessResult result =
-      run_process({.argv = argv, .folder = scratch.path(), .limits = {.seconds = 300}, .on_line = read_line});
+  }
   if (result.ok()) return answer;
   if (contains(result.errors, "No module named 'lit'"))
     return {.trouble = "lit is not installed; Debian has it in llvm-N-tools"};

@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include "bisect/base/error.h"
+#include "bisect/model/file_kinds.h"
 #include "bisect/model/toolchain.h"
 #include "recipes/load/missing_input.h"
 #include "recipes/shell/shell_line.h"
@@ -12,7 +13,7 @@ namespace {
 
 constexpr std::uintmax_t largest_script = 1 << 20;
 constexpr size_t most_files_in_folder = 2000;
-constexpr std::uintmax_t most_bytes_beside_view = 16 << 20;
+constexpr std::uintmax_t most_bytes_for_fleet = 16 << 20;
 
 // LLVM's parsers reject a BOM and non-breaking spaces. Other compilers' inputs stay byte for byte.
 bool is_ir_text(const std::string& name) {
@@ -32,7 +33,8 @@ std::optional<std::vector<fs::path>> files_in(const fs::path& folder) {
   std::vector<fs::path> files;
   for (const auto& entry :
        fs::recursive_directory_iterator(folder, fs::directory_options::skip_permission_denied)) {
-    if (is_file(entry.path())) files.push_back(entry.path());
+    if (is_file(entry.path()) && !has(entry.path().lexically_relative(folder), ".git"))
+      files.push_back(entry.path());
     if (files.size() > most_files_in_folder) return std::nullopt;
   }
   return files;
@@ -44,7 +46,7 @@ class InputGatherer {
       : spec_(spec),
         base_(fs::weakly_canonical(fs::absolute(base))),
         in_checkout_(in_checkout),
-        has_view_(!spec.folder.empty() && !in_checkout),
+        runs_in_base_(!spec.folder.empty() && !in_checkout),
         can_rewrite_(spec.test.lines.empty()) {}
 
   void read_declared(const std::string& name) {
@@ -53,29 +55,12 @@ class InputGatherer {
       throw UsageError("the input '{}' lies outside {}. Move it there.", name, base_.string());
     if (is_file(path)) return copy(path, path.lexically_relative(base_));
     if (!is_folder(path)) throw UsageError("the input '{}' is not in {}.", name, base_.string());
-    if (!copy_folder(path))
+    if (!copy_folder(path, true))
       throw UsageError("the input folder '{}' has more than {} files.", name, most_files_in_folder);
   }
 
-  // Shell text cannot be taken apart, so if it writes by the folder's own path, every use of that path moves.
-  void move_into_view(std::vector<Step>& steps) const {
-    const std::string folder = RE2::QuoteMeta(base_.string());
-    const RE2 writes(
-        fmt::format(R"((^-o|(^|\s)(-o|>|cd)\s*["']?){0}|\s["']?{0}/\S+\.(c|cc|cpp|h|ll)\b)", folder));
-    const auto does_write = [&](const Step& step) {
-      return std::any_of(step.argv.begin(), step.argv.end(),
-                         [&](auto& word) { return RE2::PartialMatch(word, writes); });
-    };
-    if (!has_view_ || !base_.has_relative_path() || std::none_of(steps.begin(), steps.end(), does_write))
-      return;
-    const RE2 use(folder + R"(($|[/\s"';&|)]))");
-    for (auto& step : steps) {
-      for (auto& word : step.argv) RE2::GlobalReplace(&word, use, std::string(scratch_mark) + "\\1");
-    }
-  }
-
   void read_step(Step& step) {
-    // After a `cd` a relative path means something else, which the view alone can tell.
+    // After a `cd` a relative path means something else, which only the run can tell.
     if (!step.folder.empty()) can_rewrite_ = false;
     if (const std::string* text = shell_text_of(step)) read_shell_text(*text);
     read_words(step.argv);
@@ -88,12 +73,12 @@ class InputGatherer {
     if (!name.empty()) spec_.outputs.insert(fs::path(name).lexically_normal());
   }
 
-  // A pasted command writes to a folder that only its author has, and `-o $PWD/a.s` to the user's own.
+  // A pasted command writes to a folder that only its author has. A report's reader lacks `$PWD` as well.
   void read_output(std::string& word) {
     const fs::path path = word;
     if (can_rewrite_ && path.is_absolute() && !is_folder(path.parent_path()))
       word = moved_outputs_[path] = path.filename();
-    if (can_rewrite_ && has_view_ && path.is_absolute() && is_within(path.lexically_normal(), base_))
+    if (can_rewrite_ && runs_in_base_ && path.is_absolute() && is_within(path.lexically_normal(), base_))
       word = moved_outputs_[path] = path.lexically_normal().lexically_relative(base_);
     note_output(word);
   }
@@ -141,7 +126,8 @@ class InputGatherer {
     const std::string script = shell_script_text(path);
     const bool is_local = fs::path(word).is_relative() && is_within(path, base_);
     // An earlier step may make it anew, so only the run can tell which file is meant.
-    if (has_view_ && is_local) return script.empty() ? void() : copy(path, path.lexically_relative(base_));
+    if (runs_in_base_ && is_local)
+      return script.empty() ? void() : copy(path, path.lexically_relative(base_));
     const bool is_new = spec_.outside_files.insert(path).second;
     if (!script.empty() && is_new) read_shell_text(script);
     if (!can_rewrite_ && is_local && !script.empty()) copy(path, path.lexically_relative(base_));
@@ -152,7 +138,7 @@ class InputGatherer {
 
   void read_include_folder(std::string& word) {
     const fs::path folder = (base_ / replace_all(word, scratch_mark, ".")).lexically_normal();
-    if (!is_folder(folder) || is_provided(word) || (has_view_ && !word.starts_with('/'))) return;
+    if (!is_folder(folder) || is_provided(word) || (runs_in_base_ && !word.starts_with('/'))) return;
     for (const auto& file : files_in(folder).value_or(std::vector<fs::path>{})) {
       if (contains(".h .hpp .hh .cuh .inc .def", file.extension().string()) && file.has_extension())
         spec_.outside_files.insert(file);
@@ -173,31 +159,32 @@ class InputGatherer {
     const bool is_local = given.is_relative() && *given.lexically_normal().begin() != "..";
     if (is_folder(path)) {
       if (is_local && given.lexically_normal() != "." && !in_checkout_ && !copy_named_folder(path) &&
-          contains(word, "/") && !has_view_)
+          contains(word, "/") && !runs_in_base_)
         word = path;
     } else if (!is_file(path)) {
       return;
     } else if (is_local) {
-      if (!has_view_ || is_compiler_input(word) || fs::file_size(path) <= most_bytes_beside_view)
+      if (!runs_in_base_ || is_compiler_input(word) || fs::file_size(path) <= most_bytes_for_fleet)
         copy(path, given.lexically_normal());
-    } else if (has_view_ && can_rewrite_ && is_compiler_input(word) && is_within(path, base_)) {
+    } else if (runs_in_base_ && can_rewrite_ && is_compiler_input(word) && is_within(path, base_)) {
       copy(path, word = path.lexically_relative(base_));
     } else if (is_compiler_input(word) && can_rewrite_ && !needs_its_place(word, path)) {
       word = copy_from_outside(path);
     } else {
       const std::string script = shell_script_text(path);
       if (spec_.outside_files.insert(path).second && !script.empty()) read_shell_text(script);
-      if (!has_view_ || given.is_absolute()) word = path;
+      if (!runs_in_base_ || given.is_absolute()) word = path;
     }
   }
 
   // A test may check the path, and source finds its headers from there.
   [[nodiscard]] bool needs_its_place(const std::string& word, const fs::path& path) const {
     static const RE2 reaches_out(R"((?m)^\s*#\s*include\s*"\.\./)", RE2::Latin1);
-    return has_view_ && (contains(word, scratch_mark) || RE2::PartialMatch(read_input(path), reaches_out));
+    return runs_in_base_ &&
+           (contains(word, scratch_mark) || RE2::PartialMatch(read_input(path), reaches_out));
   }
 
-  // The copy keeps a tool that writes beside its input out of the user's folders.
+  // As an input it can be reduced, and goes into a report under a name that its reader can use.
   std::string copy_from_outside(const fs::path& path) {
     fs::path name = path.filename();
     for (int n = 2; origins_.contains(name) && origins_.at(name) != path; ++n)
@@ -206,29 +193,43 @@ class InputGatherer {
     return name;
   }
 
-  bool copy_folder(const fs::path& folder) {
+  bool copy_folder(const fs::path& folder, bool is_declared) {
     const auto files = files_in(folder);
-    for (const auto& file : files.value_or(std::vector<fs::path>{}))
-      copy(file, file.lexically_relative(base_));
+    for (const auto& file : files.value_or(std::vector<fs::path>{})) {
+      const fs::path name = file.lexically_relative(base_);
+      if (is_declared) {
+        copy(file, name);
+      } else if (!is_hidden(file.lexically_relative(folder)) && !spec_.inputs.contains(name)) {
+        take(file, name);
+        spec_.unnamed_inputs.insert(name);
+      }
+    }
     return files.has_value();
   }
 
-  // With a view the copy serves only a fleet, whose workers lack the folder, so it must be cheap.
+  // The steps see the folder itself. The copy serves only a fleet, whose workers lack the folder, so it must
+  // be cheap.
   bool copy_named_folder(const fs::path& folder) {
-    if (!has_view_) return copy_folder(folder);
+    if (!runs_in_base_) return copy_folder(folder, false);
     const auto files = spec_.test.is_in_suite ? std::nullopt : files_in(folder);
     std::uintmax_t bytes = 0;
     for (const auto& file : files.value_or(std::vector<fs::path>{})) bytes += fs::file_size(file);
-    return files && bytes <= most_bytes_beside_view && copy_folder(folder);
+    return files && bytes <= most_bytes_for_fleet && copy_folder(folder, false);
   }
 
-  void copy(const fs::path& path, const fs::path& name) {
-    if (!origins_.emplace(name, path).second) return;
+  const std::string& take(const fs::path& path, const fs::path& name) {
     if (!spec_.inputs.contains(name))
       spec_.inputs[name] =
           is_ir_text(name) && !spec_.test.is_in_suite ? read_test_text(path) : read_input(path);
-    const std::string& content = spec_.inputs.at(name);
     if (is_executable(path)) spec_.executable_inputs.insert(name);
+    return spec_.inputs.at(name);
+  }
+
+  // With the headers that it includes, and what it runs if it is a script.
+  void copy(const fs::path& path, const fs::path& name) {
+    spec_.unnamed_inputs.erase(name);
+    if (!origins_.emplace(name, path).second) return;
+    const std::string& content = take(path, name);
     if (const std::string script = shell_script_text(path); !script.empty()) read_shell_text(script);
 
     static const RE2 include(R"re((?m)^\s*#\s*include\s*"([^"]+)")re", RE2::Latin1);
@@ -245,7 +246,7 @@ class InputGatherer {
   const InCheckout& in_checkout_;
   std::map<fs::path, fs::path> origins_;
   std::map<std::string, std::string> moved_outputs_;
-  bool has_view_;
+  bool runs_in_base_;
   bool can_rewrite_;  // false inside shell text, and in lines that lit has expanded
 };
 
@@ -284,7 +285,6 @@ void gather_inputs(RecipeSpec& spec, const fs::path& base, const Words& declared
   for (const auto& name : declared) gatherer.read_declared(name);
   for (auto& step : spec.setup) gatherer.read_step(step);
   for (auto& cell : spec.cells) {
-    if (spec.test.lines.empty()) gatherer.move_into_view(cell.steps);
     for (auto& step : cell.steps) gatherer.read_step(step);
   }
   refuse_missing_input(spec, base, in_checkout);

@@ -1,5 +1,5 @@
 // Copies into a recipe the files that its steps name. Those copies say what to build, are what is reduced,
-// and go to a fleet. Whatever else the steps read, they find in their view of the user's folder.
+// and go to a fleet. Whatever else the steps read, they find in the user's folder.
 #pragma once
 
 #include <functional>

@@ -4,6 +4,7 @@
 
 #include "bisect/base/error.h"
 #include "bisect/base/host.h"
+#include "bisect/sandbox/sandbox.h"
 #include "recipes/load/recipe_file.h"
 #include "recipes/load/test_file.h"
 #include "recipes/run/metrics.h"
@@ -66,8 +67,8 @@ RecipeSpec finish(RecipeFile file, const fs::path& base, const RecipeSource& sou
 }
 
 // A step that is sent to another machine takes its whole folder along, so that holds only the inputs.
-RecipeSpec finish_in_view(RecipeFile file, const fs::path& base, const RecipeSource& source,
-                          const InCheckout& in_checkout) {
+RecipeSpec finish_in_folder(RecipeFile file, const fs::path& base, const RecipeSource& source,
+                            const InCheckout& in_checkout) {
   if (source.run_via.empty()) file.spec.folder = fs::canonical(base);
   return finish(std::move(file), base, source, in_checkout);
 }
@@ -93,14 +94,14 @@ RecipeSpec from_source(const RecipeSource& source, const InCheckout& in_checkout
     return from_script(source.folder / source.script);
   }
   if (!source.command.empty())
-    return finish_in_view(from_command(source.command), fs::absolute(source.folder / "."), source,
-                          in_checkout);
+    return finish_in_folder(from_command(source.command), fs::absolute(source.folder / "."), source,
+                            in_checkout);
 
   const fs::path named = source.folder / source.recipe;
   const fs::path path = is_folder(named) ? named / "recipe.toml" : named;
   if (is_file(path)) {
-    return finish_in_view(is_toml(path) ? read_recipe_file(path, source.settings) : from_test(path),
-                          fs::absolute(path).parent_path(), source, in_checkout);
+    return finish_in_folder(is_toml(path) ? read_recipe_file(path, source.settings) : from_test(path),
+                            fs::absolute(path).parent_path(), source, in_checkout);
   }
   if (has(library_names(), source.recipe)) return from_library(source);
   if (is_folder(named)) throw UsageError("the folder {} has no recipe.toml.", source.recipe);
@@ -127,6 +128,7 @@ RecipeSpec load_recipe(const RecipeSource& source, const InCheckout& in_checkout
     throw UsageError("only a recipe.toml has parameters to set.");
   if (!source.metric.empty()) check_metric_name(source.metric);
   spec.metric = source.metric;
+  for (const auto& name : source.writable) spec.writable.push_back(writable_folder(name));
   spec.run_via = shell_split(source.run_via);
   if (!spec.run_via.empty()) {
     const auto program = find_program(spec.run_via[0]);

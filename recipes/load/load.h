@@ -14,6 +14,7 @@ struct RecipeSource {
   Settings settings;
   std::string metric;
   std::string run_via;
+  Words writable;
   fs::path folder;  // where its relative paths start; empty for the current one
 };
 

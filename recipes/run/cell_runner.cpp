@@ -12,7 +12,6 @@
 #include "recipes/judge/front_end_forms.h"
 #include "recipes/run/devices.h"
 #include "recipes/run/metrics.h"
-#include "recipes/run/safe_outputs.h"
 
 namespace bisect {
 namespace {
@@ -37,19 +36,25 @@ Cell skipped_cell(Cell cell, std::string reason) {
 }
 
 CellRunner::CellRunner(const RecipeSpec& spec, const Toolchain& toolchain, const RunConditions& conditions,
-                       const Stage::Contents& contents)
+                       Inside& inside, fs::file_time_type began)
     : spec_(spec),
       toolchain_(toolchain),
-      private_(conditions.scratch),
-      stage_(spec, toolchain, conditions.scratch / "work", contents),
-      path_(spec, toolchain, conditions.scratch / "bin") {
-  fs::create_directories(private_ / "tmp");
-  fs::create_directories(private_ / "dev");
+      inside_(inside),
+      stage_(spec, toolchain, inside, began),
+      path_(spec, toolchain, inside.own / "bin"),
+      tools_(spec, toolchain, stage_, path_, inside) {
   common_ = {.folder = stage_.folder(), .environment = conditions.environment};
-  common_.writes_to = {private_};
-  common_.environment["PATH"] = path_.value();
+  common_.writes_to = {inside.own};
+  // A cache of objects would answer for the compiler, and a server would run another, outside the sandbox.
+  if (path_.guards()) {
+    common_.environment.insert({{"CCACHE_DISABLE", "1"},
+                                {"SCCACHE_RECACHE", "1"},
+                                {"SCCACHE_SERVER_UDS", inside.own / "sccache"},
+                                {"DISTCC_HOSTS", "localhost"},
+                                {"ICECC", "no"}});
+  }
+  common_.environment["PATH"] = path_.value(false);
   common_.environment.merge(path_.library_paths());
-  common_.environment["TMPDIR"] = private_ / "tmp";
   common_.environment["BISECT_REVISION"] = toolchain.revision;
   common_.environment["BISECT_SCRATCH"] = stage_.scratch();
   // Without a symboliser a stack trace has no names, and crashes cannot be told apart.
@@ -81,7 +86,7 @@ Cell CellRunner::run_script(const std::string& script) {
   return failed(cell, classify_script(result), shell_quote(script));
 }
 
-Cell CellRunner::run_steps(const CellSpec& spec, const StepWatcher& watcher) {
+Cell CellRunner::run_steps(const CellSpec& spec, StepReader* reader) {
   Cell cell{.name = spec.name};
   fs::path product;
   for (size_t i = 0; i < spec.steps.size(); ++i) {
@@ -95,15 +100,14 @@ Cell CellRunner::run_steps(const CellSpec& spec, const StepWatcher& watcher) {
       const std::string name = replace_all(lacks_input ? step.input : step.folder, scratch_mark, ".");
       return failed(cell, wrong_output("there is no " + name), steps_text({step}));
     }
-    if (watcher && command->error_file.empty()) {
-      command->error_file = private_ / fmt::format("errors-{}", i);
+    if (reader != nullptr && command->error_file.empty()) {
+      command->error_file = inside_.own / fmt::format("errors-{}", i);
       write_file(command->error_file, "");
     }
     const bool is_compiled = stage_.is_made_by_a_step(command->argv[0]);
     const ProcessResult result = launch(step, *command, cell);
-    if (watcher)
-      watcher(i, {command->folder, command->output_file,
-                  step.merge_errors ? command->output_file : command->error_file});
+    const fs::path& errors = step.merge_errors ? command->output_file : command->error_file;
+    if (reader != nullptr) reader->read(i, {command->folder, command->output_file, errors}, reader->text);
     if (const std::string reason = why_untestable(step.argv[0], result); !reason.empty())
       return skipped_cell(cell, reason);
     if (auto failure = classify_step(step, result)) {
@@ -120,15 +124,17 @@ Cell CellRunner::run_steps(const CellSpec& spec, const StepWatcher& watcher) {
   return spec.checks_output ? with_output_checked(cell, spec, product) : cell;
 }
 
-ProcessResult CellRunner::launch(const Step& step, Command command, Cell& cell) const {
-  const fs::path peak = private_ / "peak-memory";
+ProcessResult CellRunner::launch(const Step& step, Command command, Cell& cell) {
+  const fs::path peak = inside_.own / "peak-memory";
   const bool is_sent = is_sent_away(step, spec_);
   const bool is_weighed = spec_.metric == "max-rss" && !step.validator && !is_sent;
-  if (is_sent) send_through(spec_.run_via, step, private_ / "sent.tar", command);
+  tools_.begin(step, command.argv[0]);
   if (is_weighed) command.argv = with_memory_meter(command.argv, peak);
-  ProcessResult result = run_process(command);
+  ProcessResult result = is_sent ? send_away(step, command) : run_process(command);
   for (auto* text : {&result.output, &result.errors}) mask_secret_values(*text, step.environment);
-  if (is_sent) check_arrival(spec_.run_via, result);
+  // 126 is a shell's word that a file cannot be run, whatever it says about permission.
+  if (!result.ok() && result.code != 126 && spec_.script.empty() && !is_sent)
+    inside_.throw_if_refused(result.errors + "\n" + result.output);
   throw_if_machine_failed(step.argv[0], result);
   if (!kills_on_purpose(spec_)) throw_if_a_part_was_killed(step.argv[0], result);
   cell.seconds += result.seconds;
@@ -142,10 +148,24 @@ ProcessResult CellRunner::launch(const Step& step, Command command, Cell& cell) 
   return result;
 }
 
+// The command that reaches the other machine needs the user's keys and sockets as they really are.
+ProcessResult CellRunner::send_away(const Step& step, Command command) const {
+  send_through(spec_.run_via, step, inside_.own / "sent.tar", command);
+  const fs::path output = std::exchange(command.output_file, inside_.own / "sent-output");
+  const fs::path errors = std::exchange(command.error_file, "");
+  write_file(command.output_file, "");
+  command.environment = step.environment;
+  ProcessResult result = inside_.run_outside(command);
+  check_arrival(spec_.run_via, result);
+  std::ofstream(output, std::ios::app | std::ios::binary)
+      << std::ifstream(command.output_file, std::ios::binary).rdbuf();
+  if (!errors.empty()) std::ofstream(errors, std::ios::app | std::ios::binary) << result.errors;
+  return result;
+}
+
 // Even a step that passes says nothing if a part of it could not run.
 std::string CellRunner::why_untestable(const std::string& program, const ProcessResult& result) const {
-  if (const std::string tool = path_.lacking_tool_started(); !tool.empty())
-    return "this revision has no " + tool;
+  if (std::string objection = tools_.objection(); !objection.empty()) return objection;
   if (const std::string tool = program_not_found(result); !tool.empty() && path_.lacks(tool))
     return "this revision has no " + tool;
   if (result.ending != Ending::exited || result.code != cannot_test_status) return "";
@@ -221,8 +241,8 @@ std::optional<std::string> CellRunner::program_for(const Step& step, size_t inde
     if (const auto tool = path_.tool(word)) return *tool;
     if (path_.lacks(word)) return std::nullopt;
   }
-  if (const auto program = contains(word, "/") ? stage_.program_at(folder / word) : find_program(word))
-    return *program;
+  if (contains(word, "/") && is_file(folder / word)) return folder / word;
+  if (const auto program = contains(word, "/") ? std::nullopt : find_program(word)) return *program;
   // An earlier step or the build was to make it.
   const bool follows_a_step = (index > 0 || !spec_.setup.empty()) &&
                               (fs::path(word).is_relative() || step.argv[0].starts_with(scratch_mark));
@@ -241,17 +261,13 @@ std::optional<Command> CellRunner::command_for(const Step& step, size_t index, d
   Step typed = step;
   const std::string* shell_text = shell_text_of(typed);
   for (const auto& word : typed.argv) command.argv.push_back(stage_.fill(word, &word == shell_text));
-  command.argv = with_safe_outputs(command.argv, private_ / "dev/null");
-  for (const auto& word : command.argv) {
-    if (word.starts_with('@'))
-      stage_.adapt_response_file(command.folder / word.substr(1), private_ / "dev/null");
-  }
+  command.environment["PATH"] = path_.value(step.validator);
   command.argv[0] = *program;
   for (const auto& [name, value] : step.environment) command.environment[name] = stage_.fill(value);
   command.merge_errors = step.merge_errors;
   command.limits.seconds = std::max(0.01, command.limits.seconds - seconds_used);
 
-  const auto printed_by = [&](size_t number) { return private_ / fmt::format("output-{}", number); };
+  const auto printed_by = [&](size_t number) { return inside_.own / fmt::format("output-{}", number); };
   const auto file = [&](const std::string& name) { return command.folder / stage_.fill(name); };
   write_file(printed_by(index), "");
   command.output_file = step.output.empty() ? printed_by(index) : file(step.output);

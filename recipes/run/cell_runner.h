@@ -1,25 +1,25 @@
-// Runs one cell's steps, or a script, once.
+// Runs one cell's steps, or a script, once. It lives inside the sandbox.
 #pragma once
 
 #include "recipes/run/runner.h"
 #include "recipes/run/stage.h"
-#include "recipes/run/tool_path.h"
+#include "recipes/run/tool_watch.h"
 
 namespace bisect {
 
 class CellRunner {
  public:
   CellRunner(const RecipeSpec& spec, const Toolchain& toolchain, const RunConditions& conditions,
-             const Stage::Contents& contents);
+             Inside& inside, fs::file_time_type began);
 
   Cell run_script(const std::string& script);
-  Cell run_steps(const CellSpec& spec, const StepWatcher& watcher);
+  Cell run_steps(const CellSpec& spec, StepReader* reader);
 
-  [[nodiscard]] const Stage& stage() const { return stage_; }
-  [[nodiscard]] const ToolPath& path() const { return path_; }
+  [[nodiscard]] const ToolWatch& tools() const { return tools_; }
 
  private:
-  ProcessResult launch(const Step& step, Command command, Cell& cell) const;
+  ProcessResult launch(const Step& step, Command command, Cell& cell);
+  [[nodiscard]] ProcessResult send_away(const Step& step, Command command) const;
   [[nodiscard]] std::string why_untestable(const std::string& program, const ProcessResult& result) const;
   [[nodiscard]] Cell without_device(Cell cell, const CellSpec& spec, size_t first) const;
   [[nodiscard]] Cell with_output_checked(Cell cell, const CellSpec& spec, const fs::path& output) const;
@@ -32,9 +32,10 @@ class CellRunner {
 
   const RecipeSpec& spec_;
   const Toolchain& toolchain_;
-  fs::path private_;  // holds what the steps should not come across
+  const Inside& inside_;
   Stage stage_;
   ToolPath path_;
+  ToolWatch tools_;
   Command common_;
 };
 

@@ -9,6 +9,7 @@
 #include "bisect/model/names.h"
 #include "recipes/judge/classify.h"
 #include "recipes/run/devices.h"
+#include "recipes/run/files_read.h"
 #include "recipes/run/response_files.h"
 #include "recipes/run/runner.h"
 #include "recipes/shell/reproducer_line.h"
@@ -35,9 +36,27 @@ Words relevant_variables(const std::string& text) {
 }
 
 std::string identity_of(const std::string& word) {
-  // A relative path is a file of the view, which an earlier step may make anew.
+  // A relative path is a file of the user's, which an earlier step may make anew.
   const auto program = contains(word, "/") && !word.starts_with('/') ? std::nullopt : find_program(word);
   return program ? program_identity(*program) : "";
+}
+
+// As in `make CC=clang`, `CC=clang make` and `cmake -DCMAKE_C_COMPILER=clang`.
+void add_tools_in_settings(Needs& needs) {
+  static const RE2 setting(R"((?:-D)?[A-Z][A-Z_]*(?::[A-Z]+)?=(.+))", RE2::Latin1);
+  std::set<std::string> values = needs.settings;
+  for (const auto& command : needs.commands) {
+    for (const auto& word : command) {
+      if (std::string value; RE2::FullMatch(word, setting, &value)) values.insert(value);
+    }
+  }
+  for (const auto& value : values) {
+    const Words command = split(value, ' ');
+    const auto is_tool = [](const std::string& word) {
+      return family_of(word) != ToolFamily::none && (!contains(word, "/") || contains(word, "bin/"));
+    };
+    if (std::any_of(command.begin(), command.end(), is_tool)) needs.commands.push_back(command);
+  }
 }
 
 class SpecRecipe : public Recipe {
@@ -66,6 +85,8 @@ class SpecRecipe : public Recipe {
     hasher.add(spec_.metric)
         .add(spec_.folder)
         .add_all(spec_.run_via)
+        .add_all(spec_.writable)
+        .add(environment_variable("BISECT_WRITABLE"))
         .add(classifier_version)
         .add(text)
         .add_all(relevant_variables(text));
@@ -99,6 +120,7 @@ class SpecRecipe : public Recipe {
     for (const auto& path : spec_.outside_files) {
       if (path.ends_with(".ll") && is_file(path)) needs.inputs.push_back(read_file(path));
     }
+    add_tools_in_settings(needs);
     add_response_files(spec_, needs);
     return needs;
   }
@@ -112,8 +134,7 @@ class SpecRecipe : public Recipe {
     Outcome outcome = run_recipe(spec_, toolchain, conditions);
     // A file that was only listed, such as a log that is being written, may change without harm.
     for (const auto& [path, state] : outcome.files_read) {
-      const bool was_opened = outcome.files_opened.contains(fs::path(path).lexically_relative(spec_.folder));
-      if (was_opened || state == "absent" || read_so_far_.files_read.contains(path))
+      if (outcome.files_needed.contains(path))
         has_seen_an_edit_ |= read_so_far_.files_read.emplace(path, state).first->second != state;
     }
     return outcome;

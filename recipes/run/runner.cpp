@@ -3,79 +3,140 @@
 #include <fmt/ranges.h>
 
 #include "bisect/base/error.h"
+#include "bisect/model/json.h"
 #include "recipes/lit/ask_lit.h"
 #include "recipes/run/cell_runner.h"
+#include "recipes/run/files_read.h"
 #include "recipes/shell/run_lines.h"
 
 namespace bisect {
+
+BISECT_STORED(Reads, looked_at, opened, written, needed_by_reader)
+
 namespace {
 
 constexpr double setup_time_limit = 600;  // it says nothing about how long a cell may take
 
 using Work = std::function<Cell(CellRunner&)>;
 
-// Each cell gets a fresh folder, and is run again for as long as that lacked something of the user's.
+std::string why_toolchain_is_unused(const Cell& cell, const Toolchain& toolchain) {
+  std::string example = toolchain.tools.empty() ? "NAME" : toolchain.tools.begin()->first;
+  for (const char* name : {"gcc", "clang"}) {
+    if (toolchain.tools.contains(name)) example = name;
+  }
+  return fmt::format(
+      "the test never started a program of the toolchain{}. If its build is up to date, clean that first, as "
+      "in "
+      "`make clean && make` or `ninja -t clean && ninja`. If it runs another compiler, name this one, as in "
+      "`make CC={}`",
+      cell.failure ? fmt::format(", and failed without it ({})", cell.failure->summary) : "", example);
+}
+
+SandboxPlan plan_for(const RecipeSpec& spec, const Toolchain& toolchain, const RunConditions& conditions) {
+  SandboxPlan plan{
+      .thrown_away = {toolchain.root}, .kept = writable_folders(), .is_open = !spec.script.empty()};
+  plan.kept.insert(plan.kept.end(), spec.writable.begin(), spec.writable.end());
+  if (conditions.environment.contains("BISECT_WRITABLE"))
+    plan.kept.emplace_back(conditions.environment.at("BISECT_WRITABLE"));
+  if (toolchain.runs_in_checkout || plan.is_open) {
+    plan.folder = toolchain.checkout;
+  } else if (is_folder(spec.folder)) {
+    plan.folder = spec.folder;
+  }
+  return plan;
+}
+
+// Gives each cell a new sandbox, which starts with what the recipe's `once` steps have made.
 class RecipeRun {
  public:
   RecipeRun(const RecipeSpec& spec, const Toolchain& toolchain, const RunConditions& conditions,
-            Outcome& outcome)
+            StepReader* reader, Outcome& outcome)
       : spec_(spec),
         toolchain_(toolchain),
         conditions_(conditions),
+        reader_(reader),
         outcome_(outcome),
-        contents_{conditions.scratch / "prepared", conditions.read_before} {}
+        plan_(plan_for(spec, toolchain, conditions)),
+        sandbox_(plan_, conditions.scratch) {
+    // The clock that dates files lags behind the usual one.
+    write_file(conditions.scratch / "began", "");
+    began_ = fs::last_write_time(conditions.scratch / "began");
+  }
 
   // Nothing if the cells can run. Otherwise what stands for each of them.
   std::optional<Cell> prepare() {
     if (spec_.setup.empty()) return std::nullopt;
     const Cell cell =
-        run([&](CellRunner& runner) { return runner.run_steps({.steps = spec_.setup}, nullptr); }, true);
-    return cell.status == CellStatus::passed ? std::nullopt : std::optional(cell);
+        run_inside([&](CellRunner& runner) { return runner.run_steps({.steps = spec_.setup}, nullptr); },
+                   std::max(conditions_.time_limit, setup_time_limit));
+    was_used_once_ = was_used_;
+    if (cell.status != CellStatus::passed) return unless_without_toolchain(cell);
+    sandbox_.keep_as_preparation();
+    return std::nullopt;
   }
 
-  Cell run(const Work& work, bool is_setup = false) {
-    while (true) {
-      const ScratchFolder notes(conditions_.scratch);
-      RunConditions conditions = conditions_;
-      if (is_setup) conditions.time_limit = std::max(conditions.time_limit, setup_time_limit);
-      std::optional<ReadTrace> trace;
-      if (runs_in_view(spec_, toolchain_) && !conditions.libraries.empty())
-        contents_.is_traced = !trace.emplace(notes.path(), conditions.libraries).environment().empty();
-      // A caller that preloads a library of its own has had the test run before.
-      if (!contents_.is_traced || conditions.environment.contains("LD_PRELOAD")) trace.reset();
-      if (trace) conditions.environment.insert(trace->environment().begin(), trace->environment().end());
-      CellRunner runner(spec_, toolchain_, conditions, contents_);
-      Cell cell;
-      try {
-        cell = work(runner);
-      } catch (const MachineError&) {
-        if (trace && wants_more(runner.stage().lacked_by(trace->accesses())))
-          continue;  // a program was not found
-        throw;
-      }
-      const std::vector<Access> accesses = trace ? trace->accesses() : std::vector<Access>{};
-      if (trace && wants_more(runner.stage().lacked_by(accesses))) continue;
-      if (const std::string reason = runner.path().stand_in_among(accesses); !reason.empty())
-        cell = skipped_cell({}, reason);
-      outcome_.files_wanted = contents_.wanted;
-      runner.stage().record(accesses, outcome_);
-      if (is_setup && cell.status == CellStatus::passed) runner.stage().keep_new_files(contents_.prepared);
-      return cell;
-    }
-  }
+  Cell run(const Work& work) { return unless_without_toolchain(run_inside(work, conditions_.time_limit)); }
 
  private:
-  bool wants_more(std::set<std::string> lacked) {
-    const size_t before = contents_.wanted.size();
-    contents_.wanted.merge(lacked);
-    return contents_.wanted.size() > before;
+  Cell run_inside(const Work& work, double time_limit) {
+    RunConditions conditions = conditions_;
+    conditions.time_limit = time_limit;
+    // A caller that preloads a library of its own has had the test run before.
+    std::optional<ReadTrace> trace;
+    const ScratchFolder notes(conditions.scratch);
+    const bool builds_the_project = plan_.is_open && toolchain_.runs_in_checkout;
+    if (!conditions.libraries.empty() && !conditions.environment.contains("LD_PRELOAD") &&
+        !builds_the_project) {
+      const Environment& variables = trace.emplace(notes.path(), conditions.libraries).environment();
+      conditions.environment.insert(variables.begin(), variables.end());
+    }
+    conditions.environment.erase("BISECT_WRITABLE");
+
+    const nlohmann::json reply = sandbox_.run([&](Inside& inside) -> nlohmann::json {
+      CellRunner runner(spec_, toolchain_, conditions, inside, began_);
+      Cell cell = work(runner);
+      const std::vector<Access> accesses = trace ? trace->accesses() : std::vector<Access>{};
+      if (const std::string helper = runner.tools().helper_sought(accesses); !helper.empty()) {
+        cell = skipped_cell(
+            {}, fmt::format("the test starts {0}, which was not built; add --target {0}", helper));
+        cell.helper = helper;
+      }
+      return {{"cell", cell},
+              {"was_used", runner.tools().was_used(accesses)},
+              {"reads", reads_of(accesses, spec_, inside, runner.tools())},
+              {"text", reader_ == nullptr ? "" : reader_->text}};
+    });
+    was_used_ = was_used_once_ || reply["was_used"];
+    if (reader_ != nullptr) reader_->text = reply["text"];
+    if (!spec_.folder.empty()) {
+      std::vector<fs::path> not_the_users = plan_.kept;
+      for (const fs::path& ours : {conditions.scratch, conditions.cache, toolchain_.root}) {
+        if (!is_within(spec_.folder, ours)) not_the_users.push_back(ours);
+      }
+      note_reads(reply["reads"], spec_, not_the_users, outcome_);
+    }
+    return reply["cell"];
+  }
+
+  // Where the checkout itself is tested, it need not have a program.
+  [[nodiscard]] Cell unless_without_toolchain(const Cell& cell) const {
+    if (was_used_ || toolchain_.runs_in_checkout || cell.status == CellStatus::skipped) return cell;
+    return {.status = CellStatus::skipped,
+            .reason = why_toolchain_is_unused(cell, toolchain_),
+            .seconds = cell.seconds,
+            .is_without_toolchain = true};
   }
 
   const RecipeSpec& spec_;
   const Toolchain& toolchain_;
   const RunConditions& conditions_;
+  StepReader* reader_;
   Outcome& outcome_;
-  Stage::Contents contents_;
+  SandboxPlan plan_;
+  Sandbox sandbox_;
+  fs::file_time_type began_;
+  bool was_used_ = false;
+  bool was_used_once_ = false;  // by the `once` steps, whose products the cells may only run
 };
 
 // Nothing is asked if the suite has gone, because its features would all seem to be lacking.
@@ -102,13 +163,13 @@ CellSpec with_lines(CellSpec cell, const LitTest& test, const Words& lines) {
 }  // namespace
 
 Outcome run_recipe(const RecipeSpec& spec, const Toolchain& toolchain, const RunConditions& conditions,
-                   const StepWatcher& watcher) {
+                   StepReader* reader) {
   Outcome outcome{.time_limit = conditions.time_limit};
   std::map<std::string, std::string> named;
   for (const auto& file : spec.outside_files) {
-    if (is_file(file) && !spec.outputs.contains(file)) named[file] = state_of_file(file);
+    if (is_file(file) && !spec.outputs.contains(file)) named[file] = state_of_file(file, spec);
   }
-  RecipeRun run(spec, toolchain, conditions, outcome);
+  RecipeRun run(spec, toolchain, conditions, reader, outcome);
   const LitAnswer lit = toolchain.missing.empty() ? ask_about_test(spec, toolchain) : LitAnswer{};
   const std::string obstacle =
       toolchain.missing.empty()
@@ -123,27 +184,14 @@ Outcome run_recipe(const RecipeSpec& spec, const Toolchain& toolchain, const Run
   const bool lines_differ = !spec.test.lines.empty() && !lit.lines.empty() && lit.lines != spec.test.lines;
   for (const auto& cell : spec.cells) {
     add([&](CellRunner& runner) {
-      return runner.run_steps(lines_differ ? with_lines(cell, spec.test, lit.lines) : cell, watcher);
+      return runner.run_steps(lines_differ ? with_lines(cell, spec.test, lit.lines) : cell, reader);
     }).name = cell.name;
   }
   // What the run itself changed, such as its log, is not one of its inputs.
   for (const auto& [file, state] : named) {
-    if (state_of_file(file) == state) outcome.files_read[file] = state;
+    if (state_of_file(file, spec) == state) outcome.files_read[file] = state;
   }
   return outcome;
-}
-
-bool files_unchanged(const RecipeSpec& spec, const Outcome& outcome) {
-  return std::all_of(outcome.files_read.begin(), outcome.files_read.end(), [&](const auto& file) {
-    // Another machine's folder has other names in it, and that alone changes no result.
-    if (spec.folder.empty() && (file.second == made_by_the_test || file.first.ends_with('/'))) return true;
-    const std::string state = state_of_file(file.first);
-    if (file.second == made_by_the_test) return state == "absent";
-    // A run that is resumed has kept what it had opened, and may have lost its whole folder.
-    const bool may_be_gone = spec.outside_files.contains(file.first) || !is_folder(spec.folder) ||
-                             spec.files_opened.contains(fs::path(file.first).lexically_relative(spec.folder));
-    return state == file.second || (state == "absent" && may_be_gone);
-  });
 }
 
 }  // namespace bisect

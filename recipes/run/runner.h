@@ -13,13 +13,14 @@ struct StepFiles {
   fs::path errors;  // the same file as `output` under 2>&1
 };
 
-using StepWatcher = std::function<void(size_t step, const StepFiles& files)>;
+struct StepReader {
+  // It is called inside the sandbox after each step, so only `text` comes back.
+  std::function<void(size_t step, const StepFiles& files, std::string& text)> read;
+  std::string text;
+};
 
 // Throws MachineError if the machine, and not the toolchain, made a step fail.
 Outcome run_recipe(const RecipeSpec& spec, const Toolchain& toolchain, const RunConditions& conditions,
-                   const StepWatcher& watcher = nullptr);
-
-// As Recipe::still_explains.
-bool files_unchanged(const RecipeSpec& spec, const Outcome& outcome);
+                   StepReader* reader = nullptr);
 
 }  // namespace bisect

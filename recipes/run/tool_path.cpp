@@ -7,56 +7,68 @@
 namespace bisect {
 namespace {
 
-// It stands in front of the system's tool, and leaves its name beside itself.
-constexpr std::string_view guard_script = "#!/bin/sh\necho \"${0##*/}\" >\"${0%/*}/.started\"\nexit 125\n";
-
-// A name with a version is left out, because a toolchain may be a wrapper that calls one.
-const Words& systems_tools() {
-  static const Words names = [] {
-    Words found;
-    for (const auto& folder : split(environment_variable("PATH"), ':')) {
-      for (const auto& path : list_folder(folder)) {
-        const std::string name = path.filename();
-        if (family_of(name) != ToolFamily::none && bare_tool_name(name) == name) found.push_back(name);
-      }
+// The programs on the user's PATH, and whatever the recipe's words may name.
+std::set<std::string> names_in_reach(const RecipeSpec& spec, bool with_path) {
+  std::set<std::string> names;
+  for (const auto& command : all_commands(spec)) {
+    for (const auto& word : command) {
+      const std::string name = word.substr(word.rfind('=') + 1);
+      if (!contains(name, "/")) names.insert(name);
     }
-    return found;
-  }();
+  }
+  for (const auto& folder : with_path ? split(environment_variable("PATH"), ':') : Words{}) {
+    for (const auto& program : list_folder(folder)) names.insert(program.filename());
+  }
   return names;
 }
 
 }  // namespace
 
-// A script in a bare checkout builds the project itself, for which it needs the system's compiler.
 ToolPath::ToolPath(const RecipeSpec& spec, const Toolchain& toolchain, fs::path folder)
-    : toolchain_(toolchain),
-      folder_(std::move(folder)),
-      guards_(spec.script.empty() || !toolchain.runs_in_checkout) {
-  remove_tree(folder_);
-  write_file(folder_ / ".guard", guard_script);
-  make_executable(folder_ / ".guard");
-  for (const auto& command : spec.inner_commands) {
-    if (!contains(command[0], "/")) add(command[0]);
-    named_.insert(command[0]);
-  }
-  for (const auto& cell : spec.cells) {
-    for (const auto& step : cell.steps) named_.insert(step.argv[0]);
-  }
-  for (const auto& [name, path] : toolchain.tools) add(name);
-  if (is_of_family(toolchain, ToolFamily::llvm) || is_of_family(toolchain, ToolFamily::gcc)) {
-    for (const auto& name : systems_tools()) add(name);
+    : spec_(spec), toolchain_(toolchain), folder_(std::move(folder)) {}
+
+void ToolPath::lay_out(bool is_watched) const {
+  fs::create_directories(folder_ / "versions");
+  const bool needs_relays = guards() && !is_watched;
+  std::set<std::string> names = names_in_reach(spec_, needs_relays);
+  for (const auto& [name, path] : toolchain_.tools) names.insert(name);
+  names.insert(toolchain_.left_out.begin(), toolchain_.left_out.end());
+  for (const auto& name : names) add(name, needs_relays);
+}
+
+void ToolPath::add(const std::string& name, bool needs_relay) const {
+  const auto target = tool(name);
+  if (!target && !lacks(name)) return;
+  const bool has_version = bare_tool_name(name) != name && !toolchain_.tools.contains(name);
+  // A tool may be a wrapper that calls the system's by its version.
+  if (has_version && target && is_script(*target) && find_program(name)) return;
+  const fs::path link = has_version ? folder_ / "versions" / name : folder_ / name;
+  if (!target ||
+      (needs_relay && (family_of(name) != ToolFamily::none || !has_everyday_programs(toolchain_)))) {
+    fs::create_symlink(relay_for(name), link);
+  } else if (target->filename() != name || !has(toolchain_.search_path, target->parent_path())) {
+    fs::create_symlink(*target, link);
   }
 }
 
-void ToolPath::add(const std::string& word) {
-  const auto target = lacks(word) ? folder_ / ".guard" : tool(word);
-  if (!target || (target->filename() == word && has(toolchain_.search_path, target->parent_path()))) return;
-  std::error_code already_there;
-  fs::create_symlink(*target, folder_ / word, already_there);
+fs::path ToolPath::relay_for(const std::string& name) const {
+  const auto target = tool(name);
+  fs::path relay = folder_ / "relays" / (target ? target->filename().string() : name);
+  if (is_file(relay)) return relay;
+  const auto mark = [&](const char* file) { return shell_quote((folder_ / file).string()); };
+  if (target) {
+    write_file(relay, fmt::format("#!/bin/sh\n: >{}\nexec {} \"$@\"\n", mark(".relayed"),
+                                  shell_quote(target->string())));
+  } else {
+    write_file(relay, fmt::format("#!/bin/sh\necho {} >{}\nexit 125\n", shell_quote(name), mark(".lacking")));
+  }
+  make_executable(relay);
+  return relay;
 }
 
-std::string ToolPath::value() const {
+std::string ToolPath::value(bool is_for_validator) const {
   std::string path = folder_.string() + ":";
+  if (!is_for_validator) path += (folder_ / "versions").string() + ":";
   for (const auto& folder : toolchain_.search_path) path += folder.string() + ":";
   return path + environment_variable("PATH");
 }
@@ -98,28 +110,14 @@ std::optional<fs::path> ToolPath::tool(const std::string& word) const {
 }
 
 bool ToolPath::lacks(const std::string& word) const {
-  return guards_ && (!contains(word, "/") || contains(word, "bin/")) && !tool(word) &&
-         is_of_family(toolchain_, family_of(word));
+  if (!guards() || (contains(word, "/") && !contains(word, "bin/")) || tool(word)) return false;
+  return toolchain_.left_out.contains(word) || is_of_family(toolchain_, family_of(word));
 }
 
-std::string ToolPath::stand_in_among(const std::vector<Access>& accesses) const {
-  for (const auto& [kind, path] : guards_ ? accesses : std::vector<Access>{}) {
-    const std::string name = fs::path(path).filename();
-    if ((kind != Access::Kind::read && kind != Access::Kind::escaped) || !contains(path, "/bin/") ||
-        bare_tool_name(name) != name || find_program(name) != path)
-      continue;
-    if (lacks(name)) return "this revision has no " + name;
-    // A wrapper may call the system's tool, and a recipe may name it as the one to compare with.
-    const auto own = family_of(name) == ToolFamily::none ? std::nullopt : tool(name);
-    if (own && is_file(*own) && !fs::equivalent(*own, path) && !is_script(*own) && !named_.contains(path))
-      return fmt::format("the test ran {} in place of this revision's; let it keep the PATH that it is given",
-                         path);
-  }
-  return "";
-}
+bool ToolPath::has_relayed() const { return is_file(folder_ / ".relayed"); }
 
 std::string ToolPath::lacking_tool_started() const {
-  return is_file(folder_ / ".started") ? std::string(trim(read_file(folder_ / ".started"))) : "";
+  return is_file(folder_ / ".lacking") ? std::string(trim(read_file(folder_ / ".lacking"))) : "";
 }
 
 }  // namespace bisect

@@ -1,9 +1,7 @@
-// The PATH that steps run with. Whatever they start finds the toolchain's tools there, and never the system's
-// copy of one that the toolchain lacks.
+// Which names mean a program of the toolchain, and the PATH on which the steps find them.
 #pragma once
 
 #include "bisect/base/process.h"
-#include "bisect/base/read_trace.h"
 #include "bisect/model/toolchain.h"
 #include "recipes/spec.h"
 
@@ -11,13 +9,20 @@ namespace bisect {
 
 class ToolPath {
  public:
-  // `folder` is made anew.
   ToolPath(const RecipeSpec& spec, const Toolchain& toolchain, fs::path folder);
 
-  [[nodiscard]] std::string value() const;
+  // If the starts of programs cannot be watched, PATH alone must lead every name to the toolchain, and tell
+  // that it did.
+  void lay_out(bool is_watched) const;
+
+  // A validator that is named by its version is the system's.
+  [[nodiscard]] std::string value(bool is_for_validator) const;
 
   // Where the loader's variables name another copy of the toolchain's libraries, its own come first.
   [[nodiscard]] Environment library_paths() const;
+
+  // False for a script in a bare checkout, which builds the project itself with the system's compiler.
+  [[nodiscard]] bool guards() const { return spec_.script.empty() || !toolchain_.runs_in_checkout; }
 
   // The toolchain's program that a user calls `word`.
   [[nodiscard]] std::optional<fs::path> tool(const std::string& word) const;
@@ -25,20 +30,21 @@ class ToolPath {
   // Whether it would have to be the toolchain's, and is not there.
   [[nodiscard]] bool lacks(const std::string& word) const;
 
-  // Such a tool that a step has tried to start, or "".
+  // A script that starts the tool of that name, or that fails in place of one that is lacking.
+  [[nodiscard]] fs::path relay_for(const std::string& name) const;
+
+  [[nodiscard]] const fs::path& folder() const { return folder_; }
+
+  // What those scripts have noted.
+  [[nodiscard]] bool has_relayed() const;
   [[nodiscard]] std::string lacking_tool_started() const;
 
-  // Why the run says nothing about the toolchain, if a step with a PATH of its own has reached the system's
-  // copy of one of its tools; or "".
-  [[nodiscard]] std::string stand_in_among(const std::vector<Access>& accesses) const;
-
  private:
-  void add(const std::string& word);
+  void add(const std::string& name, bool needs_relay) const;
 
+  const RecipeSpec& spec_;
   const Toolchain& toolchain_;
   fs::path folder_;
-  bool guards_;
-  std::set<std::string> named_;  // the programs, as the recipe spells them
 };
 
 }  // namespace bisect

@@ -5,6 +5,8 @@
 #include "bisect/base/error.h"
 #include "bisect/base/host.h"
 #include "bisect/history/resolve.h"
+#include "bisect/sandbox/back_end.h"
+#include "bisect/sandbox/sandbox.h"
 #include "builders/common/host_compiler.h"
 #include "builders/llvm/llvm_releases.h"
 #include "builders/registry.h"
@@ -66,6 +68,19 @@ class Doctor {
                                                format_size(physical_memory()))});
   }
 
+  void sandbox(const Home& home) {
+    const BackEnd& back_end = chosen_back_end();
+    findings.push_back({back_end.protects ? Level::ok : Level::advice,
+                        fmt::format("sandbox: {} ({})", back_end.name, back_end.description)});
+    const ScratchFolder folder(home.cache);
+    const ProcessResult tried = run_in_sandbox({.argv = {"pwd"}}, {.folder = folder.path()}, home.cache);
+    if (back_end.name == "overlay" && trim(tried.output) != folder.path().string()) {
+      findings.push_back({Level::advice, fmt::format("the disk of {} cannot hold overlays, so each test gets "
+                                                     "a copy of its folder. Set BISECT_HOME to a local disk.",
+                                                     home.cache.string())});
+    }
+  }
+
   void extras() {
     Words releases;
     for (const auto& release : installed_llvm_releases()) releases.push_back(release.toolchain.revision);
@@ -105,6 +120,7 @@ std::vector<Diagnosis> examine_machine(const Home& home, const std::string& repo
   doctor.tool("llvm-symbolizer", "llvm", Level::advice, "without it crashes are harder to tell apart");
   doctor.examine([&] { doctor.compiler(); });
   doctor.examine([&] { doctor.storage(home); });
+  doctor.examine([&] { doctor.sandbox(home); });
   doctor.examine([&] { doctor.extras(); });
   const bool is_in_one = find_program("git") && run_process({.argv = {"git", "rev-parse", "--git-dir"}}).ok();
   if (!repository.empty() || is_in_one)

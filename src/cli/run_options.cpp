@@ -111,6 +111,7 @@ void add_shared_options(CLI::App& command, RunArguments& arguments) {
       .add_option("--run-via", arguments.common.run_via,
                   "Send steps that need a device through this, as in: 'ssh mac'")
       ->type_name("COMMAND");
+  add_list(command, "--writable", arguments.common.writable, "DIR", "Keep what a test writes there");
   command.add_flag("--fresh", arguments.invocation.fresh, "Build and test again what earlier runs have");
   add_json_option(command, arguments);
   add_build_options(command, arguments);

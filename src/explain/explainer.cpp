@@ -35,7 +35,6 @@ Explainer::Explainer(const RecipeSpec& spec, const Revision& bad, const std::opt
   failing_.time_limit = prober.runner().limits.limit(Patience::normal);
   failing_.scratch = conditions.scratch;
   failing_.libraries = conditions.libraries;
-  failing_.read_before = conditions.read_before;
   if (good) failing_.good = hold(*good);
   for (const auto& cell : telling_run(prober.seen(bad), prober.criteria()).cells) {
     if (judge(cell, prober.criteria()).verdict != Verdict::bad) continue;

@@ -15,17 +15,16 @@ struct FailingCase {
   double time_limit = 0;
   double usual_seconds = 0;  // what one run takes
   std::string scratch;
-  std::string libraries;  // this and the next are as in RunConditions
-  std::set<std::string> read_before;
+  std::string libraries;  // as in RunConditions
 
   [[nodiscard]] RunConditions conditions_in(const ScratchFolder& folder) const {
-    return {folder.path(), time_limit, {}, libraries, read_before};
+    return {folder.path(), time_limit, {}, libraries};
   }
 
   [[nodiscard]] Outcome run(const RecipeSpec& variant, const Toolchain& toolchain,
-                            const StepWatcher& watcher = nullptr) const {
+                            StepReader* reader = nullptr) const {
     const ScratchFolder folder(scratch);
-    return run_recipe(variant, toolchain, conditions_in(folder), watcher);
+    return run_recipe(variant, toolchain, conditions_in(folder), reader);
   }
 
   [[nodiscard]] Verdict verdict(const RecipeSpec& variant, const Toolchain& toolchain) const {

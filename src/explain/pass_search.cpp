@@ -18,14 +18,11 @@ struct Limited {
 };
 
 Limited run_limited(const FailingCase& failing, size_t step, size_t limit) {
-  Limited result;
-  const Outcome outcome = failing.run(with_pass_limit(failing.spec, step, limit), failing.bad,
-                                      [&](size_t ran, const StepFiles& files) {
-                                        if (ran == step && is_file(files.errors))
-                                          result.passes = passes_listed(read_file(files.errors));
-                                      });
-  result.verdict = judge(outcome, failing.criteria).verdict;
-  return result;
+  StepReader errors{[&](size_t ran, const StepFiles& files, std::string& text) {
+    if (ran == step && is_file(files.errors)) text = read_file(files.errors);
+  }};
+  const Outcome outcome = failing.run(with_pass_limit(failing.spec, step, limit), failing.bad, &errors);
+  return {judge(outcome, failing.criteria).verdict, passes_listed(errors.text)};
 }
 
 // Position n is the run with the first n invocations, so the planner's steps are the invocations.

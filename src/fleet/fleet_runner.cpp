@@ -2,7 +2,7 @@
 
 #include "bisect/base/error.h"
 #include "bisect/base/hash.h"
-#include "recipes/run/runner.h"
+#include "recipes/run/files_read.h"
 
 namespace bisect {
 
@@ -85,8 +85,7 @@ bool record_result(Store& store, const RemoteResult& result) {
     throw UsageError(
         "the result at {} is not from the clean build that was asked for. Upgrade bisect on that worker.",
         short_id(result.revision));
-  if (!std::all_of(result.outcomes.begin(), result.outcomes.end(),
-                   [](const Outcome& outcome) { return files_unchanged({}, outcome); }))
+  if (!std::all_of(result.outcomes.begin(), result.outcomes.end(), files_agree_with_ours))
     throw UsageError(
         "the result at {} rests on a file outside the recipe that differs from this machine's. List it under "
         "`inputs` in a recipe.toml.",

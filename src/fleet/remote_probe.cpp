@@ -6,6 +6,7 @@
 #include "builders/common/ccache.h"
 #include "recipes/judge/classify.h"
 #include "recipes/run/devices.h"
+#include "recipes/run/files_read.h"
 #include "recipes/run/stage.h"
 #include "src/run/request_json.h"
 #include "src/run/run_context.h"
@@ -51,10 +52,9 @@ RemoteResult carry_out_probe(const RemoteProbe& probe, const WorkerPlaces& place
   request.timeout = probe.time_limit;
   RunRecorder recorder(store, store.open_run("errands", ""), console);
   recorder.summary().remedies.clear();  // all probes share this run, whatever their project
-  const ScratchFolder scratch(home.scratch(recorder.run()));
   RecipeSpec& recipe = request.recipes.at(0);
-  for (const auto& [name, content] : recipe.inputs)
-    place_of_input(scratch.path(), name);  // before a build is spent on it
+  for (const auto& [name, content] : recipe.inputs) check_input_name(name);  // before a build is spent on it
+  recipe.writable.clear();  // only this machine may say what is kept on it
   // In its own place a script still finds the files beside it.
   if (!is_file(recipe.script) || read_file(recipe.script) != probe.script)
     restore_script(recipe, probe.script, home);
@@ -70,12 +70,13 @@ RemoteResult carry_out_probe(const RemoteProbe& probe, const WorkerPlaces& place
   RunContext run(request, {}, home, recorder);
   recorder.set_heading("probing " + short_id(request.bad));
   // A remembered run may have been sent before, and must not count twice.
-  const Observation seen = run.runner(0)
-                               .run({.revision = run.bad.value(),
-                                     .rigour = probe.is_clean ? Rigour::clean : Rigour::quick,
-                                     .is_evidence = false,
-                                     .runs = probe.runs})
-                               .value();
+  Observation seen = run.runner(0)
+                         .run({.revision = run.bad.value(),
+                               .rigour = probe.is_clean ? Rigour::clean : Rigour::quick,
+                               .is_evidence = false,
+                               .runs = probe.runs})
+                         .value();
+  for (Outcome& outcome : seen.runs) keep_comparable_files(recipe, outcome);
   return {probe.run,        probe.id,     request.bad,  probe.setup(), host_for(request, recorder.summary()),
           seen.unbuildable, seen.runs,    seen.carried, seen.partner,  recorder.summary().cost,
           probe.is_clean,   seen.remedies};

@@ -58,8 +58,8 @@ Outcome LocalRunner::run_recipe_on(const Toolchain& toolchain, const Environment
   Outcome outcome;
   const auto test = [&](Environment variables) {
     for (const auto& [name, value] : environment) variables[name] = value;
-    outcome = recipe_->run(
-        toolchain, {scratch.path(), time_limit, variables, conditions_.libraries, conditions_.read_before});
+    outcome = recipe_->run(toolchain,
+                           {scratch.path(), time_limit, variables, conditions_.libraries, conditions_.cache});
   };
   needs_checkout_ || toolchain.runs_in_checkout ? toolchains_.run_in_checkout(test) : test({});
   ++recorder_.summary().cost.tests;
@@ -70,7 +70,6 @@ Outcome LocalRunner::run_recipe_on(const Toolchain& toolchain, const Environment
 
 void LocalRunner::learn(const Outcome& outcome) {
   limits.learn(outcome);
-  conditions_.read_before.insert(outcome.files_wanted.begin(), outcome.files_wanted.end());
   if (on_outcome) on_outcome(outcome);
 }
 

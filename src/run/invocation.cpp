@@ -1,8 +1,10 @@
 #include "src/run/invocation.h"
 
 #include "bisect/base/error.h"
+#include "bisect/sandbox/back_end.h"
 #include "src/run/check.h"
 #include "src/run/explaining.h"
+#include "src/run/helpers.h"
 #include "src/run/layers.h"
 #include "src/run/recipe_search.h"
 
@@ -11,6 +13,8 @@ namespace {
 
 void run_recipes(RunContext& run) {
   RunRecorder& recorder = run.recorder;
+  if (const BackEnd& sandbox = chosen_back_end(); !sandbox.protects)
+    recorder.note("There is no sandbox here. A test runs in " + sandbox.description + ".");
   const size_t count = run.request.recipes.size();
   if (run.builder() != nullptr) recorder.say("Build: " + run.builder()->description() + ".");
   RunOutcome worst = RunOutcome::found;  // the enumeration is in that order
@@ -64,11 +68,14 @@ void carry_out_run(const Request& request, std::int64_t run, Invocation invocati
       recorder.begin();
       return context;
     };
-    const bool both_moved =
-        request.build.layer.good != request.build.layer.bad && request.task == Task::search;
-    const Request settled =
-        both_moved && !invocation.dry_run ? with_one_moving_layer(request, make_context, recorder) : request;
-    run_recipes(*make_context(settled));
+    with_helpers(request, invocation, recorder, [&](const Request& whole) {
+      const bool both_moved = whole.build.layer.good != whole.build.layer.bad && whole.task == Task::search;
+      if (both_moved && !invocation.dry_run) {
+        run_recipes(*make_context(with_one_moving_layer(whole, make_context, recorder)));
+      } else {
+        run_recipes(*make_context(whole));
+      }
+    });
   } catch (const std::exception& error) {
     if (!recorder.has_begun()) {
       note_early_error(error, before, store);

@@ -22,9 +22,7 @@ void keep_files_opened(const Outcome& outcome, size_t recipe, std::int64_t run, 
   for (const auto& [name, content] : spec.files_opened) bytes += content.size();
   for (const auto& name : outcome.files_opened) {
     const fs::path file = fs::path(spec.folder) / name;
-    if (name.starts_with("../") || contains("/" + name, "/.git/") || !is_file(file) ||
-        bytes + fs::file_size(file) > most_bytes_kept)
-      continue;
+    if (!is_file(file) || bytes + fs::file_size(file) > most_bytes_kept) continue;
     bytes += (spec.files_opened[name] = read_file(file)).size();
   }
   store.save_request(run, request.to_bytes());

@@ -130,12 +130,15 @@ void RunContext::find_ends() {
 }
 
 RunContext::Probing RunContext::probing_on(ToolchainSource& toolchains, size_t recipe) {
-  Probing probing{std::make_unique<LocalRunner>(
-      recipes_[recipe], toolchains, recorder,
-      RunConditions{.scratch = home_.scratch(recorder.run()), .libraries = home_.preloaded_libraries()},
-      request.timeout > 0 ? std::optional(request.timeout) : std::nullopt)};
+  Probing probing{
+      std::make_unique<LocalRunner>(recipes_[recipe], toolchains, recorder,
+                                    RunConditions{.scratch = home_.scratch(recorder.run()),
+                                                  .libraries = home_.preloaded_libraries(),
+                                                  .cache = home_.cache},
+                                    request.timeout > 0 ? std::optional(request.timeout) : std::nullopt)};
   probing.local->on_outcome = [this, recipe](const Outcome& outcome) {
     keep_files_opened(outcome, recipe, recorder.run(), recorder.store(), files_kept_[recipe]);
+    if (invocation.on_outcome) invocation.on_outcome(recipe, outcome);
   };
   if (invocation.make_remote_runner && toolchains.profile() != Profile::installed) {
     probing.remote = invocation.make_remote_runner(specs_[recipe], toolchains, recorder);

@@ -21,6 +21,9 @@ struct Invocation {
   // It is called whenever the store has a new lead for the run, or has lost one.
   std::function<void()> on_lead;
 
+  // It hears of each outcome of a recipe, new or remembered.
+  std::function<void(size_t recipe, const Outcome&)> on_outcome;
+
   // For a run on a fleet: what runs a recipe's probes on commits.
   std::function<std::unique_ptr<ProbeRunner>(const RecipeSpec&, const ToolchainSource&, RunRecorder&)>
       make_remote_runner;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "bisect/base/error.h"
+
 namespace bisect {
 namespace {
 
@@ -16,6 +18,14 @@ std::vector<Revision> places_to_look(const RevisionLine& line, const Revision& g
   }
   if (!earlier.empty()) places.push_back(earlier.back());
   return places;
+}
+
+// No other revision would fare better.
+void refuse_test_without_toolchain(const Observation& seen) {
+  if (seen.runs.empty() || seen.runs[0].cells.empty()) return;
+  const std::vector<Cell>& cells = seen.runs[0].cells;
+  if (std::all_of(cells.begin(), cells.end(), [](const Cell& cell) { return cell.is_without_toolchain; }))
+    throw UsageError("at {}, {}.", short_id(seen.revision.id), cells[0].reason);
 }
 
 }  // namespace
@@ -44,6 +54,7 @@ Awaited<bool> shows_failure(const ProbeOrder& order, Prober& prober, RecipeRecor
   if (Halt halt = prober.observe(order)) return halt;
   while (!take_failure_at(order.revision, prober, record, recorder)) {
     const Observation& seen = prober.seen(order.revision);
+    refuse_test_without_toolchain(seen);
     const bool passes = prober.judgement_of(seen).verdict == Verdict::good;
     if (!prober.wants_another_run(seen, passes ? Doubt::may_be_hidden : Doubt::may_be_stray)) return false;
     if (Halt halt = prober.repeat(order.revision)) return halt;

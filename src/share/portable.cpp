@@ -6,6 +6,7 @@
 
 #include "bisect/base/host.h"
 #include "bisect/base/secrets.h"
+#include "bisect/model/file_kinds.h"
 #include "recipes/run/stage.h"
 #include "src/report/fields.h"
 #include "src/report/formats.h"
@@ -56,17 +57,24 @@ Report steps_report(const std::vector<Step>& steps) {
 }
 
 Report definition_of(const RecipeSpec& spec, const std::string& script) {
-  Report definition{
-      {"setup", steps_report(spec.setup)}, {"cells", Report::array()}, {"inputs", Report::object()}};
+  Report definition{{"setup", steps_report(spec.setup)},
+                    {"cells", Report::array()},
+                    {"inputs", Report::object()},
+                    {"executable_inputs", Report::array()}};
   for (const auto& cell : spec.cells) {
     definition["cells"].push_back({{"name", cell.name},
                                    {"steps", steps_report(cell.steps)},
                                    {"checks_output", cell.checks_output},
                                    {"expected_output", cell.expected_output}});
   }
-  auto inputs = spec.inputs;
-  inputs.insert(spec.files_opened.begin(), spec.files_opened.end());
-  for (const auto& [name, content] : inputs) definition["inputs"][name] = content_report(content);
+  for (const auto& [name, content] : spec.inputs) {
+    if (spec.unnamed_inputs.contains(name) || has(fs::path(name), ".git")) continue;
+    definition["inputs"][name] = is_hidden(name)
+                                     ? Report{{"bytes", content.size()},
+                                              {"left_out", "no tool of the toolchain read that hidden file"}}
+                                     : content_report(content);
+  }
+  for (const auto& [name, content] : spec.files_opened) definition["inputs"][name] = content_report(content);
   if (!spec.script.empty())
     definition["script"] = !script.empty()
                                ? content_report(script)
@@ -75,8 +83,10 @@ Report definition_of(const RecipeSpec& spec, const std::string& script) {
   for (const auto& [name, content] : spec.files_opened) {
     if (content.starts_with("#!")) whole["executable_inputs"].push_back(name);
   }
-  for (const char* key : {"executable_inputs", "outputs", "inner_commands", "metric", "timeout",
-                          "memory_limit", "output_limit"})
+  for (const auto& name : whole["executable_inputs"].get<Words>()) {
+    if (definition["inputs"].contains(name)) definition["executable_inputs"].push_back(name);
+  }
+  for (const char* key : {"outputs", "inner_commands", "metric", "timeout", "memory_limit", "output_limit"})
     definition[key] = whole[key];
   for (const auto& path : spec.outside_files) {
     if (!spec.outputs.contains(path) && !RE2::PartialMatch(path, "^/(usr|bin|dev)/"))
@@ -97,14 +107,15 @@ void unmask(std::vector<Step>& steps) {
 
 RecipeSpec spec_in(const Report& recipe, const Home& home) {
   Json definition = recipe.at("definition");
-  for (const char* key : {"inputs", "script", "run_via", "outside_files", "folder", "files_opened", "test"})
+  for (const char* key :
+       {"inputs", "script", "run_via", "outside_files", "folder", "files_opened", "test", "writable"})
     definition.erase(key);
   auto spec = definition.get<RecipeSpec>();
   unmask(spec.setup);
   for (auto& cell : spec.cells) unmask(cell.steps);
   spec.name = text_of(recipe, "name");
   for (const auto& [name, entry] : recipe["definition"].at("inputs").items()) {
-    place_of_input(home.scratch(0), name);  // before its name is used, or a build is spent on it
+    check_input_name(name);  // before its name is used, or a build is spent on it
     spec.inputs[name] = content_in(entry, name);
   }
   if (const Report& script = field(recipe["definition"], "script"); !script.is_null()) {

@@ -3,7 +3,7 @@ import re
 from pathlib import Path
 from typing import Iterator
 
-CORE = ["bisect/base", "bisect/model", "bisect/search", "bisect/history"]
+CORE = ["bisect/base", "bisect/model", "bisect/search", "bisect/history", "bisect/sandbox"]
 BUILDERS = ["builders/common", "builders/cmake", "builders/llvm", "builders/stack", "builders/halide",
             "builders/gcc", "builders/script", "builders/users", "builders/archive", "builders"]
 RECIPES = ["recipes", "recipes/judge", "recipes/lit", "recipes/shell", "recipes/run", "recipes/load",
@@ -12,7 +12,8 @@ PROGRAM = ["src/store", "src/probe", "src/hints", "src/search", "src/explain", "
            "src/report", "src/track", "src/share", "src/cli", "src"]
 
 # A folder may include itself and those before it in the first of these chains that has it.
-CHAINS = [CORE[:3], CORE[:2] + CORE[3:], CORE + BUILDERS, CORE + RECIPES, CORE + BUILDERS + RECIPES + PROGRAM]
+CHAINS = [CORE[:3], CORE[:2] + CORE[3:4], CORE[:1] + CORE[4:],
+          CORE + BUILDERS, CORE + RECIPES, CORE + BUILDERS + RECIPES + PROGRAM]
 
 
 def sources(root: Path) -> list[Path]:

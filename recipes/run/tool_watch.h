@@ -1,0 +1,54 @@
+// Sees to it that a verdict is about the toolchain under test.
+//
+// A list of the ways in which a command can reach a compiler would never end. So every start of a program is
+// looked at: one that goes by the name of a tool, wherever it lies, is replaced by the toolchain's own. The
+// same watch tells whether the toolchain ran at all.
+#pragma once
+
+#include <mutex>
+
+#include "bisect/base/read_trace.h"
+#include "recipes/run/stage.h"
+#include "recipes/run/tool_path.h"
+
+namespace bisect {
+
+class ToolWatch {
+ public:
+  ToolWatch(const RecipeSpec& spec, const Toolchain& toolchain, const Stage& stage, const ToolPath& path,
+            Inside& inside);
+
+  void begin(const Step& step, const fs::path& program);
+
+  // Why the steps so far say nothing about the toolchain, or "".
+  [[nodiscard]] std::string objection() const;
+
+  // One of the project's programs that the steps wanted, and that was not built; or "".
+  [[nodiscard]] std::string helper_sought(const std::vector<Access>& accesses) const;
+
+  // A program may also load it in its own way, as Valgrind does, or be linked against it.
+  [[nodiscard]] bool was_used(const std::vector<Access>& accesses) const;
+
+  [[nodiscard]] bool is_own(const fs::path& program) const;
+
+ private:
+  void on_start(const ProgramStart& start);
+  [[nodiscard]] std::string tool_meant_by(fs::path program) const;
+  [[nodiscard]] bool is_left_alone(const ProgramStart& start, const std::string& name) const;
+  [[nodiscard]] bool does_work(const ProgramStart& start) const;
+
+  const RecipeSpec& spec_;
+  const Toolchain& toolchain_;
+  const Stage& stage_;
+  const ToolPath& path_;
+  const Inside& inside_;
+  bool is_watched_ = false;
+
+  mutable std::mutex mutex_;  // guards the rest
+  bool is_validating_ = false;
+  bool has_started_ = false;
+  std::string stand_in_;
+  std::map<pid_t, fs::path> running_;  // the processes that have become one of the toolchain's programs
+};
+
+}  // namespace bisect
