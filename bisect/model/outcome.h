@@ -92,7 +92,9 @@ struct Outcome {
   // inputs are not among them.
   std::map<std::string, std::string> files_read;
   std::set<std::string> files_opened;  // what a report needs from the user's folder, by its name there
-  std::set<std::string> files_needed;  // those that were opened, or sought in that folder; it is not stored
+
+  // As `files_read`, of those whose edit would change what is being tested. It is not stored.
+  std::map<std::string, std::string> files_needed;
 
   [[nodiscard]] bool timed_out() const;
 

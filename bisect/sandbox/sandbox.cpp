@@ -132,6 +132,7 @@ void Sandbox::enter(Inside& inside) const {
   const fs::path changes = scratch_ / "changes";
   inside.shared = changes / "work";
   inside.own = scratch_ / "own";
+  inside.is_prepared = is_folder(scratch_ / "prepared");
   inside.folder = plan_.folder.empty() ? inside.shared : plan_.folder;
   for (const auto& folder : {inside.shared, inside.own / "tmp"}) fs::create_directories(folder);
   const auto set = [](const char* name, const fs::path& value) { setenv(name, value.c_str(), 1); };

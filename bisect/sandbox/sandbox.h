@@ -27,6 +27,7 @@ struct Inside {
   fs::path shared;  // starts with what the preparation left in it
   fs::path own;     // starts empty
   fs::path mirror;  // stands for the root of the file system if the folder is a copy; otherwise empty
+  bool is_prepared = false;
   const Channel* channel = nullptr;
   CallWatcher calls;
 

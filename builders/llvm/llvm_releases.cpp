@@ -39,7 +39,7 @@ std::set<fs::path> installed_prefixes() {
 
 std::vector<int> version_of(const Toolchain& toolchain, const Needs& needs) {
   static const RE2 dotted(R"((?m)(?:^|version |LLD |\) )(\d{1,3})\.(\d{1,4})\.(\d{1,4}))");
-  Words tools{"llvm-config", "llc", "opt", "clang", "ld.lld"};
+  Words tools{"llvm-config", "llc", "opt", "clang", "ld.lld", "gcc"};
   for (const auto& program : needs.subjects) tools.push_back(bare_tool_name(program));
   for (const auto& tool : tools) {
     if (!toolchain.tools.contains(tool)) continue;

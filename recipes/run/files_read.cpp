@@ -26,8 +26,7 @@ bool is_the_systems(const std::string& path) {
 }
 
 bool is_source_or_build_file(const std::string& path) {
-  static const RE2 build_file(R"((/(GNUm|M|m)akefile|/CMakeLists\.txt|\.(mk|cmake|ninja|py|sh))$)",
-                              RE2::Latin1);
+  static const RE2 build_file(R"((/(GNUm|M|m)akefile|/CMakeLists\.txt|\.(mk|cmake|ninja|py))$)", RE2::Latin1);
   return is_source_file(path) || is_header_file(path) || RE2::PartialMatch(path, build_file);
 }
 
@@ -79,11 +78,14 @@ void note_reads(const Reads& reads, const RecipeSpec& spec, const std::vector<fs
         (!is_input || is_hidden(name) || spec.unnamed_inputs.contains(name)))
       outcome.files_opened.insert(name);
     if (is_input || lies_in(path, not_the_users)) continue;
-    const auto [entry, is_new] = outcome.files_read.try_emplace(path);
-    if (is_new) entry->second = state_of_file(path, spec);
-    if (entry->second == "absent" && reads.written.contains(path)) entry->second = made_by_the_test;
-    if (entry->second == "absent" ? is_within(path, spec.folder) : reads.opened.contains(path))
-      outcome.files_needed.insert(path);
+    if (!outcome.files_read.contains(path)) outcome.files_read[path] = state_of_file(path, spec);
+    std::string& state = outcome.files_read[path];
+    if (state == "absent" && reads.written.contains(path)) state = made_by_the_test;
+    if (state == "absent" || state == made_by_the_test) {
+      if (is_within(path, spec.folder)) outcome.files_needed[path] = "absent";
+    } else if (reads.opened.contains(path)) {  // a log that was only looked for may grow without harm
+      outcome.files_needed[path] = state;
+    }
   }
 }
 

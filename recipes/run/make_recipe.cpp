@@ -132,11 +132,8 @@ class SpecRecipe : public Recipe {
 
   [[nodiscard]] Outcome run(const Toolchain& toolchain, const RunConditions& conditions) const override {
     Outcome outcome = run_recipe(spec_, toolchain, conditions);
-    // A file that was only listed, such as a log that is being written, may change without harm.
-    for (const auto& [path, state] : outcome.files_read) {
-      if (outcome.files_needed.contains(path))
-        has_seen_an_edit_ |= read_so_far_.files_read.emplace(path, state).first->second != state;
-    }
+    for (const auto& [path, state] : outcome.files_needed)
+      has_seen_an_edit_ |= read_so_far_.files_read.emplace(path, state).first->second != state;
     return outcome;
   }
 

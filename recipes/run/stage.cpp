@@ -25,8 +25,9 @@ Stage::Stage(const RecipeSpec& spec, const Toolchain& toolchain, const Inside& i
              fs::file_time_type began)
     : spec_(spec), toolchain_(toolchain), began_(began), folder_(inside.folder), scratch_(inside.shared) {
   if (!spec.script.empty()) return;
+  if (!toolchain.runs_in_checkout) scratch_ = folder_;
+  if (inside.is_prepared) return;
   if (!toolchain.runs_in_checkout) {
-    scratch_ = folder_;
     remove_old_products();
     for (const auto& [name, content] : spec.files_opened) {
       if (!is_file(scratch_ / name)) put(name, content);
@@ -45,7 +46,7 @@ void Stage::remove_old_products() const {
     const auto flag = std::find(command.begin(), command.end() - 1, "-o");
     if (flag == command.end() - 1 && !RE2::FullMatch(program, links)) continue;
     const std::string name = flag == command.end() - 1 ? "a.out" : flag[1];
-    if (!stays_inside(name) || !is_file(folder_ / name) || is_made_by_a_step(folder_ / name) ||
+    if (!stays_inside(name) || !is_file(folder_ / name) ||
         std::count(command.begin(), command.end(), name) > 1)
       continue;
     make_way_for(folder_, name);

@@ -3,13 +3,13 @@ import json
 import os
 import sys
 
-from bench import (archives, compare, faults, lit_suites, llvm, many_cores, planning, replay, scale_model, simulations,
-                   suite_scale)
+from bench import (archives, compare, faults, lit_suites, llvm, many_cores, planning, replay, sandbox, scale_model,
+                   simulations, suite_scale)
 
 BENCHMARKS = {case.__name__: case for case in
               (llvm.stock, llvm.clang, llvm.headers, planning.planning, simulations.noise, simulations.metric,
                simulations.histories, simulations.series, simulations.fleet, suite_scale.suite, faults.kills,
-               faults.interrupts, scale_model.scale)}
+               faults.interrupts, scale_model.scale, sandbox.sandbox)}
 WITH_ARGUMENTS = {"compare": compare.compare, "replay": replay.replay, "lit": lit_suites.lit_suites,
                   "cores": many_cores.cores, "archive": archives.archive}
 

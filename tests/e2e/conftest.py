@@ -70,6 +70,7 @@ class Bisect:
                     if name not in ("CCACHE_DIR", "CC", "CXX", "GITHUB_TOKEN", "GH_TOKEN", "GITHUB_API_URL")}
         self.env["BISECT_HOME"] = str(self.home)
         self.wrapper = []
+        self.program = program()
 
     def file(self, name, content):
         return write(self.cwd / name, content)
@@ -82,7 +83,7 @@ class Bisect:
         return command
 
     def command(self, *arguments):
-        return [*self.wrapper, program(), *map(str, arguments)]
+        return [*self.wrapper, self.program, *map(str, arguments)]
 
     def start(self, *arguments):
         return subprocess.Popen(self.command(*arguments), cwd=self.cwd, env=self.env, text=True, errors="replace",

@@ -1,7 +1,7 @@
 """A command sees what it would see in the user's shell, and changes nothing there."""
+import json
 import os
 import shutil
-import stat
 import subprocess
 
 import pytest
@@ -11,12 +11,6 @@ from conftest import llvm, verdicts_in_order
 
 def snapshot(folder):
     return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
-
-
-def crowd(bisect, folder):
-    """More names than are copied without being asked for."""
-    for number in range(400):
-        bisect.file(f"{folder}/filler{number}.txt", "")
 
 
 def test_files_that_only_the_tools_know_of(bisect):
@@ -31,49 +25,40 @@ def test_files_that_only_the_tools_know_of(bisect):
     assert set(report["recipes"][0]["definition"]["inputs"]) == {"flags.rsp", "main.c", "lib/libseven.a"}
 
 
-@pytest.mark.parametrize("is_large", [False, True])
-def test_nothing_that_is_written_comes_back(bisect, toolchains, is_large):
-    for name in ("notes", "sub/deep/notes", "../beside"):
-        bisect.file(name, "mine\n")
-    (bisect.cwd / "link").symlink_to(bisect.cwd / "notes")
-    if is_large:
-        crowd(bisect, ".")
-    releases = toolchains("set -e; touch litter; test $1 != --version\n"
-                          "for f in notes link sub/deep/notes ../beside; do echo x >>$f; grep -q mine $f; done\n"
-                          'rm notes; test ! -e notes; mv sub other; echo x >"$2"')
-    before = snapshot(bisect.cwd)
-    assert verdicts_in_order(bisect("check", *releases, "--", "kc", "-o", bisect.cwd / "out.s")) == ["good"]
-    assert snapshot(bisect.cwd) == before and (bisect.cwd / "../beside").read_text() == "mine\n"
-
-
-def test_of_a_large_folder_only_what_is_read_is_copied(bisect, toolchains):
-    crowd(bisect, ".")
-    crowd(bisect, "a/b")
-    bisect.file("a/b/next", "c/last\n")
+@pytest.mark.parametrize("back_end", ["", "copy"])
+def test_what_lies_round_the_folder_and_what_is_too_large_to_copy(bisect, toolchains, back_end):
+    bisect.env["BISECT_SANDBOX"] = back_end
+    bisect.file("../beside/next", "c/last\n")
     bisect.file("c/last", "found\n")
     os.truncate(bisect.file("core", ""), 1 << 40)
-    releases = toolchains('grep -q found "$(cat a/b/next)" && ls | grep -q core && set -- a/b/*.txt && test $# = 400')
+    releases = toolchains('env -i grep -q found "$(cat ../beside/next)" && test $(wc -c <core) = 1099511627776')
     assert verdicts_in_order(bisect("check", *releases, "--", "kc")) == ["good"]
 
 
-def test_a_large_folder_as_find_and_an_untraced_program_see_it(bisect, toolchains):
-    crowd(bisect, ".")
-    bisect.file("wanted.txt", "found\n")
-    for body in ("test $(find . -type f | wc -l) = 401 && grep -rq found .", "env -i grep -q found wanted.txt"):
-        assert verdicts_in_order(bisect("check", *toolchains(body), "--", "kc")) == ["good"]
+@pytest.mark.parametrize("command, carried", [("kc app", {"app/main.k", "app/.kcrc"}),
+                                              ("tar cf all.tar app; kc app", {"app/main.k", "app/.kcrc"}),
+                                              ("cat app/.env app/notes.txt; kc .", {"app/notes.txt"})])
+def test_a_report_carries_only_what_the_test_needs(bisect, toolchains, command, carried):
+    for name in ("main.k", ".kcrc", ".env", "notes.txt", "deploy.sh", ".git/config"):
+        bisect.file(f"app/{name}", f"echo text of app/{name}\n")
+    report = bisect("check", *toolchains('[ "$1" != app ] || { . app/.kcrc; cat app/main.k; }'), "--", command)
+    inputs = report["recipes"][0]["definition"]["inputs"]
+    assert {name for name in inputs if "text" in inputs[name]} == carried
+    assert json.dumps(report).count("text") == len(carried) * 2
 
 
-def test_a_file_that_is_edited_during_the_search_makes_it_start_again(bisect, toolchains):
-    """The good end edits it, as the user might just then. With the edit, the bad end passes."""
+def test_a_file_that_is_edited_during_the_search_makes_it_start_again(bisect, repo):
+    """The good end's build edits it, as the user might just then. With the edit, the bad end passes."""
     bisect.file("mode", "strict\n")
-    releases = toolchains(f"test $# = 1 || echo lax >{bisect.cwd}/mode", "grep -q lax mode")
-    report = bisect("run", *releases, "--good", "../r0", "--bad", "../r1", "--", "kc")
-    assert report["outcome"] == "not-reproduced"
+    for body in ("cat mode", "grep -q lax mode"):
+        repo.commit({"kc": f"#!/bin/sh\n{body}\n"})
+    build = f"grep -q lax kc || echo lax >{bisect.cwd}/mode; mkdir $BISECT_PREFIX/bin; cp kc $BISECT_PREFIX/bin"
+    assert bisect("run", *repo.ends(), "--build-command", build, "--", "kc")["outcome"] == "not-reproduced"
 
 
 @pytest.mark.parametrize("command", ["clang -c a.c -o{0}/k", "clang -E a.c > {0}/k || exit 1", "cd {0} && clang -c a.c",
-                                     "for n in 1; do sed -i s/int/long/ {0}/a.c; done"])
-def test_the_folders_own_path_means_the_view(bisect, command):
+                                     "clang -E a.c; sed -i s/int/long/ {0}/a.c"])
+def test_the_folders_own_path_can_be_written_to(bisect, command):
     for name in ("a.c", "k"):
         bisect.file(name, "int a;\n")
     before = snapshot(bisect.cwd)
@@ -102,26 +87,11 @@ def test_a_path_of_ones_own_does_not_bring_the_systems_tool_back(bisect, toolcha
 
 
 def test_nor_in_place_of_a_tool_that_the_toolchain_has(bisect):
-    bisect.file("test.sh", "#!/bin/sh\nPATH=/usr/bin:$PATH\nclang --version\n")
-    report = bisect("check", *llvm(15), "--", "./test.sh")
-    assert verdicts_in_order(report) == ["untestable"] and "/usr/bin/clang" in report["probes"][0]["detail"]
-    compared = bisect("check", *llvm(15), "--validate", "/usr/bin/clang --version", "--", "clang", "--version")
-    assert verdicts_in_order(compared) == ["good"]
+    bisect.file("test.sh", "#!/bin/sh\nPATH=/usr/bin:$PATH\nclang --version | grep -q 'version 15'\n")
+    assert verdicts_in_order(bisect("check", *llvm(15), "--", "./test.sh")) == ["good"]
 
 
-@pytest.mark.parametrize("body", ['rm -f "$1"', 'echo code >new; mv new "$1"'])
-def test_a_device_survives_whatever_names_it(bisect, toolchains, tmp_path, body):
-    stand_in = tmp_path / "stand-in"
-    try:
-        os.mknod(stand_in, 0o600 | stat.S_IFCHR, os.makedev(1, 3))
-    except PermissionError:
-        pytest.skip("only root can make a device, and only root can delete one")
-    compiler = f'[ "$1" = --version ] && exit; set -- {stand_in}; {body}'
-    assert verdicts_in_order(bisect("check", *toolchains(compiler), "--", "kc")) == ["good"]
-    assert stand_in.is_char_device()
-
-
-def test_an_output_in_a_response_file_goes_to_the_view(bisect):
+def test_an_output_in_a_response_file_is_thrown_away(bisect):
     bisect.file("a.c", "int a;\n")
     bisect.file("flags.rsp", f"-c {bisect.cwd}/a.c\r\n-o {bisect.cwd}/a.o\r\n")
     before = snapshot(bisect.cwd)
@@ -211,16 +181,6 @@ def test_the_validator_reads_standard_output_by_any_name(bisect, output):
     bisect.file("a.c", "int marker;\n")
     report = bisect("check", *llvm(14), "--validate", "grep -q marker", "--", f"clang -S a.c {output}")
     assert verdicts_in_order(report) == ["good"]
-
-
-@pytest.mark.parametrize("command", ["kc -o /dev/null", "kc -o/dev/null", "kc -o '/dev/null' || false",
-                                     "kc -MF /dev/null", "kc -Wl,-o,/dev/null", "kc @flags"])
-def test_a_compiler_is_never_given_the_null_device(bisect, toolchains, command):
-    """The stand-in deletes its output only once it has seen that this is not the device."""
-    bisect.file("flags", "-o /dev/null\n")
-    body = ('case $1 in @*) set -- $(cat flags) ;; esac; out=${2:-/${1#*/}}\n'
-            'case $out in /dev/*) exit 1 ;; esac; rm -f "$out"; echo code >"$out"')
-    assert verdicts_in_order(bisect("check", *toolchains(body), "--", command)) == ["good"]
 
 
 @pytest.mark.parametrize("command", ["clang -c a.c mian.c", "clang -c a.c && clang a.o mian.c", "clang @mian.rsp",

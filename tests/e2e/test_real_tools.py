@@ -1,0 +1,169 @@
+"""However a command reaches a real tool, it gets each release's own."""
+import shutil
+import subprocess
+from dataclasses import dataclass
+
+import pytest
+
+from conftest import llvm, verdicts_in_order
+from fixtures.product import ROOT
+
+CASES = ROOT / "tests/fixtures/cases"
+VARIABLES = ("FORCE_LLD_DIAGNOSTICS_CRASH", "LLVM_DISABLE_SYMBOLIZATION")
+NESTED = "#define A(x) x x x x x x x x\nint f(int n) { return A(A(A(A(A(A(~ ~ ~ ~)))))) n; }"
+
+
+@dataclass
+class Case:
+    tool: str
+    good: int
+    bad: int
+    name: str  # of the input
+    text: str
+    kind: str
+    options: str = ""
+    check: str = ""  # it is given the product, and fails if that is wrong
+
+    @property
+    def product(self):
+        return {"llc": "a.s", "ld.lld": "a.out"}.get(self.tool, "a.o")
+
+
+def c_cases(tool, macro, good, bad, crash):
+    def source(part):
+        return f'#if {macro} == {bad}\n{part}\n#else\nchar mark[] = "RIGHT";\n#endif\nint x;\n'
+    return [Case(tool, good, bad, "a.c", source(crash), "crash", "-c"),
+            Case(tool, good, bad, "a.c", source("int y = z;"), "rejected-input", "-c"),
+            Case(tool, good, bad, "a.c", source(""), "wrong-output", "-c", "grep -q RIGHT")]
+
+
+CASES_BY_TOOL = [
+    *c_cases("clang", "__clang_major__", 15, 19, "#pragma clang __debug crash"),
+    *c_cases("gcc", "__GNUC__", 11, 12, NESTED),
+    Case("llc", 15, 14, "a.ll", (CASES / "nvptx-i24-return/input.ll").read_text(), "fatal-error", "-mtriple=nvptx64"),
+    Case("llc", 14, 15, "a.ll", "define i8 @f() {\n  ret i8 udiv (i8 6, i8 3)\n}\n", "rejected-input"),
+    Case("llc", 19, 15, "a.ll", (CASES / "nvptx-unnamed-function/input.ll").read_text(), "wrong-output",
+         "-mtriple=nvptx64", r"grep -q 'ld.param.*\[__unnamed_1_param'"),
+    Case("ld.lld", 14, 19, "a.o", "", "crash"),
+    Case("ld.lld", 14, 19, "a.o", "", "error", "--version-script=names"),
+    Case("ld.lld", 14, 19, "a.o", "", "wrong-output", "", "grep -q LLD.14"),
+]
+# A name with a version, and the system's path, are always those of the bad release.
+WAYS = {
+    "with -o": "{tool} {arguments} -o {product}",
+    "without -o": "{tool} {arguments}",
+    "-S": "{tool} -S {name} && cp a.s {product}",
+    "a launcher": "timeout 60 {versioned} {arguments}",
+    "ccache": "ccache {versioned} {arguments} -o {product}",
+    "a version": "{versioned} {arguments}",
+    "no environment": "env -i PATH=/usr/bin {variables} {path} {arguments}",
+    "a pipeline": "{tool} {arguments} -o /dev/stdout | cat > piped && mv piped {product}",
+    "Make": "make",
+    "CMake": "ninja -C build && cp build/{product} .",
+}
+TABLE = [(case, way) for case in CASES_BY_TOOL for way in WAYS
+         if (case.options == "-c" or way not in ("-S", "ccache")) and (case.tool, way) != ("gcc", "a pipeline")]
+
+
+def releases_of(case, folder):
+    if case.tool != "gcc":
+        return llvm(case.good, case.bad)
+    for major in (case.good, case.bad):
+        (folder / f"gcc{major}/bin").mkdir(parents=True)
+        (folder / f"gcc{major}/bin/gcc").symlink_to(shutil.which(f"gcc-{major}"))
+    return [word for major in (case.good, case.bad) for word in ("--toolchain", folder / f"gcc{major}")]
+
+
+def set_up(bisect, case, way, path):
+    bisect.file(case.name, case.text)
+    if case.tool == "ld.lld":
+        bisect.file("names", "{ global: gone; };\n")
+        subprocess.run(["as", "-o", "a.o"], input=b".globl _start\n_start: nop\n", cwd=bisect.cwd, check=True)
+    if (case.tool, case.kind) == ("ld.lld", "crash"):
+        bisect.env["FORCE_LLD_DIAGNOSTICS_CRASH"] = "1"
+    bisect.env["LLVM_DISABLE_SYMBOLIZATION"] = "1"
+    bisect.file("Makefile", f"TOOL = {case.tool}-{case.bad}\nall:\n\t$(TOOL) {case.options} {case.name}\n")
+    if way == "CMake":
+        bisect.file("CMakeLists.txt", f"""cmake_minimum_required(VERSION 3.20)
+project(a NONE)
+add_custom_target(a ALL {path} {case.options} {case.name} -o build/{case.product} WORKING_DIRECTORY {bisect.cwd})
+""")
+        subprocess.run(["cmake", "-G", "Ninja", "-B", "build"], cwd=bisect.cwd, check=True, stdout=subprocess.DEVNULL)
+
+
+@pytest.mark.parametrize("case, way", TABLE, ids=[f"{case.tool}, {case.kind}, {way}" for case, way in TABLE])
+def test_a_way_to_write_the_command(bisect, case, way):
+    versioned = f"{case.tool}-{case.bad}"
+    path = shutil.which(versioned)
+    set_up(bisect, case, way, path)
+    command = WAYS[way].format(tool=case.tool, versioned=versioned, path=path, name=case.name, product=case.product,
+                               arguments=f"{case.options} {case.name}",
+                               variables=" ".join(f"{name}=1" for name in VARIABLES if name in bisect.env))
+    check = ["--validate", f"{case.check} {case.product}"] if case.check else []
+    report = bisect("run", *releases_of(case, bisect.cwd.parent), "--good", case.good, "--bad", case.bad, *check,
+                    "--", command)
+    assert report["outcome"] == "found", report["message"]
+    finding, = report["findings"]
+    changed = case.bad if case.bad > case.good else case.good
+    assert finding["verified"] and finding["revision"].startswith(f"{changed}.")
+    assert report["failure"]["kind"] == case.kind
+
+
+@pytest.fixture(params=["overlay", "landlock", "copy"])
+def project(request, bisect):
+    """Only Clang 15 rejects it. The copy alone has no watch on the programs that start, as macOS has none."""
+    bisect.env["BISECT_SANDBOX"] = request.param
+    if bisect.raw("doctor") != 0 and "does not offer" in bisect.stdout:
+        pytest.skip(f"this system does not offer {request.param}")
+    bisect.file("a.c", "int a[__clang_major__ == 15 ? -1 : 1];\nint main(void) { return 0; }\n")
+    bisect.file("Makefile", "V := $(shell $(CC) --version)\na.o: a.c\n\t$(CC) -c a.c\n")
+    return bisect
+
+
+@pytest.mark.parametrize("command", ["make CC=clang-15", "CC=clang-15 make"])
+def test_make_with_a_variable(project, command):
+    assert verdicts_in_order(project("check", *llvm(14, 15), "--bad", 15, "--", command)) == ["good", "bad"]
+
+
+def test_a_build_folder_that_was_configured_with_the_systems_compiler(bisect):
+    bisect.file("a.c", "int main(void) { return __clang_major__ == 15; }\n")
+    bisect.file("CMakeLists.txt", "cmake_minimum_required(VERSION 3.20)\nproject(a C)\nadd_executable(a a.c)\n")
+    subprocess.run("cmake -G Ninja -B build -DCMAKE_C_COMPILER=clang-15 && ninja -C build", shell=True, check=True,
+                   cwd=bisect.cwd, stdout=subprocess.DEVNULL)
+    ends = (*llvm(14, 15), "--good", 14, "--bad", 15, "--")
+    assert "`ninja -t clean && ninja`" in bisect.refuses("run", *ends, "ninja -C build && build/a")
+    report = bisect("run", *ends, "ninja -C build -t clean && ninja -C build && build/a")
+    assert report["findings"][0]["verified"]
+
+
+def test_cc_is_the_gcc_under_test(bisect):
+    bisect.file("a.c", "int a[__GNUC__ == 12 ? -1 : 1];\n")
+    releases = releases_of(Case("gcc", 11, 12, "", "", ""), bisect.cwd.parent)
+    assert verdicts_in_order(bisect("check", *releases, "--bad", 12, "--", "make", "a.o")) == ["good", "bad"]
+
+
+def test_a_run_without_the_toolchain_is_no_verdict(project):
+    report = project("check", *llvm(14), "--", "make")
+    assert verdicts_in_order(report) == ["untestable"] and "`make CC=clang`" in report["probes"][0]["detail"]
+
+
+def test_asking_for_the_version_is_no_use_of_the_toolchain(bisect):
+    bisect.file("Makefile", "V := $(shell clang --version)\nall:\n")
+    assert verdicts_in_order(bisect("check", *llvm(14), "--", "make")) == ["untestable"]
+
+
+@pytest.mark.parametrize("validator", ["clang-14 -c a.c", "timeout 9 clang-14 -c a.c", "/usr/bin/clang-14 -c a.c || false"])
+def test_a_validator_with_a_version_stays_fixed(project, validator):
+    assert verdicts_in_order(project("check", *llvm(15), "--validate", validator, "--", "clang-14 -E a.c")) == ["good"]
+
+
+@pytest.mark.parametrize("command", ["clang -c a.c", "timeout 9 clang-14 -c a.c"])
+def test_a_toolchain_may_wrap_the_systems_tool(bisect, toolchains, command):
+    bisect.file("a.c", "int a[WRAPPED];\n")
+    releases = toolchains('exec clang-14 -DWRAPPED=1 "$@"', tool="clang")
+    assert verdicts_in_order(bisect("check", *releases, "--", command)) == ["good"]
+
+
+def test_a_script_gets_the_toolchain_by_any_path(bisect):
+    bisect.file("t.sh", "#!/bin/sh\necho 'int a[__clang_major__ == 15 ? -1 : 1];' | /usr/bin/clang-15 -xc -fsyntax-only -\n")
+    assert verdicts_in_order(bisect("check", *llvm(14, 15), "--bad", 15, "--script", "t.sh")) == ["good", "bad"]
