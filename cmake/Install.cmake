@@ -14,7 +14,7 @@ install(FILES "${PROJECT_BINARY_DIR}/bisect.bash" DESTINATION "${CMAKE_INSTALL_D
 install(DIRECTORY recipes/library/ DESTINATION "${CMAKE_INSTALL_DATADIR}/bisect/recipes")
 install(FILES src/report/report.schema.json DESTINATION "${CMAKE_INSTALL_DATADIR}/bisect")
 install(DIRECTORY src/buildbot DESTINATION "${CMAKE_INSTALL_DATADIR}/bisect" REGEX "__pycache__|egg-info|/build$" EXCLUDE)
-install(FILES README.md TYPE DOC)
+install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 set(CPACK_GENERATOR DEB)

@@ -56,7 +56,7 @@ UsersFolders::UsersFolders(const fs::path& folder) {
   spellings_ = {{build_, true}, {fs::canonical(build_), true}, {source_, false}, {root, false}};
   // A command has either quotes round a path, or a backslash before each of its spaces.
   for (const auto& plain : std::vector(spellings_)) {
-    // A command whose path we failed to find would write into the user's folder.
+    // A command whose path we failed to find would work on the user's files, not on ours.
     if (plain.text.find_first_of("$\"'`\\;#") != std::string::npos)
       throw UnusableBuild(fmt::format("CMake escapes a character of {}", plain.text));
     if (contains(plain.text, " "))

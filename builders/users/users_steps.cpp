@@ -1,7 +1,5 @@
 #include "builders/users/users_steps.h"
 
-#include <re2/re2.h>
-
 #include "builders/cmake/read_graph.h"
 
 namespace bisect {
@@ -24,11 +22,6 @@ bool is_in_nested_build(const fs::path& build, const fs::path& output) {
     if (is_file(build / folder / "CMakeCache.txt")) return true;
   }
   return false;
-}
-
-bool records_coverage(const NinjaEdge& edge) {
-  static const RE2 flag(R"((^| )(--coverage|-fprofile-(arcs|generate|instr-generate=)))", RE2::Latin1);
-  return RE2::PartialMatch(edge.binding("FLAGS"), flag);
 }
 
 }  // namespace
@@ -71,7 +64,6 @@ void UsersSteps::add_step(const NinjaEdge& edge, const NinjaManifest& manifest) 
   Step step{edge, kind_of_step(edge)};
   if (step.kind == Step::Kind::compile && edge.inputs.at(0).starts_with("../"))
     throw UnusableBuild("it names its sources by relative paths, as CMake did before 3.21");
-  if (records_coverage(edge)) throw UnusableBuild("its programs write coverage data into it");
   const bool is_nested = step.kind == Step::Kind::generator &&
                          is_in_nested_build(folders_.build(), folders_.normal(edge.outputs.at(0)));
   if (is_nested) step.kind = Step::Kind::alias;

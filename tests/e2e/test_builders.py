@@ -129,3 +129,37 @@ def test_a_newer_cmake_takes_old_policies_and_scans_for_no_modules(repo, bisect)
     assert verdicts(report) == {repo.commits[0]: "good", culprit: "bad"}
     report = bisect("run", *repo.ends(), "--", "tool")
     assert found(report) == [("cause", culprit)] and report["cost"]["cached"] > 0
+
+
+@pytest.mark.parametrize("is_installed", [False, True])
+@pytest.mark.parametrize("start", ['execlp(name, name, NULL)', 'system(name) != 0',
+                                   'sprintf(name, "%s-opt", argv[0]) && access(name, X_OK) == 0 && system(name) != 0'])
+def test_a_helper_that_the_driver_starts_is_built(repo, bisect, start, is_installed):
+    """The driver starts it from the second commit on, by a name that its binary does not hold."""
+    def driver(body):
+        return ("#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>\nint main(int argc, char** argv) {\n"
+                f'  char name[4096];\n  sprintf(name, "%s-%s", "kc", "opt");\n  return {body};\n}}\n')
+    repo.commit({"CMakeLists.txt": CMAKE + "add_executable(kc kc.c)\nadd_executable(kc-opt opt.c)\n",
+                 "kc.c": driver("0"), "opt.c": "int main(void) { return 0; }\n"})
+    repo.commit({"kc.c": driver(start)})
+    culprit = repo.commit({"opt.c": "int main(void) { return 1; }\n"})
+    if is_installed:
+        bisect.env["PATH"] += f":{bisect.file('../installed/kc-opt', '#!/bin/false').parent}"
+    assert found(bisect("run", *repo.ends(), "--", "kc")) == [("cause", culprit)]
+
+
+def test_a_driver_that_cmake_writes_is_found_from_a_makefile(repo, bisect):
+    repo.commit({"CMakeLists.txt": "project(kc NONE)\nconfigure_file(kc bin/kc COPYONLY)\n", "kc": "#!/bin/sh\n"})
+    culprit = repo.commit({"kc": "#!/bin/sh\nexit 1\n"})
+    bisect.file("Makefile", "all:\n\tkc\n")
+    assert found(bisect("run", *repo.ends(), "--", "make")) == [("cause", culprit)]
+
+
+def test_an_output_outside_the_workspace_is_not_removed(repo, bisect):
+    mine = bisect.file("../installed/other", "mine")
+    files = project()
+    files["CMakeLists.txt"] += ("add_executable(other main.c)\n"
+                                f"set_target_properties(other PROPERTIES RUNTIME_OUTPUT_DIRECTORY {mine.parent})\n")
+    repo.commit(files)
+    assert list(verdicts(bisect("check", *repo.ends()[:2], "--bad", "main", "--", "tool")).values()) == ["good"]
+    assert mine.read_text() == "mine"

@@ -310,12 +310,7 @@ def cleaned(repo, folder):
     return folder
 
 
-def with_coverage(repo, folder):
-    return build(repo, "-DCMAKE_C_FLAGS=--coverage")
-
-
 @pytest.mark.parametrize("spoil, reason", [
-    (with_coverage, "its programs write coverage data"),
     (other_cmake_files, "the bad end has other CMake files"), (copied, "it was moved or copied from"),
     (linked_outward, "it writes outside its folder"), (cleaned, "nothing that the test needs has been compiled")])
 def test_a_build_that_cannot_help_is_named_and_a_cold_one_is_made(repo, bisect, spoil, reason):
@@ -330,3 +325,13 @@ def test_a_folder_that_is_no_ninja_build_is_refused(repo, bisect):
     repo.commit()
     assert "it has no build.ninja" in bisect.refuses("run", *repo.ends(), "--build-dir", repo.path, "--", "tool")
     assert "no such folder" in bisect.refuses("run", *repo.ends(), "--build-dir", "biuld", "--", "tool")
+
+
+def test_what_a_step_or_a_program_writes_undeclared_does_not_reach_the_build(repo, bisect):
+    cmake = (TABLE.replace("touch ${CMAKE_BINARY_DIR}/undeclared", "echo more >> names.txt")
+             + "add_custom_command(OUTPUT names.txt COMMAND echo base > names.txt)\n"
+             "add_custom_target(names DEPENDS names.txt)\nadd_dependencies(parts names)\n"
+             "target_compile_options(tool PRIVATE --coverage)\ntarget_link_options(tool PRIVATE --coverage)\n")
+    start = {"maker.c": MAKER, "ops.td": "0\n", "part3.c": part(3).replace("return 0", 'return\n#include "table.inc"\n')}
+    culprit = history(repo, cmake, start, {"ops.td": "1\n"})
+    assert lead_from(build(repo), repo, bisect)["findings"][0]["revision"] == culprit
