@@ -1,5 +1,7 @@
 #include "bisect/history/checkout.h"
 
+#include <git2/sys/odb_backend.h>
+
 #include "bisect/base/error.h"
 #include "bisect/base/interrupt.h"
 #include "bisect/history/libgit2.h"
@@ -17,6 +19,18 @@ int stop_if_interrupted(git_checkout_notify_t /*why*/, const char* /*path*/,
                         const git_diff_file* /*baseline*/, const git_diff_file* /*target*/,
                         const git_diff_file* /*workdir*/, void* /*payload*/) {
   return pending_interrupt();
+}
+
+// Asked to write an object that exists, git gives its file a new time, even in a repository that it only
+// borrows from. Without that function a backend is just asked whether it has the object.
+void leave_object_times_alone(git_repository* repo) {
+  git::Handle<git_odb, git_odb_free> objects;
+  git::check(git_repository_odb(objects.out(), repo), "open the objects");
+  for (size_t i = 0; i < git_odb_num_backends(objects.get()); ++i) {
+    git_odb_backend* backend = nullptr;
+    git::check(git_odb_get_backend(&backend, objects.get(), i), "open the objects");
+    backend->freshen = nullptr;
+  }
 }
 
 }  // namespace
@@ -40,6 +54,7 @@ Checkout::Checkout(const Repository& origin, fs::path folder) : origin_(origin),
   git::check(git_repository_open(&repo, source().c_str()), "open the workspace");
   repo_ = git::owning(repo);
   if (origin.partial() != nullptr) origin.partial()->serve(repo);
+  leave_object_times_alone(repo);
 }
 
 void Checkout::link_to(const Repository& origin) {
