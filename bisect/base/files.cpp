@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <fstream>
-#include <sstream>
 #include <thread>
 
 #include "bisect/base/error.h"
@@ -18,9 +18,53 @@ namespace bisect {
 namespace {
 
 constexpr std::uintmax_t largest_input = 256 << 20;
+constexpr std::string_view scratch_prefix = "bisect-scratch-";
+constexpr std::string_view scratch_lock_suffix = ".lock";
 
 [[noreturn]] void refuse_large_input(const std::string& name) {
   throw UsageError("the input {} is larger than {}.", name, format_size(largest_input));
+}
+
+std::string read_on(std::istream& stream, std::string content, size_t most_bytes, const std::string& name) {
+  std::array<char, 1 << 14> block;
+  while (stream) {
+    stream.read(block.data(), block.size());
+    if (content.size() + stream.gcount() > most_bytes) refuse_large_input(name);
+    content.append(block.data(), stream.gcount());
+  }
+  return content;
+}
+
+std::string read_up_to(const fs::path& path, size_t most_bytes) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file) throw MachineError("cannot read {}: {}", path.string(), std::strerror(errno));
+  // A string that grows as it is read would take up to three times the file's size.
+  std::string content;
+  std::error_code has_no_size;
+  if (const std::uintmax_t size = fs::file_size(path, has_no_size); !has_no_size) {
+    if (size > most_bytes) refuse_large_input(path.string());
+    content.reserve(size);
+  }
+  return read_on(file, std::move(content), most_bytes, path.string());
+}
+
+[[noreturn]] void refuse_scratch(const fs::path& parent) {
+  throw MachineError("cannot make a folder in {}: {}", parent.string(), std::strerror(errno));
+}
+
+// Takes the lock. On a file system without locks nobody else can take it either.
+bool is_lost(const Descriptor& lock) {
+  if (flock(lock.get(), LOCK_EX | LOCK_NB) != 0) return errno == EWOULDBLOCK;
+  struct stat status {};
+  return fstat(lock.get(), &status) == 0 && status.st_nlink == 0;
+}
+
+// The lock file goes last, so that what cannot be removed now is tried again later.
+void remove_scratch(const fs::path& folder) {
+  std::error_code failed;
+  make_writable(folder);
+  fs::remove_all(folder, failed);
+  if (!failed) fs::remove(fs::path(folder) += scratch_lock_suffix, failed);
 }
 
 }  // namespace
@@ -65,29 +109,12 @@ std::optional<fs::path> resolve_inside(const fs::path& folder, const fs::path& n
   return parent / whole.filename();
 }
 
-std::string read_file(const fs::path& path) {
-  const std::ifstream file(path, std::ios::binary);
-  if (!file) throw MachineError("cannot read {}: {}", path.string(), std::strerror(errno));
-  std::ostringstream content;
-  content << file.rdbuf();
-  return std::move(content).str();
-}
+std::string read_file(const fs::path& path) { return read_up_to(path, std::string::npos); }
 
-std::string read_input(const fs::path& path) {
-  if (is_file(path) && fs::file_size(path) > largest_input) refuse_large_input(path.string());
-  std::ifstream file(path, std::ios::binary);
-  if (!file) throw MachineError("cannot read {}: {}", path.string(), std::strerror(errno));
-  return read_input(file, path.string());
-}
+std::string read_input(const fs::path& path) { return read_up_to(path, largest_input); }
 
 std::string read_input(std::istream& stream, const std::string& name) {
-  std::string content;
-  for (std::vector<char> block(1 << 16); stream;) {
-    stream.read(block.data(), static_cast<std::streamsize>(block.size()));
-    if (content.size() + stream.gcount() > largest_input) refuse_large_input(name);
-    content.append(block.data(), stream.gcount());
-  }
-  return content;
+  return read_on(stream, {}, largest_input, name);
 }
 
 void write_file(const fs::path& path, std::string_view content) {
@@ -184,18 +211,30 @@ FileLock FileLock::wait_for(const fs::path& path, Mode mode) {
 }
 
 ScratchFolder::ScratchFolder(const fs::path& parent) {
-  fs::create_directories(parent);
-  std::string name = parent / "XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) {
-    throw MachineError("cannot make a folder in {}: {}", parent.string(), std::strerror(errno));
-  }
-  path_ = name;
+  std::string name;
+  // Until the new file is locked, another process may remove it, or its empty parent, as abandoned.
+  do {
+    fs::create_directories(parent);
+    name = parent / fmt::format("{}XXXXXX{}", scratch_prefix, scratch_lock_suffix);
+    lock_ = Descriptor(mkostemps(name.data(), int(scratch_lock_suffix.size()), O_CLOEXEC));
+    if (lock_.get() < 0 && (errno != ENOENT || is_folder(parent))) refuse_scratch(parent);
+  } while (lock_.get() < 0 || is_lost(lock_));
+  path_ = fs::path(name).replace_extension();
+  if (mkdir(path_.c_str(), S_IRWXU) != 0) refuse_scratch(parent);
 }
 
-ScratchFolder::~ScratchFolder() {
-  std::error_code ignored;
-  make_writable(path_);
-  fs::remove_all(path_, ignored);
+ScratchFolder::~ScratchFolder() { remove_scratch(path_); }
+
+void ScratchFolder::remove_abandoned(const fs::path& parent) {
+  for (const auto& path : list_folder(parent)) {
+    if (!path.filename().string().starts_with(scratch_prefix) || path.extension() != scratch_lock_suffix)
+      continue;
+    const Descriptor lock(open(path.c_str(), O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
+    struct stat status {};
+    if (fstat(lock.get(), &status) == 0 && status.st_uid == geteuid() &&
+        flock(lock.get(), LOCK_EX | LOCK_NB) == 0)
+      remove_scratch(fs::path(path).replace_extension());
+  }
 }
 
 }  // namespace bisect

@@ -88,7 +88,8 @@ class FileLock {
   Descriptor file_;
 };
 
-// A new folder under `parent`, removed with all that it holds.
+// A new folder under `parent`, removed with all that it holds. A lock file lies beside it, so that the folder
+// of a process that was killed can be told from a live one's, and from anybody else's.
 class ScratchFolder {
  public:
   explicit ScratchFolder(const fs::path& parent);
@@ -97,8 +98,11 @@ class ScratchFolder {
   ~ScratchFolder();
   [[nodiscard]] const fs::path& path() const { return path_; }
 
+  static void remove_abandoned(const fs::path& parent);
+
  private:
   fs::path path_;
+  Descriptor lock_;
 };
 
 }  // namespace bisect

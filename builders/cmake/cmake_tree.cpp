@@ -198,8 +198,16 @@ void CMakeTree::remove_dead_outputs(const std::string& manifest_name) {
     if (*path.begin() == "bisect-pch" && manifest_name == "build.ninja") continue;
     // What a rule made at one revision, CMake itself may write at the next.
     std::error_code gone;
-    if (fs::last_write_time(folder_ / path, gone) < opened_at_) fs::remove(folder_ / path, gone);
+    if (fs::last_write_time(folder_ / path, gone) < opened_at_) remove_output(path);
   }
+}
+
+void CMakeTree::remove_output(const fs::path& output) const {
+  const fs::path path = folder_ / output;
+  std::error_code gone;
+  if (is_within(fs::weakly_canonical(path.parent_path(), gone),
+                fs::weakly_canonical(site_.source.parent_path())))
+    fs::remove(path, gone);
 }
 
 void CMakeTree::depend_on_rival_headers() {
@@ -240,7 +248,7 @@ ProcessResult CMakeTree::make(const Words& targets, const std::string& manifest_
   const Words in_doubt = objects_in_doubt(
       {folder_, manifest_name, targets, ccache_.served()},
       is_file(first) ? nlohmann::json::from_cbor(read_file(first)).get<FileHashes>() : FileHashes{}, files);
-  for (const auto& object : in_doubt) fs::remove(folder_ / object);
+  for (const auto& object : in_doubt) remove_output(object);
   Environment without_cache = environment_;
   without_cache["CCACHE_DISABLE"] = "1";
   return in_doubt.empty() ? result : run_ninja(targets, manifest_name, without_cache);

@@ -72,6 +72,9 @@ class CMakeTree {
   [[nodiscard]] bool was_empty() const { return was_empty_; }
   void start_afresh() const { remove_tree(folder_); }
 
+  // A project may send an output anywhere. One that lies outside the workspace is left alone.
+  void remove_output(const fs::path& output) const;
+
   // Removes what an earlier revision built and this one has no rule for.
   void remove_dead_outputs(const std::string& manifest_name = "build.ninja");
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <re2/re2.h>
 
 #include <nlohmann/json.hpp>
 
@@ -117,8 +118,9 @@ Toolchain ToolchainStore::add(const Builder& builder, const std::string& source,
   {
     const FileLock writing = FileLock::wait_for(folder_ / "lock");
     if (!is_folder(root) || fingerprint_of({.root = root, .files = files_under(root, "")}) != fingerprint) {
-      const fs::path incoming = folder_ / "incoming";
-      fs::remove_all(incoming);
+      ScratchFolder::remove_abandoned(folder_);
+      const ScratchFolder scratch(folder_);
+      const fs::path incoming = scratch.path() / "toolchain";
       for (const auto& name : built.files) {
         fs::create_directories((incoming / name).parent_path());
         fs::copy(built.root / name, incoming / name, fs::copy_options::copy_symlinks);
@@ -152,6 +154,7 @@ ToolchainStore::Usage ToolchainStore::trim(std::uintmax_t capacity) const {
   std::multimap<std::pair<bool, fs::file_time_type>, std::pair<fs::path, std::uintmax_t>> by_last_use;
   Usage usage;
   for (const auto& root : list_folder(folder_ / "files")) {
+    if (!RE2::FullMatch(root.filename().string(), "[0-9a-f]{32}")) continue;  // someone else's
     std::error_code never_used;
     const std::uintmax_t bytes = bytes_under(root);
     by_last_use.insert({{contains(pinned, root.filename().string()),

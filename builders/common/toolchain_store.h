@@ -8,6 +8,7 @@
 // Folders appear by renaming, so a half-written toolchain is never seen.
 #pragma once
 
+#include <limits>
 #include <optional>
 
 #include "bisect/base/text.h"
@@ -17,7 +18,9 @@ namespace bisect {
 
 class ToolchainStore {
  public:
-  ToolchainStore(fs::path folder, std::uintmax_t capacity)
+  // Without a capacity, adding evicts nothing.
+  explicit ToolchainStore(fs::path folder,
+                          std::uintmax_t capacity = std::numeric_limits<std::uintmax_t>::max())
       : folder_(std::move(folder)), capacity_(capacity) {}
 
   struct Kept {

@@ -1,6 +1,7 @@
 #include "builders/common/workspace.h"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include "bisect/base/hash.h"
 
@@ -23,11 +24,15 @@ fs::path take_free_folder(const Repository& origin, const fs::path& parent, std:
 Workspace::Workspace(const Repository& origin, const fs::path& parent)
     : checkout_(origin, take_free_folder(origin, parent, lock_)) {
   builds_.drop_old();
+  ScratchFolder::remove_abandoned(checkout_.folder());
 }
 
 // The lock file stays, so that two runs cannot come to hold different ones.
 void Workspace::drop_idle(const fs::path& parent) {
   for (const auto& folder : list_folder(parent)) {
+    // BISECT_HOME may be a folder in which the user has workspaces too.
+    if (!RE2::FullMatch(folder.filename().string(), R"([0-9a-f]{12}-\d+)")) continue;
+    ScratchFolder::remove_abandoned(folder);
     const auto idle = FileLock::try_take(folder / "lock");
     for (const char* part : {Checkout::stamp_name, "builds", "logs", "pairs", "source"}) {
       if (idle) remove_tree(folder / part);

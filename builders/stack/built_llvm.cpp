@@ -66,7 +66,7 @@ void BuiltLlvm::rerun_users_of_changed_tools(const CMakeTree& project,
     const bool has_changed = !is_file(stamp) || read_file(stamp) != now;
     for (; user != end; ++user) {
       const fs::path output = project.folder() / user->second->outputs.at(0);
-      if (has_changed && is_file(output)) fs::remove(output);
+      if (has_changed && is_file(output)) project.remove_output(output);
     }
     write_if_changed(stamp, now);
   }

@@ -13,17 +13,24 @@ namespace {
 
 struct UpkeepArguments {
   std::string trim_to;
+  std::string trim_shared_to;
   bool drops_workspaces = false;
   std::string repository;
 };
 
+ToolchainStore::Usage trim_store(const fs::path& folder, const std::string& size) {
+  const ToolchainStore store(folder);
+  if (size.empty()) return store.trim(std::numeric_limits<std::uintmax_t>::max());
+  if (size == "0") return store.trim(0);
+  return store.trim(parse_size(size));
+}
+
 void show_cache(const UpkeepArguments& arguments) {
   const Home home = Home::from_environment();
-  const std::string& trim_to = arguments.trim_to;
-  const std::uintmax_t size = trim_to.empty()  ? std::numeric_limits<std::uintmax_t>::max()
-                              : trim_to == "0" ? 0
-                                               : parse_size(trim_to);
-  const auto usage = ToolchainStore(home.toolchains(), home.store_capacity).trim(size);
+  if (!arguments.trim_shared_to.empty() && home.shared_store.empty())
+    throw UsageError("--trim-shared: BISECT_SHARED_STORE names no store.");
+  home.remove_abandoned_scratch();
+  const auto usage = trim_store(home.toolchains(), arguments.trim_to);
   if (arguments.drops_workspaces) Workspace::drop_idle(home.workspaces());
   const auto row = [](const char* what, std::uintmax_t bytes, const fs::path& where,
                       const std::string& more = "") {
@@ -31,6 +38,8 @@ void show_cache(const UpkeepArguments& arguments) {
   };
   row("Toolchains", usage.bytes, home.toolchains(),
       fmt::format("  ({}; the cap is {})", usage.toolchains, format_size(home.store_capacity)));
+  if (!arguments.trim_shared_to.empty())
+    row("Shared", trim_store(home.shared_store, arguments.trim_shared_to).bytes, home.shared_store);
   row("Workspaces", bytes_under(home.workspaces()), home.workspaces());
   row("ccache", bytes_under(home.ccache()), home.ccache());
   row("Fetched", bytes_under(home.fetched_objects()), home.fetched_objects());
@@ -55,6 +64,8 @@ void add_upkeep_commands(CLI::App& app, Program& program) {
   });
   cache
       .add_option("--trim", arguments->trim_to, "Evict the least recently used toolchains down to this size")
+      ->type_name("SIZE");
+  cache.add_option("--trim-shared", arguments->trim_shared_to, "The same for the store that a team shares")
       ->type_name("SIZE");
   cache.add_flag("--drop-workspaces", arguments->drops_workspaces,
                  "Remove the checkouts and build folders that are not in use");

@@ -58,7 +58,8 @@ BuiltToolchains::BuiltToolchains(const Repository& repository, std::unique_ptr<B
       home_(home),
       recorder_(recorder),
       toolchains_(home.toolchains(), home.store_capacity) {
-  if (!home.shared_store.empty()) shared_.emplace(home.shared_store, home.store_capacity);
+  // It is the team's, so this machine's cap does not apply.
+  if (!home.shared_store.empty()) shared_.emplace(home.shared_store);
   if (is_fresh) recorder.store().forget_builds(maker_.configuration());
   if (is_fresh) maker_.distrust_pairs();
   if (!is_fresh) stored_ = toolchains_.sources(this->builder());

@@ -1,5 +1,7 @@
 #include "src/store/home.h"
 
+#include <unistd.h>
+
 #include "bisect/base/error.h"
 #include "bisect/base/host.h"
 #include "bisect/base/text.h"
@@ -21,6 +23,16 @@ Home Home::from_environment() {
   return {fs::weakly_canonical(fs::absolute(folder("XDG_STATE_HOME", ".local/state"))),
           fs::weakly_canonical(fs::absolute(folder("XDG_CACHE_HOME", ".cache"))),
           parse_size(size.empty() ? "20G" : size), shared.empty() ? fs::path() : fs::absolute(shared)};
+}
+
+void Home::remove_abandoned_scratch() const {
+  std::error_code ignored;
+  ScratchFolder::remove_abandoned(fs::temp_directory_path(ignored));
+  for (const auto& folder : list_folder(cache / "scratch")) {
+    if (list_folder(folder).empty()) continue;
+    ScratchFolder::remove_abandoned(folder);
+    rmdir(folder.c_str());  // only if that has emptied it
+  }
 }
 
 }  // namespace bisect

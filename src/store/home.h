@@ -14,8 +14,12 @@ struct Home {
   std::uintmax_t store_capacity = 0;
   fs::path shared_store;  // toolchains of other machines; empty for none
 
+  // Runs that were killed have left theirs, and may never be resumed.
+  void remove_abandoned_scratch() const;
+
   [[nodiscard]] fs::path database() const { return state / "bisect.db"; }
   [[nodiscard]] fs::path run_lock(std::int64_t run) const { return state / "locks" / std::to_string(run); }
+  [[nodiscard]] fs::path large_inputs() const { return state / "inputs"; }
   [[nodiscard]] fs::path scratch(std::int64_t run) const { return cache / "scratch" / std::to_string(run); }
   [[nodiscard]] fs::path workspaces() const { return cache / "workspaces"; }
   [[nodiscard]] fs::path toolchains() const { return cache / "toolchains"; }

@@ -23,6 +23,20 @@ TEST(Names, ResolveOnlyInsideTheirFolder) {
   EXPECT_EQ(resolve_inside(folder, "up"), folder / "up");  // writing or removing it touches only the link
 }
 
+TEST(Scratch, GoesOnlyIfItIsOursAndAbandoned) {
+  const ScratchFolder top(fs::temp_directory_path());
+  const ScratchFolder live(top.path());
+  for (const char* name : {"bisect-scratch-killed/work/a", "bisect-scratch-killed.lock",
+                           "bisect-scratch-users/a", "notes/a", "notes.lock"})
+    write_file(top.path() / name, "");
+  fs::permissions(top.path() / "bisect-scratch-killed/work", fs::perms::none);
+  ScratchFolder::remove_abandoned(top.path());
+  EXPECT_THAT(list_folder(top.path()),
+              testing::UnorderedElementsAre(live.path(), live.path().string() + ".lock",
+                                            top.path() / "bisect-scratch-users", top.path() / "notes",
+                                            top.path() / "notes.lock"));
+}
+
 RC_GTEST_PROP(Names, NeverLeadOutside, ()) {
   const ScratchFolder top(fs::temp_directory_path());
   const fs::path folder = fs::canonical(top.path()) / "in";
