@@ -1,26 +1,40 @@
-// Secrets in variables, which are known by names such as GH_TOKEN and api_key.
+// Masking secrets.
+//
+// A secret is found by its spelling, or is known by its value. The known ones are those of this process's
+// secret variables, those that it learns from a command, and those that the store has noted.
 #pragma once
 
 #include <map>
 #include <string>
 
-namespace bisect {
+#include "bisect/base/text.h"
 
-// A regular expression for them in capitals, without groups.
-inline constexpr const char* secret_name =
-    R"((?:\w*_)?(?:TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|(?:API|ACCESS|PRIVATE|SECRET)_?KEY)(?:_\w*)?)";
+namespace bisect {
 
 // What stands for a secret's value.
 inline constexpr const char* secret_mask = "***";
 
-// By its name, unless the value is a small number, as in MAX_TOKEN=3.
+// Of a variable. A count, as in MAX_TOKEN=3, is none.
 bool is_secret(const std::string& name, const std::string& value);
 
 // For a value that the user never typed into the test, so that any doubt is enough to keep it back.
 bool may_be_secret(const std::string& name, const std::string& value);
 
-// Masks the values of the secret variables, both this process's and `more`. What a program prints goes
-// through this before it is stored, because a later bisect may not have those variables.
-void mask_secret_values(std::string& text, const std::map<std::string, std::string>& more = {});
+// From now on these are masked wherever they stand. A value that is too short would be found in any text, so
+// it is not learnt.
+void learn_secret(const std::string& value);
+void learn_secrets_in(const std::map<std::string, std::string>& variables);
+void learn_secrets_in(const Words& command);
+
+// Longest first.
+Words known_secrets();
+
+// Masks only the known secrets, and those among the variables. It suits output that is still to be judged.
+void mask_secret_values(std::string& text, const std::map<std::string, std::string>& variables = {});
+
+std::string masked(std::string text);
+
+// Here an option's value may be the next word.
+Words masked(Words command);
 
 }  // namespace bisect

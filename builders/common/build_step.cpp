@@ -22,7 +22,9 @@ ProcessResult run_build_step(const BuildSite& site, Command command) {
   }
   try {
     ProcessResult result = run_process(command);
-    mask_secret_values(result.output);
+    result.output = masked(std::move(result.output));
+    // Only the log of a build that fails is kept.
+    if (!result.ok() && is_file(site.log)) write_if_changed(site.log, masked(read_file(site.log)));
     return result;
   } catch (const DiskFull&) {
     // Half a generated file, or a check that failed for want of room, would pass for up to date.

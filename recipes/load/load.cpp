@@ -4,6 +4,7 @@
 
 #include "bisect/base/error.h"
 #include "bisect/base/host.h"
+#include "bisect/base/secrets.h"
 #include "recipes/load/recipe_file.h"
 #include "recipes/load/test_file.h"
 #include "recipes/run/metrics.h"
@@ -27,7 +28,8 @@ RecipeFile from_command(Words command) {
   }
   if (command.empty() || command[0].empty()) throw UsageError("the command after -- is empty.");
   const std::vector<Step> steps = parse_words(command);
-  return {{.name = shorten(steps_text(steps), 100), .cells = {{.steps = steps}}}, {}};
+  // A secret that is cut in half could not be found any more.
+  return {{.name = shorten(masked(steps_text(steps)), 100), .cells = {{.steps = steps}}}, {}};
 }
 
 RecipeFile from_test(const fs::path& path) {

@@ -40,6 +40,14 @@ std::string identity_of(const std::string& word) {
   return program ? program_identity(*program) : "";
 }
 
+// Every builder keeps a copy of the needs. A module names its target near its start, and bitcode near its
+// end.
+std::string telling_part_of(const std::string& input) {
+  constexpr size_t bytes_at_each_end = 4 << 20;
+  if (input.size() <= 2 * bytes_at_each_end) return input;
+  return input.substr(0, bytes_at_each_end) + "\n" + input.substr(input.size() - bytes_at_each_end);
+}
+
 class SpecRecipe : public Recipe {
  public:
   explicit SpecRecipe(RecipeSpec spec) : spec_(std::move(spec)) {
@@ -95,9 +103,9 @@ class SpecRecipe : public Recipe {
         if (!step.validator) needs.subjects.insert(step.argv[0]);
       }
     }
-    for (const auto& [name, content] : spec_.inputs) needs.inputs.push_back(content);
+    for (const auto& [name, content] : spec_.inputs) needs.inputs.push_back(telling_part_of(content));
     for (const auto& path : spec_.outside_files) {
-      if (path.ends_with(".ll") && is_file(path)) needs.inputs.push_back(read_file(path));
+      if (path.ends_with(".ll") && is_file(path)) needs.inputs.push_back(telling_part_of(read_file(path)));
     }
     add_response_files(spec_, needs);
     return needs;

@@ -9,6 +9,7 @@
 
 #include "bisect/base/host.h"
 #include "bisect/base/interrupt.h"
+#include "bisect/base/secrets.h"
 #include "bisect/base/text.h"
 
 namespace bisect {
@@ -39,7 +40,7 @@ void Console::clear() {
 
 void Console::say(const std::string& line) {
   clear();
-  std::cerr << printable(line) + "\n";
+  std::cerr << printable(masked(line)) + "\n";
   since_output_ = {};
 }
 

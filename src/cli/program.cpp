@@ -7,6 +7,7 @@
 #include "bisect/base/host.h"
 #include "bisect/base/interrupt.h"
 #include "bisect/base/memory_meter.h"
+#include "bisect/base/secrets.h"
 #include "bisect/base/watchdog.h"
 #include "bisect/history/partial_clone.h"
 #include "bisect/history/repository.h"
@@ -44,8 +45,11 @@ int explain_exception() {
     throw;
   } catch (const Interrupted& interrupted) {
     return exit_signal + interrupted.signal();
+  } catch (const std::bad_alloc&) {
+    std::cerr << "bisect: there is not enough memory. Free some, or raise the limit of `ulimit -v`.\n";
+    return exit_machine;
   } catch (const std::exception& error) {
-    std::cerr << "bisect: " << printable(error.what()) << "\n";
+    std::cerr << "bisect: " << printable(masked(error.what())) << "\n";
     return dynamic_cast<const UsageError*>(&error) != nullptr ? exit_usage : exit_machine;
   }
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "bisect/base/error.h"
+#include "bisect/base/secrets.h"
 #include "bisect/search/repeats.h"
 #include "builders/common/ccache.h"
 
@@ -12,6 +13,19 @@ namespace {
 // The first run on a toolchain serves every revision that has that toolchain. Repeats are a revision's own.
 std::string run_key(const Observation& seen, size_t number) {
   return number == 0 ? seen.toolchain : fmt::format("{} {} {}", seen.toolchain, seen.revision.id, number - 1);
+}
+
+// Before the outcome is either judged or stored, so that a remembered one is judged as a new one is.
+void mask_what_was_printed(Outcome& outcome) {
+  for (Cell& cell : outcome.cells) {
+    std::vector texts{&cell.reason, &cell.warnings};
+    if (auto& failure = cell.failure) {
+      Signature& signature = failure->signature;
+      texts.insert(texts.end(), {&failure->summary, &failure->output, &signature.message, &signature.detail,
+                                 &signature.condition});
+    }
+    for (std::string* text : texts) *text = masked(std::move(*text));
+  }
 }
 
 }  // namespace
@@ -62,6 +76,7 @@ Outcome LocalRunner::run_recipe_on(const Toolchain& toolchain, const Environment
         toolchain, {scratch.path(), time_limit, variables, conditions_.libraries, conditions_.read_before});
   };
   needs_checkout_ || toolchain.runs_in_checkout ? toolchains_.run_in_checkout(test) : test({});
+  mask_what_was_printed(outcome);
   ++recorder_.summary().cost.tests;
   recorder_.summary().cost.test_seconds += watch.seconds();
   recorder_.close_gap();

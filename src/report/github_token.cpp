@@ -3,12 +3,14 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "bisect/base/secrets.h"
+
 namespace bisect {
 namespace {
 
-Words& taken_tokens() {
-  static Words tokens;
-  return tokens;
+std::string& taken_token() {
+  static std::string token;
+  return token;
 }
 
 }  // namespace
@@ -17,17 +19,13 @@ void take_github_token() {
   for (const char* name : {"GITHUB_TOKEN", "GH_TOKEN"}) {
     char* value = std::getenv(name);
     if (value == nullptr) continue;
-    if (!trim(value).empty()) taken_tokens().emplace_back(trim(value));
+    learn_secret(std::string(trim(value)));
+    if (taken_token().empty()) taken_token() = trim(value);
     std::memset(value, '*', std::strlen(value));  // or a child could still read it under /proc
     unsetenv(name);
   }
 }
 
-const std::string& github_token() {
-  static const std::string none;
-  return taken_tokens().empty() ? none : taken_tokens()[0];
-}
-
-const Words& github_tokens() { return taken_tokens(); }
+const std::string& github_token() { return taken_token(); }
 
 }  // namespace bisect

@@ -1,7 +1,7 @@
 // Keeping GitHub's token from builds and recipes.
 #pragma once
 
-#include "bisect/base/text.h"
+#include <string>
 
 namespace bisect {
 
@@ -10,8 +10,5 @@ void take_github_token();
 
 // "" if there was none.
 const std::string& github_token();
-
-// Both variables may have held one.
-const Words& github_tokens();
 
 }  // namespace bisect

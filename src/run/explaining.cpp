@@ -1,6 +1,7 @@
 #include "src/run/explaining.h"
 
 #include "bisect/base/error.h"
+#include "bisect/base/secrets.h"
 #include "src/explain/explainer.h"
 #include "src/run/recipe_search.h"
 
@@ -72,6 +73,7 @@ void explain_findings(RunContext& run, size_t recipe) {
       attempt([&] { record.explained.pass = explainer.pass(); });
       attempt([&] { record.explained.reduced = explainer.reduction(); });
       record.explained.output_diff = explainer.output_diff(record.explained.reduced);
+      if (auto& difference = record.explained.output_diff) difference = masked(*difference);
     });
   }
 }

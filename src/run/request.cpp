@@ -12,6 +12,7 @@
 #include "recipes/run/metrics.h"
 #include "src/manual/git_log.h"
 #include "src/run/request_json.h"
+#include "src/store/large_inputs.h"
 
 namespace bisect {
 
@@ -152,6 +153,7 @@ Request complete_request(Request typed, const RequestSources& sources) {
   for (const auto& source : sources.recipes) {
     RecipeSpec& recipe = request.recipes.emplace_back(load_recipe(source, in_checkout));
     if (request.timeout > 0) recipe.timeout = 0;
+    set_large_inputs_aside(recipe, Home::from_environment());
   }
   note_surroundings(request);
   return request;

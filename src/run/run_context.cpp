@@ -1,6 +1,7 @@
 #include "src/run/run_context.h"
 
 #include "bisect/base/error.h"
+#include "bisect/base/secrets.h"
 #include "bisect/history/resolve.h"
 #include "builders/registry.h"
 #include "builders/releases.h"
@@ -8,6 +9,7 @@
 #include "src/run/opened_files.h"
 #include "src/run/side_builds.h"
 #include "src/run/users_build_choice.h"
+#include "src/store/large_inputs.h"
 #include "src/store/remote_results.h"
 
 namespace bisect {
@@ -30,14 +32,33 @@ Needs combined_needs(const std::vector<std::shared_ptr<const Recipe>>& recipes) 
   return all;
 }
 
+// A program may print a secret that it was given, without the name that tells what it is.
+void learn_typed_secrets(const Request& request) {
+  const BuildOptions& build = request.build;
+  for (const Words& command : {{"sh", "-c", build.command}, build.cmake_options, build.configure_options})
+    learn_secrets_in(command);
+  const auto learn = [](const std::vector<Step>& steps) {
+    for (const auto& step : steps) {
+      learn_secrets_in(step.argv);
+      learn_secrets_in(step.environment);
+    }
+  };
+  for (const auto& recipe : request.recipes) {
+    learn(recipe.setup);
+    for (const auto& cell : recipe.cells) learn(cell.steps);
+  }
+}
+
 }  // namespace
 
 RunContext::RunContext(Request request, Invocation invocation, Home home, RunRecorder& recorder)
     : request(std::move(request)),
       invocation(std::move(invocation)),
       recorder(recorder),
-      home_(std::move(home)),
-      specs_(this->request.recipes) {
+      home_(std::move(home)) {
+  learn_typed_secrets(this->request);
+  for (const auto& spec : this->request.recipes) specs_.push_back(with_large_inputs(spec, home_));
+  home_.remove_abandoned_scratch();
   set_up();
 }
 
@@ -57,7 +78,7 @@ void RunContext::set_up() {
     recorder.summary().remedies.clear();
   }
   auto served = recipes_;
-  for (const auto& spec : request.companions) served.push_back(make_recipe(spec));
+  for (const auto& spec : request.companions) served.push_back(make_recipe(with_large_inputs(spec, home_)));
   const Needs needs = combined_needs(served);
   if (request.uses_releases()) {
     releases_.emplace(find_releases(request.releases, request.toolchains, needs, home_.cache));

@@ -11,6 +11,7 @@
 #include "src/report/formats.h"
 #include "src/report/masking.h"
 #include "src/run/request_json.h"
+#include "src/store/large_inputs.h"
 
 namespace bisect {
 namespace {
@@ -21,9 +22,9 @@ constexpr int deepest_json = 64;
 std::string with_own_home(const std::string& text) { return with_homes(text, environment_variable("HOME")); }
 
 Report content_report(const std::string& content) {
-  Report report{{"bytes", content.size()}};
+  Report report{{"bytes", input_size(content)}};
   const std::string left_out =
-      content.size() > largest_shared_input ? "it is too large" : why_private(content);
+      input_size(content) > largest_shared_input ? "it is too large" : why_private(content);
   if (!left_out.empty()) {
     report["left_out"] = left_out;
   } else if (is_utf8(content)) {
@@ -203,7 +204,7 @@ Request request_in(const Report& report, const Report& finding, const Report& re
   request.build.configure_options = build.value("configure_options", Words{});
   request.build.targets = build.at("targets").get<Words>();
   request.build.command = text_of(build, "command");
-  request.recipes.push_back(spec_in(recipe, home));
+  set_large_inputs_aside(request.recipes.emplace_back(spec_in(recipe, home)), home);
   request.timeout = criteria.value("timeout", 0.0);
   request.match = text_of(criteria, "match");
   request.any_failure = criteria.value("any_failure", false);

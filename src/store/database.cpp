@@ -4,6 +4,8 @@
 #include <sqlite3.h>
 
 #include "bisect/base/error.h"
+#include "bisect/base/secrets.h"
+#include "src/store/blob.h"
 
 namespace bisect {
 
@@ -24,7 +26,27 @@ Database::Database(fs::path file) : file_(std::move(file)) {
   });
 }
 
+void Database::note_secrets_in(const Words& parameters) const {
+  for (const auto& secret : known_secrets()) {
+    // A record spells each byte beyond ASCII as two.
+    const std::string blob = to_blob(secret);
+    const auto wide = std::count_if(secret.begin(), secret.end(), [](char c) { return (c & 0x80) != 0; });
+    const std::string spelling = blob.substr(blob.size() - secret.size() - wide);
+    if (std::any_of(parameters.begin(), parameters.end(), [&](auto& one) { return contains(one, spelling); }))
+      execute("INSERT OR IGNORE INTO secrets VALUES (CAST(? AS BLOB))", {secret});
+  }
+}
+
+void Database::recall_secrets() const {
+  for (const auto& row : execute("SELECT value FROM secrets", {})) learn_secret(row[0]);
+}
+
 std::vector<Words> Database::query(const std::string& sql, const Words& parameters) const {
+  if (!sql.starts_with("SELECT")) note_secrets_in(parameters);
+  return execute(sql, parameters);
+}
+
+std::vector<Words> Database::execute(const std::string& sql, const Words& parameters) const {
   std::vector<Words> rows;
   explaining_errors([&] {
     SQLite::Statement statement(*connection_, sql);

@@ -1,4 +1,8 @@
 // The SQLite database, with bisect's own errors.
+//
+// What programs print is masked before it comes here. What the user typed cannot be, because resuming must
+// run it. So whenever a known secret is written, the database notes that it is one, and every later bisect
+// masks it whatever its own variables are.
 #pragma once
 
 #include <functional>
@@ -25,9 +29,14 @@ class Database {
   // All of the work is stored, or none.
   void transaction(const std::function<void()>& work) const;
 
+  // Learns the secrets that have been noted.
+  void recall_secrets() const;
+
   [[nodiscard]] std::string damage_advice() const;
 
  private:
+  std::vector<Words> execute(const std::string& sql, const Words& parameters) const;
+  void note_secrets_in(const Words& parameters) const;
   void explaining_errors(const std::function<void()>& work) const;
 
   fs::path file_;

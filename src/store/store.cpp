@@ -23,7 +23,8 @@ const Words& migrations() {
     CREATE TABLE tips (suite TEXT, number INTEGER, tip BLOB, PRIMARY KEY (suite, number));
     CREATE TABLE series (suite TEXT, name TEXT, machine TEXT, series BLOB, PRIMARY KEY (suite, name, machine));
     CREATE TABLE annotations (suite TEXT, regression INTEGER, annotation BLOB, PRIMARY KEY (suite, regression));
-    CREATE TABLE errands (run INTEGER, id TEXT, setup TEXT, revision TEXT, result BLOB, PRIMARY KEY (run, id)))"};
+    CREATE TABLE errands (run INTEGER, id TEXT, setup TEXT, revision TEXT, result BLOB, PRIMARY KEY (run, id)))",
+                           "CREATE TABLE IF NOT EXISTS secrets (value BLOB PRIMARY KEY)"};
   return steps;
 }
 
@@ -58,6 +59,7 @@ Store::Store(const fs::path& file) : database_(file) {
       database_.query(fmt::format("PRAGMA user_version = {}", from + 1));
     });
   }
+  database_.recall_secrets();
 }
 
 std::int64_t Store::open_run(const std::string& key, const std::string& request) {

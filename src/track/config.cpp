@@ -11,6 +11,7 @@
 #include "builders/registry.h"
 #include "recipes/load/toml_file.h"
 #include "recipes/run/metrics.h"
+#include "src/store/large_inputs.h"
 
 namespace bisect {
 namespace {
@@ -131,6 +132,7 @@ class ConfigReader : TomlFile {
     if (!names_.insert(check.name).second)
       refuse(node, fmt::format("another check is called '{}'.", check.name));
     check.spec.name = check.name;
+    set_large_inputs_aside(check.spec, Home::from_environment());
     if (check.spec.timeout == 0) check.spec.timeout = positive(root(), "timeout");
     // One build serves all the checks.
     choose_profile_for(check.spec.metric, config_.base.build);
