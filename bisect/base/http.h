@@ -16,7 +16,8 @@ struct HttpResponse {
 HttpResponse http_request(const std::string& method, const std::string& url, const Words& headers,
                           const std::string& body);
 
-// For a file of any size: it follows redirects, and gives up only on silence. Throws as above.
-HttpResponse http_download(const std::string& url);
+// It follows redirects, and takes as long as it needs unless the server falls silent. Throws MachineError
+// also for an answer of more than that many bytes.
+HttpResponse http_download(const std::string& url, size_t most_bytes);
 
 }  // namespace bisect

@@ -197,4 +197,11 @@ Words Repository::list(const std::string& tree, const std::string& folder) const
   return names;
 }
 
+std::string blob_id_of(std::string_view content) {
+  git::start();
+  git_oid id;
+  git::check(git_odb_hash(&id, content.data(), content.size(), GIT_OBJECT_BLOB), "hash a text");
+  return git::hex_of(&id);
+}
+
 }  // namespace bisect

@@ -83,4 +83,7 @@ class Repository {
   const PartialClone* partial_ = nullptr;
 };
 
+// What git would call a file with this content. Unlike a Hasher's key, it cannot be worked back from.
+std::string blob_id_of(std::string_view content);
+
 }  // namespace bisect

@@ -12,6 +12,10 @@
 namespace bisect {
 namespace {
 
+// These leave room for about 40,000 entries. Parsed JSON takes up to 200 bytes for each value.
+constexpr size_t largest_json = 64 << 20;
+constexpr std::ptrdiff_t most_json_values = 2'000'000;
+
 const std::string& checked_hash(const std::string& hash) {
   if (!RE2::FullMatch(hash, "[0-9a-f]{32}")) throw ArchiveGap("it has a name that is no hash");
   return hash;
@@ -49,9 +53,15 @@ std::string Archive::name_of_last(const std::vector<ArchivedVersion>& versions) 
                      versions.size() == 1 ? "" : "-from-" + checked_hash(versions.end()[-2].hash));
 }
 
-std::string Archive::read(const std::string& name) const try {
-  if (!is_web_address(place_)) return read_file(fs::path(place_) / name);
-  HttpResponse response = http_download(place_ + (place_.ends_with('/') ? "" : "/") + name);
+std::string Archive::read(const std::string& name, size_t most_bytes) const try {
+  if (!is_web_address(place_)) {
+    const fs::path file = fs::path(place_) / name;
+    if (std::error_code unreadable;
+        fs::exists(file, unreadable) && (!is_file(file) || fs::file_size(file) > most_bytes))
+      throw ArchiveGap(name + " is larger than it can be");
+    return read_file(file);
+  }
+  HttpResponse response = http_download(place_ + (place_.ends_with('/') ? "" : "/") + name, most_bytes);
   if (response.status != 200)
     throw ArchiveGap(fmt::format("the server answers {} for {}", response.status, name));
   return std::move(response.body);
@@ -59,38 +69,53 @@ std::string Archive::read(const std::string& name) const try {
   throw ArchiveGap(error.what());
 }
 
+std::string Archive::read_json(const std::string& name) const {
+  std::string text = read(name, largest_json);
+  const auto starts_value = [](char c) { return c == ',' || c == '[' || c == '{'; };
+  if (std::count_if(text.begin(), text.end(), starts_value) > most_json_values)
+    throw ArchiveGap(name + " is larger than it can be");
+  return text;
+}
+
 std::vector<ArchiveListing> Archive::index() const try {
-  const auto index = nlohmann::json::parse(read("index.json"));
+  const auto index = nlohmann::json::parse(read_json("index.json"));
   if (index.at("format") != archive_format) throw ArchiveGap("a newer bisect has written it");
-  return index.at("entries");
+  auto listings = index.at("entries").get<std::vector<ArchiveListing>>();
+  for (auto& listing : listings) listing.settings = as_digests(std::move(listing.settings));
+  return listings;
 } catch (const nlohmann::json::exception&) {
   throw ArchiveGap("index.json is damaged; the next `bisect archive add` writes it again");
 }
 
 ArchiveEntry Archive::entry(const std::string& name) const {
   const std::string file = fmt::format("entries/{}.json", checked_hash(name));
-  const std::string text = read(file);
+  const std::string text = read_json(file);
+  if (Hasher().add(text).hex() != name) throw ArchiveGap(file + " does not fit its hash");
   try {
-    if (Hasher().add(text).hex() == name) return nlohmann::json::parse(text);
+    ArchiveEntry found = nlohmann::json::parse(text);
+    found.listing.settings = as_digests(std::move(found.listing.settings));
+    return found;
   } catch (const nlohmann::json::exception& error) {
     throw ArchiveGap(fmt::format("{} is no entry: {}", file, error.what()));
   }
-  throw ArchiveGap(file + " does not fit its hash");
 }
 
-std::string Archive::content(const ArchivedFile& file) const {
+std::string Archive::content(const ArchivedFile& file) const try {
   std::string content;
   std::vector<ArchivedVersion> so_far;
   for (const auto& version : file.versions) {
     throw_if_interrupted();
     so_far.push_back(version);
-    auto next = unpack_file(read(name_of_last(so_far)), content,
-                            std::min<size_t>(version.bytes, physical_memory() / 2));
-    if (!next || Hasher().add(*next).hex() != version.hash)
-      throw ArchiveGap(name_of_last(so_far) + " does not fit its hash");
+    const std::string name = name_of_last(so_far);
+    // The frame, the version before and the new one are all held at once.
+    if (version.bytes > physical_memory() / 4) throw ArchiveGap(name + " is too large for this machine");
+    auto next = unpack_file(read(name, largest_frame_for(version.bytes)), content, version.bytes);
+    if (!next || Hasher().add(*next).hex() != version.hash) throw ArchiveGap(name + " does not fit its hash");
     content = std::move(*next);
   }
   return content;
+} catch (const std::bad_alloc&) {
+  throw ArchiveGap("one of its files is too large for the memory that bisect may use");
 }
 
 Built Archive::unpack(const ArchiveListing& listing, const fs::path& root) const {

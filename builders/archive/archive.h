@@ -42,7 +42,8 @@ class Archive {
   static std::string name_of_last(const std::vector<ArchivedVersion>& versions);
 
  private:
-  [[nodiscard]] std::string read(const std::string& name) const;
+  [[nodiscard]] std::string read(const std::string& name, size_t most_bytes) const;
+  [[nodiscard]] std::string read_json(const std::string& name) const;
 
   std::string place_;
 };

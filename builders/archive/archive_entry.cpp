@@ -1,7 +1,10 @@
 #include "builders/archive/archive_entry.h"
 
+#include <re2/re2.h>
+
 #include "bisect/base/hash.h"
 #include "bisect/base/host.h"
+#include "bisect/history/repository.h"
 
 namespace bisect {
 
@@ -25,6 +28,19 @@ ArchiveSettings archive_settings(const Builder& builder, const BuildOptions& opt
   // A builder without features says only here what it makes for the command, such as GCC's languages.
   settings["commands"] =
       builder.features().empty() && options.command.empty() ? builder.instructions() : Words{};
+  return as_digests(std::move(settings));
+}
+
+ArchiveSettings as_digests(ArchiveSettings settings) {
+  static const RE2 digest("digest:[0-9a-f]{40}");
+  for (auto& [name, words] : settings) {
+    if (has(Words{"host", "profile", "scripts"}, name)) continue;
+    for (auto& word : words) {
+      const bool names_builder = name == "builder" && &word == words.data();
+      if (!word.empty() && !names_builder && !RE2::FullMatch(word, digest))
+        word = "digest:" + blob_id_of(word);
+    }
+  }
   return settings;
 }
 

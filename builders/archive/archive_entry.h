@@ -14,6 +14,10 @@ using ArchiveSettings = std::map<std::string, Words>;
 
 ArchiveSettings archive_settings(const Builder& builder, const BuildOptions& options);
 
+// Anyone may read an archive, and settings are only ever compared. So whatever the user typed becomes its
+// digest. Digests stay as they are, so the plain settings of an older entry come out as a new entry's.
+ArchiveSettings as_digests(ArchiveSettings settings);
+
 // An entry as the index has it.
 struct ArchiveListing {
   std::string name;  // the hash of the entry's file
@@ -40,7 +44,7 @@ struct ArchivedFile {
 
 struct ArchiveEntry {
   ArchiveListing listing;  // without its name
-  Words instructions;
+  Words instructions;      // only for people, and only if the user has asked
   std::map<std::string, ArchivedFile> files;
   std::map<std::string, fs::path> tools;
   std::vector<fs::path> search_path;

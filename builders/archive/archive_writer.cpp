@@ -1,5 +1,7 @@
 #include "builders/archive/archive_writer.h"
 
+#include <re2/re2.h>
+
 #include "bisect/base/error.h"
 #include "bisect/base/hash.h"
 #include "bisect/base/interrupt.h"
@@ -24,13 +26,25 @@ void require_standing_alone(const Built& built) {
   }
 }
 
+// The lock is the first thing that is made, and the index is only ever replaced through `incoming`. A copy of
+// an archive may lack both.
+bool is_archive_or_empty(const fs::path& folder) {
+  static const RE2 entry_name(R"([0-9a-f]{32}\.json)");
+  const auto names = list_folder(folder);
+  const auto entries = list_folder(folder / "entries");
+  if (names.empty()) return !is_file(folder);
+  if (is_file(folder / "lock") && (names.size() == 1 || is_folder(folder / "incoming"))) return true;
+  return std::any_of(entries.begin(), entries.end(), [](const fs::path& path) {
+    return RE2::FullMatch(path.filename().string(), entry_name);
+  });
+}
+
 }  // namespace
 
 ArchiveWriter::ArchiveWriter(const fs::path& folder) : folder_(folder), archive_(folder) {
-  // The lock is the first thing that is made.
-  if (is_file(folder) ||
-      (!list_folder(folder).empty() && !is_file(folder / "lock") && !is_folder(folder / "entries")))
+  if (!is_archive_or_empty(folder))
     throw UsageError("{} holds something else. Give an archive, or a new or empty folder.", folder.string());
+  ScratchFolder::remove_abandoned(folder_ / "incoming");
   write_index();
 }
 
@@ -116,11 +130,11 @@ ArchivedFile ArchiveWriter::add_file(const fs::path& path, const ArchivedFile& b
   return file;
 }
 
-std::uintmax_t ArchiveWriter::add(const ArchiveListing& listing, const Builder& builder,
+std::uintmax_t ArchiveWriter::add(const ArchiveListing& listing, const Words& instructions,
                                   const Built& built) const {
   require_standing_alone(built);
   ArchiveEntry before = nearest_entry(listing).value_or(ArchiveEntry{});
-  ArchiveEntry entry{listing, builder.instructions(), {}, built.tools, built.search_path, built.partner};
+  ArchiveEntry entry{listing, instructions, {}, built.tools, built.search_path, built.partner};
   std::uintmax_t written = 0;
   for (const auto& name : built.files) {
     throw_if_interrupted();

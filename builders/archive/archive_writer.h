@@ -14,7 +14,7 @@ class ArchiveWriter {
   [[nodiscard]] bool holds(const ArchiveListing& wanted, const Builder& builder) const;
 
   // Returns the bytes that it has written. Throws UsageError if the toolchain needs files outside itself.
-  std::uintmax_t add(const ArchiveListing& listing, const Builder& builder, const Built& built) const;
+  std::uintmax_t add(const ArchiveListing& listing, const Words& instructions, const Built& built) const;
 
  private:
   void write_index() const;

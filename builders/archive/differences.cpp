@@ -38,6 +38,8 @@ std::string pack_file(const std::string& content, const std::string& base) {
   return frame;
 }
 
+size_t largest_frame_for(size_t bytes) { return ZSTD_compressBound(bytes); }
+
 std::optional<std::string> unpack_file(const std::string& frame, const std::string& base, size_t most_bytes) {
   // Both of its error codes are larger than any file.
   const auto size = ZSTD_getFrameContentSize(frame.data(), frame.size());

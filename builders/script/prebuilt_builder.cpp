@@ -21,9 +21,7 @@ class PrebuiltBuilder : public Builder {
   }
   [[nodiscard]] std::set<std::string> features() const override { return context_.needs.subjects; }
   [[nodiscard]] Profile profile() const override { return Profile::prebuilt; }
-  [[nodiscard]] std::string description() const override {
-    return "none; binaries come from " + context_.options.command;
-  }
+  [[nodiscard]] std::string description() const override { return "none; binaries come from your command"; }
   [[nodiscard]] bool compiles() const override { return false; }
   [[nodiscard]] bool needs_checkout() const override { return false; }
   [[nodiscard]] Words instructions() const override {

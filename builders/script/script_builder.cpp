@@ -76,7 +76,7 @@ class ScriptBuilder : public Builder {
     return Hasher().add("script").add(command_.key()).add_all(compiler_variables()).hex();
   }
   [[nodiscard]] Profile profile() const override { return Profile::script; }
-  [[nodiscard]] std::string description() const override { return context_.options.command; }
+  [[nodiscard]] std::string description() const override { return "with your build command"; }
   [[nodiscard]] bool runs_user_commands() const override { return true; }
   [[nodiscard]] Words instructions() const override {
     Words lines = command_.by_hand();

@@ -18,6 +18,7 @@ struct ArchiveArguments {
   std::string range;
   std::string place;
   size_t every = 1;
+  BuildCommand build_command = BuildCommand::left_out;
 };
 
 void add_range(ArchiveArguments arguments, const Words& command) {
@@ -30,9 +31,11 @@ void add_range(ArchiveArguments arguments, const Words& command) {
   typed.bad = dots == std::string::npos ? arguments.range : arguments.range.substr(dots + 2);
   if (typed.bad.empty() || dots == 0 || typed.bad.starts_with('.'))
     throw UsageError("'{}' is no range. Give OLD..NEW, or one revision.", arguments.range);
+  const ArchiveTarget target{fs::absolute(arguments.place),
+                             arguments.build_command == BuildCommand::published};
   Console console;
-  const size_t gaps = add_range_to_archive(request_from(arguments.run, command), arguments.every,
-                                           fs::absolute(arguments.place), Home::from_environment(), console);
+  const size_t gaps = add_range_to_archive(request_from(arguments.run, command), arguments.every, target,
+                                           Home::from_environment(), console);
   if (gaps > 0) console.say(fmt::format("{} could not be added.", counted(gaps, "revision")));
 }
 
@@ -65,6 +68,7 @@ void add_archive_commands(CLI::App& app, Program& program) {
   add.add_option("--every", arguments->every, "Take every Nth commit of the main line (default: 1)")
       ->type_name("N")
       ->check(CLI::Range(1, 1000000).description(""));
+  add_publish_option(add, arguments->build_command);
   add_shared_options(add, arguments->run);
   for (const char* of_a_search : {"--good", "--bad", "--releases", "--toolchain", "--timeout", "--match",
                                   "--any-failure", "--carry", "--fresh", "--json"})

@@ -35,6 +35,12 @@ void ReportOutput::write_early(const Report& report) const {
     write_file(json_, report_json(report));
 }
 
+void write_named_file(const fs::path& path, const std::string& text) {
+  if (path.has_parent_path()) fs::create_directories(path.parent_path());
+  if (!(std::ofstream(path, std::ios::binary) << text << std::flush))
+    throw MachineError("cannot write {}.", path.string());
+}
+
 RunRecord stored_run(const Store& store, std::optional<std::int64_t> id) {
   if (!id) {
     const auto runs = store.runs();

@@ -24,4 +24,7 @@ class ReportOutput {
 // The latest if no number is given. Throws UsageError.
 RunRecord stored_run(const Store& store, std::optional<std::int64_t> id);
 
+// Writes as a shell's > does, so that a link, a device or a file's permissions stay as they are.
+void write_named_file(const fs::path& path, const std::string& text);
+
 }  // namespace bisect

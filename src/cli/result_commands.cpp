@@ -93,8 +93,11 @@ void show_report(const ResultArguments& arguments) {
   } else {
     report = read_report(source);
   }
-  const std::string text = arguments.json == "-" ? "" : report_formats().at(format_of(arguments))(report);
-  if (!arguments.output.empty()) write_file(fs::absolute(arguments.output), text);
+  const std::string format = format_of(arguments);
+  Report shown = report;
+  if (format != "text" && format != "json") shown = for_publishing(report, arguments.post.build_command);
+  const std::string text = arguments.json == "-" ? "" : report_formats().at(format)(shown);
+  if (!arguments.output.empty()) write_named_file(arguments.output, text);
   ReportOutput(arguments.json).write(report, arguments.output.empty() ? text : "");
   post_report(arguments.post, report);
 }

@@ -159,6 +159,13 @@ void add_post_options(CLI::App& command, PostOptions& post) {
       ->type_name("OWNER/REPO#N");
   command.add_option("--github-url", post.api_url, "GitHub Enterprise's API (default: GITHUB_API_URL)")
       ->type_name("URL");
+  add_publish_option(command, post.build_command);
+}
+
+void add_publish_option(CLI::App& command, BuildCommand& build_command) {
+  command.add_flag_callback(
+      "--publish-build-command", [&build_command] { build_command = BuildCommand::published; },
+      "Put the build command into what is written for others to read");
 }
 
 void add_until_option(CLI::App& command, RunArguments& arguments) {

@@ -3,6 +3,7 @@
 
 #include <CLI/App.hpp>
 
+#include "src/report/build_command.h"
 #include "src/run/invocation.h"
 
 namespace bisect {
@@ -10,6 +11,7 @@ namespace bisect {
 struct PostOptions {
   std::string issue;
   std::string api_url;
+  BuildCommand build_command = BuildCommand::left_out;
 };
 
 struct RunArguments {
@@ -37,6 +39,7 @@ void add_json_option(CLI::App& command, RunArguments& arguments);
 void add_shared_options(CLI::App& command, RunArguments& arguments);
 void add_build_options(CLI::App& command, RunArguments& arguments);  // the shared ones include these
 void add_post_options(CLI::App& command, PostOptions& post);
+void add_publish_option(CLI::App& command, BuildCommand& build_command);
 void add_until_option(CLI::App& command, RunArguments& arguments);
 void add_goal_options(CLI::App& command, RunArguments& arguments);
 void add_search_options(CLI::App& command, RunArguments& arguments);

@@ -30,8 +30,11 @@ void save_reduced(const RunRecord& record, const fs::path& chosen) {
     if (!reduced) continue;
     const fs::path input = fs::path(replace_all(reduced->input, ".txt", "")).filename();
     fs::path file = chosen;
-    for (int n = 1; file.empty() || (chosen.empty() && is_file(file) && read_file(file) != reduced->content);
-         ++n)
+    const auto is_taken = [&] {
+      if (!fs::exists(fs::symlink_status(file))) return false;
+      return fs::is_symlink(file) || !is_file(file) || read_file(file) != reduced->content;
+    };
+    for (int n = 1; file.empty() || is_taken(); ++n)
       file = fmt::format("{}.reduced{}{}", input.stem().string(), n == 1 ? "" : std::to_string(n),
                          input.extension().string());
     write_file(fs::absolute(file), reduced->content);
@@ -111,7 +114,7 @@ RunEnding run_to_end(Invocation invocation, const std::function<Request(Store&)>
 
 int run_and_report(const RunArguments& arguments, const std::function<Request(Store&)>& make_request) {
   const ReportOutput output(arguments.json);
-  if (fs::exists(arguments.reduced_file))
+  if (fs::exists(fs::symlink_status(arguments.reduced_file)))
     throw UsageError("--output {}: it exists already. Remove it, or give another name.",
                      arguments.reduced_file);
   check_post(arguments.post);
@@ -161,7 +164,7 @@ void post_report(const PostOptions& post, const Report& report) try {
   Console console;
   console.say("Posted " + GitHub(post.api_url, console)
                               .comment(parse_issue(post.issue).value(), key.hex().substr(0, 16),
-                                       report_markdown(report)));
+                                       report_markdown(for_publishing(report, post.build_command))));
 } catch (const MachineError& error) {
   throw MachineError("{}\nThe report is kept. To try again: bisect report [RUN|FILE] --post {}", error.what(),
                      shell_quote(post.issue));

@@ -10,6 +10,7 @@
 #include "src/cli/commands.h"
 #include "src/cli/console.h"
 #include "src/cli/output.h"
+#include "src/cli/run_options.h"
 #include "src/report/masking.h"
 #include "src/report/suite.h"
 #include "src/report/suite_content.h"
@@ -28,6 +29,7 @@ struct TrackArguments {
   std::string json;
   std::string dashboard;
   bool once = false;
+  BuildCommand build_command = BuildCommand::left_out;
   std::optional<std::int64_t> number;
   std::string name;
   std::optional<std::string> issue;
@@ -105,14 +107,16 @@ int track_once(const TrackArguments& arguments, const ReportOutput& output, doub
   };
   attempt([&] { run_pass(tracking); });
   state = tracked.state(config.name).value_or(SuiteState{config.name});
-  if (status <= exit_machine) attempt([&] { post_regressions(config, store, state, console); });
+  if (status <= exit_machine)
+    attempt([&] { post_regressions(config, store, state, arguments.build_command, console); });
   if (status == exit_usage) return status;
   Report report = report_of_pass(store, config.name, status, message);
   tracking.cost.seconds = watch.seconds();
   report["cost"] = cost_report(tracking.cost);
   console.clear();
   output.write(report, status == exit_ok ? suite_text(report) : "");
-  if (!arguments.dashboard.empty() && state.tips > 0) write_dashboard(home, state, arguments.dashboard);
+  if (!arguments.dashboard.empty() && state.tips > 0)
+    write_dashboard(home, state, arguments.dashboard, arguments.build_command);
   return status;
 }
 
@@ -163,6 +167,7 @@ void add_track_commands(CLI::App& app, Program& program) {
   watch.add_option("--json", arguments->json, "Write the suite's state after each pass")->type_name("FILE|-");
   watch.add_option("--dashboard", arguments->dashboard, "Write the dashboard after each pass")
       ->type_name("DIR");
+  add_publish_option(watch, arguments->build_command);
   watch.callback([arguments, &program, &watch] {
     if (watch.get_subcommands().empty()) program.status = track(*arguments);
   });
@@ -198,10 +203,13 @@ void add_track_commands(CLI::App& app, Program& program) {
 
   CLI::App& dashboard = add(app, "dashboard", "Write a tracked suite as static HTML");
   dashboard.add_option("dir", arguments->dashboard, "Where to write it")->type_name("DIR")->required();
+  add_publish_option(dashboard, arguments->build_command);
   dashboard.callback([arguments] {
     const Home home = Home::from_environment();
     const Store store(home.database());
-    std::cout << write_dashboard(home, stored_suite(store, *arguments), arguments->dashboard).string()
+    std::cout << write_dashboard(home, stored_suite(store, *arguments), arguments->dashboard,
+                                 arguments->build_command)
+                     .string()
               << "\n";
   });
 }

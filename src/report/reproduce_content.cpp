@@ -5,6 +5,7 @@
 #include "bisect/base/files.h"
 #include "bisect/base/secrets.h"
 #include "bisect/base/text.h"
+#include "src/report/build_command.h"
 #include "src/report/fields.h"
 #include "src/report/finding_content.h"
 #include "src/report/pasted_script.h"
@@ -58,6 +59,10 @@ class ScriptWriter {
       lacking.items.push_back({{{"It also needs the other layer, ", as_code(layer),
                                  ". If yours is elsewhere, change that path."}}});
     add_variables(field(field(report_, "build"), "variables"));
+    if (field(build, "command_left_out") == true)
+      lacking.items.push_back(
+          {{{"The report leaves out the command that builds or fetches the toolchain. Set ",
+             as_code(build_command_variable), " to your own."}}});
     // A project's other programs need not compile.
     for (const std::string line : field(build, "instructions"))
       script_.add(line.ends_with(" -k 0") ? "{ " + line + " || true; }" : line);

@@ -4,17 +4,18 @@
 
 #include "bisect/base/error.h"
 #include "bisect/base/host.h"
+#include "bisect/base/secrets.h"
 #include "builders/archive/archive_writer.h"
 
 namespace bisect {
 
-bool add_to_archive(RunContext& run, const Revision& revision, const fs::path& folder) {
+bool add_to_archive(RunContext& run, const Revision& revision, const ArchiveTarget& target) {
   BuiltToolchains& toolchains = *run.own_builds();
   const Builder& builder = toolchains.builder();
   const auto say = [&](const std::string& what) {
     run.recorder.say(fmt::format("  {}  {}", short_id(revision.id), what));
   };
-  const ArchiveWriter archive(folder);
+  const ArchiveWriter archive(target.folder);
   // The user's own command picks its compiler, so only one machine's builds are known to be alike.
   const std::string compiler =
       builder.compiler().empty() ? "the tools of " + host_name() : builder.compiler();
@@ -50,12 +51,14 @@ bool add_to_archive(RunContext& run, const Revision& revision, const fs::path& f
   }
   listing.fingerprint = kept->toolchain.fingerprint;
   run.recorder.show({.what = "compressing"});
-  say("added to the archive, " + format_size(archive.add(listing, builder, kept->built)));
+  Words instructions;
+  if (target.gets_build_commands) instructions = masked(builder.instructions());
+  say("added to the archive, " + format_size(archive.add(listing, instructions, kept->built)));
   return true;
 }
 
-size_t add_range_to_archive(const Request& request, size_t every, const fs::path& folder, const Home& home,
-                            Log& log) {
+size_t add_range_to_archive(const Request& request, size_t every, const ArchiveTarget& target,
+                            const Home& home, Log& log) {
   const Repository repository(request.repository);
   const std::string& first = request.good.empty() ? request.bad : request.good;
   if (!repository.is_ancestor(first, request.bad))
@@ -71,7 +74,7 @@ size_t add_range_to_archive(const Request& request, size_t every, const fs::path
   for (size_t i = 0; i < line.size(); ++i) {
     if (i % every != 0 && i + 1 != line.size()) continue;
     recorder.set_heading(short_id(line[i].id));
-    gaps += add_to_archive(run, line[i], folder) ? 0 : 1;
+    gaps += add_to_archive(run, line[i], target) ? 0 : 1;
   }
   return gaps;
 }

@@ -27,7 +27,17 @@ constexpr size_t fixed_on_a_page = 200;
 constexpr size_t fixed_on_first_page = 5;
 
 // By the mark that templates/page.html has had in every release.
-bool is_dashboard_page(const fs::path& file) { return contains(read_file(file), "id=\"bisect-dashboard\""); }
+bool is_dashboard_page(const fs::path& file) {
+  if (!fs::is_regular_file(fs::symlink_status(file))) return false;
+  const std::string text = read_file(file);
+  return text.starts_with("<!doctype html>") && contains(text, "</style>\n<nav id=\"bisect-dashboard\">");
+}
+
+void require_own_page(const fs::path& file) {
+  if (fs::exists(fs::symlink_status(file)) && !is_dashboard_page(file))
+    throw UsageError("{} is not a dashboard's, and would be overwritten. Move it, or give another folder.",
+                     file.string());
+}
 
 std::string page_name(const std::string& stem, size_t page) {
   return stem == "fixed" && page == 0 ? "fixed.html" : fmt::format("{}-{}.html", stem, page + 1);
@@ -38,6 +48,7 @@ size_t pages_for(size_t count, size_t on_a_page) { return (count + on_a_page - 1
 Line link_to(const char* words, const std::string& page) { return {linked(words, page)}; }
 
 void write_page_to(const fs::path& file, const Document& document, Report parts = Report::object()) {
+  require_own_page(file);
   Report& links = parts["navigation"]["links"] = Report::array();
   if (file.filename() != "index.html") links.push_back(line_view(link_to("Overview", "index.html")));
   write_file(file, document_html(document, std::move(parts)));
@@ -64,7 +75,8 @@ Report report_of(const Store& store, const RunRecord& run) try {
 // A long history has thousands of them, and they are most of the work. So all cores write them.
 class RunPages {
  public:
-  RunPages(const Home& home, const SuiteState& state, const fs::path& folder) : runs_(runs_of(state)) {
+  RunPages(const Home& home, const SuiteState& state, const fs::path& folder, BuildCommand build_command)
+      : runs_(runs_of(state)), build_command_(build_command) {
     for (size_t i = 0; i < std::min<size_t>(usable_cores(), runs_.size()); ++i)
       writers_.push_back(std::async(
           std::launch::async, [this, &home, &folder] { return write_some(Store(home.database()), folder); }));
@@ -83,12 +95,13 @@ class RunPages {
     for (size_t i = next_++; i < runs_.size(); i = next_++) {
       if (const auto run = store.run(runs_[i]))
         write_page_to(folder / names.emplace_back(run_page(run->id)),
-                      report_document(report_of(store, *run), {}));
+                      report_document(for_publishing(report_of(store, *run), build_command_), {}));
     }
     return names;
   }
 
   std::vector<std::int64_t> runs_;
+  BuildCommand build_command_;
   std::atomic<size_t> next_ = 0;
   std::vector<std::future<Words>> writers_;
 };
@@ -102,14 +115,14 @@ class Dashboard {
         tips_(tracked_.tips(state.name)) {}
 
   // The first page comes last, so that a reader never follows a link to a page that is not there yet.
-  void write(RunPages& runs) {
+  void write(RunPages& runs, BuildCommand build_command) {
     Report suite = make_suite_report(state_, tracked_.annotations(state_.name));
     Report parts;
     parts["metrics"] = write_plots(suite);
     parts["grid"] = write_grids();
-    const Report masked = without_secrets(std::move(suite));
-    Document document = suite_document(masked);
-    write_fixed(masked, document);
+    const Report shown = for_publishing(without_secrets(std::move(suite)), build_command);
+    Document document = suite_document(shown);
+    write_fixed(shown, document);
     for (const auto& name : runs.wait()) written_.insert(name);
     write_page("index.html", document, std::move(parts));
     remove_old_pages();
@@ -196,8 +209,7 @@ class Dashboard {
     static const RE2 page(R"((fixed|(fixed|grid|metrics|run)-\d+)\.html)");
     for (const auto& file : list_folder(folder_)) {
       const std::string name = file.filename();
-      if (!written_.contains(name) && RE2::FullMatch(name, page) && is_file(file) && is_dashboard_page(file))
-        fs::remove(file);
+      if (!written_.contains(name) && RE2::FullMatch(name, page) && is_dashboard_page(file)) fs::remove(file);
     }
   }
 
@@ -210,18 +222,17 @@ class Dashboard {
 
 }  // namespace
 
-fs::path write_dashboard(const Home& home, const SuiteState& state, const fs::path& folder) {
+fs::path write_dashboard(const Home& home, const SuiteState& state, const fs::path& folder,
+                         BuildCommand build_command) {
   fs::path index = fs::absolute(folder) / "index.html";
   if (fs::exists(folder) && !is_folder(folder))
     throw UsageError("{} is a file. Give a folder.", folder.string());
-  if (is_file(index) && !is_dashboard_page(index))
-    throw UsageError("{} is not a dashboard's, and would be overwritten. Give another folder.",
-                     index.string());
+  require_own_page(index);
   const fs::path site = index.parent_path();
   const Store store(home.database());
   fs::create_directories(site);
-  RunPages runs(home, state, site);
-  Dashboard(store, state, site).write(runs);
+  RunPages runs(home, state, site, build_command);
+  Dashboard(store, state, site).write(runs, build_command);
   return index;
 }
 

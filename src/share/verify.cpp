@@ -6,16 +6,17 @@
 #include "recipes/judge/wording.h"
 #include "src/report/fields.h"
 #include "src/report/masking.h"
+#include "src/store/large_inputs.h"
 
 namespace bisect {
 namespace {
 
 // What the user gives comes after the report's options, or takes their place.
 void add_own_options(BuildOptions& build, const BuildOptions& own) {
-  if (!own.builder.empty() || !own.command.empty()) {
+  // A command alone takes the place of the report's, whether that builds or fetches.
+  if (!own.builder.empty() || (!own.command.empty() && build.builder != "prebuilt"))
     build.builder = own.builder;
-    build.command = own.command;
-  }
+  if (!own.builder.empty() || !own.command.empty()) build.command = own.command;
   if (own.profile) build.profile = own.profile;
   append(build.cmake_options, own.cmake_options);
   append(build.configure_options, own.configure_options);
@@ -49,6 +50,12 @@ Claim claim_of(const Report& report, const Report& finding, const Report& recipe
   if (request.build.builder == "prebuilt" && request.build.profile)
     request.build = {.profile = request.build.profile};
   add_own_options(request.build, own.build);
+  if (field(report.at("build"), "command_left_out") == true && own.build.builder.empty() &&
+      !request.build.builder.empty() && request.build.command.empty()) {
+    throw UsageError(
+        "the report leaves out the command that builds or fetches the toolchain. Give your own with "
+        "--build-command COMMAND, or choose another --builder.");
+  }
   request.repository = own.repository.empty() ? fs::current_path().string() : own.repository;
   sources.recipes = {{.script = request.recipes[0].script}};
   if (sources.layer.empty()) sources.layer = text_of(report.at("build"), "layer");
@@ -111,8 +118,8 @@ std::string describe_claim(const Claim& claim) {
   for (const auto& [name, content] : spec.inputs) {
     const bool is_program =
         spec.executable_inputs.contains(name) || name.ends_with(".sh") || name.ends_with(".py");
-    add("Input",
-        fmt::format("{} ({}){}", name, counted(content.size(), "byte"), is_program ? "\n" + content : ""));
+    add("Input", fmt::format("{} ({}){}", name, counted(input_size(content), "byte"),
+                             is_program ? "\n" + content : ""));
   }
   return text;
 }

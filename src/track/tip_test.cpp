@@ -78,7 +78,7 @@ class TipTester {
   // The checks matter more than the archive.
   void archive_tip(RunContext& run, const fs::path& folder) {
     try {
-      add_to_archive(run, tip_, folder);
+      add_to_archive(run, tip_, {folder});
     } catch (const Interrupted&) {
       throw;
     } catch (const std::runtime_error& error) {

@@ -90,7 +90,8 @@ def test_a_fix_with_a_script_a_build_command_and_a_patch(repo, bisect, paste):
     report = bisect("run", *repo.ends(good=1, bad=0), "--build-command", "sh make.sh", "--carry", patch,
                     "--script", bisect.file("t.sh", '#!/bin/sh\ntest -n "$BISECT_REVISION" && kc\n'))
     assert report["findings"][0]["revision"] == good
-    assert_tells_them_apart(bisect, paste, bad, good)
+    own = "BISECT_BUILD_COMMAND='sh make.sh'; "
+    assert_tells_them_apart(bisect, lambda script, *shell: paste(own + script, *shell), bad, good)
 
 
 def test_on_releases_with_a_versioned_name_and_lits_folder(bisect, paste):

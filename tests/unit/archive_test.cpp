@@ -39,6 +39,25 @@ TEST_F(ForeignEntry, KeepsLinksThatStayInside) {
   EXPECT_EQ(read_file(built.root / built.tools.at("clang")), "code");
 }
 
+TEST_F(ForeignEntry, OfAnOlderReleaseHasItsSettingsAsDigests) {
+  const ArchiveEntry old{.listing = {.settings = {{"builder", {"script", "make"}}}}};
+  const std::string text = nlohmann::json(old).dump();
+  const std::string name = Hasher().add(text).hex();
+  write_file(archive_ / "entries" / (name + ".json"), text);
+  const ArchiveSettings expected{{"builder", {"script", "digest:" + blob_id_of("make")}}};
+  EXPECT_EQ(Archive(archive_).entry(name).listing.settings, expected);
+  EXPECT_EQ(as_digests(expected), expected);
+}
+
+TEST_F(ForeignEntry, IsAGapIfAFileIsLargerThanItSays) {
+  ArchivedFile file = stored(std::string(100'000, 'a'));
+  file.versions[0].bytes = 1000;
+  EXPECT_THROW(unpack({.files = {{"tool", file}}}), ArchiveGap);
+  file = stored("code");
+  fs::resize_file(archive_ / Archive::name_of_last(file.versions), std::uintmax_t(1) << 40);
+  EXPECT_THROW(unpack({.files = {{"tool", file}}}), ArchiveGap);
+}
+
 TEST_F(ForeignEntry, ReachesNothingOutsideItsFolder) {
   const ArchivedFile file = stored("code");
   const std::string outside = top_.path() / "store" / "outside";
