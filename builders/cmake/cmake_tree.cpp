@@ -184,14 +184,6 @@ std::optional<Unbuildable> CMakeTree::configure(const fs::path& project, Words a
   return std::nullopt;
 }
 
-// A project may send an output anywhere, and what lies outside the workspace may be the user's own.
-void CMakeTree::remove_output(const fs::path& output) const {
-  const fs::path workspace = site_.source.parent_path();
-  std::error_code gone;
-  if (const auto place = resolve_inside(workspace, (folder_ / output).lexically_relative(workspace)))
-    fs::remove(*place, gone);
-}
-
 void CMakeTree::remove_dead_outputs(const std::string& manifest_name) {
   if (!std::exchange(regenerated_, false)) return;
   const ProcessResult dead =
@@ -208,6 +200,14 @@ void CMakeTree::remove_dead_outputs(const std::string& manifest_name) {
     std::error_code gone;
     if (fs::last_write_time(folder_ / path, gone) < opened_at_) remove_output(path);
   }
+}
+
+void CMakeTree::remove_output(const fs::path& output) const {
+  const fs::path path = folder_ / output;
+  std::error_code gone;
+  if (is_within(fs::weakly_canonical(path.parent_path(), gone),
+                fs::weakly_canonical(site_.source.parent_path())))
+    fs::remove(path, gone);
 }
 
 void CMakeTree::depend_on_rival_headers() {

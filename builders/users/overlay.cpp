@@ -196,6 +196,7 @@ BuildResult Overlay::build(const BuildSite& site, StepSet outdated, Log& log) {
   const SandboxPlan plan{
       .thrown_away = {users_.folders().build()},
       .kept = {site.area, site.source, site.log.parent_path(), environment.at("CCACHE_DIR")}};
+  ScratchFolder::remove_abandoned(site.area);
   const auto in_sandbox = [&](const Command& command) { return run_in_sandbox(command, plan, site.area); };
   size_t compiles = 0;
   const auto work = [&] {

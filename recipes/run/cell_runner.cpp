@@ -197,7 +197,7 @@ Cell CellRunner::failed(Cell cell, Failure failure, std::string command) const {
   failure.command = std::move(command);
   failure.spellings = spellings();
   for (auto* text : {&failure.summary, &failure.output})
-    mask_secret_values(*text = replace_all(*text, stage_.folder().string() + "/", ""));
+    *text = replace_all(*text, stage_.folder().string() + "/", "");
   cell.status = CellStatus::failed;
   cell.failure = std::move(failure);
   cell.warnings.clear();
