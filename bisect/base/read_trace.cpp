@@ -7,8 +7,8 @@ namespace {
 
 constexpr std::uintmax_t seen_table_bytes = 8 << 19;
 
-// Each entry of the log is the letter of an Access::Kind, a path, a line end, the program and a zero. A table
-// of hashes that all the processes share keeps an entry from being written twice. The hooks pass on six
+// Each entry of the log is the letter of an Access::Kind, a digit for `is_by_tool`, a path and a zero. A
+// table of hashes that all the processes share keeps an entry from being written twice. The hooks pass on six
 // registers, whatever the function takes, which is sound on these two processors. MemorySanitizer would
 // report the hooks' own buffers, so its programs are not traced.
 constexpr const char* read_hook_source = R"(
@@ -26,7 +26,7 @@ constexpr const char* read_hook_source = R"(
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-static char log_name[4096], program[1024];
+static char log_name[4096], is_tool = '0';
 static unsigned long* seen;
 static bool is_new(const char* entry) {
   unsigned long hash = 14695981039346656037ul;
@@ -40,15 +40,16 @@ static bool is_new(const char* entry) {
 static void note(char kind, int folder, const char* path) {
   if (!seen || !path || !*path) return;
   int error = errno;
-  char entry[9300], link[32];
+  char entry[8200], link[32];
   long size = 0;
-  if (*path != '/' && folder == AT_FDCWD) size = syscall(SYS_getcwd, entry + 1, 4096) - 1;
+  if (*path != '/' && folder == AT_FDCWD) size = syscall(SYS_getcwd, entry + 2, 4096) - 1;
   if (*path != '/' && folder != AT_FDCWD && sprintf(link, "/proc/self/fd/%d", folder))
-    size = syscall(SYS_readlinkat, AT_FDCWD, link, entry + 1, 4096);
+    size = syscall(SYS_readlinkat, AT_FDCWD, link, entry + 2, 4096);
   if (size >= 0 && strlen(path) < 4096) {
     entry[0] = kind;
-    if (size > 0) entry[++size] = '/';
-    strcpy(stpcpy(stpcpy(entry + 1 + size, path), "\n"), program);
+    entry[1] = is_tool;
+    if (size > 0) entry[2 + size++] = '/';
+    strcpy(entry + 2 + size, path);
     int log = is_new(entry) ? syscall(SYS_openat, AT_FDCWD, log_name, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
     if (log >= 0) syscall(SYS_write, log, entry, strlen(entry) + 1), syscall(SYS_close, log);
   }
@@ -59,11 +60,17 @@ static int note_library(dl_phdr_info* library, size_t, void*) {
   return 0;
 }
 __attribute__((destructor)) static void note_libraries() { dl_iterate_phdr(note_library, nullptr); }
+static bool is_listed(const char* program) {
+  for (const char* at = getenv("BISECT_TOOLS"); at && *at; at += strcspn(at, "\n") + 1) {
+    size_t size = strcspn(at, "\n");
+    if (!strncmp(program, at, size) && (program[size] == '/' || !program[size])) return true;
+  }
+  return false;
+}
 extern "C" __attribute__((weak)) void __msan_init();
 __attribute__((constructor)) static void start() {
   const char* folder = getenv("BISECT_READS");
   if (!folder || __msan_init) return;
-  snprintf(program, sizeof program, "%s", (const char*)getauxval(AT_EXECFN));
   char name[4096] = {};
   snprintf(name, sizeof name, "%s/seen", folder);
   snprintf(log_name, sizeof log_name, "%s/log", folder);
@@ -73,6 +80,10 @@ __attribute__((constructor)) static void start() {
   syscall(SYS_close, file);
   memset(name, 0, sizeof name);
   syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", name, sizeof name - 1);
+  if (char* inherited = getenv("BISECT_IN_TOOL")) {
+    if (is_listed(name) || is_listed((const char*)getauxval(AT_EXECFN))) *inherited = '1';
+    is_tool = *inherited == '1' ? '1' : '0';
+  }
   note('r', AT_FDCWD, name);
   note_libraries();
   errno = error;
@@ -88,13 +99,19 @@ static void* original(const char* name) {
   if (!found) found = dlvsym(RTLD_NEXT, name, "GLIBC_2.2.5");
   return found ? found : dlvsym(RTLD_NEXT, name, "GLIBC_2.17");
 }
+static bool is_refusal(int error) { return error == EACCES || error == EROFS || error == EPERM || error == EOVERFLOW; }
 #define HOOK(name, kind, folder, path)                                              \
   long hook_##name(long, long, long, long, long, long) __asm__(#name);              \
   long hook_##name(long a, long b, long c, long d, long e, long f) {                \
     static long (*next)(...);                                                       \
     if (!next) next = (long (*)(...))original(#name);                               \
     note(kind, folder, (const char*)path);                                          \
-    return next(a, b, c, d, e, f);                                                  \
+    int error = errno;                                                              \
+    errno = 0;                                                                      \
+    long result = next(a, b, c, d, e, f);                                           \
+    if (kind == 'w' && is_refusal(errno)) note('d', folder, (const char*)path);     \
+    if (!errno) errno = error;                                                      \
+    return result;                                                                  \
   }
 #define BY_FLAGS(flags) (flags & (O_TRUNC | O_WRONLY | O_EXCL) ? 'w' : 'r')
 #define HOOKS(wide)                                                                 \
@@ -124,11 +141,18 @@ ReadTrace::ReadTrace(fs::path folder, const fs::path& libraries)
   write_file(folder_ / "log", "");
 }
 
+Environment ReadTrace::marking_tools(const std::vector<fs::path>& places) {
+  std::string list;
+  for (const auto& place : places) {
+    if (!place.empty()) list += place.string() + "\n";
+  }
+  return {{"BISECT_TOOLS", list}, {"BISECT_IN_TOOL", "0"}};
+}
+
 std::vector<Access> ReadTrace::accesses() const {
   std::vector<Access> all;
   for (const auto& entry : split(is_file(folder_ / "log") ? read_file(folder_ / "log") : "", '\0')) {
-    const size_t end = entry.rfind('\n');
-    all.push_back({static_cast<Access::Kind>(entry[0]), entry.substr(1, end - 1), entry.substr(end + 1)});
+    all.push_back({static_cast<Access::Kind>(entry[0]), entry.substr(2), entry[1] == '1'});
   }
   return all;
 }
@@ -137,9 +161,9 @@ std::optional<std::set<std::string>> ReadTrace::paths() const {
   const std::vector<Access> all = accesses();
   if (all.empty()) return std::nullopt;
   std::set<std::string> paths;
-  for (const auto& [kind, path, program] : all)
+  for (const auto& [kind, path, is_by_tool] : all)
     paths.insert(path + (kind == Access::Kind::listed ? "/" : ""));
-  for (const auto& [kind, path, program] : all) {
+  for (const auto& [kind, path, is_by_tool] : all) {
     if (kind == Access::Kind::escaped) return std::nullopt;
     if (kind == Access::Kind::written) paths.erase(path);
   }

@@ -17,12 +17,13 @@ struct Access {
     looked_for = 's',
     listed = 'l',
     written = 'w',
+    refused = 'd',  // a write, for want of permission
     started = 'x',
     escaped = 'e',  // a program that was started without the hooks
   };
   Kind kind;
-  std::string path;     // absolute, and otherwise as the program spelt it
-  std::string program;  // the one that made it, as it was named when it was started
+  std::string path;         // absolute, and otherwise as the program spelt it
+  bool is_by_tool = false;  // see `marking_tools`
 };
 
 class ReadTrace {
@@ -36,6 +37,10 @@ class ReadTrace {
   // The paths are absolute, and that of a folder whose entries were listed ends in a slash. Files that the
   // programs wrote themselves are left out. Nothing if no program could be traced.
   [[nodiscard]] std::optional<std::set<std::string>> paths() const;
+
+  // More variables, by which the accesses of these programs, of those in these folders, and of all that they
+  // start are marked.
+  static Environment marking_tools(const std::vector<fs::path>& places);
 
   [[nodiscard]] std::vector<Access> accesses() const;
 

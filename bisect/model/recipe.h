@@ -34,8 +34,9 @@ struct RunConditions {
   fs::path scratch;  // an empty folder
   double time_limit = 0;
   Environment environment;
-  fs::path libraries;  // for ReadTrace; without it nothing is traced
-  fs::path cache;      // bisect's own, in which a change voids no outcome
+  fs::path libraries;       // for ReadTrace; without it nothing is traced
+  fs::path cache;           // bisect's own, in which a change voids no outcome
+  bool is_variant = false;  // bisect has altered the recipe, as for reducing
 };
 
 class Recipe {

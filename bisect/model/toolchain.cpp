@@ -18,7 +18,8 @@ ToolFamily family_of(const std::string& word) {
       R"(llc|opt|lli|lld|lld-link|ld(64)?\.lld|wasm-ld|dsymutil|bugpoint|obj2yaml|yaml2obj|c-index-test|)"
       R"((clang|flang)(\+\+|d|-[\w-]+)?|(llvm|mlir)-[\w-]+)");
   static const RE2 helper("llvm-(symbolizer|addr2line|config|lit|spirv)");
-  static const RE2 gcc(R"((\w+-)*(gcc|g\+\+|gfortran|gccgo|gdc))");
+  static const RE2 gcc(
+      R"((\w+-)*(gcc|g\+\+|gfortran|gccgo|gdc|cpp|gcov(-tool|-dump)?|gcc-(ar|nm|ranlib)|lto-dump))");
   const std::string name = bare_tool_name(word);
   if (RE2::FullMatch(name, llvm) && !RE2::FullMatch(name, helper)) return ToolFamily::llvm;
   return RE2::FullMatch(name, gcc) ? ToolFamily::gcc : ToolFamily::none;

@@ -129,16 +129,21 @@ void announce_start(const WaitingProcess& process, const seccomp_data& call,
 
 }  // namespace
 
-bool CallWatcher::start(const OnStart& on_start) const {
+bool CallWatcher::start(const OnStart& on_start) {
   Calls calls;
   if (on_start) calls = starting_calls();
   if (!changeable_.empty()) calls.insert(attribute_calls().begin(), attribute_calls().end());
   if (calls.empty()) return false;
+  on_start_ = on_start;
+  const OnStart unless_stopped = [this](const ProgramStart& start) {
+    const std::lock_guard lock(mutex_);
+    if (on_start_) on_start_(start);
+  };
   // The thread starts first, so that the filter is not on it.
   std::promise<int> installed;
-  std::thread([listener = installed.get_future(), changeable = changeable_, on_start]() mutable {
+  std::thread([listener = installed.get_future(), changeable = changeable_, unless_stopped]() mutable {
     if (const int descriptor = listener.get(); descriptor >= 0)
-      answer_calls(descriptor, changeable, on_start);
+      answer_calls(descriptor, changeable, unless_stopped);
   }).detach();
   const int listener = install_filter(calls);
   installed.set_value(listener);
@@ -149,6 +154,11 @@ bool CallWatcher::start(const OnStart& on_start) const {
 
 #else
 
-bool bisect::CallWatcher::start(const OnStart& /*on_start*/) const { return false; }
+bool bisect::CallWatcher::start(const OnStart& /*on_start*/) { return false; }
 
 #endif
+
+void bisect::CallWatcher::stop() {
+  const std::lock_guard lock(mutex_);
+  on_start_ = nullptr;
+}

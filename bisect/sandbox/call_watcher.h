@@ -6,6 +6,8 @@
 
 #include <sys/types.h>
 
+#include <mutex>
+
 #include "bisect/base/files.h"
 #include "bisect/base/text.h"
 
@@ -30,10 +32,15 @@ class CallWatcher {
 
   // Watches this thread and all that it starts, until the process ends. They can then gain no privileges.
   // False if this system cannot watch.
-  bool start(const OnStart& on_start) const;
+  bool start(const OnStart& on_start);
+
+  // `on_start` is not called again.
+  void stop();
 
  private:
   std::vector<fs::path> changeable_;
+  std::mutex mutex_;  // is held during a call of the next
+  OnStart on_start_;
 };
 
 }  // namespace bisect

@@ -53,7 +53,8 @@ bool has_namespaces() {
   return child > 0 && waitpid(child, &status, 0) == child && status == 0;
 }
 
-// It names the file as it is now, whatever is later mounted over it, and needs no escaping in an option.
+// An open file, by whose path under /proc the original can be reached after something is mounted over it.
+// That path also needs no escaping in a mount option.
 class Held {
  public:
   explicit Held(const fs::path& path) : file_(open(path.c_str(), O_PATH | O_CLOEXEC)) {}
@@ -84,8 +85,9 @@ std::set<fs::path> named_sockets() {
   return sockets;
 }
 
-// Those on the way to these whose owner or group is not the user's own, and whether each is a team's folder.
-// In a user namespace an overlay cannot change such a folder, or a file like it.
+// In a user namespace, an overlay cannot change what has another owner or group than the user's own. This
+// finds such folders among these and their parents. The value is true for one that the user can write to, as
+// a team's.
 std::map<fs::path, bool> foreign_folders(const std::vector<fs::path>& folders) {
   std::map<fs::path, bool> foreign;
   if (geteuid() == 0) return foreign;
@@ -131,6 +133,7 @@ class Overlays {
     // A process names its own threads there, which CUDA insists on.
     writable_.emplace_back("/proc");
     for (const auto& folder : writable_) set_read_only(folder, false);
+    for (const auto& folder : walls_.kept) set_read_only(folder, false, AT_RECURSIVE);
     return writable_;
   }
 
@@ -222,7 +225,8 @@ bool confine_by_overlays(const Walls& walls) {
 
 BackEnd overlay_back_end() {
   return {"overlay", "overlays on the current, home and temporary folders, and the rest read-only",
-          "Read-only file system|Value too large for defined data type", has_namespaces, confine_by_overlays};
+          "Read-only file system|Value too large for defined data type|Invalid cross-device link",
+          has_namespaces, confine_by_overlays};
 }
 
 #else

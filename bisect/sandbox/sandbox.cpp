@@ -105,14 +105,27 @@ ProcessResult Inside::run_outside(const Command& command) const {
   return result_in(channel->receive());
 }
 
+bool Inside::is_kept(const fs::path& path) const {
+  std::error_code loops;
+  const fs::path real = fs::weakly_canonical(path.parent_path(), loops);
+  return lies_in(real, kept) && !is_within(real, own.parent_path());
+}
+
+// The error's text ends a message or stands before a path, and is not just quoted in a line of source.
 void Inside::throw_if_refused(std::string_view output) const {
-  static const RE2 refused("(?m)^(.*(?:" + chosen_back_end().refusal + ").*)$", RE2::Latin1);
-  if (std::string line; RE2::PartialMatch(output, refused, &line)) {
-    throw MachineError(
-        "the test wrote where its sandbox does not let it: {}\nHave it write by a relative path or under "
-        "$TMPDIR. To keep what it writes in a folder, add --writable DIR.",
-        shorten(trim(printable(mirror.empty() ? line : replace_all(line, mirror.string(), ""))), 300));
-  }
+  static const RE2 refused(fmt::format(R"((?m)^(.*(?:: '?|\] )(?:{})(?:'?|: .*| \(os error \d+\))\r?)$)",
+                                       chosen_back_end().refusal),
+                           RE2::Latin1);
+  if (std::string line; RE2::PartialMatch(output, refused, &line)) throw_refusal(line);
+}
+
+void Inside::throw_refusal(const std::string& what) const {
+  throw MachineError(
+      "the test wrote where its sandbox does not let it: {}\nHave it write to a file of your own in the "
+      "current "
+      "folder, or under $TMPDIR. To allow a folder, and keep what is written there, add --writable DIR.{}",
+      shorten(trim(printable(mirror.empty() ? what : replace_all(what, mirror.string(), ""))), 300),
+      contains(what, "/") ? "" : " Shared memory is in /dev/shm.");
 }
 
 Sandbox::Sandbox(SandboxPlan plan, const fs::path& scratch)
@@ -132,6 +145,7 @@ void Sandbox::enter(Inside& inside) const {
   const fs::path changes = scratch_ / "changes";
   inside.shared = changes / "work";
   inside.own = scratch_ / "own";
+  inside.kept = plan_.kept;
   inside.is_prepared = is_folder(scratch_ / "prepared");
   inside.folder = plan_.folder.empty() ? inside.shared : plan_.folder;
   for (const auto& folder : {inside.shared, inside.own / "tmp"}) fs::create_directories(folder);
@@ -219,7 +233,7 @@ ProcessResult run_in_sandbox(const Command& command, const SandboxPlan& plan, co
 
 fs::path writable_folder(const std::string& name) {
   if (!is_folder(with_home(name)))
-    throw UsageError("the writable folder {} does not exist. Make it first.", name);
+    throw UsageError("{} is to be writable, but there is no such folder. Make it first.", name);
   return fs::canonical(with_home(name));
 }
 

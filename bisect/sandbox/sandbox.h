@@ -23,10 +23,11 @@ class Channel;
 
 // What the work knows of the sandbox round it.
 struct Inside {
-  fs::path folder;  // the plan's, or the copy of it; without one, the next
+  fs::path folder;  // the plan's, or the copy of it; `shared` if the plan has none
   fs::path shared;  // starts with what the preparation left in it
   fs::path own;     // starts empty
   fs::path mirror;  // stands for the root of the file system if the folder is a copy; otherwise empty
+  std::vector<fs::path> kept;
   bool is_prepared = false;
   const Channel* channel = nullptr;
   CallWatcher calls;
@@ -34,11 +35,15 @@ struct Inside {
   // The user's path that a path in here stands for.
   [[nodiscard]] fs::path original_of(const fs::path& path) const;
 
+  // Whether a change to it would stay, following any links on the way.
+  [[nodiscard]] bool is_kept(const fs::path& path) const;
+
   // For a command that only reaches another machine, as ssh does. Its files must be under `own`.
   [[nodiscard]] ProcessResult run_outside(const Command& command) const;
 
   // Throws MachineError, with the remedy, if the output shows that the sandbox has refused a write.
   void throw_if_refused(std::string_view output) const;
+  [[noreturn]] void throw_refusal(const std::string& what) const;
 };
 
 class Sandbox {

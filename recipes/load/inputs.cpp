@@ -5,6 +5,7 @@
 #include "bisect/base/error.h"
 #include "bisect/model/file_kinds.h"
 #include "bisect/model/toolchain.h"
+#include "bisect/sandbox/sandbox.h"
 #include "recipes/load/missing_input.h"
 #include "recipes/shell/shell_line.h"
 
@@ -40,6 +41,12 @@ std::optional<std::vector<fs::path>> files_in(const fs::path& folder) {
   return files;
 }
 
+// An input that is moved into such a folder would stay there.
+bool is_kept(const RecipeSpec& spec) {
+  return lies_in(spec.folder, writable_folders()) ||
+         lies_in(spec.folder, {spec.writable.begin(), spec.writable.end()});
+}
+
 class InputGatherer {
  public:
   InputGatherer(RecipeSpec& spec, const fs::path& base, const InCheckout& in_checkout)
@@ -47,7 +54,7 @@ class InputGatherer {
         base_(fs::weakly_canonical(fs::absolute(base))),
         in_checkout_(in_checkout),
         runs_in_base_(!spec.folder.empty() && !in_checkout),
-        can_rewrite_(spec.test.lines.empty()) {}
+        can_rewrite_(spec.test.lines.empty() && !is_kept(spec)) {}
 
   void read_declared(const std::string& name) {
     const fs::path path = (base_ / name).lexically_normal();

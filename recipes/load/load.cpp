@@ -64,6 +64,7 @@ RecipeSpec finish(RecipeFile file, const fs::path& base, const RecipeSource& sou
     if (source.validate.empty()) break;
     add_validator(cell, parse_shell_line(as_typed(source.validate)));
   }
+  for (const auto& name : source.writable) file.spec.writable.push_back(writable_folder(name));
   gather_inputs(file.spec, base, file.inputs, in_checkout);
   return std::move(file.spec);
 }
@@ -130,7 +131,6 @@ RecipeSpec load_recipe(const RecipeSource& source, const InCheckout& in_checkout
     throw UsageError("only a recipe.toml has parameters to set.");
   if (!source.metric.empty()) check_metric_name(source.metric);
   spec.metric = source.metric;
-  for (const auto& name : source.writable) spec.writable.push_back(writable_folder(name));
   spec.run_via = shell_split(source.run_via);
   if (!spec.run_via.empty()) {
     const auto program = find_program(spec.run_via[0]);

@@ -55,6 +55,7 @@ CellRunner::CellRunner(const RecipeSpec& spec, const Toolchain& toolchain, const
   }
   common_.environment["PATH"] = path_.value(false);
   common_.environment.merge(path_.library_paths());
+  common_.environment.merge(ReadTrace::marking_tools(path_.places_of_tools()));
   common_.environment["BISECT_REVISION"] = toolchain.revision;
   common_.environment["BISECT_SCRATCH"] = stage_.scratch();
   // Without a symboliser a stack trace has no names, and crashes cannot be told apart.
@@ -128,7 +129,7 @@ ProcessResult CellRunner::launch(const Step& step, Command command, Cell& cell) 
   const fs::path peak = inside_.own / "peak-memory";
   const bool is_sent = is_sent_away(step, spec_);
   const bool is_weighed = spec_.metric == "max-rss" && !step.validator && !is_sent;
-  tools_.begin(step, command.argv[0]);
+  tools_.begin(step, command);
   if (is_weighed) command.argv = with_memory_meter(command.argv, peak);
   ProcessResult result = is_sent ? send_away(step, command) : run_process(command);
   for (auto* text : {&result.output, &result.errors}) mask_secret_values(*text, step.environment);
@@ -229,8 +230,7 @@ bool CellRunner::may_mean_a_tool(const Step& step, const fs::path& folder) const
   // A validator that is named by its path or version is meant to be the same for every revision.
   const bool is_fixed = step.validator && !toolchain_.tools.contains(word) && bare_tool_name(word) != word &&
                         find_program(word);
-  const bool is_made = contains(word, "/") && stage_.is_made_by_a_step(folder / word);
-  return !is_fixed && !is_made;
+  return !is_fixed && !(contains(word, "/") && tools_.is_the_tests_own(folder / word));
 }
 
 // Nothing if this revision lacks it.

@@ -15,6 +15,7 @@ class CellRunner {
   Cell run_script(const std::string& script);
   Cell run_steps(const CellSpec& spec, StepReader* reader);
 
+  [[nodiscard]] const Stage& stage() const { return stage_; }
   [[nodiscard]] const ToolWatch& tools() const { return tools_; }
 
  private:

@@ -1,17 +1,23 @@
 #include "recipes/run/files_read.h"
 
+#include <fmt/format.h>
 #include <re2/re2.h>
 
+#include <deque>
 #include <fstream>
 
 #include "bisect/base/hash.h"
 #include "bisect/base/host.h"
+#include "bisect/base/secret_spellings.h"
+#include "bisect/base/secrets.h"
 #include "bisect/model/file_kinds.h"
+#include "recipes/run/carried_files.h"
 
 namespace bisect {
 namespace {
 
 constexpr std::uintmax_t largest_hashed_file = 16 << 20;
+constexpr std::uintmax_t largest_settings_file = 16 << 10;
 
 // The state of a file that was absent when a step looked for it, and that a step then made.
 constexpr std::string_view made_by_the_test = "made";
@@ -25,9 +31,23 @@ bool is_the_systems(const std::string& path) {
   return RE2::PartialMatch(path, system);
 }
 
-bool is_source_or_build_file(const std::string& path) {
-  static const RE2 build_file(R"((/(GNUm|M|m)akefile|/CMakeLists\.txt|\.(mk|cmake|ninja|py))$)", RE2::Latin1);
-  return is_source_file(path) || is_header_file(path) || RE2::PartialMatch(path, build_file);
+// Stands for whatever a program that could not be traced may have read there.
+constexpr std::string_view whole_folder_mark = "/**/";
+constexpr size_t most_names_in_whole_folder = 2000;
+
+std::string state_of_whole_folder(const fs::path& folder) {
+  std::set<std::string> states;
+  std::error_code unreadable;
+  for (std::deque<fs::path> folders{folder}; !folders.empty(); folders.pop_front()) {
+    for (const auto& entry : fs::directory_iterator(folders.front(), unreadable)) {
+      if (states.size() == most_names_in_whole_folder) return Hasher().add_all(states).hex();
+      if (entry.path().filename() == ".git") continue;
+      const bool is_inner = entry.is_directory(unreadable) && !entry.is_symlink(unreadable);
+      if (is_inner) folders.push_back(entry);
+      states.insert(fmt::format("{} {}", entry.path().string(), is_inner ? 0 : change_time(entry)));
+    }
+  }
+  return Hasher().add_all(states).hex();
 }
 
 std::string plain_path(const fs::path& path) {
@@ -35,15 +55,40 @@ std::string plain_path(const fs::path& path) {
   return normal.has_filename() ? normal : normal.parent_path();
 }
 
+// A step may print what it has read from a file such as .env, without the name that tells what it is.
+void learn_secrets_in_settings(const Reads& reads) {
+  for (const auto& path : reads.opened) {
+    if (reads.opened_by_toolchain.contains(path) && !is_hidden(path)) continue;
+    if (!is_file(path) || fs::file_size(path) > largest_settings_file || !std::ifstream(path).is_open())
+      continue;
+    const std::string text = read_file(path);
+    for (const auto secret : spelt_secrets(text)) learn_secret(std::string(secret));
+  }
+}
+
+void note_files_to_carry(const Reads& reads, const RecipeSpec& spec, const std::vector<fs::path>& ours,
+                         Outcome& outcome) {
+  std::set<std::string> by_toolchain;
+  std::set<std::string> by_others;
+  for (const fs::path path : reads.opened) {
+    if (!is_within(path, spec.folder) || lies_in(path, ours) || !is_file(path)) continue;
+    (reads.opened_by_toolchain.contains(path) ? by_toolchain : by_others)
+        .insert(path.lexically_relative(spec.folder));
+  }
+  for (const auto& name : files_to_carry(spec, by_toolchain, by_others)) {
+    // A report has an input anyway, unless it may be private.
+    if (!spec.inputs.contains(name) || is_hidden(name) || spec.unnamed_inputs.contains(name))
+      outcome.files_opened.insert(name);
+  }
+}
+
 }  // namespace
 
-Reads reads_of(const std::vector<Access>& accesses, const RecipeSpec& spec, const Inside& inside,
-               const ToolWatch& tools) {
-  Reads reads;
-  std::set<std::pair<std::string, std::string>> listings;
-  const std::string folder = spec.folder + "/";
-  for (const auto& [kind, spelt, program] : accesses) {
-    if (is_the_systems(spelt) && !spelt.starts_with(folder)) continue;
+Reads reads_of(const std::vector<Access>& accesses, const RecipeSpec& spec, const Inside& inside) {
+  Reads reads{.is_complete = !accesses.empty()};
+  for (const auto& [kind, spelt, is_by_tool] : accesses) {
+    if (kind == Access::Kind::escaped) reads.is_complete = false;
+    if (is_the_systems(spelt) && !spelt.starts_with(spec.folder + "/")) continue;
     std::string path = plain_path(inside.original_of(spelt));
     // In a checkout, the user's files are read from their copies.
     if (is_within(path, inside.shared)) path = spec.folder / fs::path(path).lexically_relative(inside.shared);
@@ -52,35 +97,30 @@ Reads reads_of(const std::vector<Access>& accesses, const RecipeSpec& spec, cons
     const bool opens = kind == Access::Kind::read || kind == Access::Kind::started;
     if (kind == Access::Kind::listed || (opens && is_folder(spelt))) {
       reads.looked_at.insert(path + "/");
-      listings.emplace(program, path);
       continue;
     }
     reads.looked_at.insert(path);
-    if (!opens) continue;
-    reads.opened.insert(path);
-    if (!path.starts_with(folder) || has(fs::path(path), ".git")) continue;
-    // What cp, tar or grep opens as it goes through a folder is not known to be needed.
-    const bool is_picked =
-        !listings.contains({program, fs::path(path).parent_path()}) || is_source_or_build_file(path);
-    if ((is_picked && !is_hidden(path.substr(folder.size()))) || tools.is_own(program))
-      reads.needed_by_reader.insert(path);
+    if (opens) reads.opened.insert(path);
+    if (opens && is_by_tool) reads.opened_by_toolchain.insert(path);
   }
   return reads;
 }
 
-void note_reads(const Reads& reads, const RecipeSpec& spec, const std::vector<fs::path>& not_the_users,
-                Outcome& outcome) {
+void note_reads(const Reads& reads, const RecipeSpec& spec, const std::vector<fs::path>& ours,
+                const std::vector<fs::path>& kept, Outcome& outcome) {
+  learn_secrets_in_settings(reads);
+  note_files_to_carry(reads, spec, ours, outcome);
+  if (const std::string whole = spec.folder + std::string(whole_folder_mark); !reads.is_complete)
+    outcome.files_read[whole] = state_of_file(whole, spec);
   for (const auto& path : reads.looked_at) {
-    const std::string name = fs::path(path).lexically_relative(spec.folder);
-    // An input is part of the recipe already, and a report has it unless it may be private.
-    const bool is_input = spec.inputs.contains(name);
-    if (reads.needed_by_reader.contains(path) && is_file(path) &&
-        (!is_input || is_hidden(name) || spec.unnamed_inputs.contains(name)))
-      outcome.files_opened.insert(name);
-    if (is_input || lies_in(path, not_the_users)) continue;
+    // In a folder that is kept, the test itself changes files, and an input is read as it is now.
+    const bool is_kept = lies_in(path, kept);
+    const bool is_input = spec.inputs.contains(fs::path(path).lexically_relative(spec.folder));
+    if (lies_in(path, ours) || (is_kept ? reads.written.contains(path) : is_input)) continue;
     if (!outcome.files_read.contains(path)) outcome.files_read[path] = state_of_file(path, spec);
     std::string& state = outcome.files_read[path];
     if (state == "absent" && reads.written.contains(path)) state = made_by_the_test;
+    if (is_kept) continue;
     if (state == "absent" || state == made_by_the_test) {
       if (is_within(path, spec.folder)) outcome.files_needed[path] = "absent";
     } else if (reads.opened.contains(path)) {  // a log that was only looked for may grow without harm
@@ -91,6 +131,8 @@ void note_reads(const Reads& reads, const RecipeSpec& spec, const std::vector<fs
 
 // Files elsewhere can be many, such as an interpreter's library, so their sizes and times must do.
 std::string state_of_file(const std::string& file, const RecipeSpec& spec) {
+  if (file.ends_with(whole_folder_mark))
+    return state_of_whole_folder(file.substr(0, file.size() - whole_folder_mark.size()));
   if (file.ends_with('/') && is_folder(file)) {
     Words names;
     std::error_code unreadable;

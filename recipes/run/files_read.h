@@ -4,7 +4,8 @@
 
 #include "bisect/base/read_trace.h"
 #include "bisect/model/outcome.h"
-#include "recipes/run/tool_watch.h"
+#include "bisect/sandbox/sandbox.h"
+#include "recipes/spec.h"
 
 namespace bisect {
 
@@ -13,16 +14,16 @@ struct Reads {
   std::set<std::string> looked_at;
   std::set<std::string> opened;
   std::set<std::string> written;
-  std::set<std::string> needed_by_reader;
+  std::set<std::string> opened_by_toolchain;
+  bool is_complete = true;
 };
 
 // Call inside the sandbox.
-Reads reads_of(const std::vector<Access>& accesses, const RecipeSpec& spec, const Inside& inside,
-               const ToolWatch& tools);
+Reads reads_of(const std::vector<Access>& accesses, const RecipeSpec& spec, const Inside& inside);
 
-// Call outside it, where the files are as the run found them.
-void note_reads(const Reads& reads, const RecipeSpec& spec, const std::vector<fs::path>& not_the_users,
-                Outcome& outcome);
+// Call outside it, where the files are as the run found them. `ours` are bisect's own folders.
+void note_reads(const Reads& reads, const RecipeSpec& spec, const std::vector<fs::path>& ours,
+                const std::vector<fs::path>& kept, Outcome& outcome);
 
 // Changes when the file does.
 std::string state_of_file(const std::string& file, const RecipeSpec& spec);

@@ -25,6 +25,9 @@ Words relevant_variables(const std::string& text) {
   static const RE2 mention(R"(\$\{?([A-Za-z_]\w*))", RE2::Latin1);
   std::set<std::string> names{"LD_LIBRARY_PATH", "LD_PRELOAD",           "ASAN_OPTIONS",   "UBSAN_OPTIONS",
                               "CPATH",           "CCC_OVERRIDE_OPTIONS", "FILECHECK_OPTS", "MALLOC_PERTURB_"};
+  static const RE2 build_tool(R"(\b(g?make|cmake|meson|configure)\b)", RE2::Latin1);
+  if (RE2::PartialMatch(text, build_tool))
+    names.insert({"CC", "CXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS"});
   re2::StringPiece rest(text);
   for (std::string name; RE2::FindAndConsume(&rest, mention, &name);) names.insert(name);
   Words settings;
@@ -95,6 +98,7 @@ class SpecRecipe : public Recipe {
         .add_all(spec_.run_via)
         .add_all(spec_.writable)
         .add(environment_variable("BISECT_WRITABLE"))
+        .add(environment_variable("BISECT_SANDBOX"))
         .add(classifier_version)
         .add(text)
         .add_all(relevant_variables(text));

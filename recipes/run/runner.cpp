@@ -7,11 +7,12 @@
 #include "recipes/lit/ask_lit.h"
 #include "recipes/run/cell_runner.h"
 #include "recipes/run/files_read.h"
+#include "recipes/run/sandbox_effects.h"
 #include "recipes/shell/run_lines.h"
 
 namespace bisect {
 
-BISECT_STORED(Reads, looked_at, opened, written, needed_by_reader)
+BISECT_STORED(Reads, looked_at, opened, written, opened_by_toolchain, is_complete)
 
 namespace {
 
@@ -25,10 +26,9 @@ std::string why_toolchain_is_unused(const Cell& cell, const Toolchain& toolchain
     if (toolchain.tools.contains(name)) example = name;
   }
   return fmt::format(
-      "the test never started a program of the toolchain{}. If its build is up to date, clean that first, as "
-      "in "
-      "`make clean && make` or `ninja -t clean && ninja`. If it runs another compiler, name this one, as in "
-      "`make CC={}`",
+      "the test never started a program of the toolchain{}. If its build is up to date, clean that first, "
+      "as in `make clean && make` or `ninja -t clean && ninja`. If it runs another compiler, name this one, "
+      "as in `make CC={}`",
       cell.failure ? fmt::format(", and failed without it ({})", cell.failure->summary) : "", example);
 }
 
@@ -36,6 +36,12 @@ SandboxPlan plan_for(const RecipeSpec& spec, const Toolchain& toolchain, const R
   SandboxPlan plan{
       .thrown_away = {toolchain.root}, .kept = writable_folders(), .is_open = !spec.script.empty()};
   plan.kept.insert(plan.kept.end(), spec.writable.begin(), spec.writable.end());
+  // A variant of the recipe has other inputs and outputs, which must not take the place of the user's.
+  if (conditions.is_variant) {
+    std::erase_if(plan.kept, [&](const fs::path& kept) {
+      return is_within(spec.folder, kept) || is_within(kept, spec.folder);
+    });
+  }
   if (conditions.environment.contains("BISECT_WRITABLE"))
     plan.kept.emplace_back(conditions.environment.at("BISECT_WRITABLE"));
   if (toolchain.runs_in_checkout || plan.is_open) {
@@ -63,7 +69,7 @@ class RecipeRun {
     began_ = fs::last_write_time(conditions.scratch / "began");
   }
 
-  // Nothing if the cells can run. Otherwise what stands for each of them.
+  // Runs the `once` steps. If they do not pass, it returns their result, which is then that of every cell.
   std::optional<Cell> prepare() {
     if (spec_.setup.empty()) return std::nullopt;
     const Cell cell =
@@ -81,7 +87,7 @@ class RecipeRun {
   Cell run_inside(const Work& work, double time_limit) {
     RunConditions conditions = conditions_;
     conditions.time_limit = time_limit;
-    // A caller that preloads a library of its own has had the test run before.
+    // A caller that preloads a library of its own wants only what that library sees, and no verdict.
     std::optional<ReadTrace> trace;
     const ScratchFolder notes(conditions.scratch);
     const bool builds_the_project = plan_.is_open && toolchain_.runs_in_checkout;
@@ -97,23 +103,21 @@ class RecipeRun {
       Cell cell = work(runner);
       const std::vector<Access> accesses = trace ? trace->accesses() : std::vector<Access>{};
       if (const std::string helper = runner.tools().helper_sought(accesses); !helper.empty()) {
-        cell = skipped_cell(
-            {}, fmt::format("the test starts {0}, which was not built; add --target {0}", helper));
+        cell = skipped_cell({}, fmt::format("the test starts {}, which was not built", helper));
         cell.helper = helper;
       }
+      if (!plan_.is_open) throw_if_sandbox_showed(cell, accesses, runner.stage(), inside);
       return {{"cell", cell},
               {"was_used", runner.tools().was_used(accesses)},
-              {"reads", reads_of(accesses, spec_, inside, runner.tools())},
+              {"reads", reads_of(accesses, spec_, inside)},
               {"text", reader_ == nullptr ? "" : reader_->text}};
     });
     was_used_ = was_used_once_ || reply["was_used"];
     if (reader_ != nullptr) reader_->text = reply["text"];
     if (!spec_.folder.empty()) {
-      std::vector<fs::path> not_the_users = plan_.kept;
-      for (const fs::path& ours : {conditions.scratch, conditions.cache, toolchain_.root}) {
-        if (!is_within(spec_.folder, ours)) not_the_users.push_back(ours);
-      }
-      note_reads(reply["reads"], spec_, not_the_users, outcome_);
+      std::vector<fs::path> ours{conditions.scratch, conditions.cache, toolchain_.root};
+      std::erase_if(ours, [&](const fs::path& folder) { return is_within(spec_.folder, folder); });
+      note_reads(reply["reads"], spec_, ours, plan_.kept, outcome_);
     }
     return reply["cell"];
   }

@@ -23,7 +23,12 @@ void check_input_name(const std::string& name) {
 
 Stage::Stage(const RecipeSpec& spec, const Toolchain& toolchain, const Inside& inside,
              fs::file_time_type began)
-    : spec_(spec), toolchain_(toolchain), began_(began), folder_(inside.folder), scratch_(inside.shared) {
+    : spec_(spec),
+      toolchain_(toolchain),
+      inside_(inside),
+      began_(began),
+      folder_(inside.folder),
+      scratch_(inside.shared) {
   if (!spec.script.empty()) return;
   if (!toolchain.runs_in_checkout) scratch_ = folder_;
   if (inside.is_prepared) return;
@@ -47,7 +52,7 @@ void Stage::remove_old_products() const {
     if (flag == command.end() - 1 && !RE2::FullMatch(program, links)) continue;
     const std::string name = flag == command.end() - 1 ? "a.out" : flag[1];
     if (!stays_inside(name) || !is_file(folder_ / name) ||
-        std::count(command.begin(), command.end(), name) > 1)
+        std::count(command.begin(), command.end(), name) > 1 || inside_.is_kept(folder_ / name))
       continue;
     make_way_for(folder_, name);
   }
@@ -56,6 +61,7 @@ void Stage::remove_old_products() const {
 void Stage::put(const std::string& name, const std::string& content) const {
   check_input_name(name);
   const fs::path copy = scratch_ / name;
+  if (inside_.is_kept(copy) && is_file(copy)) return;  // it is the user's real file
   // One that is the same keeps its time, which Make and precompiled headers go by.
   if (!is_file(copy) || fs::file_size(copy) != content.size() || read_file(copy) != content) {
     make_way_for(scratch_, name);
@@ -83,8 +89,8 @@ void Stage::make_output_folders() const {
 }
 
 // It goes through no link of the user's, which could lead out of a copy.
-void Stage::make_way_for(const fs::path& top, const std::string& name) {
-  open_way_to(top, name);
+void Stage::make_way_for(const fs::path& top, const std::string& name) const {
+  if (!inside_.is_kept(top / *fs::path(name).begin())) open_way_to(top, name);
   fs::create_directories((top / name).parent_path());
   fs::remove(top / name);
 }

@@ -30,10 +30,11 @@ class Stage {
   void remove_old_products() const;
   void put(const std::string& name, const std::string& content) const;
   void make_output_folders() const;
-  static void make_way_for(const fs::path& top, const std::string& name);
+  void make_way_for(const fs::path& top, const std::string& name) const;
 
   const RecipeSpec& spec_;
   const Toolchain& toolchain_;
+  const Inside& inside_;
   fs::file_time_type began_;
   fs::path folder_;
   fs::path scratch_;

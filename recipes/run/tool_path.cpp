@@ -39,22 +39,28 @@ void ToolPath::lay_out(bool is_watched) const {
 void ToolPath::add(const std::string& name, bool needs_relay) const {
   const auto target = tool(name);
   if (!target && !lacks(name)) return;
-  const bool has_version = bare_tool_name(name) != name && !toolchain_.tools.contains(name);
+  const bool has_version = bare_tool_name(name) != name && (!target || target->filename() != name);
   // A tool may be a wrapper that calls the system's by its version.
   if (has_version && target && is_script(*target) && find_program(name)) return;
   const fs::path link = has_version ? folder_ / "versions" / name : folder_ / name;
-  if (!target ||
-      (needs_relay && (family_of(name) != ToolFamily::none || !has_everyday_programs(toolchain_)))) {
+  if (!target || (needs_relay && is_under_test(name))) {
     fs::create_symlink(relay_for(name), link);
   } else if (target->filename() != name || !has(toolchain_.search_path, target->parent_path())) {
     fs::create_symlink(*target, link);
   }
 }
 
-fs::path ToolPath::relay_for(const std::string& name) const {
-  const auto target = tool(name);
-  fs::path relay = folder_ / "relays" / (target ? target->filename().string() : name);
+fs::path ToolPath::relay_for(const std::string& name, const std::string& alias) const {
+  auto target = tool(name);
+  // Clang takes its target and its language from the name that it is started by.
+  const bool keeps_alias = target && !alias.empty() && alias != name && !is_script(*target);
+  fs::path relay = folder_ / "relays" / (keeps_alias ? alias : name);
   if (is_file(relay)) return relay;
+  if (keeps_alias) {
+    fs::create_directories(folder_ / "aliases");
+    fs::create_symlink(*target, folder_ / "aliases" / alias);
+    target = folder_ / "aliases" / alias;
+  }
   const auto mark = [&](const char* file) { return shell_quote((folder_ / file).string()); };
   if (target) {
     write_file(relay, fmt::format("#!/bin/sh\n: >{}\nexec {} \"$@\"\n", mark(".relayed"),
@@ -98,7 +104,10 @@ Environment ToolPath::library_paths() const {
 }
 
 std::optional<fs::path> ToolPath::tool(const std::string& word) const {
-  for (const std::string& name : {fs::path(word).filename().string(), bare_tool_name(word)}) {
+  // A prefix such as /usr has other releases too, under their versions.
+  Words names{fs::path(word).filename(), bare_tool_name(word)};
+  if (has_everyday_programs(toolchain_) && family_of(word) != ToolFamily::none) std::swap(names[0], names[1]);
+  for (const auto& name : names) {
     if (toolchain_.tools.contains(name)) return toolchain_.tools.at(name);
   }
   // A build lists only the tools that were asked for, but `clang++` comes with `clang`.
@@ -107,6 +116,28 @@ std::optional<fs::path> ToolPath::tool(const std::string& word) const {
     if (is_executable(folder / bare_tool_name(word))) return folder / bare_tool_name(word);
   }
   return std::nullopt;
+}
+
+bool ToolPath::is_under_test(const std::string& name) const {
+  if (!tool(name)) return false;
+  if (!has_everyday_programs(toolchain_) || family_of(name) != ToolFamily::none) return true;
+  const std::vector<Words> commands = all_commands(spec_);
+  const bool is_of_a_family =
+      is_of_family(toolchain_, ToolFamily::llvm) || is_of_family(toolchain_, ToolFamily::gcc);
+  return !is_of_a_family &&
+         std::any_of(commands.begin(), commands.end(), [&](auto& command) { return has(command, name); });
+}
+
+std::vector<fs::path> ToolPath::places_of_tools() const {
+  std::vector<fs::path> places{toolchain_.root, folder_};
+  const bool has_own_folders = !has_everyday_programs(toolchain_);
+  if (has_own_folders)
+    places.insert(places.end(), toolchain_.search_path.begin(), toolchain_.search_path.end());
+  for (const auto& [name, path] : toolchain_.tools) {
+    if (has_own_folders ? !has(toolchain_.search_path, path.parent_path()) : is_under_test(name))
+      places.push_back(path);
+  }
+  return places;
 }
 
 bool ToolPath::lacks(const std::string& word) const {

@@ -27,11 +27,18 @@ class ToolPath {
   // The toolchain's program that a user calls `word`.
   [[nodiscard]] std::optional<fs::path> tool(const std::string& word) const;
 
+  // False for a tool such as `sh` that only lies in the same prefix.
+  [[nodiscard]] bool is_under_test(const std::string& name) const;
+
+  // Programs, and folders of them.
+  [[nodiscard]] std::vector<fs::path> places_of_tools() const;
+
   // Whether it would have to be the toolchain's, and is not there.
   [[nodiscard]] bool lacks(const std::string& word) const;
 
-  // A script that starts the tool of that name, or that fails in place of one that is lacking.
-  [[nodiscard]] fs::path relay_for(const std::string& name) const;
+  // A script that starts the tool of that name, or that fails in place of one that is lacking. `alias` is the
+  // name of the link by which it was called.
+  [[nodiscard]] fs::path relay_for(const std::string& name, const std::string& alias = "") const;
 
   [[nodiscard]] const fs::path& folder() const { return folder_; }
 

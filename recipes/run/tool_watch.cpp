@@ -9,12 +9,14 @@ namespace bisect {
 namespace {
 
 constexpr int most_links = 8;
+constexpr std::uintmax_t largest_wrapper = 1 << 20;
 
-bool mentions(const RecipeSpec& spec, const Words& words) {
-  const std::vector<Words> commands = all_commands(spec);
-  return std::any_of(commands.begin(), commands.end(), [&](const Words& command) {
-    return std::find_first_of(command.begin(), command.end(), words.begin(), words.end()) != command.end();
-  });
+// A program that is watched cannot gain privileges, and a script may need to.
+bool needs_privileges(const RecipeSpec& spec) {
+  return !spec.script.empty() &&
+         std::any_of(spec.inner_commands.begin(), spec.inner_commands.end(), [](const Words& command) {
+           return has(Words{"sudo", "doas", "su", "pkexec"}, command[0]);
+         });
 }
 
 bool is_same_file(const fs::path& one, const fs::path& other) {
@@ -22,23 +24,31 @@ bool is_same_file(const fs::path& one, const fs::path& other) {
   return fs::equivalent(one, other, absent);
 }
 
+bool may_compile(const fs::path& program, const Words& arguments) {
+  static const RE2 question(R"(--?(v|V|version|help|dump\w*(version|machine)|print-.*))", RE2::Latin1);
+  static const RE2 inspector(
+      "FileCheck|count|not|split-file|llvm-(config|nm|size|strings|dis|\\w*dump|read\\w+|symbolizer)",
+      RE2::Latin1);
+  const auto asks = [](const std::string& word) { return RE2::FullMatch(word, question); };
+  return !RE2::FullMatch(bare_tool_name(program), inspector) &&
+         (arguments.empty() || !std::all_of(arguments.begin(), arguments.end(), asks));
+}
+
 }  // namespace
 
 ToolWatch::ToolWatch(const RecipeSpec& spec, const Toolchain& toolchain, const Stage& stage,
                      const ToolPath& path, Inside& inside)
-    : spec_(spec), toolchain_(toolchain), stage_(stage), path_(path), inside_(inside) {
-  // A program that is watched cannot gain privileges, and a script may need to.
-  const bool needs_privileges = !spec.script.empty() && mentions(spec, {"sudo", "doas", "su", "pkexec"});
-  if (path.guards() && !needs_privileges)
+    : toolchain_(toolchain), stage_(stage), path_(path), inside_(inside) {
+  if (path.guards() && !needs_privileges(spec))
     is_watched_ = inside.calls.start([this](const ProgramStart& start) { on_start(start); });
   path.lay_out(is_watched_);
 }
 
-void ToolWatch::begin(const Step& step, const fs::path& program) {
+void ToolWatch::begin(const Step& step, const Command& command) {
   const std::lock_guard lock(mutex_);
   is_validating_ = step.validator;
   running_.clear();
-  has_started_ |= !step.validator && is_own(program);
+  if (!is_watched_) note_use(command.argv[0], {command.argv.begin() + 1, command.argv.end()});
 }
 
 // By its name, or by that of a file that it links to, as `cc` does to `gcc`. "" if it is no tool.
@@ -46,55 +56,59 @@ std::string ToolWatch::tool_meant_by(fs::path program) const {
   if (path_.lacks(program.filename())) return program.filename();
   std::error_code is_no_link;
   for (int links = 0; links < most_links && !is_no_link; ++links) {
-    const std::string name = program.filename();
-    if (path_.tool(name) && (family_of(name) != ToolFamily::none || !has_everyday_programs(toolchain_)))
-      return name;
+    if (path_.is_under_test(program.filename())) return program.filename();
     program = program.parent_path() / fs::read_symlink(program, is_no_link);
   }
   return "";
 }
 
-bool ToolWatch::is_own(const fs::path& program) const {
+bool ToolWatch::is_toolchains(const fs::path& program) const {
   if (is_within(inside_.original_of(program.lexically_normal()), toolchain_.root)) return is_file(program);
-  const auto tool =
-      path_.tool(program.filename()) ? path_.tool(program.filename()) : path_.tool(tool_meant_by(program));
+  const auto tool = path_.tool(tool_meant_by(program));
   return tool && is_same_file(*tool, program);
 }
 
-// A Makefile may ask for the compiler's version, and then find nothing to do.
-bool ToolWatch::does_work(const ProgramStart& start) const {
-  static const RE2 question(R"(--?(v|V|version|help|dump\w*(version|machine)|print-.*))", RE2::Latin1);
-  const auto asks = [](const std::string& word) { return RE2::FullMatch(word, question); };
-  if (has(Words{"FileCheck", "count", "not", "split-file"}, bare_tool_name(start.program))) return false;
-  return start.arguments.empty() || !std::all_of(start.arguments.begin(), start.arguments.end(), asks) ||
-         mentions(spec_, start.arguments);
+// A script on PATH, or of the name of a tool that is a script too, is more likely an installed copy.
+bool ToolWatch::is_the_tests_own(const fs::path& program) const {
+  static const RE2 passes_on(R"(\$\{?[@*]|\b(argv|ARGV)\b)", RE2::Latin1);
+  if (stage_.is_made_by_a_step(program)) return true;
+  if (!is_file(program) || !is_script(program) || fs::file_size(program) > largest_wrapper) return false;
+  return !is_same_file(program, find_program(program.filename()).value_or("")) &&
+         !is_script(path_.tool(program).value_or("")) && RE2::PartialMatch(read_file(program), passes_on);
 }
 
-bool ToolWatch::is_left_alone(const ProgramStart& start, const std::string& name) const {
-  // The first is a search along PATH that has not reached the toolchain yet, or a relay.
-  if (is_within(start.program, path_.folder()) || stage_.is_made_by_a_step(start.program)) return true;
-  const auto caller = std::find_if(start.lineage.begin(), start.lineage.end(),
-                                   [&](pid_t process) { return running_.contains(process); });
-  bool may_choose = is_validating_;
-  if (caller != start.lineage.end()) {
-    const fs::path& tool = running_.at(*caller);
-    may_choose |= is_script(tool) || is_same_file(tool, path_.tool(name).value_or(""));
+// A validator, or a tool that is a wrapper, means the very program that it names by a version or a path.
+bool ToolWatch::is_chosen_on_purpose(const ProgramStart& start, const std::string& name) const {
+  if (path_.lacks(name) && bare_tool_name(name) == name && find_program(name) == start.program) return false;
+  for (const pid_t process : start.lineage) {
+    const auto caller = running_.find(process);
+    if (caller == running_.end()) continue;
+    if (is_script(caller->second) || is_same_file(caller->second, path_.tool(name).value_or(""))) return true;
+    break;
   }
-  // A validator, or a tool that is a wrapper, means the very program that it names by a version or a path.
-  return may_choose &&
-         !(path_.lacks(name) && bare_tool_name(name) == name && find_program(name) == start.program);
+  return is_validating_;
+}
+
+void ToolWatch::note_use(const fs::path& program, const Words& arguments) {
+  if (has(Words{"make", "gmake", "ninja"}, program.filename().string())) has_build_tool_ = true;
+  if (!is_toolchains(program)) return;
+  has_started_ = true;
+  if (!is_validating_ && may_compile(program, arguments)) has_compiled_ = true;
 }
 
 void ToolWatch::on_start(const ProgramStart& start) {
   const std::lock_guard lock(mutex_);
   try {
-    if (is_own(start.program)) {
-      has_started_ |= does_work(start);
+    note_use(start.program, start.arguments);
+    if (is_toolchains(start.program)) {
       running_[start.lineage.at(0)] = start.program;
       return;
     }
+    // In our own folder it is a relay, or a search along PATH that has yet to reach the toolchain.
+    if (is_within(start.program, path_.folder())) return;
     const std::string name = tool_meant_by(start.program);
-    if (name.empty() || is_left_alone(start, name) || start.redirect(path_.relay_for(name))) return;
+    if (name.empty() || is_the_tests_own(start.program) || is_chosen_on_purpose(start, name)) return;
+    if (start.redirect(path_.relay_for(name, start.program.filename()))) return;
   } catch (const std::exception&) {
     // The program starts as it is, and the run is no verdict.
   }
@@ -122,10 +136,13 @@ std::string ToolWatch::helper_sought(const std::vector<Access>& accesses) const 
 
 bool ToolWatch::was_used(const std::vector<Access>& accesses) const {
   const std::lock_guard lock(mutex_);
-  return has_started_ || (!is_watched_ && path_.has_relayed()) ||
-         std::any_of(accesses.begin(), accesses.end(), [&](const Access& access) {
-           return access.kind == Access::Kind::read && is_own(access.path) && !is_own(access.program);
-         });
+  // A build that is up to date may still ask for the compiler's version, or have its old product checked.
+  if (has_build_tool_ ? has_compiled_ : has_started_) return true;
+  if (!is_watched_ && path_.has_relayed()) return true;
+  // A program may also load a tool in its own way, as Valgrind does, or be linked against the toolchain.
+  return std::any_of(accesses.begin(), accesses.end(), [&](const Access& access) {
+    return access.kind == Access::Kind::read && !access.is_by_tool && is_toolchains(access.path);
+  });
 }
 
 }  // namespace bisect

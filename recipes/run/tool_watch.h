@@ -17,8 +17,15 @@ class ToolWatch {
  public:
   ToolWatch(const RecipeSpec& spec, const Toolchain& toolchain, const Stage& stage, const ToolPath& path,
             Inside& inside);
+  ToolWatch(const ToolWatch&) = delete;
+  ToolWatch& operator=(const ToolWatch&) = delete;
+  ~ToolWatch() { inside_.calls.stop(); }
 
-  void begin(const Step& step, const fs::path& program);
+  void begin(const Step& step, const Command& command);
+
+  // A program that the test has made, or a script of the user's that passes its arguments on to a tool. It
+  // runs as it is, whatever its name.
+  [[nodiscard]] bool is_the_tests_own(const fs::path& program) const;
 
   // Why the steps so far say nothing about the toolchain, or "".
   [[nodiscard]] std::string objection() const;
@@ -26,27 +33,26 @@ class ToolWatch {
   // One of the project's programs that the steps wanted, and that was not built; or "".
   [[nodiscard]] std::string helper_sought(const std::vector<Access>& accesses) const;
 
-  // A program may also load it in its own way, as Valgrind does, or be linked against it.
   [[nodiscard]] bool was_used(const std::vector<Access>& accesses) const;
-
-  [[nodiscard]] bool is_own(const fs::path& program) const;
 
  private:
   void on_start(const ProgramStart& start);
+  void note_use(const fs::path& program, const Words& arguments);
   [[nodiscard]] std::string tool_meant_by(fs::path program) const;
-  [[nodiscard]] bool is_left_alone(const ProgramStart& start, const std::string& name) const;
-  [[nodiscard]] bool does_work(const ProgramStart& start) const;
+  [[nodiscard]] bool is_toolchains(const fs::path& program) const;
+  [[nodiscard]] bool is_chosen_on_purpose(const ProgramStart& start, const std::string& name) const;
 
-  const RecipeSpec& spec_;
   const Toolchain& toolchain_;
   const Stage& stage_;
   const ToolPath& path_;
-  const Inside& inside_;
+  Inside& inside_;
   bool is_watched_ = false;
 
   mutable std::mutex mutex_;  // guards the rest
   bool is_validating_ = false;
-  bool has_started_ = false;
+  bool has_started_ = false;   // a program of the toolchain
+  bool has_compiled_ = false;  // one that does more than answer a question or look at output
+  bool has_build_tool_ = false;
   std::string stand_in_;
   std::map<pid_t, fs::path> running_;  // the processes that have become one of the toolchain's programs
 };

@@ -171,6 +171,7 @@ void add_result_commands(CLI::App& app, Program& program) {
                   "This machine's clone (default: the current one)")
       ->type_name("DIR");
   add_build_options(verify, arguments->here);
+  add_writable_option(verify);
   verify.add_flag("-y,--yes", arguments->yes, "Run the report's commands without asking");
   verify.add_option("--json", arguments->json, "Write the report of the last finding that is tested")
       ->type_name("FILE|-");

@@ -71,6 +71,7 @@ void add_run_commands(CLI::App& app, Program& program) {
       ->type_name("RUN");
   add_json_option(resume, *arguments);
   add_until_option(resume, *arguments);
+  add_writable_option(resume);
   add_post_options(resume, arguments->post);
   resume.callback([arguments, &program] {
     program.status =

@@ -5,7 +5,9 @@
 #include <CLI/CLI.hpp>
 
 #include "bisect/base/error.h"
+#include "bisect/base/host.h"
 #include "bisect/model/names.h"
+#include "bisect/sandbox/sandbox.h"
 #include "builders/registry.h"
 
 namespace bisect {
@@ -56,6 +58,18 @@ Request request_from(const RunArguments& arguments, Words command) {
   for (const auto& recipe : recipes.empty() ? Words{""} : recipes)
     sources.recipes.emplace_back(common).recipe = recipe;
   return complete_request(std::move(request), sources);
+}
+
+void add_writable_option(CLI::App& command) {
+  const auto add = [](const Words& names) {
+    for (const auto& name : names) {
+      const std::string list = environment_variable("BISECT_WRITABLE") + ":" + writable_folder(name).string();
+      setenv("BISECT_WRITABLE", list.c_str(), 1);
+    }
+  };
+  command.add_option_function<Words>("--writable", add, "Keep what a test writes there")
+      ->type_name("DIR")
+      ->allow_extra_args(false);
 }
 
 void add_json_option(CLI::App& command, RunArguments& arguments) {

@@ -35,6 +35,9 @@ struct RunArguments {
   std::optional<std::int64_t> run;
 };
 
+// For a command whose recipe is stored already.
+void add_writable_option(CLI::App& command);
+
 void add_json_option(CLI::App& command, RunArguments& arguments);
 void add_shared_options(CLI::App& command, RunArguments& arguments);
 void add_build_options(CLI::App& command, RunArguments& arguments);  // the shared ones include these

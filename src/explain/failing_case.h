@@ -18,7 +18,7 @@ struct FailingCase {
   std::string libraries;  // as in RunConditions
 
   [[nodiscard]] RunConditions conditions_in(const ScratchFolder& folder) const {
-    return {folder.path(), time_limit, {}, libraries};
+    return {.scratch = folder.path(), .time_limit = time_limit, .libraries = libraries, .is_variant = true};
   }
 
   [[nodiscard]] Outcome run(const RecipeSpec& variant, const Toolchain& toolchain,

@@ -8,6 +8,7 @@
 #include "recipes/run/devices.h"
 #include "recipes/run/files_read.h"
 #include "recipes/run/stage.h"
+#include "src/run/helpers.h"
 #include "src/run/request_json.h"
 #include "src/run/run_context.h"
 
@@ -67,15 +68,17 @@ RemoteResult carry_out_probe(const RemoteProbe& probe, const WorkerPlaces& place
   });
   restore_surroundings(request);
 
-  RunContext run(request, {}, home, recorder);
-  recorder.set_heading("probing " + short_id(request.bad));
-  // A remembered run may have been sent before, and must not count twice.
-  Observation seen = run.runner(0)
-                         .run({.revision = run.bad.value(),
-                               .rigour = probe.is_clean ? Rigour::clean : Rigour::quick,
-                               .is_evidence = false,
-                               .runs = probe.runs})
-                         .value();
+  Observation seen;
+  do {
+    RunContext run(request, {}, home, recorder);
+    recorder.set_heading("probing " + short_id(request.bad));
+    // A remembered run may have been sent before, and must not count twice.
+    const ProbeOrder order{.revision = run.bad.value(),
+                           .rigour = probe.is_clean ? Rigour::clean : Rigour::quick,
+                           .is_evidence = false,
+                           .runs = probe.runs};
+    seen = run.runner(0).run(order).value();
+  } while (!seen.runs.empty() && add_helper(seen.runs[0], recipe, recorder));
   for (Outcome& outcome : seen.runs) keep_comparable_files(recipe, outcome);
   return {probe.run,        probe.id,     request.bad,  probe.setup(), host_for(request, recorder.summary()),
           seen.unbuildable, seen.runs,    seen.carried, seen.partner,  recorder.summary().cost,

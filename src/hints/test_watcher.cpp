@@ -17,6 +17,7 @@ OutputDifference compare_outputs(const RecipeSpec& spec, const Toolchain& good, 
                                  RunConditions conditions, double time_limit) {
   const fs::path scratch = conditions.scratch;
   conditions.time_limit = time_limit;
+  conditions.is_variant = true;
   const auto text = [&](const auto& make, const Toolchain& toolchain) {
     const ScratchFolder folder(scratch);
     conditions.scratch = folder.path();

@@ -1,29 +1,27 @@
 #include "src/run/helpers.h"
 
 namespace bisect {
-namespace {
 
-struct HelperNeeded {
-  size_t recipe;
-  Words command;
-};
+bool add_helper(const Outcome& outcome, RecipeSpec& recipe, RunRecorder& recorder) {
+  for (const Cell& cell : outcome.cells) {
+    if (cell.helper.empty() || has(recipe.inner_commands, Words{cell.helper})) continue;
+    recorder.note("The test starts " + cell.helper + ", so that is built too.");
+    recipe.inner_commands.push_back({cell.helper});
+    return true;
+  }
+  return false;
+}
 
-}  // namespace
-
-void with_helpers(Request request, Invocation& invocation, RunRecorder& recorder,
-                  const std::function<void(const Request&)>& run) {
+void with_helpers(Request request, Invocation invocation, RunRecorder& recorder,
+                  const std::function<void(const Request&, Invocation&)>& work) {
+  struct HelperAdded {};
   invocation.on_outcome = [&](size_t recipe, const Outcome& outcome) {
-    for (const Cell& cell : outcome.cells) {
-      if (!cell.helper.empty() && !has(request.recipes.at(recipe).inner_commands, Words{cell.helper}))
-        throw HelperNeeded{recipe, {cell.helper}};
-    }
+    if (add_helper(outcome, request.recipes.at(recipe), recorder)) throw HelperAdded();
   };
   while (true) {
     try {
-      return run(request);
-    } catch (const HelperNeeded& needed) {
-      recorder.note("The test starts " + needed.command[0] + ", so that is built too.");
-      request.recipes[needed.recipe].inner_commands.push_back(needed.command);
+      return work(request, invocation);
+    } catch (const HelperAdded&) {
       recorder.store().save_request(recorder.run(), request.to_bytes());
     }
   }

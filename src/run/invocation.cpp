@@ -62,13 +62,13 @@ void carry_out_run(const Request& request, std::int64_t run, Invocation invocati
   RunRecorder recorder(store, run, console);
   recorder.on_lead = invocation.on_lead;
   try {
-    const ContextMaker make_context = [&](const Request& exact) {
-      auto context = std::make_unique<RunContext>(exact, invocation, home, recorder);
-      invocation.fresh = false;
-      recorder.begin();
-      return context;
-    };
-    with_helpers(request, invocation, recorder, [&](const Request& whole) {
+    with_helpers(request, invocation, recorder, [&](const Request& whole, Invocation& watched) {
+      const ContextMaker make_context = [&](const Request& exact) {
+        auto context = std::make_unique<RunContext>(exact, watched, home, recorder);
+        watched.fresh = false;
+        recorder.begin();
+        return context;
+      };
       const bool both_moved = whole.build.layer.good != whole.build.layer.bad && whole.task == Task::search;
       if (both_moved && !invocation.dry_run) {
         run_recipes(*make_context(with_one_moving_layer(whole, make_context, recorder)));

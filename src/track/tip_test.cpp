@@ -7,6 +7,7 @@
 #include "bisect/base/disk_space.h"
 #include "bisect/base/error.h"
 #include "src/run/archiving.h"
+#include "src/run/helpers.h"
 
 namespace bisect {
 namespace {
@@ -42,8 +43,20 @@ class TipTester {
   std::string test_together(Checks checks) {
     Request request = tracking_.config.base;
     request.bad = tip_.id;
-    const std::string archive = std::exchange(request.archive, "");
     for (const auto& check : checks) request.recipes.push_back(check.spec);
+    while (true) {
+      if (std::string obstacle = test_request(request, checks); !obstacle.empty()) return obstacle;
+      bool needs_helpers = false;
+      for (size_t i = 0; i < checks.size(); ++i) {
+        for (const Outcome& outcome : results.by_check[checks[i].name].runs)
+          needs_helpers |= add_helper(outcome, request.recipes[i], recorder_);
+      }
+      if (!needs_helpers) return "";
+    }
+  }
+
+  std::string test_request(Request request, Checks checks) {
+    const std::string archive = std::exchange(request.archive, "");
     RunContext run(request, {}, tracking_.home, recorder_);
     recorder_.summary().recipes.clear();
     recorder_.set_heading("the tip, " + short_id(tip_.id));

@@ -75,6 +75,10 @@ class Bisect:
     def file(self, name, content):
         return write(self.cwd / name, content)
 
+    def keep(self, folder):
+        """For a test that leaves a mark there, which the sandbox would throw away."""
+        self.env["BISECT_WRITABLE"] = str(folder)
+
     def in_namespace(self, *options):
         """The start of a command that runs with other ids or mounts."""
         command = ["unshare", "--user", *options]

@@ -37,6 +37,7 @@ def test_what_lies_round_the_folder_and_what_is_too_large_to_copy(bisect, toolch
 
 @pytest.mark.parametrize("command, carried", [("kc app", {"app/main.k", "app/.kcrc"}),
                                               ("tar cf all.tar app; kc app", {"app/main.k", "app/.kcrc"}),
+                                              ("find . -type f | xargs cat; cp -r * $TMPDIR; kc .", set()),
                                               ("cat app/.env app/notes.txt; kc .", {"app/notes.txt"})])
 def test_a_report_carries_only_what_the_test_needs(bisect, toolchains, command, carried):
     for name in ("main.k", ".kcrc", ".env", "notes.txt", "deploy.sh", ".git/config"):
@@ -132,6 +133,7 @@ def test_the_systems_tool_never_stands_in(bisect, toolchains, command):
     for name in ("ld.lld", "ld.lld-9"):
         bisect.file(f"../system/{name}", f"#!/bin/sh\ntouch {bisect.cwd}/ran\n")
     bisect.env["PATH"] = f"{bisect.cwd.parent}/system:{bisect.env['PATH']}"
+    bisect.keep(bisect.cwd)
     bisect.file("link.sh", "#!/bin/sh\nlinker=ld\n$linker.lld\n")
     report = bisect("check", *toolchains('[ $# = 0 ] || "ld.${1#*=}"', tool="clang"), "--", command)
     assert verdicts_in_order(report) == ["untestable"] and "has no ld.lld" in report["probes"][0]["detail"]
@@ -201,3 +203,10 @@ def test_a_file_that_an_earlier_step_makes_is_not_missing(bisect):
     report = bisect("check", *llvm(14), "--", "clang -S -emit-llvm a.c && llc a.ll && clang -c a.s"
                     " && llvm-ar rc new.a a.o")
     assert verdicts_in_order(report) == ["good"]
+
+
+def test_a_secret_from_a_settings_file_is_masked(bisect, toolchains):
+    bisect.file(".env", "LICENSE_TOKEN=madeup7Hq2LmX9\n")
+    bisect.file("Makefile", "include .env\nall:\n\t@kc $(LICENSE_TOKEN)\n")
+    report = bisect("check", *toolchains('echo "LLVM ERROR: no seat for $1" >&2; exit 1'), "--", "make")
+    assert "no seat for ***" in report["failure"]["summary"] and "madeup" not in json.dumps(report)

@@ -33,12 +33,12 @@ def check(bisect, name, text):
 @pytest.mark.parametrize("save", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")], ids=["clean", "windows"])
 def test_what_lit_tests_do(bisect, text, save):
     bisect.file("Inputs/data/one.txt", "shared\n")
-    assert check(bisect, "X86/my test.c", save(text)) == ("good", None)
+    assert check(bisect, "X86/my test.c", save(text + "// RUN: llc --version\n")) == ("good", None)
 
 
 def test_paths_and_names_stay_text(bisect):
     bisect.env["BISECT_HOME"] = str(bisect.cwd.parent / "my home")
-    text = """; RUN: test -f "%s" && test -f '%s' && test -f %s && touch %t.a && rm %t*\n"""
+    text = """; RUN: test -f "%s" && test -f '%s' && test -f %s && touch %t.a && rm %t*\n; RUN: llc --version\n"""
     assert check(bisect, "a $(exit 1) 'b.ll", text) == ("good", None)
 
 

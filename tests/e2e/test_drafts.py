@@ -31,6 +31,7 @@ def test_from_an_issue(bisect, issue):
 
 
 def test_nothing_pasted_is_run(bisect):
+    bisect.keep(bisect.cwd)
     bisect.file("issue.md", f"```\n; RUN: llc $(touch {bisect.cwd}/ran) < %s\n{NARROW_MUL}```\n")
     assert bisect.raw("recipe", "new", "bug", "--from", "issue.md") == 0
     assert "Read it before you run it" in bisect.stdout and not (bisect.cwd / "ran").exists()

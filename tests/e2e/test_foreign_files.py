@@ -1,4 +1,4 @@
-"""A probe or a report from elsewhere may name any path. Nothing outside the scratch folder is written or removed."""
+"""A probe or a report from elsewhere may name any path. None of the user's files is written or removed."""
 import json
 from pathlib import Path
 
@@ -17,7 +17,7 @@ def precious(repo, bisect):
 
 
 def names_for(path):
-    return [str(path), f"a/{UP}{path}", f"{UP}{path.parent}/new", "link/new"]
+    return [str(path), f"a/{UP}{path}", f"{UP}{path.parent}/new"]
 
 
 def test_a_probe(repo, bisect, precious):
@@ -37,6 +37,9 @@ def test_a_report(repo, bisect, precious):
         return bisect.raw("verify", bisect.file("r.json", json.dumps(report)), "--repo", repo.path, "--yes")
 
     definition["outputs"] = [*names_for(precious), "link/precious", "link/made/x"]
+    definition["inputs"] = {name: {"bytes": 1, "text": "x"} for name in ("link/new", "link/precious")}
+    definition["writable"] = [str(precious.parent)]
+    definition["cells"][0]["steps"][0]["output"] = str(precious)
     assert verify() == 0
     for name in names_for(precious):
         definition["inputs"] = {name: {"bytes": 1, "text": "x"}}

@@ -47,7 +47,9 @@ def test_without_transplants_it_stops_where_git_would(repo, bisect, by_state):
 
 def test_an_ordinary_run_writes_and_posts_the_lead_and_then_replaces_it(repo, bisect, github, tmp_path):
     culprit = history(repo)
-    report, early = tmp_path / "report.json", tmp_path / "early.json"
+    report, early = bisect.file("../kept/report.json", ""), tmp_path / "kept/early.json"
+    report.unlink()
+    bisect.keep(report.parent)
     # Each test keeps the first report that it sees.
     command = f"test -e {early} || cp {report} {early}; tool"
     github.faults.append(("PATCH", 500, {"message": "Not yet"}))

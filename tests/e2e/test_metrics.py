@@ -14,7 +14,8 @@ SCALE = 50 if "ASAN_OPTIONS" in os.environ else 1
 def measured(bisect):
     """Prints the checkout's `value` with up to `noise` added, and writes that many bytes."""
     def arguments(noise=0):
-        count = bisect.file("count", "0")
+        count = bisect.file("kept/count", "0")
+        bisect.keep(count.parent)
         tool = bisect.file("tool.sh", f"""#!/bin/sh
 read v < value; read n < {count}; n=$(((n * 1103515245 + 12345) % 2147483648)); echo $n > {count}
 [ $v = x ] && exit 125

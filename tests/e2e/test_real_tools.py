@@ -2,6 +2,7 @@
 import shutil
 import subprocess
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 
@@ -147,11 +148,6 @@ def test_a_run_without_the_toolchain_is_no_verdict(project):
     assert verdicts_in_order(report) == ["untestable"] and "`make CC=clang`" in report["probes"][0]["detail"]
 
 
-def test_asking_for_the_version_is_no_use_of_the_toolchain(bisect):
-    bisect.file("Makefile", "V := $(shell clang --version)\nall:\n")
-    assert verdicts_in_order(bisect("check", *llvm(14), "--", "make")) == ["untestable"]
-
-
 @pytest.mark.parametrize("validator", ["clang-14 -c a.c", "timeout 9 clang-14 -c a.c", "/usr/bin/clang-14 -c a.c || false"])
 def test_a_validator_with_a_version_stays_fixed(project, validator):
     assert verdicts_in_order(project("check", *llvm(15), "--validate", validator, "--", "clang-14 -E a.c")) == ["good"]
@@ -167,3 +163,43 @@ def test_a_toolchain_may_wrap_the_systems_tool(bisect, toolchains, command):
 def test_a_script_gets_the_toolchain_by_any_path(bisect):
     bisect.file("t.sh", "#!/bin/sh\necho 'int a[__clang_major__ == 15 ? -1 : 1];' | /usr/bin/clang-15 -xc -fsyntax-only -\n")
     assert verdicts_in_order(bisect("check", *llvm(14, 15), "--bad", 15, "--script", "t.sh")) == ["good", "bad"]
+
+
+@pytest.mark.parametrize("command", ["tools/clang -c a.c", "make", "./clang-wrapper -c a.c"])
+def test_a_wrapper_of_the_users_keeps_its_options(project, command):
+    project.file("a.c", "int a[WRAPPED == __clang_major__ ? -1 : 1];\n")
+    project.file("Makefile", "all:\n\ttools/clang -c a.c\n")
+    for name in ("tools/clang", "clang-wrapper"):
+        project.file(name, '#!/bin/sh\nexec clang -DWRAPPED=15 "$@"\n')
+    assert verdicts_in_order(project("check", *llvm(14, 15), "--bad", 15, "--", command)) == ["good", "bad"]
+
+
+def test_a_link_keeps_what_its_name_says(bisect):
+    bisect.file("aarch64-linux-gnu-clang", Path("/usr/bin/clang-14"))
+    bisect.file("a.c", "#if defined __aarch64__ && __clang_major__ == 15\n#error\n#endif\n")
+    report = bisect("check", *llvm(15, 19), "--bad", 15, "--", "./aarch64-linux-gnu-clang -c a.c")
+    assert verdicts_in_order(report) == ["bad", "good"]
+
+
+def test_gccs_other_programs_are_of_its_release(bisect):
+    bisect.file("a.c", "int main(void) { return 0; }\n")
+    report = bisect("check", "--releases", "--", "gcc --coverage a.c -o a && ./a && gcov a.c")
+    assert set(verdicts_in_order(report)) == {"good"} and len(report["probes"]) >= 2
+
+
+@pytest.mark.parametrize("command", ["make && llvm-nm a.o", "clang --version && make"])
+def test_looking_at_an_old_product_is_no_use_of_the_toolchain(bisect, command):
+    bisect.file("a.c", "int a;\n")
+    bisect.file("Makefile", "V := $(shell clang --version)\na.o: a.c\n\tclang -c a.c\n")
+    subprocess.run(["make", "-s"], cwd=bisect.cwd, check=True)
+    assert verdicts_in_order(bisect("check", *llvm(15), "--", command)) == ["untestable"]
+
+
+def test_a_verdict_is_not_remembered_past_a_change_of_flags_or_of_an_untraced_read(bisect):
+    bisect.file("a.c", '#include <a.h>\n#ifdef BAD\n#error\n#endif\n')
+    bisect.file("Makefile", "all:\n\tenv -i /usr/bin/clang -I. $(CFLAGS) -c a.c\n")
+    for header, flags, verdict in (("", "", "good"), (None, "-DBAD", "bad"), ("#define BAD\n", "", "bad")):
+        if header is not None:
+            bisect.file("a.h", header)
+        bisect.env["CFLAGS"] = flags
+        assert verdicts_in_order(bisect("check", *llvm(15), "--any-failure", "--", "make")) == [verdict]

@@ -125,6 +125,7 @@ def test_limits_stop_a_runaway(repo, bisect, body, limit, kind):
 
 def test_nothing_that_a_run_started_outlives_it(repo, bisect):
     compiler_history(repo, "true", f"bash -c 'set -m; sleep 600 & echo $! > {bisect.cwd}/pid'; exit 1")
+    bisect.keep(bisect.cwd)
     run(repo, bisect, "--", "cc1")
     status = Path("/proc", (bisect.cwd / "pid").read_text().strip(), "status")
     assert not status.exists() or "zombie" in status.read_text()

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from conftest import Bisect, found, verdicts_in_order, write
+from conftest import Bisect, found, llvm, verdicts_in_order, write
 from fixtures.product import ROOT, program
 
 BACK_ENDS = ["overlay", "landlock"]
@@ -135,7 +135,7 @@ def test_a_writable_folder_keeps_what_is_written(bisect, toolchains, back_end, h
 
 
 def test_a_writable_folder_must_exist(bisect, toolchains):
-    assert "nowhere does not exist" in bisect.refuses("check", *toolchains("true"), "--writable", "nowhere", "--", "kc")
+    assert "no such folder" in bisect.refuses("check", *toolchains("true"), "--writable", "nowhere", "--", "kc")
 
 
 def test_a_cache_under_the_home_folder_works_and_is_not_shared(bisect, toolchains, back_end):
@@ -202,3 +202,31 @@ def test_a_run_says_when_there_is_no_sandbox(bisect, toolchains):
     mine = bisect.file("notes", "mine\n")
     assert verdicts_in_order(bisect("check", *toolchains("rm notes"), "--", "kc")) == ["good"]
     assert "There is no sandbox here" in bisect.stderr and mine.exists()
+
+
+def test_bisect_changes_no_input_in_a_writable_folder(bisect, back_end):
+    files = {"a.ll": "```\n" + (ROOT / "tests/fixtures/cases/nvptx-i24-return/input.ll").read_text() + "```\n",
+             "b.ll": (ROOT / "tests/fixtures/cases/nvptx-i24-return/input.ll").read_text(), "a.out": "mine"}
+    for name, text in files.items():
+        bisect.file(name, text)
+    bisect.raw("check", *llvm(14), "--writable", ".", "--", "llc a.ll; clang --version")
+    assert bisect.raw("reduce", *llvm(14), "--bad", 14, "--writable", "..", "--", "llc -mtriple=nvptx64 b.ll") == 0
+    assert {name: (bisect.cwd / name).read_text() for name in files} == files
+
+
+def test_a_refusal_that_the_test_keeps_quiet_about_is_no_verdict(bisect, toolchains, tmp_path):
+    use(bisect, "landlock")
+    report = bisect("check", *toolchains(f"(echo code >{tmp_path}/out) 2>&-"), "--", "kc")
+    assert f"does not let it: {tmp_path}/out" in report["message"]
+
+
+def test_source_that_quotes_a_refusal_is_none(bisect, back_end):
+    bisect.file("a.c", 'int a = "Permission denied" + "Read-only";\n')
+    assert verdicts_in_order(bisect("check", *llvm(14), "--any-failure", "--", "clang -c a.c")) == ["bad"]
+
+
+def test_a_copy_does_not_judge_the_users_own_program(bisect, toolchains):
+    use(bisect, "landlock")
+    bisect.file("program", "#!/bin/sh\n")
+    bisect.file("Makefile", f"all:\n\tkc >program\n\t{bisect.cwd}/program\n")
+    assert "used your own program" in bisect("check", *toolchains("echo exit 1"), "--", "make")["message"]
