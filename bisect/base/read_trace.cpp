@@ -76,7 +76,7 @@ __attribute__((constructor)) static void start() {
   snprintf(log_name, sizeof log_name, "%s/log", folder);
   int error = errno, file = syscall(SYS_openat, AT_FDCWD, name, O_RDWR | O_CLOEXEC);
   void* table = mmap(nullptr, 8 << 19, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-  if (table != MAP_FAILED) seen = (unsigned long*)table;
+  if (table != MAP_FAILED) madvise(seen = (unsigned long*)table, 8 << 19, MADV_RANDOM);
   syscall(SYS_close, file);
   memset(name, 0, sizeof name);
   syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", name, sizeof name - 1);

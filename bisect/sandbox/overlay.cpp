@@ -18,6 +18,7 @@
 #include <set>
 
 #include "bisect/base/error.h"
+#include "bisect/base/hash.h"
 #include "bisect/base/text.h"
 #endif
 
@@ -163,16 +164,17 @@ class Overlays {
 
   // If the kernel refuses, as it does when the changes would lie on NFS, the folder stays read-only.
   void overlay(const fs::path& folder, const Held& real) {
-    const fs::path layer = changes_.path() / "layers" / folder.relative_path() / ".layer";
+    const fs::path changed = changes_.path() / Hasher().add(folder.string()).hex();
+    const fs::path spare = fs::path(changed) += ".work";
     // The top of an overlay takes its mode from the upper folder.
-    if (fs::create_directories(layer / "upper")) {
-      fs::permissions(layer / "upper", fs::status(real.path()).permissions() | fs::perms::owner_all);
-      fs::last_write_time(layer / "upper", fs::last_write_time(real.path()));
+    if (fs::create_directory(changed)) {
+      fs::permissions(changed, fs::status(real.path()).permissions() | fs::perms::owner_all);
+      fs::last_write_time(changed, fs::last_write_time(real.path()));
     }
-    remove_tree(layer / "work");
-    fs::create_directory(layer / "work");
-    const Held upper(layer / "upper");
-    const Held work(layer / "work");
+    remove_tree(spare);
+    fs::create_directory(spare);
+    const Held upper(changed);
+    const Held work(spare);
     // Without `volatile`, each run would end by waiting for the whole disk to be synced.
     const std::string options =
         fmt::format("lowerdir={},upperdir={},workdir={},userxattr,volatile", real.path().string(),

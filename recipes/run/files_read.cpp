@@ -115,7 +115,9 @@ void note_reads(const Reads& reads, const RecipeSpec& spec, const std::vector<fs
   for (const auto& path : reads.looked_at) {
     // In a folder that is kept, the test itself changes files, and an input is read as it is now.
     const bool is_kept = lies_in(path, kept);
-    const bool is_input = spec.inputs.contains(fs::path(path).lexically_relative(spec.folder));
+    const std::string name = fs::path(path).lexically_relative(spec.folder);
+    const bool is_input =
+        spec.inputs.contains(name) && !(spec.unnamed_inputs.contains(name) && is_file(path));
     if (lies_in(path, ours) || (is_kept ? reads.written.contains(path) : is_input)) continue;
     if (!outcome.files_read.contains(path)) outcome.files_read[path] = state_of_file(path, spec);
     std::string& state = outcome.files_read[path];

@@ -38,7 +38,10 @@ Stage::Stage(const RecipeSpec& spec, const Toolchain& toolchain, const Inside& i
       if (!is_file(scratch_ / name)) put(name, content);
     }
   }
-  for (const auto& [name, content] : spec.inputs) put(name, content);
+  for (const auto& [name, content] : spec.inputs) {
+    // A folder's other files were taken only for a machine that lacks them.
+    if (!spec.unnamed_inputs.contains(name) || !is_file(scratch_ / name)) put(name, content);
+  }
   make_output_folders();
 }
 

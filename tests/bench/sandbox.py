@@ -21,7 +21,7 @@ def least_seconds(command: list[str], folder: Path, variables: dict[str, str]) -
 def added_milliseconds(top: Path, folder: Path, back_end: str, runs: int) -> float:
     """A recipe of one cell and one of more differ by whole runs, each with its own sandbox."""
     def check(cells: int) -> float:
-        (folder / "recipe.toml").write_text(f'command = "kc {{n}}"\n[matrix]\nn = {list(range(cells))}\n')
+        (folder / "recipe.toml").write_text(f'command = "kc -{{n}}"\n[matrix]\nn = {list(range(cells))}\n')
         return least_seconds([program(), "check", "--fresh", "--toolchain", str(top / "toolchain"), "recipe.toml"],
                              folder, {"BISECT_HOME": str(top / "home"), "BISECT_SANDBOX": back_end})
     bare = least_seconds(["sh", "-c", f"for n in $(seq 100); do {top}/toolchain/bin/kc $n; done"], folder, {}) / 100

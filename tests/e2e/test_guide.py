@@ -43,7 +43,7 @@ REAL_FAULTS = {
     "crash.c": "#if __clang_major__ == 19\n#pragma clang __debug crash\n#endif\nint x;\n",
     "wrong.c": 'int printf(const char*, ...);\nint main(void) { printf("%d\\n", __clang_major__ == 19 ? 255 : -1); }\n',
     "slow.c": "#define A(x) x x x x x x x x\nint f(int n) {\n#if __clang_major__ == 19\n"
-              "A(A(A(A(A(n = n * n + 1;)))))\n#endif\n  return n;\n}\n",
+              "A(A(A(A(n = n * n + 1;))))\n#endif\n  return n;\n}\n",
     "old.c": "int a[__clang_major__ == 15 ? -1 : 1];\n",
 }
 

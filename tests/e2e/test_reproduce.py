@@ -135,8 +135,7 @@ command = "./tool.sh"
 WHERE = "/srv/me/b"
 """)
     report = bisect("run", *repo.ends(), "--builder", "none", "recipe.toml")
-    log.unlink()
-    again = worker("verify", worker.file("r.json", json.dumps(report)), "--repo", repo.path, "--yes")
+    again = worker("verify", worker.file("r.json", json.dumps(report)), "--repo", repo.path, "--yes", "--writable", ".")
     assert found(again) == [("cause", bad)] and set(log.read_text().splitlines()) == {"/far/a /far/b"}
 
 

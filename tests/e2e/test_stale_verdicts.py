@@ -6,10 +6,10 @@ from conftest import found
 
 @pytest.fixture
 def by_limit(repo, bisect):
-    """The tool fails from the commit whose number is in a file that nothing names."""
+    """The tool fails from the commit whose number is in a file that nothing names, and that the trace passes over."""
     repo.states("x" * 8)
     tool = bisect.file("tool.py", "#!/usr/bin/python3 -S\nimport os\n"
-                                  f"limit = open(os.path.join('{bisect.cwd}', 'limit')).read()\n"
+                                  f"limit = open('/proc/self/root{bisect.cwd}/' + 'limit').read()\n"
                                   "fails = int(open('count').read()) >= int(os.environ.get('LIMIT', limit))\n"
                                   "print(f'n={100 + 100 * fails}')\n"
                                   "raise SystemExit(fails and 'QUIET' not in os.environ)\n")
@@ -64,6 +64,7 @@ def test_an_obstacle_that_has_since_been_removed(repo, bisect):
 @pytest.mark.parametrize("stray", ["echo 'error: the runner went away' >&2; exit 1", "exit 125"])
 def test_one_stray_failure(repo, bisect, stray_at, stray):
     commits = repo.states("gggggbbbbb")
+    bisect.keep(bisect.cwd)
     tool = bisect.file("tool.sh", f"#!/bin/sh\nif [ $(cat count) = {stray_at} ] && "
                                   f"mkdir {bisect.cwd}/once 2>/dev/null\n"
                                   f"then {stray}; fi\ngrep -q g state || {{ echo 'LLVM ERROR: no' >&2; exit 1; }}\n")

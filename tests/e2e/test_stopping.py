@@ -17,12 +17,13 @@ def test_killed_at_random_moments(tmp_path):
 
 
 @pytest.mark.parametrize("detach", ["", "setsid"])
-def test_no_process_outlives_a_killed_run(repo, bisect, detach):
+@pytest.mark.parametrize("before, after", [(["--build-command"], ["--", "true"]), (["--builder", "none", "--"], [])])
+def test_no_process_outlives_a_killed_run(repo, bisect, detach, before, after):
     repo.states("gb")
     pid = bisect.cwd / "pid"
-    process = bisect.start("run", *repo.ends(), "--build-command",
-                           f"trap '' TERM; {detach} sleep 600 & echo $! > {pid}.new; mv {pid}.new {pid}; wait",
-                           "--", "true")
+    bisect.keep(bisect.cwd)
+    process = bisect.start("run", *repo.ends(), *before,
+                           f"trap '' TERM; {detach} sleep 600 & echo $! > {pid}.new; mv {pid}.new {pid}; wait", *after)
     wait_for(pid.exists)
     process.kill()
     process.communicate()
@@ -100,7 +101,8 @@ def test_a_build_commands_two_folders_are_cleaned_together(repo, bisect):
 
 def test_the_input_of_a_killed_run_is_not_the_next_runs(repo, bisect):
     commits = repo.states("gggggg")
-    started = bisect.cwd / "started"
+    started = bisect.file("../kept/log", "").with_name("started")
+    bisect.keep(started.parent)
     tool = bisect.file("tool.sh", f"#!/bin/sh\n[ -e {started} ] || {{ touch {started}; sleep 600; }}\n"
                                   "[ $(cat count) -lt $(cat $1) ]\n")
     arguments = (*repo.ends(), "--builder", "none", "--", tool, "limit.txt")

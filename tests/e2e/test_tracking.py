@@ -121,7 +121,8 @@ def test_fetches_and_survives_a_fetch_that_fails(repo, bisect, suite, tmp_path):
 
 
 def test_a_killed_pass_and_two_at_once(repo, bisect, suite):
-    bisect.file("slow.sh", f"#!/bin/sh\n[ $(cat count) = 3 ] && rm {bisect.cwd}/trap && kill -9 $PPID\n"
+    bisect.file("slow.sh", f"#!/bin/sh\n[ $(cat count) = 3 ] && rm {bisect.cwd}/trap &&\n"
+                           "  kill -9 $(cut -d' ' -f4 /proc/$PPID/stat)\n"
                            "! grep -q b state\n")
     suite.configure('[[check]]\nname = "smoke"\nscript = "slow.sh"\n')
     suite.track()

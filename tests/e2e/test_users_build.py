@@ -268,6 +268,7 @@ def test_a_build_that_is_half_done_is_finished_elsewhere(repo, bisect):
 def test_a_build_that_changes_under_us_is_dropped(repo, bisect):
     culprit = history(repo)
     folder = build(repo)
+    bisect.keep(folder)
     report = bisect("run", *repo.ends(), "--build-dir", folder, "--", "sh", "-c", f"touch '{folder}/libparts.a'; tool")
     assert found(report) == [("cause", culprit)] and says(report, "has changed, so the search goes on without it")
 
