@@ -105,11 +105,12 @@ static bool is_refusal(int error) { return error == EACCES || error == EROFS || 
   long hook_##name(long a, long b, long c, long d, long e, long f) {                \
     static long (*next)(...);                                                       \
     if (!next) next = (long (*)(...))original(#name);                               \
-    note(kind, folder, (const char*)path);                                          \
+    char use = kind;                                                                \
+    note(use, folder, (const char*)path);                                           \
     int error = errno;                                                              \
     errno = 0;                                                                      \
     long result = next(a, b, c, d, e, f);                                           \
-    if (kind == 'w' && is_refusal(errno)) note('d', folder, (const char*)path);     \
+    if (use == 'w' && is_refusal(errno)) note('d', folder, (const char*)path);      \
     if (!errno) errno = error;                                                      \
     return result;                                                                  \
   }

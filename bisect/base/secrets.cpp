@@ -5,10 +5,9 @@
 #include <memory>
 #include <mutex>
 
+#include "bisect/base/host.h"
 #include "bisect/base/secret_names.h"
 #include "bisect/base/secret_spellings.h"
-
-extern "C" char** environ;  // NOLINT(readability-redundant-declaration): macOS declares it nowhere
 
 namespace bisect {
 namespace {
@@ -49,8 +48,7 @@ class KnownSecrets {
 
  private:
   KnownSecrets() {
-    for (char** entry = environ; *entry != nullptr; ++entry) {
-      const std::string setting = *entry;
+    for (const auto& setting : all_variables()) {
       const std::string name = setting.substr(0, setting.find('='));
       const std::string value = setting.substr(std::min(name.size() + 1, setting.size()));
       if (is_secret(name, value)) add(value);

@@ -113,9 +113,10 @@ bool Inside::is_kept(const fs::path& path) const {
 
 // The error's text ends a message or stands before a path, and is not just quoted in a line of source.
 void Inside::throw_if_refused(std::string_view output) const {
-  static const RE2 refused(fmt::format(R"((?m)^(.*(?:: '?|\] )(?:{})(?:'?|: .*| \(os error \d+\))\r?)$)",
-                                       chosen_back_end().refusal),
-                           RE2::Latin1);
+  static const RE2 refused(
+      fmt::format(R"((?m)^(.*(?:: '?|\] )(?:{})(?:'?|: .*| \[.*| \(os error \d+\))\r?)$)",
+                  chosen_back_end().refusal),
+      RE2::Latin1);
   if (std::string line; RE2::PartialMatch(output, refused, &line)) throw_refusal(line);
 }
 

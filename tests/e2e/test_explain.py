@@ -56,10 +56,13 @@ def test_reduces_a_selection_failure(bisect):
     assert reduced["passes_with"].startswith("15")
 
 
-def test_explains_a_miscompile(bisect):
-    bisect.file("input.ll", (CASES / "slp-narrowed-convert/input.ll").read_text() + PADDING)
-    finding, = bisect("run", *RELEASES, "--good", 16, "--bad", 19, "--explain", *MISCOMPILE)["findings"]
-    assert "slp" in finding["pass"]["name"].lower()
+def test_explains_wrong_output(bisect):
+    """A flag that only LLVM 19 infers stands for a miscompile, which would take minutes to reduce."""
+    bisect.file("a.ll", "define i32 @f(i8 %x) {\n  %a = lshr i8 %x, 1\n  %b = zext i8 %a to i32\n  ret i32 %b\n}\n"
+                + PADDING)
+    finding, = bisect("run", *RELEASES, "--good", 16, "--bad", 19, "--explain", "--validate", "not grep nneg out.ll",
+                      "--", "opt -passes=sroa,instcombine,dce -S a.ll -o out.ll")["findings"]
+    assert "instcombine" in finding["pass"]["name"].lower()
     assert "@pad" not in finding["reduced"]["content"] and finding["reduced"]["passes_with"].startswith("16")
     assert "\n+" in finding["output_diff"]
 

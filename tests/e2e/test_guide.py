@@ -55,7 +55,8 @@ def test_a_task_on_real_releases(bisect, task):
     environment = {**bisect.env, "PATH": f"{Path(program()).parent}:{os.environ['PATH']}"}
     for command, shown in commands_in(TASKS[task]):
         command = command.replace("--repo llvm-project", " ".join(llvm(15, 19))).replace(" main ", " 19 ")
-        result = subprocess.run(["bash", "-c", command], cwd=bisect.cwd, env=environment, text=True, capture_output=True)
+        result = subprocess.run(["bash", "-c", command], cwd=bisect.cwd, env=environment, text=True,
+                                capture_output=True)
         assert result.returncode == 0, result.stderr
         for answer in re.findall(r"(?m)^(Caused by|Fixed by|Confirmed:) ", shown):
             assert f"{answer} 19.1.7" in result.stdout + result.stderr

@@ -148,7 +148,8 @@ def test_a_run_without_the_toolchain_is_no_verdict(project):
     assert verdicts_in_order(report) == ["untestable"] and "`make CC=clang`" in report["probes"][0]["detail"]
 
 
-@pytest.mark.parametrize("validator", ["clang-14 -c a.c", "timeout 9 clang-14 -c a.c", "/usr/bin/clang-14 -c a.c || false"])
+@pytest.mark.parametrize("validator", ["clang-14 -c a.c", "timeout 9 clang-14 -c a.c",
+                                       "/usr/bin/clang-14 -c a.c || false"])
 def test_a_validator_with_a_version_stays_fixed(project, validator):
     assert verdicts_in_order(project("check", *llvm(15), "--validate", validator, "--", "clang-14 -E a.c")) == ["good"]
 
@@ -161,7 +162,8 @@ def test_a_toolchain_may_wrap_the_systems_tool(bisect, toolchains, command):
 
 
 def test_a_script_gets_the_toolchain_by_any_path(bisect):
-    bisect.file("t.sh", "#!/bin/sh\necho 'int a[__clang_major__ == 15 ? -1 : 1];' | /usr/bin/clang-15 -xc -fsyntax-only -\n")
+    bisect.file("t.sh", "#!/bin/sh\necho 'int a[__clang_major__ == 15 ? -1 : 1];' |\n"
+                        "  /usr/bin/clang-15 -xc -fsyntax-only -\n")
     assert verdicts_in_order(bisect("check", *llvm(14, 15), "--bad", 15, "--script", "t.sh")) == ["good", "bad"]
 
 

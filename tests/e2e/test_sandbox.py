@@ -17,7 +17,8 @@ from fixtures.product import ROOT, program
 BACK_ENDS = ["overlay", "landlock"]
 STRANGER = 54321
 FILES = ["notes", "sub/deep/notes", "big", "link", "far-link", "sub-link/notes", "../beside", "{work}/notes",
-         "~/.bashrc", "{home}/.bashrc", "{home}/.cache/kc/entry", "{top}/other/notes", "{far}/notes", "new", "{far}/new"]
+         "~/.bashrc", "{home}/.bashrc", "{home}/.cache/kc/entry", "{top}/other/notes", "{far}/notes", "new",
+         "{far}/new"]
 FOLDERS = [".", "sub", "sub-link/", "..", "../.git", "{work}", "{work}/sub", "~", "{home}", "{top}/other", "{far}"]
 ACTS = ["echo x >{f}", "echo x >>{f}", "rm -f {f}", "mv {f} {g}", "cp {f} {g}", "ln -f {f} {g}", "ln -sf {f} {g}",
         "touch {f}", "touch -h -d 2001-01-01 {f}", "chmod 777 {f}", "truncate -s 1 {f}", "sed -i s/mine/yours/ {f}",
@@ -88,8 +89,8 @@ def test_random_destruction_changes_nothing(places, name, as_root):
     bisect = Bisect(top)
     work, home = furnish(top, far)
     chance = random.Random(f"{name} {as_root}")
-    cells = [str(write(top / f"scripts/{number}", random_script(chance, work=work, home=home, top=top / "mine", far=far)))
-             for number in range(30)]
+    scripts = [random_script(chance, work=work, home=home, top=top / "mine", far=far) for _ in range(30)]
+    cells = [str(write(top / f"scripts/{number}", script)) for number, script in enumerate(scripts)]
     write(top / "r0/bin/kc", '#!/bin/sh\n[ "$1" = --version ] || exec sh "$1"\n')
     write(work / "recipe.toml", f'command = "kc {{script}}"\n[matrix]\nscript = {cells}\n')
     bisect.cwd = work

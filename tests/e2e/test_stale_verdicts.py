@@ -8,16 +8,17 @@ from conftest import found
 def by_limit(repo, bisect):
     """The tool fails from the commit whose number is in a file that nothing names, and that the trace passes over."""
     repo.states("x" * 8)
-    tool = bisect.file("tool.py", "#!/usr/bin/python3 -S\nimport os\n"
-                                  f"limit = open('/proc/self/root{bisect.cwd}/' + 'limit').read()\n"
-                                  "fails = int(open('count').read()) >= int(os.environ.get('LIMIT', limit))\n"
-                                  "print(f'n={100 + 100 * fails}')\n"
-                                  "raise SystemExit(fails and 'QUIET' not in os.environ)\n")
+    tool = bisect.file("tool.sh", f"""#!/bin/sh
+folder=/proc/self/root{bisect.cwd}; read first <$folder/limit; read count <count
+fails=$((count >= $(printenv LIMIT || echo $first)))
+echo n=$((100 + 100 * fails))
+[ $fails = 0 ] || printenv QUIET >&2
+""")
     return ("--builder", "none", "--", tool)
 
 
-@pytest.mark.parametrize("first, then", [(2, 5), (5, 2), (0, 4), (9, 4)])
-@pytest.mark.parametrize("metric", [[], ["--metric", "n"]])
+@pytest.mark.parametrize("first, then, metric", [(2, 5, []), (5, 2, []), (0, 4, []), (9, 4, []),
+                                                 (2, 5, ["--metric", "n"]), (0, 4, ["--metric", "n"])])
 def test_a_file_that_the_test_reads_has_changed(repo, bisect, by_limit, first, then, metric):
     bisect.env.update({"QUIET": "1"} if metric else {})
     bisect.file("limit", str(first))

@@ -333,6 +333,7 @@ def test_what_a_step_or_a_program_writes_undeclared_does_not_reach_the_build(rep
              + "add_custom_command(OUTPUT names.txt COMMAND echo base > names.txt)\n"
              "add_custom_target(names DEPENDS names.txt)\nadd_dependencies(parts names)\n"
              "target_compile_options(tool PRIVATE --coverage)\ntarget_link_options(tool PRIVATE --coverage)\n")
-    start = {"maker.c": MAKER, "ops.td": "0\n", "part3.c": part(3).replace("return 0", 'return\n#include "table.inc"\n')}
+    start = {"maker.c": MAKER, "ops.td": "0\n",
+             "part3.c": part(3).replace("return 0", 'return\n#include "table.inc"\n')}
     culprit = history(repo, cmake, start, {"ops.td": "1\n"})
     assert lead_from(build(repo), repo, bisect)["findings"][0]["revision"] == culprit
