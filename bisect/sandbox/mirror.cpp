@@ -8,7 +8,7 @@
 namespace bisect {
 namespace {
 
-// This takes about half a second. On macOS a copy shares the original's blocks, so its size costs nothing.
+// This takes about a second. On macOS a copy shares the original's blocks, so its size costs nothing.
 constexpr size_t most_names_copied = 10'000;
 std::uintmax_t most_bytes_copied() {
   return std::uintmax_t{host_system() == "Darwin" ? 65'536U : 256U} << 20;

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from mock_github import TOKEN, MockGitHub
 from suites import SMOKE, Suite
 
 SCHEMA = json.loads((ROOT / "src/report/report.schema.json").read_text())
+VALIDATOR = jsonschema.validators.validator_for(SCHEMA)(SCHEMA)
+VALIDATOR.check_schema(SCHEMA)
 STATUS = {"found": 0, "checked": 0, "error": 1, "ambiguous": 3, "not-reproduced": 4}
 
 
@@ -23,8 +26,8 @@ class Repo:
         self.path = path
         self.commits = []
         subprocess.run(["git", "init", "-q", "-b", "main", path], check=True)
-        self.git("config", "user.name", "Test author")
-        self.git("config", "user.email", "author@example.org")
+        with open(path / ".git/config", "a") as config:
+            config.write("[user]\nname = Test author\nemail = author@example.org\n[maintenance]\nauto = false\n")
 
     def git(self, *arguments):
         return git(self.path, *arguments)
@@ -63,6 +66,8 @@ def write(path, content):
 class Bisect:
     """The program, with a home of its own. Every report is checked against the schema and the exit status."""
 
+    libraries = None
+
     def __init__(self, folder):
         self.home, self.cwd = folder / "home", folder / "cwd"
         self.cwd.mkdir()
@@ -90,6 +95,8 @@ class Bisect:
         return [*self.wrapper, self.program, *map(str, arguments)]
 
     def start(self, *arguments):
+        if self.libraries and not self.wrapper and not self.home.exists():
+            shutil.copytree(self.libraries, self.home / "preload")
         return subprocess.Popen(self.command(*arguments), cwd=self.cwd, env=self.env, text=True, errors="replace",
                                 stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
 
@@ -102,7 +109,7 @@ class Bisect:
         status = self.raw(command, "--json", "-", *arguments)
         assert self.stdout, self.stderr
         report = json.loads(self.stdout)
-        jsonschema.validate(report, SCHEMA)
+        VALIDATOR.validate(report)
         assert status == STATUS[report["outcome"]], self.stderr
         return report
 
@@ -142,6 +149,15 @@ def verdicts_in_order(report):
 
 def llvm(*majors):
     return [word for major in majors for word in ("--toolchain", f"/usr/lib/llvm-{major}")]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def preloaded_libraries(tmp_path_factory):
+    """A new home compiles them, which takes longer than most tests do."""
+    first = Bisect(tmp_path_factory.mktemp("first"))
+    first.file("bin/kc", "#!/bin/sh\n")
+    first("check", "--toolchain", ".", "--", "kc")
+    Bisect.libraries = first.home / "preload"
 
 
 @pytest.fixture

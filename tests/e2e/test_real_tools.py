@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from conftest import llvm, verdicts_in_order
+from conftest import found, llvm, verdicts, verdicts_in_order
 from fixtures.product import ROOT
 
 CASES = ROOT / "tests/fixtures/cases"
@@ -101,13 +101,12 @@ def test_a_way_to_write_the_command(bisect, case, way):
                                arguments=f"{case.options} {case.name}",
                                variables=" ".join(f"{name}=1" for name in VARIABLES if name in bisect.env))
     check = ["--validate", f"{case.check} {case.product}"] if case.check else []
-    report = bisect("run", *releases_of(case, bisect.cwd.parent), "--good", case.good, "--bad", case.bad, *check,
-                    "--", command)
-    assert report["outcome"] == "found", report["message"]
-    finding, = report["findings"]
-    changed = case.bad if case.bad > case.good else case.good
-    assert finding["verified"] and finding["revision"].startswith(f"{changed}.")
-    assert report["failure"]["kind"] == case.kind
+    arguments = (*releases_of(case, bisect.cwd.parent), "--good", case.good, "--bad", case.bad, *check, "--", command)
+    # Where only one release writes a file that the other looks for, the search as a whole is tried.
+    report = bisect("run" if way in ("without -o", "CMake") else "check", *arguments)
+    by_release = {int(revision.partition(".")[0]): verdict for revision, verdict in verdicts(report).items()}
+    assert by_release == {case.good: "good", case.bad: "bad"} and report["failure"]["kind"] == case.kind
+    assert report["outcome"] == "checked" or found(report)
 
 
 @pytest.fixture(params=["overlay", "landlock", "copy"])
