@@ -31,9 +31,10 @@ class InputChecker {
     static const RE2 takes_a_name(
         R"(--?(o|output|out|M[FTQJ]|D|main-file-name|include\S*|imacros|dumpbase|assume-filename|\S*(name|file|output))|[12&]?>>?)");
     static const RE2 object(R"(@.+|.*\.(o|a|obj|cppm|f|f90|F90|td))");
-    // llvm-ar and llvm-objcopy name their output without an option.
+    // These name their output without an option.
+    static const RE2 other_tool(R"(llvm-.*|(.*-)?(cpp|gcov.*|gcc-\w+))");
     const bool is_compiler =
-        family_of(command[0]) != ToolFamily::none && !bare_tool_name(command[0]).starts_with("llvm-");
+        family_of(command[0]) != ToolFamily::none && !RE2::FullMatch(bare_tool_name(command[0]), other_tool);
     // Another program may take a name for any purpose. It is believed only when nothing else is named.
     const bool is_only_input = is_first_ && spec_.inputs.empty();
     for (size_t i = 1; i < command.size() && is_known_; ++i) {

@@ -184,7 +184,7 @@ def test_a_link_keeps_what_its_name_says(bisect):
 
 def test_gccs_other_programs_are_of_its_release(bisect):
     bisect.file("a.c", "int main(void) { return 0; }\n")
-    report = bisect("check", "--releases", "--", "gcc --coverage a.c -o a && ./a && gcov a.c")
+    report = bisect("check", "--releases", "--", "cpp a.c a.i && gcc --coverage a.i -o a && ./a && gcov a.i")
     assert set(verdicts_in_order(report)) == {"good"} and len(report["probes"]) >= 2
 
 

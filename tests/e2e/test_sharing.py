@@ -1,5 +1,6 @@
 """Reports for issues: their forms, `verify`, and posting."""
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -85,7 +86,7 @@ def test_verify_asks_first_and_tests_again_elsewhere(repo, saved, tmp_path):
     (tmp_path / "far").mkdir()
     far = Bisect(tmp_path / "far")
     command = ("verify", saved, "--repo", repo.path)
-    assert "sh say.sh; tool" in far.refuses(*command) and not far.home.exists()
+    assert "sh say.sh; tool" in far.refuses(*command) and os.listdir(far.home) == ["preload"]
     answered = subprocess.run([program(), *command], input="y\n", env=far.env, capture_output=True, text=True)
     assert answered.returncode == 0 and answered.stdout.startswith(f"Confirmed: {repo.commits[1][:12]}")
 
