@@ -1,15 +1,14 @@
-// Checks a revision out in a workspace and builds it, incrementally or cleanly.
+// Checks a revision out in a workspace and builds it: quickly for a search, or afresh for a proof.
 #pragma once
 
-#include "builders/common/clean_pair.h"
+#include "bisect/base/process.h"
 #include "builders/common/workspace.h"
 
 namespace bisect {
 
 struct BuildPlaces {
   fs::path workspaces;
-  fs::path libraries;         // for those that are preloaded
-  std::vector<fs::path> own;  // other folders of bisect's that a build may look into
+  fs::path libraries;  // for those that are preloaded
 };
 
 class RevisionBuilder {
@@ -19,22 +18,17 @@ class RevisionBuilder {
   [[nodiscard]] const Builder& builder() const { return *builder_; }
 
   // Both cover the repository. The first leaves out the tools and back ends that are asked for.
-  [[nodiscard]] std::string settings() const {
-    return builder_->key() + repository_.common_folder().string();
-  }
+  [[nodiscard]] std::string settings() const { return facts().key + repository_.common_folder().string(); }
   [[nodiscard]] const std::string& configuration() const { return configuration_; }
 
   // The user's commands can see the commit; our own builds see only the tree.
-  [[nodiscard]] std::string source_of(const Revision& revision) const {
-    return builder_->runs_user_commands() || !builder_->compiles() ? revision.id + revision.tree
-                                                                   : revision.tree;
-  }
+  [[nodiscard]] std::string source_of(const Revision& revision) const;
 
   // It is made on first use, so that a run which builds nothing checks nothing out.
   Workspace& workspace();
 
-  // For a clean build it is a fresh one, unless the last checkout was that already.
-  fs::path check_out(const Revision& revision, Rigour rigour);
+  // Moves the quick checkout.
+  fs::path check_out(const Revision& revision);
 
   // Even those that the builder does not read.
   void check_out_all_folders() { needs_all_folders_ = true; }
@@ -47,47 +41,60 @@ class RevisionBuilder {
     BuildResult result;
     size_t attempts = 1;
     double seconds = 0;
-    std::optional<Revision> shared_with;
-    std::string surroundings;  // of a clean build
-    bool is_from_nothing = false;
+    bool is_from_nothing =
+        false;  // the checkout and the build folder were new, and nothing came from a cache
   };
 
-  struct Order {
-    Revision revision;
-    Rigour rigour = Rigour::quick;
-    std::vector<Revision> partners;  // a clean build may share objects with that of one of them
-    bool is_transplant = false;
-    Remedies remedies;  // more are tried if it fails; the site says with which it was built
+  // An incremental build with ccache. More remedies are tried if it fails; the site says which it was given.
+  Made build(const Revision& revision, bool is_transplant, Remedies remedies);
+
+  // A build in a new checkout and empty folders, which go when it goes.
+  class FreshBuild {
+   public:
+    explicit FreshBuild(std::shared_ptr<Workspace> workspace)
+        : workspace_(std::move(workspace)), side_(*workspace_) {}
+
+    Made made;
+
+    // The paths in `made` lead to this build only while `work` runs.
+    void in_place(const std::function<void()>& work) { workspace_->with_side(side_, work); }
+
+   private:
+    std::shared_ptr<Workspace> workspace_;
+    Workspace::Side side_;
   };
 
-  Made build(Order order);
+  // With exactly these remedies. The cache must outlive the build, because a lower layer may lie in it.
+  std::shared_ptr<FreshBuild> build_afresh(const Revision& revision, const Remedies& remedies,
+                                           const PairCache& cache);
 
-  // No later build takes objects from the clean builds so far.
-  void distrust_pairs() { distrusts_pairs_ = true; }
-
-  // A test that runs in the checkout goes through this, and gives its programs the variables that it gets. It
-  // throws if what they did cannot be believed.
+  // A test that runs in the checkout that is in place goes through this, and gives its programs the variables
+  // that it gets. It throws if what they did cannot be believed.
   void run_in_checkout(const std::function<void(const Environment&)>& test);
 
  private:
-  CleanPairs& pairs();
+  [[nodiscard]] const BuilderFacts& facts() const { return builder_->facts(); }
+  void require_quick_folders();
+  void move_checkout(const Revision& revision);
   void lend_checkout(const std::function<void()>& work);
-  void check_lacking_files(Made& made);
-  Made build_as_ordered(const Order& order);
-  [[nodiscard]] std::string command_for(const BuildSite& site, const std::string& builders_part) const;
+  Made attempt(const Revision& revision, bool is_transplant, const Remedies& remedies,
+               const std::optional<PairCache>& cache);
+  BuildResult run_builder(BuildSite site);
+  bool turn_to_all_folders(const Made& made);
+  void conclude(Made& made) const;
 
   Repository repository_;
   std::unique_ptr<Builder> builder_;
   BuildPlaces places_;
   Log& log_;
-  fs::path objects_ = repository_.common_folder() / "objects";
   std::string configuration_;
-  std::optional<Workspace> workspace_;
-  std::optional<CleanPairs> pairs_;
-  bool distrusts_pairs_ = false;
-  bool lacks_folders_ = false;  // the last checkout left out some that the builder should not need
+  std::shared_ptr<Workspace> workspace_;
+  bool has_checked_out_ = false;  // the quick checkout, in this process
+  bool lacks_folders_ = false;    // the last checkout left out some that the builder should not need
   bool needs_all_folders_ = false;
-  std::optional<std::string> fresh_source_;  // of the last checkout: "" if that was not fresh
 };
+
+using Made = RevisionBuilder::Made;
+using FreshBuild = RevisionBuilder::FreshBuild;
 
 }  // namespace bisect

@@ -184,6 +184,7 @@ class Child {
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
   for (int target = 0; target < 3; ++target) dup2(streams.at(target), target);
+  for (const auto& name : command.unset) unsetenv(name.c_str());
   for (const auto& [name, value] : command.environment) setenv(name.c_str(), value.c_str(), 1);
   if (!command.folder.empty()) setenv("PWD", command.folder.c_str(), 1);
 

@@ -24,6 +24,7 @@ struct Command {
   Words argv;
   fs::path folder;
   Environment environment;  // on top of this process's
+  Words unset;              // variables of this process that the program does not get
   fs::path input = "/dev/null";
   fs::path output_file;  // standard output is also appended here, whole
   fs::path error_file;   // and standard error here

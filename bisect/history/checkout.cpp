@@ -1,6 +1,7 @@
 #include "bisect/history/checkout.h"
 
 #include <git2/sys/odb_backend.h>
+#include <git2/sys/repository.h>
 
 #include "bisect/base/error.h"
 #include "bisect/base/interrupt.h"
@@ -14,11 +15,18 @@ namespace bisect {
 namespace {
 
 constexpr const char* lent_file = "lent";
+constexpr const char* last_loan_file = "last-loan";
 
 int stop_if_interrupted(git_checkout_notify_t /*why*/, const char* /*path*/,
                         const git_diff_file* /*baseline*/, const git_diff_file* /*target*/,
                         const git_diff_file* /*workdir*/, void* /*payload*/) {
   return pending_interrupt();
+}
+
+void keep_objects_in(const fs::path& folder, git_repository* repo) {
+  git::Handle<git_odb, git_odb_free> objects;
+  git::check(git_odb_open(objects.out(), folder.c_str()), "open the objects");
+  git::check(git_repository_set_odb(repo, objects.get()), "open the objects");
 }
 
 // Asked to write an object that exists, git gives its file a new time, even in a repository that it only
@@ -31,6 +39,18 @@ void leave_object_times_alone(git_repository* repo) {
     git::check(git_odb_get_backend(&backend, objects.get(), i), "open the objects");
     backend->freshen = nullptr;
   }
+}
+
+// The tree that the file names, or else the empty tree. The user's `git gc` may have dropped it.
+std::string tree_named_in(const fs::path& file, git_repository* repo) {
+  if (!is_file(file)) return empty_tree;
+  std::string tree = read_file(file);
+  git_oid id;
+  git::Tree found;
+  if (tree.size() != GIT_OID_HEXSZ || git_oid_fromstr(&id, tree.c_str()) != 0 ||
+      git_tree_lookup(found.out(), repo, &id) != 0)
+    return empty_tree;
+  return tree;
 }
 
 }  // namespace
@@ -53,15 +73,18 @@ Checkout::Checkout(const Repository& origin, fs::path folder) : origin_(origin),
   git_repository* repo = nullptr;
   git::check(git_repository_open(&repo, source().c_str()), "open the workspace");
   repo_ = git::owning(repo);
+  keep_objects_in(objects(), repo);
   if (origin.partial() != nullptr) origin.partial()->serve(repo);
   leave_object_times_alone(repo);
 }
 
 void Checkout::link_to(const Repository& origin) {
   const fs::path git_folder = source() / ".git";
-  write_file(git_folder / "objects/info/alternates",
-             (origin.common_folder() / "objects").string() + "\n" +
-                 (origin.partial() == nullptr ? "" : origin.partial()->objects().string() + "\n"));
+  std::string borrowed = (origin.common_folder() / "objects").string() + "\n";
+  if (origin.partial() != nullptr) borrowed += origin.partial()->objects().string() + "\n";
+  write_file(objects() / "info/alternates", borrowed);
+  fs::create_directories(objects() / "pack");
+  write_file(git_folder / "objects/info/alternates", borrowed + objects().string() + "\n");
   // With these, `git describe` and `git log` work in a user's script.
   std::string tags;
   for (const auto& [name, id] : origin.tags()) tags += fmt::format("{} {}\n", id, name);
@@ -85,7 +108,6 @@ std::string Checkout::without(const std::string& tree, const Words& folders) con
   return git_oid_tostr_s(&id);
 }
 
-// The objects stay, because altered trees are among them.
 void Checkout::clear() {
   is_untouched_ = false;
   fs::remove(folder_ / stamp_name);
@@ -94,15 +116,7 @@ void Checkout::clear() {
   }
 }
 
-// The empty tree if it is not known. The user's `git gc` may have dropped it.
-std::string Checkout::checked_out_tree() const {
-  const std::string tree = is_file(folder_ / stamp_name) ? read_file(folder_ / stamp_name) : "";
-  git_oid id;
-  git::Tree found;
-  const bool is_known = tree.size() == GIT_OID_HEXSZ && git_oid_fromstr(&id, tree.c_str()) == 0 &&
-                        git_tree_lookup(found.out(), handle(), &id) == 0;
-  return is_known ? tree : empty_tree;
-}
+std::string Checkout::checked_out_tree() const { return tree_named_in(folder_ / stamp_name, handle()); }
 
 void Checkout::write_files(const std::string& old_tree, const std::string& tree, const Words* only,
                            bool cleans) {
@@ -168,8 +182,28 @@ void Checkout::move_to(const Revision& revision, const std::function<void()>& dr
   is_untouched_ = true;
 }
 
+// A script may build into a folder of its own, and go by the times of files. That folder holds what the last
+// loan made of another checkout, whose files may be newer than these.
+void Checkout::renew_files_since_last_loan() const {
+  const fs::path last_loan = folder_ / shared_name / last_loan_file;
+  if (!is_file(last_loan)) return;
+  const fs::file_time_type lent_at = fs::last_write_time(last_loan);
+  const fs::path root = fs::canonical(source());
+  const auto renew = [&](const fs::path& path) {
+    if (is_file(path) && fs::last_write_time(path) <= lent_at && is_within(fs::canonical(path), root))
+      fs::last_write_time(path, fs::file_time_type::clock::now());
+  };
+  for (const auto& name : changed_paths(handle(), tree_named_in(last_loan, handle()), checked_out_tree())) {
+    renew(root / name);
+    // A submodule, or a link to a folder, stands for all that is in it.
+    walk_folder(root / name, [&](const fs::path& path, const struct stat& /*status*/) { renew(path); });
+  }
+}
+
 void Checkout::lend(const std::function<void()>& work) {
   is_untouched_ = false;
+  renew_files_since_last_loan();
+  write_file(folder_ / shared_name / last_loan_file, checked_out_tree());
   const bool was_cut_short = is_file(folder_ / lent_file);
   write_file(folder_ / lent_file, "");
   work();

@@ -16,13 +16,16 @@ class Checkout {
   // This file holds the tree. It is absent during a move, so that a move which was killed is noticed.
   static constexpr const char* stamp_name = "checked-out";
 
+  // The checkouts that take turns in one folder share what is under this name.
+  static constexpr const char* shared_name = ".shared";
+
   // The caller must have `folder` to itself.
   Checkout(const Repository& origin, fs::path folder);
 
   [[nodiscard]] const fs::path& folder() const { return folder_; }
   [[nodiscard]] fs::path source() const { return folder_ / "source"; }
 
-  // Objects written here stay out of the user's repository.
+  // Objects written here stay out of the user's repository. Every checkout of the folder sees them.
   [[nodiscard]] git_repository* handle() const { return repo_.get(); }
 
   // No other program has been at the files since this process wrote them.
@@ -41,16 +44,16 @@ class Checkout {
   // The tree less those of the folders that it has.
   [[nodiscard]] std::string without(const std::string& tree, const Words& folders) const;
 
-  // Removes every file, so that the next move gives what a fresh clone would.
-  void clear();
-
   // For work that runs the user's commands here. The next move then looks at every file and undoes their
   // edits. Untracked files stay, as they do under `git bisect`, unless the work was cut short: half a file
-  // would pass for up to date.
+  // would pass for up to date. Files that differ from those of the last loan are newer than that loan.
   void lend(const std::function<void()>& work);
 
  private:
+  [[nodiscard]] fs::path objects() const { return folder_ / shared_name / "objects"; }
   void link_to(const Repository& origin);
+  void clear();
+  void renew_files_since_last_loan() const;
   void write_files(const std::string& old_tree, const std::string& tree, const Words* only, bool cleans);
   [[nodiscard]] std::string checked_out_tree() const;
 

@@ -23,8 +23,6 @@ struct BuildGraph {
   std::set<std::string> configuration;                      // the files that CMake reads
   double link_seconds = 0;
   double more_seconds_when_clean = 0;  // where a clean build goes without precompiled headers
-  double idle_share =
-      0;  // of the cores' time in a whole build, while they wait for configuring or a generator
 
   [[nodiscard]] bool is_traced() const {
     return std::any_of(units.begin(), units.end(), [](const Unit& unit) { return unit.traced; });

@@ -18,23 +18,14 @@
 
 namespace bisect {
 
-enum class Rigour {
-  quick,  // whatever is soonest: a stored toolchain, or an incremental build with ccache
-  clean,  // a fresh checkout and an empty build folder, now or while nothing outside them has changed
-};
+// What the fresh builds of a finding's two sides have in common: objects, the plan of precompiled headers,
+// and a lower layer that is built from source.
+struct PairCache {
+  fs::path folder;
 
-// What makes a build a clean one, beyond its fresh checkout and its empty folder. See clean_pair.h.
-struct CleanBuild {
-  enum class Role {
-    first,   // it takes nothing from other builds, and fills a cache of its own
-    second,  // it may take from that cache what the two revisions have in common
-    alone,   // it does without ccache
-  };
-
-  Role role = Role::first;
-  fs::path folder;                                 // the two builds of a pair share it
-  std::map<std::string, std::string> environment;  // for every program of the build
-  std::vector<fs::path> lower_layer;               // folders that change with the revision too
+  // If false, the build takes nothing from any cache. If true, it may take an object from this one, and only
+  // for the same preprocessed input.
+  bool may_read = false;
 };
 
 // Flags that let an old revision build with a newer compiler, each as in "CXXFLAGS=-include cstdint".
@@ -44,11 +35,13 @@ struct BuildSite {
   Revision revision;
   fs::path source;  // the revision is checked out here
   fs::path area;    // the builder's own folder, kept from one revision to the next
+  fs::path notes;   // what the builder has learnt about the project; quick and fresh builds share it
 
   // The tree is the revision's with other commits moved onto it. Errors are expected, and all are wanted.
   bool is_transplant = false;
 
-  std::optional<CleanBuild> clean;
+  std::optional<PairCache> clean;                  // set for a fresh build, whose checkout and area are new
+  std::map<std::string, std::string> environment;  // for every program of the build
   Remedies remedies;
   fs::path log;  // every step's command and output are added to it
 };
@@ -86,8 +79,12 @@ struct Unbuildable {
   // What the machine lacks, and how to get it. This is then no verdict, but a carried change may still do
   // without.
   std::string lacks;
-  std::string
-      lacked_name;  // if that is a header or a library, which another revision may show to be the project's
+
+  // The name of that, if it is a header or a library. Another revision may show it to be the project's own.
+  std::string lacked_name;
+
+  // The steps that fail, where the builder's `instructions` would not.
+  std::vector<std::string> steps;
 };
 
 struct BuildWork {
@@ -102,65 +99,58 @@ struct BuildWork {
 struct BuildResult {
   std::variant<Built, Unbuildable> product;
   BuildWork work;
-  bool took_shortcuts = false;  // that a clean build does not take
+  bool took_shortcuts = false;      // that a fresh build does not take
+  bool used_other_folders = false;  // it went on from an earlier build outside its site, of another layer
+};
+
+struct BuilderFacts {
+  std::string key;                 // covers all that can change the product, but the source and the features
+  std::set<std::string> features;  // what is asked for, such as tools and back ends
+  Profile profile = Profile::none;
+  std::string description;  // one line for the user: what is built, and how
+  std::string compiler;     // the first line of the host compiler's --version, if the builder chooses it
+
+  // Shell lines that give someone without bisect a like toolchain, from the top of a checkout.
+  std::vector<std::string> instructions;
+
+  bool compiles = true;  // false when a probe costs no more than a checkout
+  bool needs_checkout = true;
+  bool runs_user_commands = false;  // those may change the checkout, and ask git about it
+
+  // Folders that neither the build nor the test should need. They are checked out only if a build fails
+  // without them.
+  std::vector<std::string> unread_folders;
+
+  // Folders of the repository that hold code for this recipe in particular, such as its back end.
+  std::vector<std::string> favoured_folders;
 };
 
 class Builder {
  public:
   virtual ~Builder() = default;
 
-  // Covers everything but the source and the features that can change the product.
-  [[nodiscard]] virtual std::string key() const = 0;
-
-  // What is asked for, such as tools and back ends.
-  [[nodiscard]] virtual std::set<std::string> features() const { return {}; }
+  [[nodiscard]] const BuilderFacts& facts() const {
+    if (!facts_) facts_ = gather_facts();
+    return *facts_;
+  }
 
   // Whether a stored toolchain that was built for some other recipe serves this one too.
   [[nodiscard]] virtual bool accepts(const std::set<std::string>& /*built_features*/) const { return true; }
 
-  // What an accepted toolchain was configured with and ours would not be. It may then behave differently.
-  [[nodiscard]] virtual std::set<std::string> surplus(const std::set<std::string>& /*built_features*/) const {
-    return {};
-  }
-
-  [[nodiscard]] virtual Profile profile() const = 0;
-
-  // One line for the user: what is built, and how.
-  [[nodiscard]] virtual std::string description() const = 0;
-
-  // Shell lines that give someone without bisect a like toolchain, from the top of a checkout.
-  [[nodiscard]] virtual std::vector<std::string> instructions() const { return {}; }
-
-  // The same for a build that has just failed, so that it fails again.
-  [[nodiscard]] virtual std::vector<std::string> steps_of_last_build() const { return instructions(); }
-
-  // The first line of the host compiler's --version, if the builder chooses it.
-  [[nodiscard]] virtual std::string compiler() const { return ""; }
-
-  // False when a probe costs no more than a checkout.
-  [[nodiscard]] virtual bool compiles() const { return true; }
-
-  [[nodiscard]] virtual bool needs_checkout() const { return true; }
-
-  // Folders that neither the build nor the test should need. They are checked out only if a build fails
-  // without.
-  [[nodiscard]] virtual std::vector<std::string> unread_folders() const { return {}; }
-
-  // It runs the user's own commands, which may change the checkout and ask git about it.
-  [[nodiscard]] virtual bool runs_user_commands() const { return false; }
-
   virtual BuildResult build(const BuildSite& site, Log& log) = 0;
 
-  // Of the build that has just succeeded at this site.
+  // Of the last build, which must have succeeded and must still lie at this site.
   [[nodiscard]] virtual std::optional<BuildGraph> graph(const BuildSite& /*site*/) const {
     return std::nullopt;
   }
 
-  // Folders of the repository that hold code for this recipe in particular, such as its back end.
-  [[nodiscard]] virtual std::vector<std::string> favoured_folders() const { return {}; }
-
   // The same build with optimisation, if this one has none by our choice.
   [[nodiscard]] virtual std::unique_ptr<Builder> optimised() const { return nullptr; }
+
+ private:
+  [[nodiscard]] virtual BuilderFacts gather_facts() const = 0;
+
+  mutable std::optional<BuilderFacts> facts_;
 };
 
 }  // namespace bisect

@@ -36,8 +36,12 @@ void write_files(const Archive& archive, const ArchiveEntry& entry, const fs::pa
       std::error_code is_a_file;
       fs::create_directories(path->parent_path(), is_a_file);
       if (is_a_file) refuse_name(name);
-      links ? fs::create_symlink(file.link, *path) : write_file(*path, archive.content(file));
-      if (!links && file.is_executable) make_executable(*path);
+      if (links) {
+        fs::create_symlink(file.link, *path);
+      } else {
+        write_file(*path, archive.content(file));
+        if (file.is_executable) make_executable(*path);
+      }
     }
   }
 }
@@ -121,6 +125,8 @@ std::string Archive::content(const ArchivedFile& file) const try {
 Built Archive::unpack(const ArchiveListing& listing, const fs::path& root) const {
   ArchiveEntry found = entry(listing.name);
   found.listing.name = listing.name;
+  // An older bisect that writes the index leaves the seals out of it.
+  if (listing.seal.empty()) found.listing.seal.clear();
   if (nlohmann::json(found.listing) != nlohmann::json(listing))
     throw ArchiveGap("index.json does not agree with the entry");
   if (found.files.empty()) throw ArchiveGap("it has no files");

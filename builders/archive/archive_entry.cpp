@@ -9,9 +9,10 @@
 namespace bisect {
 
 ArchiveSettings archive_settings(const Builder& builder, const BuildOptions& options) {
+  const BuilderFacts& facts = builder.facts();
   ArchiveSettings settings{{"host", {host_system(), host_architecture()}},
                            {"builder", {options.builder, options.command}},
-                           {"profile", {std::string(name_of(builder.profile()))}},
+                           {"profile", {std::string(name_of(facts.profile))}},
                            {"options", options.cmake_options},
                            {"targets", options.targets},
                            {"layer", {options.layer.bad.empty() ? options.layer.folder : options.layer.bad}}};
@@ -26,8 +27,8 @@ ArchiveSettings archive_settings(const Builder& builder, const BuildOptions& opt
       settings["scripts"].push_back(Hasher().add_file(file).hex());
   }
   // A builder without features says only here what it makes for the command, such as GCC's languages.
-  settings["commands"] =
-      builder.features().empty() && options.command.empty() ? builder.instructions() : Words{};
+  Words& commands = settings["commands"];
+  if (facts.features.empty() && options.command.empty()) commands = facts.instructions;
   return as_digests(std::move(settings));
 }
 

@@ -29,6 +29,10 @@ struct ArchiveListing {
   std::string compiler;
   Remedies remedies;
   std::string fingerprint;
+
+  // A digest of the settings of a fresh build, or empty for any other build. Only entries with the same seal
+  // stand in for the two sides of a proof.
+  std::string seal;
 };
 
 struct ArchivedVersion {
@@ -52,7 +56,7 @@ struct ArchiveEntry {
 };
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ArchiveListing, name, commit, source, time, settings,
-                                                features, compiler, remedies, fingerprint)
+                                                features, compiler, remedies, fingerprint, seal)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ArchivedVersion, hash, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ArchivedFile, versions, is_executable, link)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ArchiveEntry, listing, instructions, files, tools,

@@ -72,13 +72,16 @@ void ArchiveWriter::write_index() const {
       continue;
     }
   }
+  // A reader takes the first entry of a commit that will do.
+  std::stable_partition(listings.begin(), listings.end(),
+                        [](const ArchiveListing& listing) { return !listing.seal.empty(); });
   publish("index.json", nlohmann::json{{"format", archive_format}, {"entries", listings}}.dump());
 }
 
 bool ArchiveWriter::holds(const ArchiveListing& wanted, const Builder& builder) const {
   for (const auto& listing : archive_.index()) {
     if (listing.source != wanted.source || listing.settings != wanted.settings ||
-        !builder.accepts(listing.features))
+        listing.seal != wanted.seal || !builder.accepts(listing.features))
       continue;
     try {
       for (const auto& [name, file] : archive_.entry(listing.name).files)

@@ -10,7 +10,7 @@ class ArchiveWriter {
   // Makes the folder if need be. Throws UsageError for one that holds something else.
   explicit ArchiveWriter(const fs::path& folder);
 
-  // Whether an entry of this source, with these settings, serves the builder and is whole.
+  // Whether an entry of this source, with these settings and this seal, serves the builder and is whole.
   [[nodiscard]] bool holds(const ArchiveListing& wanted, const Builder& builder) const;
 
   // Returns the bytes that it has written. Throws UsageError if the toolchain needs files outside itself.

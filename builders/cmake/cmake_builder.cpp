@@ -16,11 +16,12 @@
 namespace bisect {
 namespace {
 
-// A program may find its data, plugins and helpers beside itself, so all but the build's own files are kept.
+// A program may find its data, plugins, helpers and runtime beside itself, so all but the build's own files
+// are kept.
 bool is_product(const fs::path& path) {
   static const RE2 intermediate(
       R"(bisect-pch|CMakeFiles|CMakeCache\.txt|Testing|\.cmake|\.ninja.*|compile_commands\.json|DartConfiguration\.tcl|)"
-      R"(.*\.(ninja|cmake|pc|o|a|d|gch|pch|log))");
+      R"(.*\.(ninja|cmake|pc|d|gch|pch|log))");
   return !RE2::FullMatch(path.filename().string(), intermediate);
 }
 
@@ -34,19 +35,6 @@ class CMakeBuilder : public Builder {
       }
     }
   }
-
-  [[nodiscard]] std::string key() const override {
-    return Hasher()
-        .add("cmake")
-        .add(name_of(profile()))
-        .add(context_.llvm ? context_.llvm->key() : "")
-        .add_all(settings_.identity())
-        .add_all(settings_.options.targets)
-        .hex();
-  }
-
-  // Which words are the project's programs is known only after configuring.
-  [[nodiscard]] std::set<std::string> features() const override { return words_; }
 
   // A build lists the project's programs, as "+name" if it made them and "-name" if not, and "all" if it made
   // the default target.
@@ -68,24 +56,6 @@ class CMakeBuilder : public Builder {
     return graph;
   }
 
-  [[nodiscard]] Profile profile() const override { return settings_.profile_in_effect(profile_); }
-
-  [[nodiscard]] std::string description() const override {
-    return fmt::format("CMake and Ninja ({} profile)", name_of(profile()));
-  }
-
-  [[nodiscard]] std::string compiler() const override { return settings_.compiler.version; }
-
-  [[nodiscard]] Words instructions() const override {
-    Words configure = plain_cmake();
-    configure.emplace_back(profile_ == Profile::release ? "-DCMAKE_BUILD_TYPE=Release"
-                                                        : "-DCMAKE_BUILD_TYPE=Debug");
-    if (profile_ == Profile::optimised)
-      append(configure, {"-DCMAKE_C_FLAGS_DEBUG=-O2", "-DCMAKE_CXX_FLAGS_DEBUG=-O2"});
-    append(configure, settings_.options.cmake_options);
-    return {shell_join(configure), "ninja -C build -k 0", R"(export PATH="$PWD/build/bin:$PWD/build:$PATH")"};
-  }
-
   [[nodiscard]] std::unique_ptr<Builder> optimised() const override {
     if (user_chose_flags() || settings_.options.profile || profile_ == Profile::release) return nullptr;
     return std::make_unique<CMakeBuilder>(context_,
@@ -104,6 +74,33 @@ class CMakeBuilder : public Builder {
   }
 
  private:
+  [[nodiscard]] BuilderFacts gather_facts() const override {
+    return {.key = Hasher()
+                       .add("cmake")
+                       .add(name_of(profile()))
+                       .add(context_.llvm ? context_.llvm->key() : "")
+                       .add_all(settings_.identity())
+                       .add_all(settings_.options.targets)
+                       .hex(),
+            .features = words_,  // which of them are the project's programs is known only after configuring
+            .profile = profile(),
+            .description = fmt::format("CMake and Ninja ({} profile)", name_of(profile())),
+            .compiler = settings_.compiler.version,
+            .instructions = instructions()};
+  }
+
+  [[nodiscard]] Profile profile() const { return settings_.profile_in_effect(profile_); }
+
+  [[nodiscard]] Words instructions() const {
+    Words configure = plain_cmake();
+    configure.emplace_back(profile_ == Profile::release ? "-DCMAKE_BUILD_TYPE=Release"
+                                                        : "-DCMAKE_BUILD_TYPE=Debug");
+    if (profile_ == Profile::optimised)
+      append(configure, {"-DCMAKE_C_FLAGS_DEBUG=-O2", "-DCMAKE_CXX_FLAGS_DEBUG=-O2"});
+    append(configure, settings_.options.cmake_options);
+    return {shell_join(configure), "ninja -C build -k 0", R"(export PATH="$PWD/build/bin:$PWD/build:$PATH")"};
+  }
+
   BuildResult build_in(CMakeTree& tree, const BuildSite& site, Log& log) {
     if (shortens_paths()) tree.share_objects();
     if (precompiles(site)) prepare_for_tuning(tree);
@@ -148,7 +145,6 @@ class CMakeBuilder : public Builder {
       outside = outside || !is_within((built.root / path).lexically_normal(), built.root);
     }
     built.files = files_under(built.root, "", is_product);
-    for (const auto& archive : unlinked_archives(tree, targets)) built.files.emplace_back(archive);
     if (outside || mentions_path(built, site.source.parent_path())) built.files.clear();
     return {built, tree.work(), seconds_saved_ > 0};
   }
@@ -240,23 +236,6 @@ class CMakeBuilder : public Builder {
       built.missing.insert(program);
     }
     return built;
-  }
-
-  // Nothing links these, so they are there for the programs to use, as a compiler uses its runtime.
-  static std::set<std::string> unlinked_archives(const CMakeTree& tree, const Words& targets) {
-    std::set<std::string> archives;
-    for (const NinjaEdge* edge : tree.manifest().closure(targets)) {
-      const fs::path output = edge->outputs.at(0);
-      const bool is_made_for_use = edge->rule == "CUSTOM_COMMAND" || contains(edge->rule, "_LINKER_");
-      if (is_made_for_use && output.is_relative() && has(Words{".a", ".o"}, output.extension().string()) &&
-          is_file(tree.folder() / output))
-        archives.insert(output);
-      if (!contains(edge->rule, "_LINKER_")) continue;
-      for (const Words* inputs : {&edge->inputs, &edge->implicit}) {
-        for (const auto& input : *inputs) archives.erase(input);
-      }
-    }
-    return archives;
   }
 
   // A program or library that an earlier bisection built here must not pass for this revision's.

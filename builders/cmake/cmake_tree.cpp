@@ -3,15 +3,11 @@
 #include <fmt/ranges.h>
 #include <re2/re2.h>
 
-#include <nlohmann/json.hpp>
-
 #include "bisect/base/clock.h"
 #include "bisect/base/error.h"
 #include "bisect/base/hash.h"
 #include "bisect/base/host.h"
 #include "builders/cmake/configured_files.h"
-#include "builders/cmake/rival_headers.h"
-#include "builders/cmake/unseen_inputs.h"
 #include "builders/common/build_errors.h"
 #include "builders/common/build_step.h"
 #include "builders/common/build_tools.h"
@@ -165,11 +161,8 @@ std::optional<Unbuildable> CMakeTree::configure(const fs::path& project, Words a
   std::vector<ConfiguredFiles> configured{{list, folder_, !keep_cache}};
   if (rerun == Rerun::always) configured.emplace_back(site_.area / "configured-sources", site_.source, true);
   for (const char* log : check_logs) fs::remove(folder_ / log);
-  Environment environment = environment_;
-  if (site_.clean)
-    environment["CCACHE_DISABLE"] = "1";  // CXX may name ccache, and then CMake's checks use it
   const ProcessResult result = run_build_step(
-      site_, {.argv = arguments, .folder = site_.area, .environment = environment, .on_tick = [&] {
+      site_, {.argv = arguments, .folder = site_.area, .environment = environment_, .on_tick = [&] {
                 log_.show({.what = "configuring"});
               }});
   for (auto& files : configured) files.save();
@@ -210,52 +203,7 @@ void CMakeTree::remove_output(const fs::path& output) const {
     fs::remove(path, gone);
 }
 
-void CMakeTree::depend_on_rival_headers() {
-  const std::string rivals = rival_headers(manifest(), site_.source, folder_);
-  const fs::path stamp_file = site_.area / "rival-headers";
-  // Without its record of headers Ninja runs every compile again.
-  if (!is_file(stamp_file) || read_file(stamp_file) != rivals) fs::remove(folder_ / ".ninja_deps");
-  write_if_changed(stamp_file, rivals);
-  std::string name =
-      environment_variable("CCACHE_NAMESPACE") + (rivals.empty() ? "" : Hasher().add(rivals).hex());
-  if (site_.clean) {
-    // The second of a pair has a check of its own, which compiles again only what a new header could reach.
-    const fs::path shared = site_.clean->folder / (site_.area.filename().string() + ".namespace");
-    if (!is_file(shared)) write_file(shared, name);
-    name = read_file(shared);
-  }
-  environment_["CCACHE_NAMESPACE"] = name;
-}
-
 ProcessResult CMakeTree::make(const Words& targets, const std::string& manifest_name) {
-  if (!std::exchange(has_made_, true)) depend_on_rival_headers();
-  const auto role = site_.clean ? site_.clean->role : CleanBuild::Role::alone;
-  // The compiles of an ExternalProject are not in this manifest, so they could not be checked.
-  if (role == CleanBuild::Role::second && contains(manifest().text(), "-stamp/"))
-    environment_["CCACHE_DISABLE"] = "1";
-  ProcessResult result = run_ninja(targets, manifest_name, environment_);
-  if (role == CleanBuild::Role::alone || !result.ok()) return result;
-
-  std::vector<fs::path> folders = site_.clean->lower_layer;
-  folders.insert(folders.end(), {site_.source, folder_});
-  const FileHashes files = hash_files(folders);
-  const fs::path first = site_.clean->folder / site_.area.filename();
-  if (role != CleanBuild::Role::second) {
-    const auto bytes = nlohmann::json::to_cbor(files);
-    write_file(first, std::string(bytes.begin(), bytes.end()));
-    return result;
-  }
-  const Words in_doubt = objects_in_doubt(
-      {folder_, manifest_name, targets, ccache_.served()},
-      is_file(first) ? nlohmann::json::from_cbor(read_file(first)).get<FileHashes>() : FileHashes{}, files);
-  for (const auto& object : in_doubt) remove_output(object);
-  Environment without_cache = environment_;
-  without_cache["CCACHE_DISABLE"] = "1";
-  return in_doubt.empty() ? result : run_ninja(targets, manifest_name, without_cache);
-}
-
-ProcessResult CMakeTree::run_ninja(const Words& targets, const std::string& manifest_name,
-                                   const Environment& environment) {
   Words argv{"ninja",
              "-f",
              manifest_name,
@@ -266,13 +214,12 @@ ProcessResult CMakeTree::run_ninja(const Words& targets, const std::string& mani
              "--"};
   append(argv, targets);
   NinjaProgress progress;
-  ProcessResult result = run_build_step(
+  return run_build_step(
       site_, {.argv = argv,
               .folder = folder_,
-              .environment = environment,
+              .environment = environment_,
               .on_line = [&](std::string_view line) { compile_steps_ += progress.read(line) ? 1 : 0; },
               .on_tick = [&] { log_.show(progress.activity()); }});
-  return result;
 }
 
 Unbuildable CMakeTree::diagnose(const ProcessResult& result) const {

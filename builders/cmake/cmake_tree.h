@@ -1,8 +1,7 @@
 // One CMake build folder that moves from revision to revision.
 //
-// Its result must equal that of a clean build. Ninja sees to that for sources, but CMake's cache would
-// keep an option's old default, so the cache is dropped whenever a file that can fill it has changed. See
-// also configured_files.h and rival_headers.h.
+// Ninja follows the sources, but CMake's cache would keep an option's old default. So the cache is dropped
+// whenever a file that can fill it has changed.
 #pragma once
 
 #include <optional>
@@ -49,6 +48,7 @@ class CMakeTree {
   // Lives for one build.
   CMakeTree(const CMakeSettings& settings, BuildSite site, Log& log);
 
+  [[nodiscard]] const BuildSite& site() const { return site_; }
   [[nodiscard]] const fs::path& folder() const { return folder_; }
   void set_variable(const std::string& name, const std::string& value) { environment_[name] = value; }
 
@@ -86,9 +86,6 @@ class CMakeTree {
     std::string all;    // changes when CMake must run again
   };
   [[nodiscard]] Stamp stamp(const Words& arguments) const;
-  void depend_on_rival_headers();
-  ProcessResult run_ninja(const Words& targets, const std::string& manifest_name,
-                          const Environment& environment);
 
   const CMakeSettings& settings_;
   BuildSite site_;
@@ -100,7 +97,6 @@ class CMakeTree {
   std::string plain_configuration_;
   bool regenerated_ = false;
   fs::file_time_type opened_at_ = fs::file_time_type::clock::now();
-  bool has_made_ = false;
   bool was_empty_ = false;
   size_t compile_steps_ = 0;
 };

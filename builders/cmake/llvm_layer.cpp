@@ -15,9 +15,14 @@ class InstalledLlvm : public LlvmLayer {
 
   [[nodiscard]] std::string key() const override {
     Hasher hasher;
+    const auto add = [&](const fs::path& path) { hasher.add(is_file(path) ? program_identity(path) : ""); };
     for (const char* folder : {"bin", "lib", "lib64"}) {
-      for (const auto& path : list_folder(prefix_ / folder))
-        hasher.add(is_file(path) ? program_identity(path) : "");
+      for (const auto& path : list_folder(prefix_ / folder)) add(path);
+    }
+    // Debian's `include` holds links to folders, which a walk from above would not enter.
+    for (const auto& entry : list_folder(prefix_ / "include")) {
+      add(entry);
+      walk_folder(entry, [&](const fs::path& path, const struct stat& /*status*/) { add(path); });
     }
     return hasher.add(prefix_.string()).hex();
   }

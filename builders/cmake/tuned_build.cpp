@@ -5,12 +5,38 @@
 
 #include "bisect/base/host.h"
 #include "builders/cmake/header_trial.h"
-#include "builders/common/build_folders.h"
 
 namespace bisect {
 namespace {
 
 constexpr int headers_dropped_per_group = 5;  // after these the group goes without
+
+// Where a build's plan is kept. The search may change the workspace's plan between the two sides of a pair,
+// so the first side leaves its own in the pair's cache, and the second starts from that.
+class PlanFiles {
+ public:
+  explicit PlanFiles(const BuildSite& site) : shared_(site.notes / "header-plan.json") {
+    if (!site.clean) return;
+    pairs_ = site.clean->folder / site.notes.filename() / shared_.filename();
+    is_frozen_ = site.clean->may_read && is_file(pairs_);
+  }
+
+  [[nodiscard]] HeaderPlan load() const { return HeaderPlan::load(is_frozen_ ? pairs_ : shared_); }
+
+  void save(const HeaderPlan& plan) const {
+    if (!is_frozen_) plan.save(shared_);
+  }
+
+  void save_after_success(const HeaderPlan& plan) const {
+    save(plan);
+    if (!is_frozen_ && !pairs_.empty()) plan.save(pairs_);
+  }
+
+ private:
+  fs::path shared_;
+  fs::path pairs_;
+  bool is_frozen_ = false;
+};
 
 // Drops headers from the plan until all groups precompile. Returns a failure that is the revision's own.
 std::optional<ProcessResult> precompile(CMakeTree& tree, TunedManifest& tuned, HeaderPlan& plan) {
@@ -76,23 +102,23 @@ void prepare_for_tuning(CMakeTree& tree) {
 }
 
 void give_up_headers(const CMakeTree& tree) {
-  const fs::path plan_file = tree.folder().parent_path() / header_plan_name;
-  HeaderPlan plan = HeaderPlan::load(plan_file);
+  const PlanFiles files(tree.site());
+  HeaderPlan plan = files.load();
   for (auto& group : plan.groups) group.headers.clear();
   plan.seconds_saved = 0;
-  plan.save(plan_file);
+  files.save(plan);
 }
 
 TunedResult make_tuned(CMakeTree& tree, const Words& targets, const fs::path& program, const Tuning& tuning,
                        Log& log) {
-  const fs::path plan_file = tree.folder().parent_path() / header_plan_name;
+  const PlanFiles files(tree.site());
   TunedManifest tuned(tree.manifest(), tree.folder(), targets, tuning);
-  HeaderPlan plan = HeaderPlan::load(plan_file);
+  HeaderPlan plan = files.load();
   const size_t known_groups = plan.groups.size();
   plan.cover(tuned.units());
   if (tuning.must_pay) keep_headers_that_pay(tree, tuned, plan, known_groups);
   plan.proven = plan.proven && plan.groups.size() == known_groups;
-  plan.save(plan_file);
+  files.save(plan);
 
   while (true) {
     if (auto failure = precompile(tree, tuned, plan)) return {*failure, {}, plan.seconds_saved};
@@ -107,7 +133,7 @@ TunedResult make_tuned(CMakeTree& tree, const Words& targets, const fs::path& pr
     }
     // What was learnt from a revision that does not build may not hold for the others.
     plan.proven = true;
-    if (result.ok()) plan.save(plan_file);
+    if (result.ok()) files.save_after_success(plan);
     return {result, tuned.shared_code(), plan.seconds_saved};
   }
 }

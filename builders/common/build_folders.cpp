@@ -12,12 +12,9 @@ constexpr size_t build_areas_kept = 6;
 
 }  // namespace
 
-fs::path BuildFolders::area(const std::string& builder_key, bool must_be_empty) const {
+fs::path BuildFolders::area(const std::string& builder_key) const {
   fs::path area = folder_ / builder_key.substr(0, 12);
   fs::create_directories(area);
-  for (const auto& path : must_be_empty ? list_folder(area) : std::vector<fs::path>{}) {
-    if (path.filename() != programs_list_name && path.filename() != header_plan_name) remove_tree(path);
-  }
   fs::last_write_time(area, fs::file_time_type::clock::now());
   return area;
 }

@@ -5,6 +5,7 @@
 #include "bisect/base/disk_space.h"
 #include "bisect/base/host.h"
 #include "bisect/base/secrets.h"
+#include "builders/common/ccache.h"
 
 namespace bisect {
 
@@ -12,7 +13,8 @@ ProcessResult run_build_step(const BuildSite& site, Command command,
                              const std::function<ProcessResult(const Command&)>& run) {
   const std::string temporary = environment_variable("TMPDIR");
   command.writes_to = {site.area, temporary.empty() ? "/tmp" : temporary};
-  if (site.clean) command.environment.insert(site.clean->environment.begin(), site.clean->environment.end());
+  command.environment.insert(site.environment.begin(), site.environment.end());
+  if (site.clean) command.unset = users_ccache_variables();
   command.merge_errors = true;
   command.end_strays = false;
   require_room(command.writes_to);  // nothing is harmed yet, so the area stays

@@ -1,10 +1,9 @@
 #include "builders/common/ccache.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
+#include <re2/re2.h>
 
 #include "bisect/base/host.h"
-#include "builders/common/build_folders.h"
 
 namespace bisect {
 namespace {
@@ -16,32 +15,49 @@ std::string file_url(const fs::path& folder) {
   return url;
 }
 
-// The pair's objects are kept as ccache's remote storage, which the search can read beside its own cache.
-// None of the user's settings may widen what counts as a hit, or bring objects from elsewhere.
-void keep_to_the_pair(const CleanBuild& clean, Environment& settings) {
-  settings["CCACHE_DIR"] = clean.folder / "ccache";
-  settings.insert({{"CCACHE_REMOTE_STORAGE", file_url(clean.folder / "objects")},
-                   {"CCACHE_SECONDARY_STORAGE", file_url(clean.folder / "objects")},
-                   {"CCACHE_REMOTE_ONLY", "1"},
-                   {"CCACHE_COMPILERCHECK", "mtime"},
-                   {"CCACHE_IGNOREHEADERS", ""},
-                   {"CCACHE_IGNOREOPTIONS", ""},
-                   {"SCCACHE_RECACHE", "1"}});
-  if (clean.role == CleanBuild::Role::second) settings["CCACHE_READONLY"] = "1";
-  if (clean.role == CleanBuild::Role::alone) settings["CCACHE_DISABLE"] = "1";
+// A fresh build fills the search's cache too, so that it is not wasted if it turns out not to be the answer.
+// That cache may be the user's. These lines of its configuration keep it from being trimmed to another size.
+// Nothing if it must not be written to.
+std::optional<std::string> limits_of_cache(const Environment& search) {
+  static const RE2 limit(R"(\) ((max_size|max_files|umask) = .+))");
+  static const RE2 closed(R"(\) (read_only|read_only_direct|disable) = true)");
+  if (!find_program("ccache")) return std::nullopt;
+  const ProcessResult shown = run_process({.argv = {"ccache", "--show-config"}, .environment = search});
+  if (!shown.ok() || RE2::PartialMatch(shown.output, closed)) return std::nullopt;
+  std::string limits;
+  re2::StringPiece rest(shown.output);
+  for (std::string line; RE2::FindAndConsume(&rest, limit, &line);) limits += line + "\n";
+  return limits;
 }
 
-// A clean build that turns out not to be the answer has then not been wasted on the search.
-void read_from_pairs(const fs::path& pairs, Environment& settings) {
-  Words storages;
-  for (const auto& pair : list_folder(pairs)) {
-    if (is_folder(pair / "objects")) storages.push_back(file_url(pair / "objects") + "|read-only");
+// The pair's objects are ccache's remote storage, under the hash of their preprocessed input. The direct mode
+// would go by the headers that an earlier compile read, and miss a new one that hides one of those.
+Environment settings_for_pair(const PairCache& pair, const Environment& search) {
+  const fs::path configuration = pair.folder / "ccache.conf";  // in place of the user's and the system's
+  const std::string objects = file_url(pair.folder / "objects");
+  Environment settings{{"CCACHE_CONFIGPATH", configuration},
+                       {"CCACHE_STATSLOG", search.at("CCACHE_STATSLOG")},
+                       {"CCACHE_REMOTE_STORAGE", objects},
+                       {"CCACHE_SECONDARY_STORAGE", objects},  // its name before ccache 4.7
+                       {"SCCACHE_RECACHE", "1"}};
+  std::optional<std::string> limits;
+  if (pair.may_read) {
+    // None of these widens a hit without the direct mode, but ccache wants them to use a precompiled header.
+    settings["CCACHE_SLOPPINESS"] = "include_file_ctime,include_file_mtime,time_macros";
+    settings["CCACHE_NODIRECT"] = "1";
+  } else {
+    settings["CCACHE_SLOPPINESS"] = search.at("CCACHE_SLOPPINESS");
+    settings["CCACHE_RECACHE"] = "1";
+    limits = limits_of_cache(search);
   }
-  if (storages.empty() || !find_program("ccache")) return;
-  const ProcessResult users =
-      run_process({.argv = {"ccache", "--get-config", "remote_storage"}, .environment = settings});
-  if (users.ok())
-    settings["CCACHE_REMOTE_STORAGE"] = fmt::format("{} {}", fmt::join(storages, " "), trim(users.output));
+  if (limits) {
+    settings["CCACHE_DIR"] = search.at("CCACHE_DIR");
+  } else {
+    settings["CCACHE_DIR"] = pair.folder / "ccache";
+    settings["CCACHE_REMOTE_ONLY"] = "1";
+  }
+  write_file(configuration, limits.value_or(""));
+  return settings;
 }
 
 bool is_hit(std::string_view line) { return line == "direct_cache_hit" || line == "preprocessed_cache_hit"; }
@@ -65,27 +81,23 @@ Ccache::Ccache(const fs::path& default_folder, const BuildSite& site)
   // ccache's own default, 5 GB, holds too few LLVM builds.
   if (chosen.empty() && environment_variable("CCACHE_MAXSIZE").empty())
     environment_["CCACHE_MAXSIZE"] = "20G";
-  site.clean ? keep_to_the_pair(*site.clean, environment_)
-             : read_from_pairs(pairs_beside(site.source), environment_);
+  if (site.clean) environment_ = settings_for_pair(*site.clean, environment_);
 }
 
 BuildWork Ccache::work() const {
   BuildWork work;
   const std::string log = is_file(stats_log_) ? read_file(stats_log_) : "";
   for (const auto line : lines_of(log)) {
-    if (line == "cache_miss") ++work.compiled;
+    if (line == "cache_miss" || line == "recache") ++work.compiled;
     if (is_hit(line)) ++work.cached;
   }
   return work;
 }
 
-std::set<std::string> Ccache::served() const {
-  std::set<std::string> names;
-  std::string source;
-  const std::string log = is_file(stats_log_) ? read_file(stats_log_) : "";
-  for (const auto line : lines_of(log)) {
-    if (line.starts_with("# ")) source = fs::path(line.substr(2)).filename();
-    if (is_hit(line)) names.insert(source);
+Words users_ccache_variables() {
+  Words names;
+  for (const auto& setting : all_variables()) {
+    if (setting.starts_with("CCACHE_")) names.push_back(setting.substr(0, setting.find('=')));
   }
   return names;
 }

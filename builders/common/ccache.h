@@ -14,13 +14,13 @@ class Ccache {
   [[nodiscard]] const Environment& environment() const { return environment_; }
   [[nodiscard]] BuildWork work() const;
 
-  // The file names of the sources whose objects came from the cache.
-  [[nodiscard]] std::set<std::string> served() const;
-
  private:
   fs::path stats_log_;
   Environment environment_;
 };
+
+// The user's own settings of ccache, which no step of a fresh build gets.
+Words users_ccache_variables();
 
 // Makes ccache and sccache compile every time, for compiles that cannot be checked afterwards.
 Environment without_cached_objects();

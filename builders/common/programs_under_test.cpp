@@ -4,13 +4,12 @@
 #include <fmt/ranges.h>
 
 #include "bisect/base/text.h"
-#include "builders/common/build_folders.h"
 
 namespace bisect {
 
 std::set<std::string> project_programs(const BuildSite& site,
                                        const std::map<std::string, fs::path>& provided) {
-  const fs::path list = site.area / programs_list_name;
+  const fs::path list = site.notes / "programs";
   const Words known = split(is_file(list) ? read_file(list) : "", '\n');
   std::set<std::string> names(known.begin(), known.end());
   for (const auto& [name, path] : provided) names.insert(name);

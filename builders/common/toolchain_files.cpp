@@ -46,14 +46,6 @@ Built prefix_as_toolchain(const fs::path& prefix) {
   return built;
 }
 
-std::set<std::string> files_left_out(const Built& built) {
-  const auto all =
-      files_under(built.root, "", [](const fs::path& path) { return path.filename() != "CMakeFiles"; });
-  std::set<std::string> left_out(all.begin(), all.end());
-  for (const auto& stored : built.files) left_out.erase(stored);
-  return left_out;
-}
-
 bool mentions_path(const Built& built, const fs::path& path) {
   return std::any_of(built.files.begin(), built.files.end(), [&](const fs::path& name) {
     const fs::path file = built.root / name;

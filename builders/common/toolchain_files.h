@@ -14,9 +14,6 @@ std::vector<fs::path> files_under(const fs::path& root, const fs::path& folder,
 // Everything under an installation prefix; its tools are the programs in `bin`.
 Built prefix_as_toolchain(const fs::path& prefix);
 
-// The files under the toolchain's root that are not to be stored, CMake's own aside.
-std::set<std::string> files_left_out(const Built& built);
-
 // A file that holds the workspace's path may read the checkout or the build tree when it runs. A stored
 // copy would then see some other revision's files.
 bool mentions_path(const Built& built, const fs::path& path);

@@ -36,7 +36,7 @@ std::optional<IndexEntry> read_entry(const fs::path& path) try {
 std::vector<IndexEntry> usable_entries(const fs::path& store, const Builder& builder,
                                        const std::string& source) {
   std::vector<IndexEntry> entries;
-  for (const auto& path : list_folder(store / "index" / builder.key() / source)) {
+  for (const auto& path : list_folder(store / "index" / builder.facts().key / source)) {
     auto entry = read_entry(path);
     if (entry && !entry->fingerprint.empty() && builder.accepts(entry->features) &&
         is_folder(store / "files" / entry->fingerprint))
@@ -84,7 +84,7 @@ std::shared_ptr<FileLock> ToolchainStore::lease(const std::string& fingerprint) 
 
 std::set<std::string> ToolchainStore::sources(const Builder& builder) const {
   std::set<std::string> sources;
-  for (const auto& path : list_folder(folder_ / "index" / builder.key())) {
+  for (const auto& path : list_folder(folder_ / "index" / builder.facts().key)) {
     if (!usable_entries(folder_, builder, path.filename()).empty()) sources.insert(path.filename());
   }
   return sources;
@@ -135,15 +135,16 @@ Toolchain ToolchainStore::add(const Builder& builder, const std::string& source,
   }
   const IndexEntry entry{fingerprint,       built.features,    built.tools,
                          built.search_path, bytes_under(root), built.partner};
-  write_file(folder_ / "index" / builder.key() / source / (Hasher().add_all(entry.features).hex() + ".json"),
-             nlohmann::json(entry).dump());
+  write_file(
+      folder_ / "index" / builder.facts().key / source / (Hasher().add_all(entry.features).hex() + ".json"),
+      nlohmann::json(entry).dump());
   trim(capacity_);
   return toolchain;
 }
 
 void ToolchainStore::forget(const Builder& builder) const {
   std::error_code in_use;  // by another run that is adding to it
-  fs::remove_all(folder_ / "index" / builder.key(), in_use);
+  fs::remove_all(folder_ / "index" / builder.facts().key, in_use);
 }
 
 void ToolchainStore::pin(const std::string& owner, const Words& fingerprints) const {

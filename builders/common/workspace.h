@@ -1,8 +1,12 @@
-// A folder that one process at a time builds in. It keeps its checkout and its build folders in step.
+// A folder that one process at a time builds in.
+//
+// It holds the quick checkout and its build folders, which move from revision to revision. A fresh build
+// takes their place by renaming: the quick ones are set aside, and the side's own are brought in. All builds
+// thus have the same paths, so that objects can be shared and a path cannot tell two sides apart.
 #pragma once
 
-#include "bisect/base/file_clock.h"
 #include "bisect/history/checkout.h"
+#include "bisect/model/builder.h"
 #include "builders/common/build_folders.h"
 
 namespace bisect {
@@ -15,22 +19,48 @@ class Workspace {
   // Empties those under `parent` that no process is using.
   static void drop_idle(const fs::path& parent);
 
+  // The quick checkout. Its handle works whatever is in place.
   [[nodiscard]] Checkout& checkout() { return checkout_; }
   [[nodiscard]] const BuildFolders& builds() const { return builds_; }
-  [[nodiscard]] const FileClock& clock() const { return clock_; }
-  [[nodiscard]] fs::path pairs_folder() const { return pairs_beside(checkout_.source()); }
+  [[nodiscard]] fs::path pairs_folder() const { return folder_ / "pairs"; }
+
+  // The parent for scratch folders that stay where they are when a side comes or goes.
+  [[nodiscard]] fs::path scratch() const;
 
   // An empty file for a build's output. The oldest logs make room for it.
   [[nodiscard]] fs::path new_log(const std::string& name) const;
 
+  // A checkout and build folders of their own. They begin empty, and lie on the shelf while not in place.
+  struct Side {
+    explicit Side(const Workspace& workspace) : shelf(workspace.scratch()) {}
+    ScratchFolder shelf;
+    std::optional<Checkout> checkout;
+  };
+
+  // The quick folders are back in place when this returns or throws.
+  void with_side(Side& side, const std::function<void()>& work);
+  [[nodiscard]] bool has_side_in_place() const { return side_ != nullptr; }
+
+  // The rest are about what is in place.
+
+  [[nodiscard]] Checkout& checkout_in_place();
+
+  // Nothing has been checked out or built.
+  [[nodiscard]] bool is_empty() const;
+
   // Drops the build folders that the move would leave wrong.
-  void check_out(const Revision& revision, bool afresh);
+  void check_out(const Revision& revision);
+
+  // For a build of the revision by the builder that has this key.
+  [[nodiscard]] BuildSite site_for(const Revision& revision, const std::string& builder_key) const;
 
  private:
+  Repository origin_;
   std::optional<FileLock> lock_;
+  fs::path folder_;
   Checkout checkout_;
-  BuildFolders builds_ = BuildFolders::beside(checkout_.source());
-  FileClock clock_{checkout_.folder(), checkout_.folder() / Checkout::stamp_name};
+  BuildFolders builds_{folder_ / "builds"};
+  Side* side_ = nullptr;
 };
 
 }  // namespace bisect

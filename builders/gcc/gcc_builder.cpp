@@ -6,7 +6,6 @@
 #include "bisect/base/error.h"
 #include "bisect/base/hash.h"
 #include "bisect/base/host.h"
-#include "bisect/history/tree_diff.h"
 #include "builders/common/build_errors.h"
 #include "builders/common/build_step.h"
 #include "builders/common/build_tools.h"
@@ -32,43 +31,6 @@ class GccBuilder : public Builder {
       throw UsageError(
           "the recipe runs no compiler of GCC's, so there is nothing to build. Use --builder none if it "
           "builds GCC itself.");
-  }
-
-  [[nodiscard]] std::string key() const override {
-    return Hasher()
-        .add("gcc")
-        .add(name_of(profile_))
-        .add(compiler_.identity)
-        .add_all(compiler_variables())
-        .add_all(configure_arguments())
-        .add_all(make_arguments())
-        .add_all(needs_.programs)
-        .hex();
-  }
-
-  [[nodiscard]] Profile profile() const override { return profile_; }
-  [[nodiscard]] std::string compiler() const override { return compiler_.version; }
-
-  [[nodiscard]] std::string description() const override {
-    Words parts = compilers();
-    parts.insert(parts.end(), needs_.libraries.begin(), needs_.libraries.end());
-    return fmt::format("GCC's {}{}{} ({} profile)", fmt::join(parts, ", "),
-                       needs_.target.empty() ? "" : " for ", needs_.target, name_of(profile_));
-  }
-
-  [[nodiscard]] Words instructions() const override {
-    return {"mkdir build && cd build",
-            R"(../configure --prefix="$PWD/prefix" )" + shell_join(configure_arguments()),
-            R"sh(make -j"$(getconf _NPROCESSORS_ONLN)" )sh" + shell_join(targets("all-")),
-            "make " + shell_quote(manual_unchecked) + " " + shell_join(targets("install-")),
-            R"(export PATH="$PWD/prefix/bin:$PATH")"};
-  }
-
-  // The compiler's self-tests, which a whole build runs, read a part of its suite.
-  [[nodiscard]] Words unread_folders() const override {
-    return context_.needs.checkout || installs()
-               ? Words{}
-               : Words{"gcc/testsuite", "libstdc++-v3/testsuite", "libgo/go"};
   }
 
   [[nodiscard]] std::unique_ptr<Builder> optimised() const override {
@@ -138,6 +100,45 @@ class GccBuilder : public Builder {
   }
 
  private:
+  [[nodiscard]] BuilderFacts gather_facts() const override {
+    BuilderFacts facts{.key = key(),
+                       .profile = profile_,
+                       .description = description(),
+                       .compiler = compiler_.version,
+                       .instructions = instructions()};
+    // The compiler's self-tests, which a whole build runs, read a part of its suite.
+    if (!context_.needs.checkout && !installs())
+      facts.unread_folders = {"gcc/testsuite", "libstdc++-v3/testsuite", "libgo/go"};
+    return facts;
+  }
+
+  [[nodiscard]] std::string key() const {
+    return Hasher()
+        .add("gcc")
+        .add(name_of(profile_))
+        .add(compiler_.identity)
+        .add_all(compiler_variables())
+        .add_all(configure_arguments())
+        .add_all(make_arguments())
+        .add_all(needs_.programs)
+        .hex();
+  }
+
+  [[nodiscard]] std::string description() const {
+    Words parts = compilers();
+    parts.insert(parts.end(), needs_.libraries.begin(), needs_.libraries.end());
+    return fmt::format("GCC's {}{}{} ({} profile)", fmt::join(parts, ", "),
+                       needs_.target.empty() ? "" : " for ", needs_.target, name_of(profile_));
+  }
+
+  [[nodiscard]] Words instructions() const {
+    return {"mkdir build && cd build",
+            R"(../configure --prefix="$PWD/prefix" )" + shell_join(configure_arguments()),
+            R"sh(make -j"$(getconf _NPROCESSORS_ONLN)" )sh" + shell_join(targets("all-")),
+            "make " + shell_quote(manual_unchecked) + " " + shell_join(targets("install-")),
+            R"(export PATH="$PWD/prefix/bin:$PATH")"};
+  }
+
   [[nodiscard]] bool installs() const { return !needs_.libraries.empty(); }
 
   [[nodiscard]] bool has_decimals() const {
@@ -220,31 +221,7 @@ class GccBuilder : public Builder {
     }
     if (!linker_.empty())
       environment["LDFLAGS"] = "-fuse-ld=" + linker_ + " " + environment_variable("LDFLAGS");
-    if (site.clean && !may_use_pairs_cache(site)) environment["CCACHE_DISABLE"] = "1";
     return environment;
-  }
-
-  // ccache compares only the files that a compile included. That is enough for the second build of a pair if
-  // no file comes or goes, and all that differs reaches the compiler as source.
-  [[nodiscard]] bool may_use_pairs_cache(const BuildSite& site) const {
-    static const RE2 is_source(R"(\.(cc?|h|def|md|pd|opt)$)", RE2::Latin1);
-    static const RE2 is_unread(R"((^|/)(testsuite/|doc/|ChangeLog|DATESTAMP$))", RE2::Latin1);
-    const Repository& repository = context_.repository;
-    const std::string& tree = site.revision.tree;
-    const bool is_unaltered = repository.commit(site.revision.id).tree == tree;
-    const fs::path record = site.clean.value().folder / "tree";
-    if (site.clean->role != CleanBuild::Role::second) {
-      write_file(record, is_unaltered ? tree : "");
-      return true;
-    }
-    const std::string first = is_file(record) ? read_file(record) : "";
-    if (first.empty() || !is_unaltered) return false;
-    const Words changed = changed_paths(repository.handle(), first, tree);
-    return std::all_of(changed.begin(), changed.end(), [&](const std::string& path) {
-      return RE2::PartialMatch(path, is_unread) ||
-             (RE2::PartialMatch(path, is_source) && repository.has_path(first, path) &&
-              repository.has_path(tree, path));
-    });
   }
 
   BuilderContext context_;

@@ -36,30 +36,6 @@ class HalideBuilder : public Builder {
         searched_(searched),
         profile_(settings_.profile_in_effect(context.options.profile.value_or(Profile::fast))) {}
 
-  [[nodiscard]] std::string key() const override {
-    Hasher hasher;
-    for (const auto& release : installed_llvm_releases())
-      hasher.add(release.toolchain.tools.contains("clang") ? release.toolchain.revision : "");
-    if (const auto clang = searched_ ? clang_for(*searched_) : std::nullopt)
-      hasher.add(clang->toolchain.revision).add(clang->version[0] == searched_->newest ? "with llvm-as" : "");
-    return hasher.add("halide").add(name_of(profile_)).add(llvm_->key()).add_all(settings_.identity()).hex();
-  }
-
-  [[nodiscard]] std::string compiler() const override { return settings_.compiler.version; }
-  [[nodiscard]] Profile profile() const override { return profile_; }
-  [[nodiscard]] std::string description() const override {
-    return fmt::format("Halide ({} profile)", name_of(profile_));
-  }
-
-  [[nodiscard]] Words instructions() const override {
-    Words configure = plain_cmake();
-    configure.emplace_back("-DCMAKE_BUILD_TYPE=Release");
-    append(configure, parts_left_out());
-    append(configure, settings_.options.cmake_options);
-    return {shell_join(configure), "ninja -C build Halide", halide_compiler_by_hand(),
-            R"(export PATH="$PWD/build/bin:$PATH")"};
-  }
-
   [[nodiscard]] std::optional<BuildGraph> graph(const BuildSite& site) const override {
     return read_build_graph(site, {library_}, precompiles() ? TunedManifest::file_name : "build.ninja",
                             settings_.jobs);
@@ -91,6 +67,32 @@ class HalideBuilder : public Builder {
   }
 
  private:
+  [[nodiscard]] BuilderFacts gather_facts() const override {
+    return {.key = key(),
+            .profile = profile_,
+            .description = fmt::format("Halide ({} profile)", name_of(profile_)),
+            .compiler = settings_.compiler.version,
+            .instructions = instructions()};
+  }
+
+  [[nodiscard]] std::string key() const {
+    Hasher hasher;
+    for (const auto& release : installed_llvm_releases())
+      hasher.add(release.toolchain.tools.contains("clang") ? release.toolchain.revision : "");
+    if (const auto clang = searched_ ? clang_for(*searched_) : std::nullopt)
+      hasher.add(clang->toolchain.revision).add(clang->version[0] == searched_->newest ? "with llvm-as" : "");
+    return hasher.add("halide").add(name_of(profile_)).add(llvm_->key()).add_all(settings_.identity()).hex();
+  }
+
+  [[nodiscard]] Words instructions() const {
+    Words configure = plain_cmake();
+    configure.emplace_back("-DCMAKE_BUILD_TYPE=Release");
+    append(configure, parts_left_out());
+    append(configure, settings_.options.cmake_options);
+    return {shell_join(configure), "ninja -C build Halide", halide_compiler_by_hand(),
+            R"(export PATH="$PWD/build/bin:$PATH")"};
+  }
+
   [[nodiscard]] bool precompiles() const { return can_precompile(settings_, profile_); }
 
   [[nodiscard]] fs::path llvm_libraries() const {

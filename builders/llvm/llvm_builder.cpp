@@ -54,38 +54,65 @@ class LlvmBuilder : public Builder {
         project_(context, checked_needs(context), profile, true),
         needs_(project_.needs()) {}
 
-  [[nodiscard]] std::string key() const override { return project_.key(); }
-  [[nodiscard]] std::set<std::string> features() const override { return project_.features(); }
-
   [[nodiscard]] bool accepts(const std::set<std::string>& built) const override {
-    const std::set<std::string> wanted = features();
+    const std::set<std::string>& wanted = facts().features;
     return std::includes(built.begin(), built.end(), wanted.begin(), wanted.end());
-  }
-
-  [[nodiscard]] std::set<std::string> surplus(const std::set<std::string>& built) const override {
-    std::set<std::string> more = built;
-    for (const auto& wanted : features()) more.erase(wanted);
-    return more;
   }
 
   [[nodiscard]] std::optional<BuildGraph> graph(const BuildSite& site) const override {
     return project_.graph(site, programs_);
   }
 
-  // Tests are most of LLVM's files, and every project's are switched off.
-  [[nodiscard]] Words unread_folders() const override {
-    if (context_.needs.checkout || context_.options.user_sets(R"(\w+_(INCLUDE|BUILD)_TESTS)")) return {};
-    Words folders{"test"};
-    for (const auto& project : context_.repository.list(context_.bad_end.tree, ""))
-      folders.push_back(project + "/test");
-    if (needs_.switches.contains("MLIR_INCLUDE_TESTS")) std::erase(folders, "mlir/test");
-    return folders;
+  [[nodiscard]] std::unique_ptr<Builder> optimised() const override {
+    if (project_.profile() != Profile::fast || context_.options.profile) return nullptr;
+    return std::make_unique<LlvmBuilder>(context_, Profile::optimised);
   }
 
-  [[nodiscard]] Words favoured_folders() const override { return project_.favoured_folders(); }
-  [[nodiscard]] Profile profile() const override { return project_.profile(); }
+  BuildResult build(const BuildSite& site, Log& log) override {
+    Built built{.features = facts().features};
+    CMakeTree tree(project_.settings(), site, log);
+    if (auto failure = project_.configure(tree, site, built.missing)) {
+      failure->steps = {tree.plain_configuration()};
+      return {*failure, {}};
+    }
+    if (!built.missing.empty()) return {built, {}};
 
-  [[nodiscard]] std::string description() const override {
+    Words targets = find_tools(tree.manifest(), built);
+    const Words runtimes = runtime_targets(tree.manifest(), site, built.missing);
+    if (!built.missing.empty()) return {built, {}};
+    append(targets, runtimes);
+
+    const auto main_tool = std::find_if(needs_.tools.begin(), needs_.tools.end(),
+                                        [](const auto& tool) { return !tool.second.is_helper; });
+    const ProcessResult result =
+        project_.make(tree, site, targets, built.tools.at(main_tool->first), log).result;
+    if (!result.ok()) {
+      Unbuildable failure = tree.diagnose(result);
+      failure.steps = {tree.plain_configuration(), "ninja -C build " + shell_join(targets)};
+      return {failure, tree.work()};
+    }
+    built.root = tree.folder();
+    list_files(built);
+    programs_ = runtimes;
+    for (const auto& path : built.files) {
+      if (tree.manifest().producer(path) != nullptr && *path.begin() != "lib") programs_.push_back(path);
+    }
+    return {built, tree.work()};
+  }
+
+ private:
+  [[nodiscard]] BuilderFacts gather_facts() const override {
+    return {.key = project_.key(),
+            .features = project_.features(),
+            .profile = project_.profile(),
+            .description = description(),
+            .compiler = project_.settings().compiler.version,
+            .instructions = instructions(),
+            .unread_folders = unread_folders(),
+            .favoured_folders = project_.favoured_folders()};
+  }
+
+  [[nodiscard]] std::string description() const {
     Words names;
     for (const auto& [name, tool] : needs_.tools) {
       const std::string& shown = tool.is_helper ? tool.target : name;
@@ -93,12 +120,10 @@ class LlvmBuilder : public Builder {
     }
     names.insert(names.end(), needs_.runtimes.begin(), needs_.runtimes.end());
     return fmt::format("{}{}{} ({} profile)", fmt::join(names, ", "), needs_.back_ends.empty() ? "" : " for ",
-                       fmt::join(needs_.back_ends, ", "), name_of(profile()));
+                       fmt::join(needs_.back_ends, ", "), name_of(project_.profile()));
   }
 
-  [[nodiscard]] std::string compiler() const override { return project_.settings().compiler.version; }
-
-  [[nodiscard]] Words instructions() const override {
+  [[nodiscard]] Words instructions() const {
     Words make{"ninja", "-C", "build"};
     // Which helpers and runtimes there are depends on the revision, and the default target has them all.
     const bool has_extras = !needs_.runtimes.empty() ||
@@ -113,42 +138,16 @@ class LlvmBuilder : public Builder {
             R"(export PATH="$PWD/build/bin:$PATH")"};
   }
 
-  [[nodiscard]] Words steps_of_last_build() const override { return last_steps_; }
-
-  [[nodiscard]] std::unique_ptr<Builder> optimised() const override {
-    if (profile() != Profile::fast || context_.options.profile) return nullptr;
-    return std::make_unique<LlvmBuilder>(context_, Profile::optimised);
+  // Tests are most of LLVM's files, and every project's are switched off.
+  [[nodiscard]] Words unread_folders() const {
+    if (context_.needs.checkout || context_.options.user_sets(R"(\w+_(INCLUDE|BUILD)_TESTS)")) return {};
+    Words folders{"test"};
+    for (const auto& project : context_.repository.list(context_.bad_end.tree, ""))
+      folders.push_back(project + "/test");
+    if (needs_.switches.contains("MLIR_INCLUDE_TESTS")) std::erase(folders, "mlir/test");
+    return folders;
   }
 
-  BuildResult build(const BuildSite& site, Log& log) override {
-    Built built{.features = features()};
-    CMakeTree tree(project_.settings(), site, log);
-    const auto failure = project_.configure(tree, site, built.missing);
-    last_steps_ = {tree.plain_configuration()};
-    if (failure) return {*failure, {}};
-    if (!built.missing.empty()) return {built, {}};
-
-    Words targets = find_tools(tree.manifest(), built);
-    const Words runtimes = runtime_targets(tree.manifest(), site, built.missing);
-    if (!built.missing.empty()) return {built, {}};
-    append(targets, runtimes);
-    last_steps_.push_back("ninja -C build " + shell_join(targets));
-
-    const auto main_tool = std::find_if(needs_.tools.begin(), needs_.tools.end(),
-                                        [](const auto& tool) { return !tool.second.is_helper; });
-    const ProcessResult result =
-        project_.make(tree, site, targets, built.tools.at(main_tool->first), log).result;
-    if (!result.ok()) return {tree.diagnose(result), tree.work()};
-    built.root = tree.folder();
-    list_files(built);
-    programs_ = runtimes;
-    for (const auto& path : built.files) {
-      if (tree.manifest().producer(path) != nullptr && *path.begin() != "lib") programs_.push_back(path);
-    }
-    return {built, tree.work()};
-  }
-
- private:
   // The driver's helpers come and go, and each revision builds those that it has.
   [[nodiscard]] bool is_from_other_years(const LlvmTool& tool) const {
     return tool.is_helper && tool.target.starts_with(tool.project + "-") &&
@@ -214,7 +213,6 @@ class LlvmBuilder : public Builder {
   LlvmProject project_;
   const LlvmNeeds& needs_;
   Words programs_;  // as last built
-  Words last_steps_;
 };
 
 }  // namespace

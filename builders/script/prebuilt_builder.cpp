@@ -16,20 +16,6 @@ class PrebuiltBuilder : public Builder {
   explicit PrebuiltBuilder(BuilderContext context)
       : context_(std::move(context)), command_(context_, false) {}
 
-  [[nodiscard]] std::string key() const override {
-    return Hasher().add("prebuilt").add(command_.key()).add(folder_.string()).hex();
-  }
-  [[nodiscard]] std::set<std::string> features() const override { return context_.needs.subjects; }
-  [[nodiscard]] Profile profile() const override { return Profile::prebuilt; }
-  [[nodiscard]] std::string description() const override { return "none; binaries come from your command"; }
-  [[nodiscard]] bool compiles() const override { return false; }
-  [[nodiscard]] bool needs_checkout() const override { return false; }
-  [[nodiscard]] Words instructions() const override {
-    Words lines = command_.by_hand();
-    lines.emplace_back(R"(export PATH="$BISECT_PREFIX/bin:$PATH")");
-    return lines;
-  }
-
   BuildResult build(const BuildSite& site, Log& log) override {
     const ProcessResult result = command_.run(site, folder_, {}, log);
     const std::string said = shorten(trim(printable(result.output)), 2000);
@@ -54,6 +40,18 @@ class PrebuiltBuilder : public Builder {
   }
 
  private:
+  [[nodiscard]] BuilderFacts gather_facts() const override {
+    Words instructions = command_.by_hand();
+    instructions.emplace_back(R"(export PATH="$BISECT_PREFIX/bin:$PATH")");
+    return {.key = Hasher().add("prebuilt").add(command_.key()).add(folder_.string()).hex(),
+            .features = context_.needs.subjects,
+            .profile = Profile::prebuilt,
+            .description = "none; binaries come from your command",
+            .instructions = instructions,
+            .compiles = false,
+            .needs_checkout = false};
+  }
+
   BuilderContext context_;
   UserCommand command_;
   fs::path folder_ = fs::current_path();

@@ -53,18 +53,19 @@ class NoneBuilder : public Builder {
  public:
   explicit NoneBuilder(BuilderContext context) : context_(std::move(context)) {}
 
-  [[nodiscard]] std::string key() const override { return "none"; }
-  [[nodiscard]] Profile profile() const override { return Profile::none; }
-  [[nodiscard]] std::string description() const override { return "none; each checkout is tested as it is"; }
-  [[nodiscard]] bool compiles() const override { return false; }
-  [[nodiscard]] Words instructions() const override {
-    return {fmt::format(R"(export PATH="{}:$PATH")", folders_in_checkout)};
-  }
   BuildResult build(const BuildSite& site, Log& /*log*/) override {
     return {checkout_as_toolchain(site, context_), {}};
   }
 
  private:
+  [[nodiscard]] BuilderFacts gather_facts() const override {
+    return {.key = "none",
+            .profile = Profile::none,
+            .description = "none; each checkout is tested as it is",
+            .instructions = {fmt::format(R"(export PATH="{}:$PATH")", folders_in_checkout)},
+            .compiles = false};
+  }
+
   BuilderContext context_;
 };
 
@@ -72,24 +73,10 @@ class ScriptBuilder : public Builder {
  public:
   explicit ScriptBuilder(BuilderContext context) : context_(std::move(context)), command_(context_, true) {}
 
-  [[nodiscard]] std::string key() const override {
-    return Hasher().add("script").add(command_.key()).add_all(compiler_variables()).hex();
-  }
-  [[nodiscard]] Profile profile() const override { return Profile::script; }
-  [[nodiscard]] std::string description() const override { return "with your build command"; }
-  [[nodiscard]] bool runs_user_commands() const override { return true; }
-  [[nodiscard]] Words instructions() const override {
-    Words lines = command_.by_hand();
-    lines.push_back(fmt::format(
-        R"(export PATH="$BISECT_PREFIX/bin:$BISECT_BUILD/bin:$BISECT_BUILD:{}:$PATH")", folders_in_checkout));
-    return lines;
-  }
-
   BuildResult build(const BuildSite& site, Log& log) override {
     const Ccache ccache(context_.ccache_folder, site);
     Environment environment = ccache.environment();
     environment.insert({{"BISECT_SOURCE", site.source}, {"BISECT_BUILD", site.area}});
-    if (site.clean) environment.merge(without_cached_objects());
     const ProcessResult result = command_.run(site, site.source, environment, log);
     const fs::path prefix = UserCommand::prefix(site);
     const BuildWork work = ccache.work();
@@ -107,6 +94,17 @@ class ScriptBuilder : public Builder {
   }
 
  private:
+  [[nodiscard]] BuilderFacts gather_facts() const override {
+    Words instructions = command_.by_hand();
+    instructions.push_back(fmt::format(
+        R"(export PATH="$BISECT_PREFIX/bin:$BISECT_BUILD/bin:$BISECT_BUILD:{}:$PATH")", folders_in_checkout));
+    return {.key = Hasher().add("script").add(command_.key()).add_all(compiler_variables()).hex(),
+            .profile = Profile::script,
+            .description = "with your build command",
+            .instructions = instructions,
+            .runs_user_commands = true};
+  }
+
   BuilderContext context_;
   UserCommand command_;
 };

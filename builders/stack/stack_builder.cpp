@@ -23,6 +23,23 @@ Words options_for(const Words& options, bool for_llvm) {
   return kept;
 }
 
+// Each layer builds in the folder that it would have alone, so that runs share it whichever layer they
+// search.
+BuildSite with_key(BuildSite site, const std::string& key) {
+  site.area = BuildFolders(site.area.parent_path()).area(key);
+  site.notes.replace_filename(site.area.filename());
+  return site;
+}
+
+// The other layer's site, with the settings of the build that it is a part of.
+BuildSite site_like(BuildSite site, const BuildSite& searched) {
+  site.clean = searched.clean;
+  site.environment = searched.environment;
+  site.remedies = searched.remedies;
+  site.log = searched.log;
+  return site;
+}
+
 class StackBuilder : public Builder {
  public:
   StackBuilder(const BuilderContext& context, UpperLayer kind)
@@ -48,30 +65,57 @@ class StackBuilder : public Builder {
     upper_ = kind_.make(project);
   }
 
-  [[nodiscard]] std::string key() const override {
-    const LayerOption& layer = context_.options.layer;
-    return Hasher()
-        .add(upper_->key())
-        .add(layer.bad)
-        .add(layer.by_date ? "by date" : "")
-        .add_all(llvm_tools_)
-        .hex();
-  }
-
-  [[nodiscard]] std::set<std::string> features() const override { return upper_->features(); }
   [[nodiscard]] bool accepts(const std::set<std::string>& built) const override {
     return upper_->accepts(built);
   }
-  [[nodiscard]] std::string compiler() const override { return upper_->compiler(); }
-  [[nodiscard]] Profile profile() const override { return upper_->profile(); }
 
-  [[nodiscard]] std::string description() const override {
-    const std::string fixed = built_ ? " at " + short_id(context_.options.layer.bad) : "";
-    return fmt::format("{}{}, over {}{}", upper_->description(), searches_llvm_ ? fixed : "",
-                       llvm_->description(), searches_llvm_ ? "" : fixed);
+  [[nodiscard]] std::unique_ptr<Builder> optimised() const override {
+    if (facts().profile != Profile::fast || context_.options.profile) return nullptr;
+    BuilderContext context = context_;
+    context.options.profile = Profile::optimised;
+    return std::make_unique<StackBuilder>(context, kind_);
   }
 
-  [[nodiscard]] Words instructions() const override {
+  [[nodiscard]] std::optional<BuildGraph> graph(const BuildSite& /*site*/) const override {
+    if (!searches_llvm_) return upper_->graph(upper_site_);
+    auto graph = built_->graph();
+    if (graph) graph->link_seconds += upper_->graph(upper_site_).value_or(BuildGraph{}).link_seconds;
+    return graph;
+  }
+
+  BuildResult build(const BuildSite& site, Log& log) override {
+    const LayerOption& layer = context_.options.layer;
+    BuildResult result = build_pair(site, layer.bad, log);
+    if (!layer.by_date || !built_ || built_->has_failed() || std::holds_alternative<Built>(result.product))
+      return result;
+    const std::string partner = main_line_at(Repository(layer.folder), site.revision.time).id;
+    if (partner == layer.bad) return result;
+    const BuildWork before = result.work;
+    if (site.clean) remove_tree(upper_site_.area);
+    result = build_pair(site, partner, log);
+    result.work = result.work + before;
+    if (auto* built = std::get_if<Built>(&result.product)) built->partner = partner;
+    return result;
+  }
+
+ private:
+  [[nodiscard]] BuilderFacts gather_facts() const override {
+    const LayerOption& layer = context_.options.layer;
+    BuilderFacts facts = upper_->facts();
+    facts.key =
+        Hasher().add(facts.key).add(layer.bad).add(layer.by_date ? "by date" : "").add_all(llvm_tools_).hex();
+    facts.instructions = instructions();
+    const std::string fixed = built_ ? " at " + short_id(layer.bad) : "";
+    if (searches_llvm_) {
+      facts.description += fmt::format("{}, over {}", fixed, llvm_->description());
+      facts.favoured_folders = built_->project().favoured_folders();
+    } else {
+      facts.description += fmt::format(", over {}{}", llvm_->description(), fixed);
+    }
+    return facts;
+  }
+
+  [[nodiscard]] Words instructions() const {
     const LayerOption& layer = context_.options.layer;
     const std::string enter_other =
         fmt::format("git clone -q --no-checkout {} layer && cd layer && git checkout -q {}",
@@ -85,46 +129,10 @@ class StackBuilder : public Builder {
       append(lines, {searches_llvm_ ? enter_other : "cd .."});
       if (!searches_llvm_) lines.insert(lines.begin(), enter_other);
     }
-    append(lines, upper_->instructions());
+    append(lines, upper_->facts().instructions);
     return lines;
   }
 
-  [[nodiscard]] Words favoured_folders() const override {
-    return searches_llvm_ ? built_->project().favoured_folders() : Words{};
-  }
-
-  [[nodiscard]] std::unique_ptr<Builder> optimised() const override {
-    if (profile() != Profile::fast || context_.options.profile) return nullptr;
-    BuilderContext context = context_;
-    context.options.profile = Profile::optimised;
-    return std::make_unique<StackBuilder>(context, kind_);
-  }
-
-  [[nodiscard]] std::optional<BuildGraph> graph(const BuildSite& /*site*/) const override {
-    auto graph = searches_llvm_ ? built_->graph() : upper_->graph(upper_site_);
-    if (graph && searches_llvm_)
-      graph->link_seconds += upper_->graph(upper_site_).value_or(BuildGraph{}).link_seconds;
-    return graph;
-  }
-
-  BuildResult build(const BuildSite& site, Log& log) override {
-    const LayerOption& layer = context_.options.layer;
-    BuildResult result = build_pair(site, layer.bad, log);
-    if (!layer.by_date || !built_ || built_->has_failed() || std::holds_alternative<Built>(result.product))
-      return result;
-    const std::string partner = main_line_at(Repository(layer.folder), site.revision.time).id;
-    if (partner == layer.bad) return result;
-    const BuildWork before = result.work;
-    BuildSite again = site;
-    if (again.clean)
-      again.clean->role = CleanBuild::Role::alone;  // the cache now holds another partner's objects
-    result = build_pair(again, partner, log);
-    result.work = result.work + before;
-    if (auto* built = std::get_if<Built>(&result.product)) built->partner = partner;
-    return result;
-  }
-
- private:
   [[nodiscard]] BuilderContext layer_context(bool for_llvm) const {
     BuilderContext context = context_;
     context.options.cmake_options = options_for(context.options.cmake_options, for_llvm);
@@ -135,37 +143,47 @@ class StackBuilder : public Builder {
     return context;
   }
 
-  // Each layer builds in the folder that it would have alone, so that runs share it whichever layer they
-  // search.
-  BuildSite site_of(bool is_llvm, const BuildSite& searched, const std::string& other_commit) {
-    BuildSite site = searched;
-    if (is_llvm != searches_llvm_) {
-      const Repository repository(context_.options.layer.folder);
-      if (!other_) other_.emplace(repository, context_.workspaces);
-      site = {repository.commit(other_commit), other_->checkout().source()};
-      site.remedies = searched.remedies;
-      site.log = searched.log;
-      // An LLVM that stays put is the same for both sides of a finding, as an installed one is. A project on
-      // top of a moving LLVM is not.
-      if (!is_llvm) site.clean = searched.clean;
-      if (site.clean) site.clean->lower_layer = {searched.source, built_->root()};
-      other_->check_out(site.revision, site.clean.has_value());
-    }
-    site.area = BuildFolders::beside(site.source)
-                    .area(is_llvm ? built_->project().key() : upper_->key(), site.clean.has_value());
-    return site;
+  // Where the workspace of the layer that is not searched lies. In a fresh build, a project above a moving
+  // LLVM is a part of its side. An LLVM below is the same for both sides, so the first builds it for the
+  // pair.
+  [[nodiscard]] fs::path parent_for_other_layer(const BuildSite& searched, const std::string& commit) const {
+    if (!searched.clean) return context_.workspaces;
+    const fs::path owner = searches_llvm_ ? searched.source.parent_path() : searched.clean->folder;
+    fs::path parent = owner / "layer" / short_id(commit);
+    if (!searched.clean->may_read) remove_tree(parent);
+    return parent;
   }
 
   BuildResult build_pair(const BuildSite& site, const std::string& other_commit, Log& log) {
-    if (built_) {
-      Built lacking;
-      if (auto failure = built_->configure(site_of(true, site, other_commit), log, lacking.missing))
-        return {*failure, {}};
-      if (!lacking.missing.empty()) return {lacking, {}};
-    }
-    upper_site_ = site_of(false, site, other_commit);
+    const std::string& upper_key = upper_->facts().key;
+    if (!built_) return build_upper(with_key(site, upper_key), log);
+
+    const Repository repository(context_.options.layer.folder);
+    std::optional<Workspace> fresh;
+    std::optional<Workspace>& other = site.clean ? fresh : other_;
+    if (!other) other.emplace(repository, parent_for_other_layer(site, other_commit));
+    const bool was_empty = other->is_empty();
+    const Revision revision = repository.commit(other_commit);
+    other->check_out(revision);
+    const auto site_of = [&](bool is_searched, const std::string& key) {
+      if (is_searched) return with_key(site, key);
+      return site_like(other->site_for(revision, key), site);
+    };
+
+    Built lacking;
+    if (auto failure =
+            built_->configure(site_of(searches_llvm_, built_->project().key()), log, lacking.missing))
+      return {.product = *failure, .used_other_folders = !was_empty};
+    if (!lacking.missing.empty()) return {lacking, {}};
+    BuildResult result = build_upper(site_of(!searches_llvm_, upper_key), log);
+    result.work = result.work + built_->work();
+    result.used_other_folders = !was_empty;
+    return result;
+  }
+
+  BuildResult build_upper(BuildSite site, Log& log) {
+    upper_site_ = std::move(site);
     BuildResult result = upper_->build(upper_site_, log);
-    if (built_) result.work = result.work + built_->work();
     if (auto* built = std::get_if<Built>(&result.product); built != nullptr && built->missing.empty())
       add_llvm_tools(*built);
     return result;
@@ -202,7 +220,7 @@ class StackBuilder : public Builder {
   std::shared_ptr<LlvmLayer> llvm_;
   std::set<std::string> llvm_tools_;  // those that the recipe runs
   std::unique_ptr<Builder> upper_;
-  std::optional<Workspace> other_;
+  std::optional<Workspace> other_;  // for quick builds
   BuildSite upper_site_;
 };
 
