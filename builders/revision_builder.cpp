@@ -87,7 +87,7 @@ void RevisionBuilder::run_in_checkout(const std::function<void(const Environment
     lend_checkout([&] { test(environment); });
     return;
   }
-  const ScratchFolder folder(workspace().scratch());
+  const ScratchFolder folder(workspace().checkout().scratch());
   const ReadTrace trace(folder.path(), places_.libraries);
   environment.insert(trace.environment().begin(), trace.environment().end());
   lend_checkout([&] { test(environment); });
@@ -103,7 +103,7 @@ BuildResult RevisionBuilder::run_builder(BuildSite site) {
   std::optional<ScratchFolder> folder;
   std::optional<ReadTrace> trace;
   if (site.clean && facts().compiles && !lacking.empty()) {
-    trace.emplace(folder.emplace(workspace().scratch()).path(), places_.libraries);
+    trace.emplace(folder.emplace(workspace().checkout().scratch()).path(), places_.libraries);
     site.environment = trace->environment();
   }
   BuildResult result;

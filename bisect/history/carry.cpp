@@ -33,7 +33,7 @@ std::set<std::string> paths_in_patch(const fs::path& folder) {
 // objects that the checkout borrows from the user. So it works on copies of only the files that it needs.
 std::optional<std::string> patched(const Checkout& checkout, const std::string& tree,
                                    const std::string& patch) {
-  const ScratchFolder scratch(checkout.folder());
+  const ScratchFolder scratch(checkout.scratch());
   write_file(scratch.path() / "patch", patch);
   git::Repo copies;
   git::check(git_repository_init(copies.out(), scratch.path().c_str(), 0), "apply a patch");

@@ -5,10 +5,11 @@
 
 #include "bisect/base/error.h"
 #include "bisect/base/interrupt.h"
+#include "bisect/history/filters.h"
 #include "bisect/history/libgit2.h"
 #include "bisect/history/partial_clone.h"
-#include "bisect/history/stale_files.h"
 #include "bisect/history/submodules.h"
+#include "bisect/history/transplant.h"
 #include "bisect/history/tree_diff.h"
 
 namespace bisect {
@@ -17,10 +18,15 @@ namespace {
 constexpr const char* lent_file = "lent";
 constexpr const char* last_loan_file = "last-loan";
 
-int stop_if_interrupted(git_checkout_notify_t /*why*/, const char* /*path*/,
-                        const git_diff_file* /*baseline*/, const git_diff_file* /*target*/,
-                        const git_diff_file* /*workdir*/, void* /*payload*/) {
+int note_written_file(git_checkout_notify_t /*why*/, const char* path, const git_diff_file* /*baseline*/,
+                      const git_diff_file* /*target*/, const git_diff_file* /*workdir*/, void* written) {
+  static_cast<Words*>(written)->emplace_back(path);
   return pending_interrupt();
+}
+
+Words files_named(const std::string& name, Words paths) {
+  std::erase_if(paths, [&](const std::string& path) { return path != name && !path.ends_with("/" + name); });
+  return paths;
 }
 
 void keep_objects_in(const fs::path& folder, git_repository* repo) {
@@ -94,38 +100,40 @@ void Checkout::link_to(const Repository& origin) {
 }
 
 std::string Checkout::without(const std::string& tree, const Words& folders) const {
-  std::vector<git_tree_update> removals;
+  TreeEditor editor(handle(), tree);
   for (const auto& folder : folders) {
     const git::Entry entry = git::find_entry(handle(), tree, folder);
     if (entry.get() != nullptr && git_tree_entry_type(entry.get()) == GIT_OBJECT_TREE)
-      removals.push_back({.action = GIT_TREE_UPDATE_REMOVE, .path = folder.c_str()});
+      editor.put(folder, std::nullopt);
   }
-  if (removals.empty()) return tree;
-  git_oid id;
-  git::check(git_tree_create_updated(&id, handle(), git::find_tree(handle(), git::oid_of(tree)).get(),
-                                     removals.size(), removals.data()),
-             "leave folders out of the checkout");
-  return git_oid_tostr_s(&id);
+  return editor.write_tree();
 }
 
-void Checkout::clear() {
-  is_untouched_ = false;
+void Checkout::clear(const Revision& next) {
   fs::remove(folder_ / stamp_name);
   for (const auto& path : list_folder(source())) {
     if (path.filename() != ".git") remove_tree(path);
   }
+  // libgit2 also looks for attributes in the index and at HEAD, where they would be the last revision's.
+  git::Handle<git_index, git_index_free> index;
+  fs::remove(source() / ".git/index");
+  git::check(git_repository_index(index.out(), handle()), "open the index");
+  git::check(git_index_clear(index.get()), "empty the index");
+  git::check(git_index_write(index.get()), "empty the index");
+  write_file(source() / ".git/HEAD", next.id + "\n");
 }
 
 std::string Checkout::checked_out_tree() const { return tree_named_in(folder_ / stamp_name, handle()); }
 
-void Checkout::write_files(const std::string& old_tree, const std::string& tree, const Words* only,
-                           bool cleans) {
-  if (only != nullptr && only->empty()) return;
+// Returns the paths that it has written.
+Words Checkout::write_files(const std::string& old_tree, const std::string& tree, const Words* only) {
+  Words written;
+  if (only != nullptr && only->empty()) return written;
   git_checkout_options options = GIT_CHECKOUT_OPTIONS_INIT;
   options.checkout_strategy = GIT_CHECKOUT_FORCE | GIT_CHECKOUT_DISABLE_PATHSPEC_MATCH;
-  if (cleans) options.checkout_strategy |= GIT_CHECKOUT_REMOVE_UNTRACKED | GIT_CHECKOUT_REMOVE_IGNORED;
   options.notify_flags = GIT_CHECKOUT_NOTIFY_UPDATED;
-  options.notify_cb = stop_if_interrupted;
+  options.notify_cb = note_written_file;
+  options.notify_payload = &written;
   const git::Tree baseline = git::find_tree(handle(), git::oid_of(old_tree));
   options.baseline = baseline.get();
   Words paths = only == nullptr ? Words{} : *only;
@@ -137,46 +145,39 @@ void Checkout::write_files(const std::string& old_tree, const std::string& tree,
   const int status = git_checkout_tree(handle(), reinterpret_cast<const git_object*>(target.get()), &options);
   throw_if_interrupted();
   git::check(status, "check out a revision in " + source().string());
+  return written;
 }
 
-bool Checkout::loses_untracked_files() const {
-  return checked_out_tree() == empty_tree || is_file(folder_ / lent_file);
-}
-
-void Checkout::move_to(const Revision& revision, const std::function<void()>& drop_builds) {
-  // Only then can libgit2 be spared looking at every file.
-  const bool is_exact = std::exchange(is_untouched_, false);
-  const bool was_cut_short = is_file(folder_ / lent_file);
-  if (checked_out_tree() == empty_tree) clear();
+bool Checkout::starts_anew_for(const std::string& tree) const {
   const std::string before = checked_out_tree();
-  const bool is_first = before == empty_tree;
+  if (before == empty_tree || is_file(folder_ / lent_file)) return true;
+  // These decide how files are checked out that have not changed themselves. They seldom change.
+  const Words changed = changed_paths(handle(), before, tree);
+  return !files_named(".gitattributes", changed).empty() || has(changed, ".gitmodules");
+}
+
+void Checkout::move_to(const Revision& revision) {
+  const bool is_new = starts_anew_for(revision.tree);
+  // Only then can libgit2 be spared looking at every file.
+  const bool is_exact = std::exchange(is_untouched_, false) && !is_new;
+  fs::remove(source() / ".git/index.lock");  // left by a script that was stopped
+  if (is_new) clear(revision);
+  const std::string before = checked_out_tree();
   Words changed = changed_paths(handle(), before, revision.tree);
-  const Words* only = is_exact && !is_first ? &changed : nullptr;
+  const Words* only = is_exact ? &changed : nullptr;
   if (const PartialClone* clone = PartialClone::serving(handle()))
     clone->fetch_files(handle(), revision.tree, only);
   lacking_ = LackingFiles(handle(), revision, changed);
   const std::string& tree = lacking_.tree_without_them();
   if (!lacking_.empty()) changed = changed_paths(handle(), before, tree);
-  const Words attributes = attribute_files(changed);
 
   if (!changed.empty()) fs::remove(folder_ / stamp_name);
-  fs::remove(source() / ".git/index.lock");  // left by a script that was stopped
-  if (is_first) {
-    // libgit2 also looks for attributes in the index and at HEAD, where they would be the last revision's.
-    git::Handle<git_index, git_index_free> index;
-    fs::remove(source() / ".git/index");
-    git::check(git_repository_index(index.out(), handle()), "open the index");
-    git::check(git_index_clear(index.get()), "empty the index");
-    git::check(git_index_write(index.get()), "empty the index");
-    write_file(source() / ".git/HEAD", revision.id + "\n");
-    write_files(before, tree, &attributes, false);
-  }
-  remove_former_submodules(handle(), before, tree, changed);
-  write_files(before, tree, only, was_cut_short);
-  if (!is_first) follow_attributes(handle(), tree, attributes);
-  check_out_submodules(origin_, handle(), tree, source(), was_cut_short);
-  if (!freshen_link_targets(source(), changed)) drop_builds();
+  const Words attributes = files_named(".gitattributes", changed);
+  write_files(before, tree, &attributes);
+  const Words written = write_files(before, tree, only);
   write_file(source() / ".git/HEAD", revision.id + "\n");
+  run_filters(origin_, source(), written, folder_ / shared_name / "lfs");
+  check_out_submodules(origin_, handle(), tree, source());
   write_file(folder_ / stamp_name, tree);
   fs::remove(folder_ / lent_file);
   is_untouched_ = true;

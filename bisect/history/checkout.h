@@ -25,6 +25,9 @@ class Checkout {
   [[nodiscard]] const fs::path& folder() const { return folder_; }
   [[nodiscard]] fs::path source() const { return folder_ / "source"; }
 
+  // The parent for scratch folders. It stays where it is when another checkout takes its turn.
+  [[nodiscard]] fs::path scratch() const { return folder_ / shared_name / "scratch"; }
+
   // Objects written here stay out of the user's repository. Every checkout of the folder sees them.
   [[nodiscard]] git_repository* handle() const { return repo_.get(); }
 
@@ -34,12 +37,11 @@ class Checkout {
   // Of the revision that it was last moved to. They are left out.
   [[nodiscard]] const LackingFiles& lacking() const { return lacking_; }
 
-  // Whether the next move removes the files that git does not track.
-  [[nodiscard]] bool loses_untracked_files() const;
+  // Whether a move to this tree begins with an empty folder, without the files that git does not track.
+  [[nodiscard]] bool starts_anew_for(const std::string& tree) const;
 
-  // Files that stay the same keep their times. `drop_builds` is called for a change that no build tool would
-  // notice.
-  void move_to(const Revision& revision, const std::function<void()>& drop_builds);
+  // Files that stay the same keep their times.
+  void move_to(const Revision& revision);
 
   // The tree less those of the folders that it has.
   [[nodiscard]] std::string without(const std::string& tree, const Words& folders) const;
@@ -52,9 +54,9 @@ class Checkout {
  private:
   [[nodiscard]] fs::path objects() const { return folder_ / shared_name / "objects"; }
   void link_to(const Repository& origin);
-  void clear();
+  void clear(const Revision& next);
   void renew_files_since_last_loan() const;
-  void write_files(const std::string& old_tree, const std::string& tree, const Words* only, bool cleans);
+  Words write_files(const std::string& old_tree, const std::string& tree, const Words* only);
   [[nodiscard]] std::string checked_out_tree() const;
 
   Repository origin_;

@@ -9,6 +9,14 @@
 namespace bisect {
 namespace {
 
+std::vector<std::string_view> lines_with_ends(std::string_view text) {
+  std::vector<std::string_view> lines;
+  while (!text.empty())
+    text.remove_prefix(
+        lines.emplace_back(text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1)).size());
+  return lines;
+}
+
 bool is_code(std::string_view line) {
   line = trim(line);
   return !line.empty() && !line.starts_with("//") && !line.starts_with("/*") && !line.starts_with("#include");
@@ -65,6 +73,20 @@ std::vector<Hunk> hunks_between(const std::string& before, const std::string& af
                               &options, nullptr, nullptr, note, nullptr, &hunks),
              "compare two files");
   return hunks;
+}
+
+std::string undo_hunks(const std::string& before, const std::string& after, const std::vector<Hunk>& hunks) {
+  const auto old_lines = lines_with_ends(before);
+  const auto new_lines = lines_with_ends(after);
+  std::string text;
+  size_t next = 1;
+  for (const Hunk& hunk : hunks) {
+    for (; next < hunk.new_start; ++next) text += new_lines.at(next - 1);
+    for (size_t i = 0; i < hunk.old_count; ++i) text += old_lines.at(hunk.old_start + i - 1);
+    next += hunk.new_count;
+  }
+  for (; next <= new_lines.size(); ++next) text += new_lines[next - 1];
+  return text;
 }
 
 std::string unified_diff(const std::string& before, const std::string& after, const std::string& name) {

@@ -17,6 +17,9 @@ struct Hunk {
 
 std::vector<Hunk> hunks_between(const std::string& before, const std::string& after);
 
+// `after`, with the lines of `before` in place of these hunks. They must be in order.
+std::string undo_hunks(const std::string& before, const std::string& after, const std::vector<Hunk>& hunks);
+
 // "" if they are equal.
 std::string unified_diff(const std::string& before, const std::string& after, const std::string& name);
 

@@ -23,7 +23,7 @@ LackingFiles::LackingFiles(git_repository* repo, const Revision& revision, const
   for (const auto& path : paths_) {
     if (has(Words{".gitattributes", ".gitmodules"}, fs::path(path).filename().string())) refuse(path);
   }
-  if (!empty()) tree_ = editor.write_tree();
+  tree_ = editor.write_tree();
 }
 
 void LackingFiles::refuse(const std::string& path) const {

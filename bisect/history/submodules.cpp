@@ -69,7 +69,7 @@ void move_to(const std::string& commit, const UsersCopy& copy, const fs::path& f
 }
 
 void check_out_below(const UsersCopy& parent, git_repository* repo, const std::string& tree,
-                     const fs::path& source, bool cleans, int depth) {
+                     const fs::path& source, int depth) {
   if (!is_file(source / ".gitmodules") || depth > deepest_submodule) return;
   for (const auto& setting :
        split(git_in(source, {"config", "-z", "-f", ".gitmodules", "--get-regexp", R"(^submodule\..*\.path$)"})
@@ -88,21 +88,20 @@ void check_out_below(const UsersCopy& parent, git_repository* repo, const std::s
     move_to(commit, copy, source / path,
             shell_join({"git", "config", "-f", parent.git_folder / "config", "submodule." + name + ".url",
                         "NEW-URL"}));
-    if (cleans) output_of({"git", "clean", "-q", "-ffdx"}, source / path);
     const Repository inner(source / path);
-    check_out_below(copy, inner.handle(), inner.commit(commit).tree, source / path, cleans, depth + 1);
+    check_out_below(copy, inner.handle(), inner.commit(commit).tree, source / path, depth + 1);
   }
 }
 
 }  // namespace
 
 void check_out_submodules(const Repository& origin, git_repository* workspace, const std::string& tree,
-                          const fs::path& source, bool cleans) {
+                          const fs::path& source) {
   if (!is_file(source / ".gitmodules")) return;
   const std::string url =
       answer_of(source, {"config", "-f", origin.common_folder() / "config", "remote.origin.url"});
   check_out_below({origin.common_folder(), origin.root(), url.empty() ? origin.root().string() : url},
-                  workspace, tree, source, cleans, 0);
+                  workspace, tree, source, 0);
 }
 
 }  // namespace bisect

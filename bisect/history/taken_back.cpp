@@ -10,14 +10,6 @@ namespace {
 // Lines such as `return true;` are written anywhere, so their return elsewhere is no sign of a move.
 constexpr size_t shortest_telling_line = 24;
 
-std::vector<std::string_view> lines_with_ends(std::string_view text) {
-  std::vector<std::string_view> lines;
-  while (!text.empty())
-    text.remove_prefix(
-        lines.emplace_back(text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1)).size());
-  return lines;
-}
-
 // Edits to neighbouring lines make one hunk, though they may have nothing to do with each other.
 std::vector<Hunk> line_by_line(const std::vector<Hunk>& hunks) {
   std::vector<Hunk> single;
@@ -49,7 +41,7 @@ std::set<std::string> lines_written_by(const Repository& repository, const std::
   std::set<std::string> written;
   for (const auto& path : changed_paths(repository.handle(), parent_tree, commit.tree)) {
     const std::string text = repository.read(commit.tree, path).value_or("");
-    const auto lines = lines_with_ends(text);
+    const auto lines = lines_of(text);
     for (const Hunk& hunk : hunks_between(repository.read(parent_tree, path).value_or(""), text)) {
       for (size_t i = 0; i < hunk.new_count; ++i) written.emplace(trim(lines.at(hunk.new_start + i - 1)));
     }
@@ -72,7 +64,7 @@ TakenBack::TakenBack(const Repository& repository, const Revision& commit, const
         line_by_line(hunks_between(file.before.value_or(""), until_now.value_or("")));
     const std::vector<Hunk> lasting = line_by_line(hunks_between(file.before.value_or(""), now.value_or("")));
     const std::string after = file.after.value_or("");
-    const auto new_lines = lines_with_ends(after);
+    const auto new_lines = lines_of(after);
     for (const Hunk& hunk : line_by_line(hunks_between(file.before.value_or(""), after))) {
       if (!shift_of_lines(lasting, hunk.old_start, hunk.old_count) ||
           shift_of_lines(were_there, hunk.old_start, hunk.old_count))
@@ -101,19 +93,13 @@ std::optional<std::string> TakenBack::applied_to(git_repository* scratch, const 
     }
     if (!current) return std::nullopt;
     const std::vector<Hunk> edits = line_by_line(hunks_between(*file.after, *current));
-    const auto old_lines = lines_with_ends(*file.before);
-    const auto lines = lines_with_ends(*current);
-    std::string text;
-    size_t next = 1;
-    for (const Hunk& hunk : file.hunks) {
+    std::vector<Hunk> hunks = file.hunks;
+    for (Hunk& hunk : hunks) {
       const auto shift = shift_of_lines(edits, hunk.new_start, hunk.new_count);
       if (!shift) return std::nullopt;
-      for (; next < hunk.new_start + *shift; ++next) text += lines.at(next - 1);
-      for (size_t i = 0; i < hunk.old_count; ++i) text += old_lines.at(hunk.old_start + i - 1);
-      next += hunk.new_count;
+      hunk.new_start += *shift;
     }
-    for (; next <= lines.size(); ++next) text += lines[next - 1];
-    editor.put(path, text);
+    editor.put(path, undo_hunks(*file.before, *current, hunks));
   }
   return editor.write_tree();
 }

@@ -70,19 +70,12 @@ bool TreeEditor::drop_hunks(const std::string& path, const std::set<size_t>& lin
       dropped.insert(&*nearest);
   }
 
-  const auto old_lines = lines_of(original);
-  const auto new_lines = lines_of(edited);
-  std::string text;
-  size_t next = 1;
-  for (const Hunk* hunk : dropped) {
-    for (; next < hunk->new_start; ++next) text.append(new_lines[next - 1]) += '\n';
-    for (size_t i = 0; i < hunk->old_count; ++i) text.append(old_lines[hunk->old_start + i - 1]) += '\n';
-    next += hunk->new_count;
-  }
-  for (; next <= new_lines.size(); ++next) text.append(new_lines[next - 1]) += '\n';
-  if (!dropped.empty()) edited_[path] = std::move(text);
-  if (!dropped.empty() && dropped.size() == hunks.size()) restore(path);
-  return !dropped.empty();
+  if (dropped.empty()) return false;
+  std::vector<Hunk> in_order;
+  for (const Hunk* hunk : dropped) in_order.push_back(*hunk);
+  edited_[path] = undo_hunks(original, edited, in_order);
+  if (dropped.size() == hunks.size()) restore(path);
+  return true;
 }
 
 std::optional<std::string> TreeEditor::text(const std::string& path) const {
@@ -100,6 +93,7 @@ Words TreeEditor::edited_paths() const {
 }
 
 std::string TreeEditor::write_tree() const {
+  if (edited_.empty()) return base_tree_;
   std::vector<git_tree_update> updates;
   for (const auto& [path, text] : edited_) {
     const git::Entry entry = git::find_entry(repo_, base_tree_, path);

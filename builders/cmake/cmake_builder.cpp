@@ -8,10 +8,10 @@
 #include "bisect/base/host.h"
 #include "builders/cmake/cmake_tree.h"
 #include "builders/cmake/llvm_layer.h"
-#include "builders/cmake/read_graph.h"
 #include "builders/cmake/tuned_build.h"
 #include "builders/common/programs_under_test.h"
 #include "builders/common/toolchain_files.h"
+#include "builders/ninja/ninja_steps.h"
 
 namespace bisect {
 namespace {

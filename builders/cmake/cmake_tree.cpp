@@ -7,7 +7,6 @@
 #include "bisect/base/error.h"
 #include "bisect/base/hash.h"
 #include "bisect/base/host.h"
-#include "builders/cmake/configured_files.h"
 #include "builders/common/build_errors.h"
 #include "builders/common/build_step.h"
 #include "builders/common/build_tools.h"
@@ -109,17 +108,15 @@ CMakeTree::Stamp CMakeTree::stamp(const Words& arguments) const {
   Hasher cache;
   Hasher all;
   cache.add_all(arguments);
-  const NinjaEdge* regenerate = manifest().producer("build.ninja");
-  for (const auto& input : regenerate == nullptr ? Words{} : regenerate->implicit) {
-    const fs::path path = (folder_ / input).lexically_normal();
+  for (const auto& path : manifest().configuration_files()) {
     if (!is_within(path, site_.source)) continue;
     if (!is_file(path)) {
-      cache.add("gone").add(input);
+      cache.add("gone").add(path.string());
       continue;
     }
     const std::string content = read_file(path);
-    if (may_fill_cache(content)) cache.add(input).add(content);
-    if (path.filename() != "CMakeLists.txt") cache.add(input);
+    if (may_fill_cache(content)) cache.add(path.string()).add(content);
+    if (path.filename() != "CMakeLists.txt") cache.add(path.string());
     all.add(program_identity(path));  // with its time, which is what Ninja goes by
   }
   return {cache.hex(), all.add(cache.hex()).hex()};
@@ -155,32 +152,24 @@ std::optional<Unbuildable> CMakeTree::configure(const fs::path& project, Words a
   }
   fs::remove(stamp_file);
   if (!keep_cache) fs::remove(folder_ / "CMakeCache.txt");
-  const fs::path list = site_.area / "configured-files";
-  if (!is_file(list)) start_afresh();  // CMake was killed, and what it wrote is not known
   was_empty_ = !is_folder(folder_);
-  std::vector<ConfiguredFiles> configured{{list, folder_, !keep_cache}};
-  if (rerun == Rerun::always) configured.emplace_back(site_.area / "configured-sources", site_.source, true);
   for (const char* log : check_logs) fs::remove(folder_ / log);
   const ProcessResult result = run_build_step(
       site_, {.argv = arguments, .folder = site_.area, .environment = environment_, .on_tick = [&] {
                 log_.show({.what = "configuring"});
               }});
-  for (auto& files : configured) files.save();
   for (const char* log : check_logs) {
     if (is_file(folder_ / log)) throw_if_a_check_was_killed(read_file(folder_ / log));
   }
   if (!result.ok()) return diagnose(result);
   manifest_.emplace(folder_);
-  regenerated_ = true;
   const Stamp now = stamp(arguments);
   write_file(stamp_file, now.cache + now.all);
   return std::nullopt;
 }
 
-void CMakeTree::remove_dead_outputs(const std::string& manifest_name) {
-  if (!std::exchange(regenerated_, false)) return;
-  const ProcessResult dead =
-      run_process({.argv = {"ninja", "-n", "-f", manifest_name, "-t", "cleandead"}, .folder = folder_});
+void CMakeTree::remove_dead_outputs() const {
+  const ProcessResult dead = run_process({.argv = {"ninja", "-n", "-t", "cleandead"}, .folder = folder_});
   const std::string_view prefix = "Remove ";
   for (const auto line : lines_of(dead.output)) {
     if (!line.starts_with(prefix)) continue;
@@ -188,7 +177,7 @@ void CMakeTree::remove_dead_outputs(const std::string& manifest_name) {
     // CMake names an output a second time by its whole path, which Ninja takes for another, unused file.
     if (path.is_absolute() && is_within(path, folder_)) continue;
     // Precompiled headers are bisect's own, and CMake's manifest does not know them.
-    if (*path.begin() == "bisect-pch" && manifest_name == "build.ninja") continue;
+    if (*path.begin() == "bisect-pch") continue;
     // What a rule made at one revision, CMake itself may write at the next.
     std::error_code gone;
     if (fs::last_write_time(folder_ / path, gone) < opened_at_) remove_output(path);

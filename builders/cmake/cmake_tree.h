@@ -8,10 +8,10 @@
 
 #include "bisect/base/process.h"
 #include "bisect/model/builder.h"
-#include "builders/cmake/ninja_manifest.h"
 #include "builders/common/ccache.h"
 #include "builders/common/host_compiler.h"
 #include "builders/common/options.h"
+#include "builders/ninja/ninja_manifest.h"
 
 namespace bisect {
 
@@ -75,8 +75,8 @@ class CMakeTree {
   // A project may send an output anywhere. One that lies outside the workspace is left alone.
   void remove_output(const fs::path& output) const;
 
-  // Removes what an earlier revision built and this one has no rule for.
-  void remove_dead_outputs(const std::string& manifest_name = "build.ninja");
+  // Removes what an earlier revision built and this one has no rule for, such as a program that it lacks.
+  void remove_dead_outputs() const;
 
   [[nodiscard]] BuildWork work() const;
 
@@ -95,7 +95,6 @@ class CMakeTree {
   Environment environment_;
   std::optional<NinjaManifest> manifest_;
   std::string plain_configuration_;
-  bool regenerated_ = false;
   fs::file_time_type opened_at_ = fs::file_time_type::clock::now();
   bool was_empty_ = false;
   size_t compile_steps_ = 0;

@@ -43,7 +43,6 @@ std::optional<ProcessResult> precompile(CMakeTree& tree, TunedManifest& tuned, H
   std::map<size_t, int> dropped;
   while (true) {
     const Words headers = tuned.write(plan);
-    tree.remove_dead_outputs(TunedManifest::file_name);
     if (headers.empty()) return std::nullopt;
     ProcessResult result = tree.make(headers, TunedManifest::file_name);
     if (result.ok()) return std::nullopt;

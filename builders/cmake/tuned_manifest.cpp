@@ -25,6 +25,30 @@ Words include_folders_of(const NinjaEdge& edge, const fs::path& build_folder) {
   return folders;
 }
 
+// To preprocess a member, Clang reads the group's list of headers in place of the precompiled one, which
+// would take a third as long as compiling it. ccache has their hash already, so only their macros are given.
+std::string list_for_clang(size_t group, const std::string& includes) {
+  return fmt::format(
+      "#if __INCLUDE_LEVEL__ > 0 && !defined(BISECT_WHOLE_HEADERS)\n#include "
+      "\"{}.h.pch.macros\"\n#else\n{}#endif\n",
+      group, includes);
+}
+
+// The shell line that follows the command for a precompiled header, and writes the files beside it.
+std::string summary_of_header(const std::string& command, const std::string& flags, bool clang) {
+  const auto preprocess = [&](const std::string& how) {
+    return replace_all(command, "-o $out", "-E " + how);
+  };
+  std::string line = fmt::format("{} && echo {} >> $out.ii && cmake -E md5sum $out.ii > $out.sum",
+                                 preprocess("-dD -o $out.ii"), flags);
+  if (!clang) return line;
+  // Macros cannot say that a header with `#pragma once` has been read.
+  return line +
+         R"( && if xargs grep -ls 'pragma.*once' < $DEP_FILE | grep -q .; then )"
+         R"(printf '#define BISECT_WHOLE_HEADERS\n#include "%s"\n' $$(basename $in) > $out.macros; else )" +
+         preprocess("-dM -o $out.macros") + "; fi";
+}
+
 NinjaEdge& rewrite_of(std::map<const NinjaEdge*, NinjaEdge>& rewrites, const NinjaEdge* edge) {
   return rewrites.try_emplace(edge, *edge).first->second;
 }
@@ -99,7 +123,8 @@ std::vector<const TunedManifest::Unit*> TunedManifest::members_of(const HeaderGr
   return largest;
 }
 
-std::string TunedManifest::group_text(size_t number, bool share_code, Rewrites& rewrites) const {
+void TunedManifest::add_group(size_t number, bool share_code, Rewrites& rewrites,
+                              NinjaStatements& added) const {
   const auto& members = members_.at(number);
   const NinjaEdge& model = *members[0]->edge;
   const std::string header = group_file(number, ".h");
@@ -115,7 +140,9 @@ std::string TunedManifest::group_text(size_t number, bool share_code, Rewrites& 
       bindings["description"] = description;
       bindings.erase("deps");  // CMake has Ninja forget the dependencies of outputs that it does not know
     }
-    return ninja_rule_text(fmt::format("{}_{}", role, number), bindings);
+    std::string name = fmt::format("CXX_COMPILER_{}_{}", role, number);
+    added.rules[name] = bindings;
+    return name;
   };
   const std::string command = manifest_.rule(model.rule).at("command");
   const auto with = [&](const std::string& flags) {
@@ -127,14 +154,16 @@ std::string TunedManifest::group_text(size_t number, bool share_code, Rewrites& 
   std::string precompile = "-x c++-header";
   if (tuning_.clang) precompile += " -Xclang -fno-pch-timestamp -fpch-instantiate-templates";
   if (share_code) precompile += " -fpch-codegen";
-  // ccache reads the checksum file in place of hashing the header again for every member.
-  std::string text =
-      rule("PRECOMPILE", with(precompile) + " && cmake -E md5sum $out > $out.sum", "Precompiling $in");
-  text += rule("MEMBER",
-               with(use) + " >/dev/null 2>&1 || { echo $out >> bisect-pch/fallbacks; " + command + "; }", "");
+  const std::string precompile_rule =
+      rule("PRECOMPILE",
+           with(precompile) + " && " + summary_of_header(with(precompile), precompile, tuning_.clang),
+           "Precompiling $in");
+  const std::string member_rule =
+      rule("MEMBER",
+           with(use) + " >/dev/null 2>&1 || { echo $out >> bisect-pch/fallbacks; " + command + "; }", "");
 
   NinjaEdge edge{.outputs = {compiled},
-                 .rule = fmt::format("PRECOMPILE_{}", number),
+                 .rule = precompile_rule,
                  .inputs = {header},
                  .bindings = model.bindings,
                  .explicit_outputs = 1};
@@ -147,27 +176,26 @@ std::string TunedManifest::group_text(size_t number, bool share_code, Rewrites& 
       if (!has(edge.order_only, earlier)) edge.order_only.push_back(earlier);
     }
     NinjaEdge& rewritten = rewrite_of(rewrites, member->edge);
-    rewritten.rule = fmt::format("MEMBER_{}", number);
+    rewritten.rule = member_rule;
     rewritten.implicit.push_back(compiled);
   }
   edge.bindings["INCLUDES"] += " " + replace_all(shell_join(include_flags), "$", "$$");
   edge.bindings["DEP_FILE"] = compiled + ".d";
   if (members[0]->is_optimised) edge.bindings["FLAGS"] += std::string(" ") + generator_optimisation;
-  text += edge.text();
-  if (!share_code) return text;
+  added.edges.push_back(edge);
+  if (!share_code) return;
 
   write_if_changed(folder_ / "bisect-pch/empty.cpp", "");
   const std::string archive = group_file(number, ".a");
-  text += rule("SHARE",
-               with(use + " -Xclang -building-pch-with-obj") +
-                   fmt::format(" && rm -f {0} && ar qcS {0} $out", archive),
-               "Precompiling the code of " + header);
+  edge.rule = rule("SHARE",
+                   with(use + " -Xclang -building-pch-with-obj") +
+                       fmt::format(" && rm -f {0} && ar qcS {0} $out", archive),
+                   "Precompiling the code of " + header);
   edge.outputs = {group_file(number, ".o"), archive};
-  edge.rule = fmt::format("SHARE_{}", number);
   edge.inputs = {"bisect-pch/empty.cpp"};
   edge.implicit = {compiled};
   edge.bindings["DEP_FILE"] = edge.outputs[0] + ".d";
-  return text + edge.text();
+  added.edges.push_back(edge);
 }
 
 void TunedManifest::link_shared_code(const std::map<const NinjaEdge*, size_t>& sharing,
@@ -189,7 +217,7 @@ void TunedManifest::link_shared_code(const std::map<const NinjaEdge*, size_t>& s
 Words TunedManifest::write(const HeaderPlan& plan) {
   Rewrites rewrites;
   std::map<const NinjaEdge*, size_t> sharing;
-  std::string groups_text;
+  NinjaStatements changes;
   Words precompiled;
   members_.clear();
   shared_code_.clear();
@@ -201,13 +229,14 @@ Words TunedManifest::write(const HeaderPlan& plan) {
       if (is_file(header)) includes += fmt::format("#include \"{}\"\n", header);
     }
     if (members.empty() || includes.empty()) continue;
+    if (tuning_.clang) includes = list_for_clang(number, includes);
     // A precompiled header holds the paths of its files, so ccache must not offer it to another workspace.
     write_if_changed(folder_ / group_file(number, ".h"), includes + "// " + folder_.string() + "\n");
     members_[number] = members;
     const bool share_code = tuning_.can_share_code && plan.shared_code && !members[0]->is_optimised &&
                             members.size() >= members_to_share_code;
     if (share_code) shared_code_.push_back(group_file(number, ".a"));
-    groups_text += group_text(number, share_code, rewrites);
+    add_group(number, share_code, rewrites, changes);
     precompiled.push_back(group_file(number, tuning_.clang ? ".h.pch" : ".h.gch"));
     for (const Unit* member : members) {
       if (share_code) sharing[member->edge] = number;
@@ -219,20 +248,15 @@ Words TunedManifest::write(const HeaderPlan& plan) {
       rewrite_of(rewrites, unit.edge).bindings["FLAGS"] += std::string(" ") + generator_optimisation;
   }
 
-  // A rule must stand before its first use, and the new edges need nothing that CMake declares.
-  std::string text = groups_text;
-  size_t copied = 0;
-  for (const auto& [original, rewritten] : rewrites) {
-    text.append(manifest_.text(), copied, original->begin - copied).append(rewritten.text());
-    copied = original->end;
-  }
-  write_if_changed(folder_ / file_name, text.append(manifest_.text(), copied));
+  for (auto& [original, rewritten] : rewrites) changes.edges.push_back(std::move(rewritten));
+  write_if_changed(folder_ / file_name, manifest_.text_with(changes));
   return precompiled;
 }
 
 std::vector<const NinjaEdge*> TunedManifest::members_by_size(size_t group) const {
   std::multimap<std::uintmax_t, const NinjaEdge*> by_size;
-  for (const Unit* member : members_.contains(group) ? members_.at(group) : std::vector<const Unit*>{})
+  if (!members_.contains(group)) return {};
+  for (const Unit* member : members_.at(group))
     by_size.emplace(is_file(member->source.path) ? fs::file_size(member->source.path) : 0, member->edge);
   std::vector<const NinjaEdge*> edges;
   for (const auto& [size, edge] : by_size) edges.push_back(edge);

@@ -4,6 +4,9 @@
 // with its group's header is compiled again without it, by the same Ninja step. With Clang, a large
 // group's inline functions are also compiled only once ("shared code"), into an object that each
 // program using the group links.
+//
+// ccache must know when two precompiled headers are alike, though their bytes may differ. It reads a file
+// beside each for that, which holds the hash of the preprocessed headers.
 #pragma once
 
 #include <map>
@@ -11,7 +14,7 @@
 #include <set>
 
 #include "builders/cmake/header_plan.h"
-#include "builders/cmake/ninja_manifest.h"
+#include "builders/ninja/ninja_manifest.h"
 
 namespace bisect {
 
@@ -71,7 +74,7 @@ class TunedManifest {
   using Rewrites = std::map<const NinjaEdge*, NinjaEdge>;
 
   [[nodiscard]] std::vector<const Unit*> members_of(const HeaderGroup& group, const HeaderPlan& plan) const;
-  std::string group_text(size_t number, bool share_code, Rewrites& rewrites) const;
+  void add_group(size_t number, bool share_code, Rewrites& rewrites, NinjaStatements& added) const;
   void link_shared_code(const std::map<const NinjaEdge*, size_t>& sharing, Rewrites& rewrites) const;
 
   const NinjaManifest& manifest_;

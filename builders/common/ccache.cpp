@@ -8,6 +8,22 @@
 namespace bisect {
 namespace {
 
+// The assembler reads files that the preprocessor never sees. ccache runs the preprocessor through this
+// script, which fails where the text names such a file, and ccache then compiles without its cache.
+constexpr const char* preprocessor_guard_name = "bisect-preprocess";
+constexpr const char* preprocessor_guard = R"sh(#!/bin/sh
+printed=$(mktemp) || exit
+trap 'rm -f "$printed"' EXIT
+output=$printed previous=
+for word; do
+  if [ "$previous" = -o ]; then output=$word; fi
+  previous=$word
+done
+"$@" >"$printed" && cat "$printed" || exit
+LC_ALL=C grep -Eqi '\.(incbin|include)[[:space:]"\\]' "$output"
+[ $? = 1 ]
+)sh";
+
 std::string file_url(const fs::path& folder) {
   std::string url = "file:";
   for (const unsigned char byte : folder.string())
@@ -39,14 +55,19 @@ Environment settings_for_pair(const PairCache& pair, const Environment& search) 
                        {"CCACHE_STATSLOG", search.at("CCACHE_STATSLOG")},
                        {"CCACHE_REMOTE_STORAGE", objects},
                        {"CCACHE_SECONDARY_STORAGE", objects},  // its name before ccache 4.7
+                       // These widen no hit here, but without them ccache refuses a precompiled header.
+                       {"CCACHE_SLOPPINESS", "include_file_ctime,include_file_mtime,time_macros"},
                        {"SCCACHE_RECACHE", "1"}};
+  // ccache would split a whole path at its spaces.
+  const fs::path guard = pair.folder / "bin" / preprocessor_guard_name;
+  write_file(guard, preprocessor_guard);
+  make_executable(guard);
+  settings["PATH"] = environment_variable("PATH") + ":" + guard.parent_path().string();
   std::optional<std::string> limits;
   if (pair.may_read) {
-    // None of these widens a hit without the direct mode, but ccache wants them to use a precompiled header.
-    settings["CCACHE_SLOPPINESS"] = "include_file_ctime,include_file_mtime,time_macros";
     settings["CCACHE_NODIRECT"] = "1";
+    settings["CCACHE_PREFIX_CPP"] = preprocessor_guard_name;
   } else {
-    settings["CCACHE_SLOPPINESS"] = search.at("CCACHE_SLOPPINESS");
     settings["CCACHE_RECACHE"] = "1";
     limits = limits_of_cache(search);
   }

@@ -65,7 +65,7 @@ fs::path take_free_folder(const Repository& origin, const fs::path& parent, std:
 Workspace::Workspace(const Repository& origin, const fs::path& parent)
     : origin_(origin), folder_(take_free_folder(origin, parent, lock_)), checkout_(origin, folder_) {
   builds_.drop_old();
-  ScratchFolder::remove_abandoned(scratch());
+  ScratchFolder::remove_abandoned(checkout_.scratch());
 }
 
 // The lock file stays, so that two runs cannot come to hold different ones.
@@ -83,8 +83,6 @@ void Workspace::drop_idle(const fs::path& parent) {
     }
   }
 }
-
-fs::path Workspace::scratch() const { return folder_ / Checkout::shared_name / "scratch"; }
 
 fs::path Workspace::new_log(const std::string& name) const {
   const fs::path folder = folder_ / "logs";
@@ -128,8 +126,8 @@ bool Workspace::is_empty() const { return entries_in_place(folder_) == std::vect
 void Workspace::check_out(const Revision& revision) {
   Checkout& checkout = checkout_in_place();
   if (!checkout.is_untouched()) make_writable(checkout.source());
-  if (checkout.loses_untracked_files()) builds_.drop_tied();
-  checkout.move_to(revision, [&] { builds_.drop_all(); });
+  if (checkout.starts_anew_for(revision.tree)) builds_.drop_tied();
+  checkout.move_to(revision);
 }
 
 BuildSite Workspace::site_for(const Revision& revision, const std::string& builder_key) const {

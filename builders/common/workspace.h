@@ -24,15 +24,12 @@ class Workspace {
   [[nodiscard]] const BuildFolders& builds() const { return builds_; }
   [[nodiscard]] fs::path pairs_folder() const { return folder_ / "pairs"; }
 
-  // The parent for scratch folders that stay where they are when a side comes or goes.
-  [[nodiscard]] fs::path scratch() const;
-
   // An empty file for a build's output. The oldest logs make room for it.
   [[nodiscard]] fs::path new_log(const std::string& name) const;
 
   // A checkout and build folders of their own. They begin empty, and lie on the shelf while not in place.
   struct Side {
-    explicit Side(const Workspace& workspace) : shelf(workspace.scratch()) {}
+    explicit Side(const Workspace& workspace) : shelf(workspace.checkout_.scratch()) {}
     ScratchFolder shelf;
     std::optional<Checkout> checkout;
   };

@@ -5,12 +5,12 @@
 #include "bisect/base/error.h"
 #include "bisect/base/hash.h"
 #include "builders/cmake/llvm_layer.h"
-#include "builders/cmake/read_graph.h"
 #include "builders/common/toolchain_files.h"
 #include "builders/halide/halide_llvm.h"
 #include "builders/halide/halide_toolchain.h"
 #include "builders/llvm/llvm_project.h"
 #include "builders/llvm/llvm_releases.h"
+#include "builders/ninja/ninja_steps.h"
 #include "builders/stack/stack_builder.h"
 
 namespace bisect {

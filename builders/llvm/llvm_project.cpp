@@ -5,8 +5,8 @@
 
 #include "bisect/base/hash.h"
 #include "bisect/base/host.h"
-#include "builders/cmake/read_graph.h"
 #include "builders/common/toolchain_files.h"
+#include "builders/ninja/ninja_steps.h"
 
 namespace bisect {
 namespace {

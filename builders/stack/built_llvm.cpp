@@ -28,15 +28,13 @@ std::optional<Unbuildable> BuiltLlvm::provide(const CMakeTree& project, const Wo
   CMakeTree& tree = tree_.value();
   const RE2 tool(RE2::QuoteMeta(root().string()) + R"(/(bin/[\w.+-]+))", RE2::Latin1);
   std::set<std::string> wanted;
-  std::multimap<std::string, const NinjaEdge*> tool_users;
   for (const NinjaEdge* edge : project.manifest().closure(targets)) {
     for (const fs::path input : edge->implicit) {
       if (is_within(input, root())) wanted.insert(input.lexically_relative(root()));
     }
     const std::string command = ninja_unescape(edge->binding("COMMAND"));
     re2::StringPiece rest(command);
-    for (std::string name; RE2::FindAndConsume(&rest, tool, &name);)
-      tool_users.emplace(*wanted.insert(name).first, edge);
+    for (std::string name; RE2::FindAndConsume(&rest, tool, &name);) wanted.insert(name);
   }
   for (const auto& [name, needed] : project_.needs().tools) wanted.insert(needed.target);
   std::erase_if(wanted,
@@ -51,25 +49,7 @@ std::optional<Unbuildable> BuiltLlvm::provide(const CMakeTree& project, const Wo
   has_failed_ = !made.result.ok();
   if (has_failed_) return tree.diagnose(made.result);
   shared_code_ = made.shared_code;
-  rerun_users_of_changed_tools(project, tool_users);
   return std::nullopt;
-}
-
-// CMake does not make a command depend on an imported program that it runs.
-void BuiltLlvm::rerun_users_of_changed_tools(const CMakeTree& project,
-                                             const std::multimap<std::string, const NinjaEdge*>& users) {
-  for (auto user = users.begin(); user != users.end();) {
-    const auto end = users.upper_bound(user->first);
-    const fs::path stamp = project.folder().parent_path() / "llvm-tools" / user->first;
-    const std::string now =
-        is_file(root() / user->first) ? Hasher().add_file(root() / user->first).hex() : "";
-    const bool has_changed = !is_file(stamp) || read_file(stamp) != now;
-    for (; user != end; ++user) {
-      const fs::path output = project.folder() / user->second->outputs.at(0);
-      if (has_changed && is_file(output)) project.remove_output(output);
-    }
-    write_if_changed(stamp, now);
-  }
 }
 
 Words BuiltLlvm::link_flags() const {

@@ -33,9 +33,6 @@ class BuiltLlvm : public LlvmLayer {
   [[nodiscard]] Words link_flags() const override;
 
  private:
-  void rerun_users_of_changed_tools(const CMakeTree& project,
-                                    const std::multimap<std::string, const NinjaEdge*>& users);
-
   LlvmProject project_;
   BuildSite site_;
   Log* log_ = nullptr;

@@ -144,8 +144,7 @@ std::string Overlay::manifest_for(const StepSet& wave, const BuildSite& site) co
   std::set<std::string> made;
   for (const size_t i : listed) made.insert(steps[i].edge.outputs.begin(), steps[i].edge.outputs.end());
   const bool has_ccache = find_program("ccache").has_value();
-  std::map<std::string, NinjaBindings> rules;
-  std::string edges;
+  NinjaStatements manifest;
   for (const size_t i : listed) {
     const StepKind kind = steps[i].kind;
     NinjaEdge edge = steps[i].edge;
@@ -165,8 +164,8 @@ std::string Overlay::manifest_for(const StepSet& wave, const BuildSite& site) co
     if (kind == StepKind::alias) {
       edge.rule = "phony";
       edge.bindings.clear();
-    } else if (!rules.contains(edge.rule)) {
-      NinjaBindings& rule = rules[edge.rule] = users_.manifest().rule(edge.rule);
+    } else if (!manifest.rules.contains(edge.rule)) {
+      NinjaBindings& rule = manifest.rules[edge.rule] = users_.manifest().rule(edge.rule);
       for (auto& [name, value] : rule) value = moved(value);
       // Each transplant starts from the user's objects again, and many compile the same files.
       std::string& command = rule["command"];
@@ -174,11 +173,9 @@ std::string Overlay::manifest_for(const StepSet& wave, const BuildSite& site) co
           is_plain_compile(command))
         command.insert(0, "ccache ");
     }
-    edges += edge.text();
+    manifest.edges.push_back(std::move(edge));
   }
-  std::string text;
-  for (const auto& [name, bindings] : rules) text += ninja_rule_text(name, bindings);
-  return text + edges;
+  return manifest.text();
 }
 
 // A generator often writes what it wrote before. So the steps run in waves, and those after a generator wait

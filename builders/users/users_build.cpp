@@ -27,14 +27,8 @@ UsersBuild::UsersBuild(const fs::path& folder, const BuilderContext& context,
       manifest_(folder),
       targets_(find_targets(context.options, words, required)),
       steps_(folders_, manifest_, targets_, scratch),
-      graph_(steps_.graph(targets_, compile_jobs(context.options))),
+      graph_(steps_.graph(compile_jobs(context.options))),
       configured_(written_at(folder / "build.ninja")) {
-  const NinjaEdge* regenerate = manifest_.producer("build.ninja");
-  for (const auto& input : regenerate == nullptr ? Words{} : regenerate->implicit) {
-    const fs::path path = folders_.normal(input);
-    if (is_within(path, folders_.source()))
-      graph_.configuration.insert(path.lexically_relative(folders_.source()));
-  }
   std::set<std::string> paths = graph_.configuration;
   for (const auto& [path, users] : graph_.users) paths.insert(path);
   find_revision(context.repository, paths);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "bisect/base/error.h"
-#include "builders/cmake/ninja_manifest.h"
 #include "builders/common/build_errors.h"
+#include "builders/ninja/ninja_manifest.h"
 #include "recipes/draft/draft.h"
 #include "recipes/judge/classify.h"
 #include "recipes/judge/judge.h"

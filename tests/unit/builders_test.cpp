@@ -4,10 +4,10 @@
 #include "bisect/base/error.h"
 #include "bisect/base/host.h"
 #include "builders/cmake/header_plan.h"
-#include "builders/cmake/ninja_manifest.h"
 #include "builders/common/build_errors.h"
 #include "builders/llvm/llvm_needs.h"
 #include "builders/llvm/llvm_runtimes.h"
+#include "builders/ninja/ninja_manifest.h"
 
 namespace bisect {
 namespace {
@@ -206,7 +206,11 @@ TEST(NinjaManifest, ReadsAndWritesEscapedPaths) {
   const NinjaEdge& found = *manifest.producer("/w/a:.o");
   EXPECT_EQ(found.inputs, Words{"x$.cpp"});
   EXPECT_EQ(found.text(), edge);
-  EXPECT_EQ(manifest.text().substr(found.begin, found.end - found.begin), edge);
+  NinjaEdge changed = found;
+  changed.bindings.clear();
+  EXPECT_EQ(
+      manifest.text_with({.edges = {changed}}),
+      "include rules.ninja\n\ntop = /w/\nbuild gen: phony ${top}z\n\n" + edge.substr(0, edge.find('\n') + 1));
   EXPECT_EQ(manifest.rule(found.rule).at("command"), "cc $in");
   EXPECT_EQ(manifest.closure({"a b.o"}).at(0)->inputs, Words{"/w/z"});
 }

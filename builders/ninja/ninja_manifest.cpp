@@ -1,4 +1,4 @@
-#include "builders/cmake/ninja_manifest.h"
+#include "builders/ninja/ninja_manifest.h"
 
 #include <functional>
 #include <unordered_set>
@@ -57,6 +57,10 @@ NinjaEdge parse_edge(std::string_view line, const NinjaBindings& variables) {
   return edge;
 }
 
+std::string ninja_escape(std::string_view text) {
+  return replace_all(replace_all(replace_all(std::string(text), "$", "$$"), " ", "$ "), ":", "$:");
+}
+
 void append_paths(std::string& text, std::string_view mark, const Words& paths) {
   if (!paths.empty()) text += mark;
   for (const auto& path : paths) text += " " + ninja_escape(path);
@@ -71,10 +75,6 @@ std::string bindings_text(const NinjaBindings& bindings) {
 
 }  // namespace
 
-std::string ninja_escape(std::string_view text) {
-  return replace_all(replace_all(replace_all(std::string(text), "$", "$$"), " ", "$ "), ":", "$:");
-}
-
 std::string ninja_unescape(std::string_view value) {
   std::string text;
   for (size_t i = 0; i < value.size(); ++i) {
@@ -85,10 +85,6 @@ std::string ninja_unescape(std::string_view value) {
     }
   }
   return text;
-}
-
-std::string ninja_rule_text(const std::string& name, const NinjaBindings& bindings) {
-  return "rule " + name + "\n" + bindings_text(bindings);
 }
 
 std::string NinjaEdge::binding(const std::string& name) const {
@@ -108,15 +104,22 @@ std::string NinjaEdge::text() const {
   return text + "\n" + bindings_text(bindings);
 }
 
+std::string NinjaStatements::text() const {
+  std::string text;
+  for (const auto& [name, bindings] : rules) text += "rule " + name + "\n" + bindings_text(bindings);
+  for (const auto& edge : edges) text += edge.text();
+  return text;
+}
+
 NinjaManifest::NinjaManifest(const fs::path& folder, const std::string& name)
-    : text_(read_file(folder / name)) {
-  parse(text_, folder, true);
+    : folder_(folder), text_(read_file(folder / name)) {
+  parse(text_, true);
   for (size_t i = 0; i < edges_.size(); ++i) {
     for (const auto& output : edges_[i].outputs) producers_.emplace(output, i);
   }
 }
 
-void NinjaManifest::parse(const std::string& text, const fs::path& folder, bool with_edges) {
+void NinjaManifest::parse(const std::string& text, bool with_edges) {
   NinjaBindings ignored;
   NinjaBindings* scope = &ignored;
   for (const auto line : lines_of(text)) {
@@ -131,7 +134,7 @@ void NinjaManifest::parse(const std::string& text, const fs::path& folder, bool 
     } else if (line.starts_with("rule ")) {
       scope = &rules_[std::string(trim(line.substr(5)))];
     } else if (line.starts_with("include ") && with_edges) {
-      parse(read_file(folder / ninja_unescape(trim(line.substr(8)))), folder, false);
+      parse(read_file(folder_ / ninja_unescape(trim(line.substr(8)))), false);
     } else if (equals != std::string_view::npos && !line.starts_with('#')) {
       if (!line.starts_with(' ')) scope = &variables_;
       const size_t value = std::min(line.find_first_not_of(' ', equals + 1), line.size());
@@ -174,6 +177,29 @@ std::map<std::string, fs::path> NinjaManifest::executables() const {
     }
   }
   return found;
+}
+
+std::vector<fs::path> NinjaManifest::configuration_files() const {
+  std::vector<fs::path> files;
+  if (const NinjaEdge* regenerate = producer("build.ninja")) {
+    for (const auto& input : regenerate->implicit) files.push_back((folder_ / input).lexically_normal());
+  }
+  return files;
+}
+
+// The changes come last, because a rule or a pool must stand before its first use.
+std::string NinjaManifest::text_with(const NinjaStatements& changes) const {
+  std::map<size_t, size_t> replaced;
+  for (const auto& edge : changes.edges) {
+    if (const NinjaEdge* original = producer(edge.outputs.at(0))) replaced[original->begin] = original->end;
+  }
+  std::string text;
+  size_t copied = 0;
+  for (const auto& [begin, end] : replaced) {
+    text.append(text_, copied, begin - copied);
+    copied = end;
+  }
+  return text.append(text_, copied) + "\n" + changes.text();
 }
 
 }  // namespace bisect

@@ -1,4 +1,4 @@
-// The part of Ninja's language that CMake writes.
+// Reads and writes the part of Ninja's language that CMake uses.
 #pragma once
 
 #include <map>
@@ -31,12 +31,19 @@ struct NinjaEdge {
   [[nodiscard]] std::string text() const;
 };
 
+// Rules and edges of our own. They are a whole manifest, or changes to CMake's.
+struct NinjaStatements {
+  std::map<std::string, NinjaBindings> rules;
+  std::vector<NinjaEdge> edges;
+
+  [[nodiscard]] std::string text() const;
+};
+
 class NinjaManifest {
  public:
   // Reads the manifest, and the rules of the files that it includes.
   explicit NinjaManifest(const fs::path& folder, const std::string& name = "build.ninja");
 
-  [[nodiscard]] const std::string& text() const { return text_; }
   [[nodiscard]] const std::vector<NinjaEdge>& edges() const { return edges_; }
   [[nodiscard]] const NinjaBindings& rule(const std::string& name) const { return rules_.at(name); }
 
@@ -50,9 +57,16 @@ class NinjaManifest {
   // File name -> path, relative to the build folder.
   [[nodiscard]] std::map<std::string, fs::path> executables() const;
 
- private:
-  void parse(const std::string& text, const fs::path& folder, bool with_edges);
+  // The files that CMake has read, and that make it run again when they change. The paths are whole.
+  [[nodiscard]] std::vector<fs::path> configuration_files() const;
 
+  // The manifest with these added. An edge replaces the one that has its first output.
+  [[nodiscard]] std::string text_with(const NinjaStatements& changes) const;
+
+ private:
+  void parse(const std::string& text, bool with_edges);
+
+  fs::path folder_;
   std::string text_;
   NinjaBindings variables_;
   std::map<std::string, NinjaBindings> rules_;
@@ -60,11 +74,7 @@ class NinjaManifest {
   std::unordered_map<std::string, size_t> producers_;
 };
 
-std::string ninja_escape(std::string_view text);
-
 // A binding's value as the shell sees it; variables in it are taken to be empty.
 std::string ninja_unescape(std::string_view value);
-
-std::string ninja_rule_text(const std::string& name, const NinjaBindings& bindings);
 
 }  // namespace bisect
