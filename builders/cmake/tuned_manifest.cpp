@@ -131,7 +131,7 @@ void TunedManifest::add_group(size_t number, bool share_code, Rewrites& rewrites
   const std::string compiled = header + (tuning_.clang ? ".pch" : ".gch");
   const std::string use = tuning_.clang
                               ? "-Xclang -fno-pch-timestamp -Xclang -include-pch -Xclang " + compiled
-                              : "-fpch-preprocess -fpch-deps -include " + header;
+                              : "-fpch-preprocess -include " + header;
 
   const auto rule = [&](std::string_view role, const std::string& command, const std::string& description) {
     NinjaBindings bindings = manifest_.rule(model.rule);

@@ -119,6 +119,25 @@ def test_attributes_that_change_within_the_range(repo, bisect, attributes, path,
     assert found(report) == [("cause", culprit)] and report["findings"][0]["confidence"] == 1
 
 
+@pytest.mark.parametrize("rules", [".gitattributes", ".git/info/attributes"])
+def test_files_are_filtered_as_git_filters_them(repo, bisect, rules):
+    """The file is kept in base64 from the third commit on, as if it had moved to Git LFS."""
+    repo.git("config", "filter.big.clean", "base64")
+    repo.git("config", "filter.big.smudge", "base64 -d")
+    if rules == ".gitattributes":
+        repo.states("gg")
+    repo.commit({rules: "state filter=big\nother filter=unknown\n", "state": "g\n", "other": "kept"})
+    commits = repo.states("ggbb")
+    before = snapshot(repo.path)
+    script = bisect.file("t.sh", "#!/bin/sh\ngrep -qx kept other || [ ! -e other ] || exit 125\ngrep -qx g state\n")
+    assert found(bisect("run", *repo.ends(), "--script", script)) == [("cause", commits[2])]
+    assert snapshot(repo.path) == before
+
+    repo.git("config", "filter.big.smudge", "no-such-program")
+    report = bisect("run", "--fresh", *repo.ends(), "--script", script)
+    assert report["outcome"] == "error" and "cannot check out state" in report["message"]
+
+
 def test_a_hooks_variables_do_not_lead_git_to_the_users_repository(repo, bisect, inner):
     with_submodule(repo, inner)
     script = bisect.file("t.sh", "#!/bin/sh\ngit reset -q --hard\ngrep -q g sub/state\n")
