@@ -15,6 +15,10 @@ constexpr double z_to_differ = 3.4;
 constexpr double z_to_take_sides = 2.7;
 constexpr double z_of_interval = 1.96;
 
+constexpr double seconds_for_comparison = 1200;
+constexpr double rounds_however_slow = 30;
+constexpr double rounds_however_quick = 400;
+
 constexpr double default_least_effect = 0.01;
 constexpr double least_share_of_exact_change = 0.1;
 constexpr double negligible_share = 0.05;  // of the whole change; no more samples are spent on ruling it out
@@ -34,6 +38,11 @@ std::vector<double> weighted_by_round(const Samples& samples, const std::vector<
 }
 
 }  // namespace
+
+size_t most_rounds_for(double test_seconds) {
+  const double affordable = seconds_for_comparison / (2 * test_seconds + 1e-3);
+  return size_t(std::clamp(affordable, rounds_however_slow, rounds_however_quick));
+}
 
 Samples MetricComparer::sample_until(const std::vector<size_t>& positions,
                                      const std::function<bool(const Samples&)>& decided) {

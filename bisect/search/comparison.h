@@ -13,6 +13,9 @@ namespace bisect {
 // By position asked for, then by round.
 using Samples = std::vector<std::vector<double>>;
 
+// For a comparison of two revisions, so that a slow test does not take all day.
+size_t most_rounds_for(double test_seconds);
+
 class Meter {
  public:
   virtual ~Meter() = default;
@@ -29,7 +32,7 @@ class Meter {
   // Whether an earlier invocation has begun that series.
   virtual bool has_samples(const std::vector<size_t>& /*positions*/) { return false; }
 
-  virtual size_t most_rounds() { return 400; }
+  virtual size_t most_rounds() { return most_rounds_for(0); }
 
   // Brings the prior, the costs and the positions that are built up to date.
   virtual void update(Problem& /*problem*/, Evidence& /*evidence*/) {}

@@ -21,7 +21,6 @@ struct CostModel {
   double build_overhead = 1;        // checkout, configuring and linking
   double test_seconds = 0;
   double more_seconds_when_clean = 0;
-  double idle_share = 0;  // as in BuildGraph; the units' seconds include it
 
   [[nodiscard]] double full_build() const;
 

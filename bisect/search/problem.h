@@ -56,9 +56,6 @@ struct Problem {
   // How many runs may be repeats. With none, every verdict is taken at its word.
   size_t most_repeats = 0;
 
-  // How many revisions can be built side by side on this machine.
-  size_t builds_at_once = 1;
-
   // A lead is wanted for its own sake, and not only where it saves builds.
   bool seeks_lead = false;
 

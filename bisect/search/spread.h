@@ -1,4 +1,4 @@
-// Several probes at once, for a fleet or for many cores.
+// Several probes at once, for a fleet.
 #pragma once
 
 #include "bisect/search/problem.h"

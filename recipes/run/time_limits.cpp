@@ -11,6 +11,7 @@ constexpr double shortest_patient_limit = 20;
 constexpr double times_slowest_run = 10;
 constexpr double patient_times_slowest_run = 15;
 constexpr double stretch_factor = 4;
+constexpr double proof_factor = 8;
 
 }  // namespace
 
@@ -23,6 +24,8 @@ double TimeLimits::limit(Patience patience) const {
     return std::max(shortest_patient_limit, patient_times_slowest_run * slowest_);
   return std::max(shortest_limit, times_slowest_run * slowest_);
 }
+
+double TimeLimits::hang_limit() const { return chosen_.value_or(proof_factor * limit(Patience::high)); }
 
 bool TimeLimits::still_holds(const Outcome& outcome, Patience patience) const {
   if (!outcome.timed_out()) return !chosen_ || outcome.slowest_finished_cell() <= *chosen_;

@@ -2,7 +2,8 @@
 //
 // No fixed number suits both a release and an unoptimised build, so the limit follows the slowest run
 // that has finished on builds of the same profile. A hang is only as good as its limit: when the limit
-// grows, earlier hangs are run again. A hang that an answer rests on gets the patient limit.
+// grows, earlier hangs are run again. A hang that an answer rests on gets the patient limit, and its proof a far
+// longer one.
 #pragma once
 
 #include <algorithm>
@@ -27,6 +28,9 @@ class TimeLimits {
   bool stretch();
 
   [[nodiscard]] double limit(Patience patience) const;
+
+  // The user's own limit says what a hang is, so that one is never stretched.
+  [[nodiscard]] double hang_limit() const;
 
   // Whether the outcome would be the same under today's limit.
   [[nodiscard]] bool still_holds(const Outcome& outcome, Patience patience) const;

@@ -89,11 +89,12 @@ void probe(const FleetArguments& arguments) {
     return std::all_of(outcome.cells.begin(), outcome.cells.end(),
                        [](const Cell& cell) { return cell.status == CellStatus::passed; });
   };
+  const std::vector<Outcome> outcomes = result.all_outcomes();
   const std::string summary =
       result.unbuildable ? "does not build"
                          : fmt::format("passed {} of {}",
-                                       std::count_if(result.outcomes.begin(), result.outcomes.end(), passes),
-                                       counted(result.outcomes.size(), "run"));
+                                       std::count_if(outcomes.begin(), outcomes.end(), passes),
+                                       counted(outcomes.size(), "run"));
   console.say(short_id(result.revision) + " " + summary);
   output.write({{"schema", 1},
                 {"kind", "result"},

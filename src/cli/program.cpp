@@ -15,7 +15,6 @@
 #include "src/cli/console.h"
 #include "src/explain/reduction.h"
 #include "src/report/github_token.h"
-#include "src/run/side_builds.h"
 #include "src/store/home.h"
 
 namespace bisect {
@@ -85,11 +84,6 @@ int run_program(Words arguments) {
   try {
     if (arguments.size() == 3 && arguments[0] == reduction_test_word)
       return run_reduction_test(arguments[1], arguments[2]) ? exit_ok : exit_machine;
-    if (arguments.size() == 2 && arguments[0] == side_build_word) {
-      Console console;
-      run_side_build(arguments[1], console);
-      return exit_ok;
-    }
     try {
       std::reverse(arguments.begin(), arguments.end());
       app.parse(arguments);

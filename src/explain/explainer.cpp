@@ -23,9 +23,9 @@ Explainer::Explainer(const RecipeSpec& spec, const Revision& bad, const std::opt
   if (!spec.script.empty()) throw CannotExplain("A script has no steps to look into. Give the command.");
   if (prober.is_flaky()) throw CannotExplain("The failure is flaky, so single runs cannot explain it.");
   const auto hold = [&](const Revision& revision) {
-    const Supply supply = toolchains.supply({prober.observe_here(revision).revision});
+    const Supply supply = toolchains.supply({prober.observe({revision}).revision});
     const auto* toolchain = std::get_if<Toolchain>(&supply.product);
-    if (toolchain == nullptr || !toolchains.is_kept(prober.seen(revision).revision))
+    if (toolchain == nullptr || !toolchains.stock(prober.seen(revision).revision).is_kept)
       throw CannotExplain(
           "This builder's toolchains cannot be kept side by side, which looking below the commit needs.");
     return *toolchain;

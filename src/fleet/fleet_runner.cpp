@@ -2,18 +2,24 @@
 
 #include "bisect/base/error.h"
 #include "bisect/base/hash.h"
+#include "bisect/search/repeats.h"
 #include "recipes/run/files_read.h"
 
 namespace bisect {
+namespace {
+
+const std::string trial_prefix = std::string(clean_prefix) + "trial-";
+
+}  // namespace
 
 FleetRunner::FleetRunner(const Request& request, const RecipeSpec& recipe, const ToolchainSource& toolchains,
                          RunRecorder& recorder, size_t width, std::vector<RemoteProbe>& handed_out)
     : ProbeRunner(std::nullopt),
-      is_costly_(toolchains.is_costly()),
+      is_costly_(toolchains.facts().is_costly),
       recorder_(recorder),
       width_(width),
       handed_out_(handed_out) {
-  has_forgotten = true;  // the workers send only new runs
+  trust = Trust::this_invocation;  // the workers send only new runs
   model_.run = recorder.run();
   model_.request = {.task = Task::check,
                     .repository = request.repository,
@@ -23,29 +29,35 @@ FleetRunner::FleetRunner(const Request& request, const RecipeSpec& recipe, const
                     .folder = request.folder,
                     .environment = request.environment};
   if (!recipe.script.empty()) model_.script = read_file(recipe.script);
-  if (toolchains.profile() == Profile::optimised || toolchains.profile() == Profile::release)
-    model_.request.build.profile = toolchains.profile();
+  if (const Profile profile = toolchains.facts().profile; profile == Profile::optimised || profile == Profile::release)
+    model_.request.build.profile = profile;
   model_.request.build.jobs = 0;
   model_.request.environment.erase("CCACHE_DIR");
   const std::string setup = model_.setup();
   for (auto& result : RemoteResults(recorder.store().database()).results(recorder.run())) {
-    if (result.setup == setup) results_.emplace(result.revision, result);
+    if (result.setup != setup) continue;
+    if (result.sides.empty()) {
+      results_.emplace(result.revision, result);
+    } else {
+      trials_.emplace(result.id, result);
+    }
   }
 }
 
-// The search goes by a revision's quick results where it has any, so that a clean one can be seen to
-// contradict them.
-std::optional<Observation> FleetRunner::recall(const Revision& revision, Rigour rigour, Patience patience) {
+// The search goes by a revision's quick results where it has any, so that each round takes the same path to the
+// same contradiction.
+std::optional<Observation> FleetRunner::recall(const Revision& revision, Patience patience) {
   const auto [first, end] = results_.equal_range(revision.id);
-  const bool is_clean = rigour == Rigour::clean || recorder_.summary().only_clean_builds ||
-                        std::all_of(first, end, [](const auto& entry) { return entry.second.is_clean; });
-  Observation seen{
-      .revision = revision, .origin = Origin::fleet, .toolchain = revision.id, .is_clean = is_clean};
+  const bool is_side =
+      trust == Trust::only_sides || std::all_of(first, end, [](const auto& entry) { return entry.second.is_clean; });
+  Observation seen{.revision = revision, .origin = Origin::fleet, .toolchain = revision.id, .is_side = is_side, .is_from_nothing = true};
   for (auto entry = first; entry != end; ++entry) {
     const RemoteResult& result = entry->second;
-    if (result.is_clean != is_clean) continue;
-    std::tie(seen.carried, seen.partner, seen.unbuildable, seen.remedies) =
-        std::tie(result.carried, result.partner, result.unbuildable, result.remedies);
+    if (result.is_clean != is_side) continue;
+    seen.carried = result.carried;
+    seen.partner = result.partner;
+    seen.unbuildable = result.unbuildable;
+    seen.is_from_nothing &= result.is_from_nothing;
     for (const auto& outcome : result.outcomes) {
       limits.learn(outcome);
       if (limits.still_holds(outcome, patience)) seen.runs.push_back(outcome);
@@ -54,38 +66,72 @@ std::optional<Observation> FleetRunner::recall(const Revision& revision, Rigour 
   return seen.was_tried() ? std::optional(seen) : std::nullopt;
 }
 
+// Time limits and rates drift as results come in, so they are no part of it.
+std::string FleetRunner::trial_id(const Claim& claim, size_t number) const {
+  Hasher hasher;
+  for (const auto& [revision, verdict] : claim.witnesses) hasher.add(revision.id).add(name_of(verdict));
+  for (const auto& [cell, failure] : claim.criteria.reference) hasher.add(cell).add(name_of(failure.kind));
+  hasher.add(model_.setup()).add(fmt::format("{} {} {}", number, claim.flaky.has_value(), int(trust)));
+  return trial_prefix + hasher.hex().substr(0, 16);
+}
+
+// A claim that is made again gets another trial.
+Trial FleetRunner::hold(const Claim& claim) {
+  for (size_t& number = trials_used_[trial_id(claim, 0)]; trials_.contains(trial_id(claim, number));) {
+    const RemoteResult& result = trials_.at(trial_id(claim, number++));
+    const std::vector<Outcome> outcomes = result.all_outcomes();
+    const auto holds = [&](const Outcome& outcome) { return limits.still_holds(outcome, Patience::high); };
+    if (!std::all_of(outcomes.begin(), outcomes.end(), holds)) continue;
+    for (const Outcome& outcome : outcomes) limits.learn(outcome);
+    return {result.sides, result.remedies};
+  }
+  throw Waiting{.trial = claim};
+}
+
+RemoteProbe& FleetRunner::issue(const Revision& revision, const std::string& id) {
+  RemoteProbe& probe = handed_out_.emplace_back(model_);
+  probe.id = id;
+  probe.is_clean = id.starts_with(clean_prefix);
+  probe.subject = revision.subject;
+  probe.request.bad = revision.id;
+  probe.time_limit = limits.limit(Patience::high);
+  RemoteResults(recorder_.store().database()).issue(probe.run, id, probe.setup(), revision.id);
+  return probe;
+}
+
 void FleetRunner::hand_out(const Waiting& waiting) {
+  if (const auto& claim = waiting.trial) {
+    RemoteProbe& probe = issue(claim->witnesses[0].revision, trial_id(*claim, trials_used_[trial_id(*claim, 0)]));
+    probe.claim = claim;
+    probe.shares_nothing = trust == Trust::only_sides;
+    return;
+  }
   for (size_t i = 0; i < std::min(waiting.probes.size(), width_); ++i) {
     const ProbeOrder& order = waiting.probes[i];
-    const auto known = recall(order.revision, Rigour::quick, order.patience);
-    RemoteProbe& probe = handed_out_.emplace_back(model_);
-    // Where nothing is compiled, a clean probe costs no more than another, and spares a round for verifying.
-    probe.is_clean =
-        order.rigour == Rigour::clean || recorder_.summary().only_clean_builds || (!is_costly_ && !known);
+    // Where nothing is compiled, a side costs no more than another probe, and spares a trial of the bad end.
+    const bool as_side = order.as_side || trust == Trust::only_sides || !is_costly_;
     const std::string earlier = std::to_string(results_.count(order.revision.id));
-    probe.id = (probe.is_clean ? clean_prefix : "") +
-               Hasher().add(probe.setup()).add(order.revision.id).add(earlier).hex().substr(0, 16);
-    probe.subject = order.revision.subject;
-    probe.request.bad = order.revision.id;
-    probe.time_limit = limits.limit(Patience::high);
+    const std::string id = Hasher().add(model_.setup()).add(order.revision.id).add(earlier).hex().substr(0, 16);
     // A round costs a build, so a probe brings along the repeats that the answer may need.
-    probe.runs = runs_for(order.earlier_runs == 0 ? Doubt::may_be_flaky : Doubt::may_be_hidden);
-    RemoteResults(recorder_.store().database()).issue(probe.run, probe.id, probe.setup(), order.revision.id);
+    issue(order.revision, (as_side ? clean_prefix : "") + id).runs =
+        runs_for(order.earlier_runs == 0 ? Doubt::may_be_flaky : Doubt::may_be_hidden);
   }
 }
 
 bool record_result(Store& store, const RemoteResult& result) {
   RemoteResults results(store.database());
-  if (!results.was_issued(result) || (result.outcomes.empty() && !result.unbuildable)) {
+  const std::vector<Outcome> outcomes = result.all_outcomes();
+  if (!results.was_issued(result) || (outcomes.empty() && !result.unbuildable && result.sides.empty())) {
     throw UsageError(
         "run {} did not ask for this result at {}: it is from another recipe, build configuration or run.",
         result.run, short_id(result.revision));
   }
-  if (result.id.starts_with(clean_prefix) != result.is_clean)
+  if (result.id.starts_with(clean_prefix) != result.is_clean ||
+      result.id.starts_with(trial_prefix) == result.sides.empty())
     throw UsageError(
         "the result at {} is not from the clean build that was asked for. Upgrade bisect on that worker.",
         short_id(result.revision));
-  if (!std::all_of(result.outcomes.begin(), result.outcomes.end(), files_agree_with_ours))
+  if (!std::all_of(outcomes.begin(), outcomes.end(), files_agree_with_ours))
     throw UsageError(
         "the result at {} rests on a file outside the recipe that differs from this machine's. List it under "
         "`inputs` in a recipe.toml.",

@@ -12,17 +12,23 @@ class FleetRunner : public ProbeRunner {
   FleetRunner(const Request& request, const RecipeSpec& recipe, const ToolchainSource& toolchains,
               RunRecorder& recorder, size_t width, std::vector<RemoteProbe>& handed_out);
 
-  std::optional<Observation> recall(const Revision& revision, Rigour rigour, Patience patience) override;
-  std::optional<Observation> run(const ProbeOrder& /*order*/) override { return std::nullopt; }
+  std::optional<Observation> recall(const Revision& revision, Patience patience) override;
+  Observation run(const ProbeOrder& order) override { throw Waiting{{order}}; }
+  Trial hold(const Claim& claim) override;
   void hand_out(const Waiting& waiting) override;
 
  private:
+  [[nodiscard]] std::string trial_id(const Claim& claim, size_t number) const;
+  RemoteProbe& issue(const Revision& revision, const std::string& id);
+
   RemoteProbe model_;  // each probe is this with a revision filled in
   bool is_costly_;
   RunRecorder& recorder_;
   size_t width_;
   std::vector<RemoteProbe>& handed_out_;
   std::multimap<std::string, RemoteResult> results_;  // by revision
+  std::map<std::string, RemoteResult> trials_;  // by id
+  std::map<std::string, size_t> trials_used_;  // by claim
 };
 
 // False for a repeat. Throws UsageError for a result that does not belong to the run.

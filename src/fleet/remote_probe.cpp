@@ -29,9 +29,33 @@ std::string host_for(const Request& request, const RunSummary& summary) {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
+RemoteResult result_of(const RemoteProbe& probe, RunContext& run) {
+  RemoteResult result{.run = probe.run, .id = probe.id, .revision = probe.request.bad, .setup = probe.setup(), .is_clean = probe.is_clean};
+  if (probe.claim) {
+    if (probe.shares_nothing) run.sides().share_nothing();
+    Claim claim = *probe.claim;
+    for (Witness& witness : claim.witnesses) witness.revision = run.line().revision(witness.revision.id);
+    Trial trial = run.runner(0).hold(claim);
+    result.sides = std::move(trial.sides);
+    result.remedies = std::move(trial.remedies);
+    return result;
+  }
+  // A remembered run may have been sent before, and must not count twice.
+  const Observation seen = run.runner(0).run({.revision = run.bad.value(), .as_side = probe.is_clean, .is_evidence = false, .runs = probe.runs});
+  result.unbuildable = seen.unbuildable;
+  result.outcomes = seen.runs;
+  result.carried = seen.carried;
+  result.partner = seen.partner;
+  result.is_from_nothing = seen.is_from_nothing;
+  return result;
+}
+
 }  // namespace
 
-BISECT_STORED(RemoteProbe, run, id, subject, request, script, time_limit, runs, is_clean)
+BISECT_STORED(Witness, revision, verdict)
+BISECT_STORED(Criteria, reference, pattern, any_failure, good_diagnostic)
+BISECT_STORED(Claim, witnesses, criteria, flaky, time_limit, hang_limit)
+BISECT_STORED(RemoteProbe, run, id, subject, request, script, time_limit, runs, is_clean, claim, shares_nothing)
 
 std::string RemoteProbe::to_bytes() const { return to_blob(*this); }
 RemoteProbe RemoteProbe::from_bytes(const std::string& bytes) { return from_blob<RemoteProbe>(bytes); }
@@ -47,8 +71,10 @@ RemoteResult carry_out_probe(const RemoteProbe& probe, const WorkerPlaces& place
   Request request = probe.request;
   const Repository repository(places.repository.empty() ? request.repository : places.repository);
   request.repository = repository.root();
-  if (repository.rev_parse(request.bad) != request.bad)
-    throw UsageError("{} does not have {}. Fetch it first.", request.repository, request.bad);
+  for (const Witness& needed : probe.claim ? probe.claim->witnesses : std::vector<Witness>{{{request.bad}}}) {
+    if (repository.rev_parse(needed.revision.id) != needed.revision.id)
+      throw UsageError("{} does not have {}. Fetch it first.", request.repository, needed.revision.id);
+  }
   if (!places.layer.empty()) request.build.layer.folder = fs::absolute(places.layer);
   request.timeout = probe.time_limit;
   RunRecorder recorder(store, store.open_run("errands", ""), console);
@@ -68,21 +94,21 @@ RemoteResult carry_out_probe(const RemoteProbe& probe, const WorkerPlaces& place
   });
   restore_surroundings(request);
 
-  Observation seen;
-  do {
+  RemoteResult result;
+  for (bool lacks_helper = true; lacks_helper;) {
     RunContext run(request, {}, home, recorder);
     recorder.set_heading("probing " + short_id(request.bad));
-    // A remembered run may have been sent before, and must not count twice.
-    const ProbeOrder order{.revision = run.bad.value(),
-                           .rigour = probe.is_clean ? Rigour::clean : Rigour::quick,
-                           .is_evidence = false,
-                           .runs = probe.runs};
-    seen = run.runner(0).run(order).value();
-  } while (!seen.runs.empty() && add_helper(seen.runs[0], recipe, recorder));
-  for (Outcome& outcome : seen.runs) keep_comparable_files(recipe, outcome);
-  return {probe.run,        probe.id,     request.bad,  probe.setup(), host_for(request, recorder.summary()),
-          seen.unbuildable, seen.runs,    seen.carried, seen.partner,  recorder.summary().cost,
-          probe.is_clean,   seen.remedies};
+    result = result_of(probe, run);
+    lacks_helper = false;
+    for (const Outcome& outcome : result.all_outcomes()) lacks_helper |= add_helper(outcome, recipe, recorder);
+  }
+  for (Outcome& outcome : result.outcomes) keep_comparable_files(recipe, outcome);
+  for (SideRuns& side : result.sides) {
+    for (Outcome& outcome : side.runs) keep_comparable_files(recipe, outcome);
+  }
+  result.host = host_for(request, recorder.summary());
+  result.cost = recorder.summary().cost;
+  return result;
 }
 
 }  // namespace bisect

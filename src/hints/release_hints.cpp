@@ -16,7 +16,7 @@ ReleaseHints consult_releases(const InstalledToolchains& releases, Prober& probe
     if (!tag)
       recorder.note(
           fmt::format("Release {} has no tag in the repository, so it cannot narrow the range.", release.id));
-    const Verdict verdict = tag ? prober.probe({release, Patience::normal}).value : Verdict::untestable;
+    const Verdict verdict = tag ? prober.probe({release, Patience::normal}) : Verdict::untestable;
     if (!is_decisive(verdict)) continue;
     for (const Revision& end : {bad, good.value_or(bad)}) {
       // A release that is newer than an end meets its line at the end itself, and says nothing about it.

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "bisect/history/repository.h"
-#include "src/probe/installed_toolchains.h"
+#include "src/supply/installed_toolchains.h"
 #include "src/probe/prober.h"
 
 namespace bisect {

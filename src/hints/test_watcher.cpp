@@ -5,11 +5,11 @@
 
 namespace bisect {
 
-TracedRun traced_run(LocalRunner& runner, const Toolchain& toolchain, double time_limit) {
-  const ScratchFolder folder(runner.scratch());
-  const FunctionTrace trace(folder.path(), toolchain.root);
+TracedRun traced_run(LocalRunner& runner, const Supply& supply, double time_limit) {
+  const ScratchFolder folder(runner.conditions().scratch);
+  const FunctionTrace trace(folder.path(), std::get<Toolchain>(supply.product).root);
   if (trace.environment().empty()) return {};
-  runner.run_recipe_on(toolchain, trace.environment(), time_limit);
+  runner.run_recipe_on(supply, time_limit, trace.environment());
   return trace.read();
 }
 

@@ -8,7 +8,7 @@
 namespace bisect {
 
 // Empty where programs cannot be traced.
-TracedRun traced_run(LocalRunner& runner, const Toolchain& toolchain, double time_limit);
+TracedRun traced_run(LocalRunner& runner, const Supply& supply, double time_limit);
 
 struct OutputDifference {
   std::set<std::string> names;

@@ -5,7 +5,6 @@
 #include "bisect/base/error.h"
 #include "bisect/base/secrets.h"
 #include "bisect/search/repeats.h"
-#include "builders/common/ccache.h"
 
 namespace bisect {
 namespace {
@@ -28,54 +27,50 @@ void mask_what_was_printed(Outcome& outcome) {
   }
 }
 
+// That says nothing about the revision, so it is no verdict.
+void refuse_what_the_machine_lacks(const std::string& revision, const std::optional<Unbuildable>& failure) {
+  if (!failure || failure->lacks.empty()) return;
+  throw MachineError(
+      "{0} cannot be built here: {1}\n{2}\nThen run the same command again. If that commit is simply "
+      "broken: bisect mark {0} skip",
+      short_id(revision), failure->lacks, failed_build_text(*failure));
+}
+
 }  // namespace
 
-LocalRunner::LocalRunner(std::shared_ptr<const Recipe> recipe, ToolchainSource& toolchains,
+LocalRunner::LocalRunner(std::shared_ptr<const Recipe> recipe, ToolchainSource& toolchains, Sides& sides,
                          RunRecorder& recorder, RunConditions places, std::optional<double> time_limit)
     : ProbeRunner(time_limit ? time_limit : recipe->time_limit()),
       recipe_(std::move(recipe)),
       toolchains_(toolchains),
+      sides_(sides),
       recorder_(recorder),
       conditions_(std::move(places)),
       needs_checkout_(recipe_->needs().checkout) {}
 
-Rigour LocalRunner::at_least(Rigour rigour) const {
-  return recorder_.summary().only_clean_builds && toolchains_.profile() != Profile::installed ? Rigour::clean
-                                                                                              : rigour;
-}
-
-// A script can read the checkout, and so may a toolchain that was tested where it was built. Equal binaries
-// then do not make equal outcomes.
-std::string LocalRunner::toolchain_key(const BuildRecord& build, const Revision& revision) const {
-  return needs_checkout_ || build.is_clean ? build.fingerprint + revision.id + revision.tree
-                                           : build.fingerprint;
-}
-
-void LocalRunner::build_ahead(const std::vector<ProbeOrder>& orders) {
-  std::vector<ToolchainRequest> requests;
-  for (const ProbeOrder& order : orders)
-    requests.push_back(
-        {.revision = order.revision, .rigour = at_least(order.rigour), .partners = order.partners});
-  toolchains_.build_ahead(requests);
+// A script can read the checkout, and so may a side, which is tested where it was built. Equal binaries then do
+// not make equal outcomes.
+std::string LocalRunner::toolchain_key(const std::string& fingerprint, const Revision& revision,
+                                       bool is_side) const {
+  return needs_checkout_ || is_side ? fingerprint + revision.id + revision.tree : fingerprint;
 }
 
 void LocalRunner::forget(bool builds_too) {
   recorder_.store().forget_outcomes(recipe_->key());
   if (builds_too) toolchains_.discard();
+  if (trust == Trust::only_sides) sides_.share_nothing();
 }
 
-Outcome LocalRunner::run_recipe_on(const Toolchain& toolchain, const Environment& environment,
-                                   double time_limit) {
+Outcome LocalRunner::run_recipe_on(const Supply& supply, double time_limit, const Environment& environment) {
   recorder_.show({.what = "testing"});
   const Stopwatch watch;
   const ScratchFolder scratch(conditions_.scratch);
   Outcome outcome;
-  const auto test = [&](Environment variables) {
+  supply.in_place([&](Environment variables) {
     for (const auto& [name, value] : environment) variables[name] = value;
-    outcome = recipe_->run(toolchain,
+    outcome = recipe_->run(std::get<Toolchain>(supply.product),
                            {scratch.path(), time_limit, variables, conditions_.libraries, conditions_.cache});
-  };
-  needs_checkout_ || toolchain.runs_in_checkout ? toolchains_.run_in_checkout(test) : test({});
+  });
   mask_what_was_printed(outcome);
   ++recorder_.summary().cost.tests;
   recorder_.summary().cost.test_seconds += watch.seconds();
@@ -83,9 +78,17 @@ Outcome LocalRunner::run_recipe_on(const Toolchain& toolchain, const Environment
   return outcome;
 }
 
-void LocalRunner::learn(const Outcome& outcome) {
+const Outcome& LocalRunner::learn(const Outcome& outcome) {
   limits.learn(outcome);
   if (on_outcome) on_outcome(outcome);
+  return outcome;
+}
+
+Trial LocalRunner::hold(const Claim& claim) {
+  const auto run = [&](const Supply& supply, double limit) -> Outcome { return learn(run_recipe_on(supply, limit)); };
+  Trial trial = hold_trial(claim, sides_, {run, needs_checkout_, tick});
+  for (const SideRuns& side : trial.sides) refuse_what_the_machine_lacks(side.revision, side.unbuildable);
+  return trial;
 }
 
 // False if the store has none that still holds.
@@ -97,84 +100,65 @@ bool LocalRunner::load_runs(Observation& seen, Patience patience) {
   return !seen.runs.empty();
 }
 
-void LocalRunner::add_runs(Observation& seen, const Toolchain& toolchain, const ProbeOrder& order) {
-  // A script may build the project itself, through the user's ccache.
-  const Environment environment = seen.is_clean && needs_checkout_ ? without_cached_objects() : Environment{};
+void LocalRunner::add_runs(Observation& seen, const Supply& supply, const ProbeOrder& order) {
   do {
     const size_t number = order.earlier_runs + seen.runs.size();
-    learn(seen.runs.emplace_back(run_recipe_on(toolchain, environment, limits.limit(order.patience))));
-    if (order.is_evidence && toolchain.missing.empty())
+    learn(seen.runs.emplace_back(run_recipe_on(supply, limits.limit(order.patience))));
+    if (order.is_evidence && std::get<Toolchain>(supply.product).missing.empty())
       recorder_.store().save_outcome(recipe_->key(), run_key(seen, number), seen.runs.back());
   } while (seen.runs.size() <
            std::min(order.runs, affordable_runs(seen.runs.back().seconds(), recorder_.seconds_so_far())));
 }
 
-std::optional<Observation> LocalRunner::recall_tree(const Revision& revision, Rigour rigour,
-                                                    Patience patience) {
-  const auto build = toolchains_.recall(revision);
-  if (!build || (rigour == Rigour::clean && !build->is_clean)) return std::nullopt;
+std::optional<Observation> LocalRunner::recall_tree(const Revision& revision, Patience patience) {
+  const auto build = toolchains_.stock(revision).build;
+  if (!build) return std::nullopt;
   Observation seen{.revision = revision,
                    .origin = Origin::remembered,
                    .unbuildable = build->failure,
                    .fingerprint = build->fingerprint,
-                   .toolchain = toolchain_key(*build, revision),
                    .partner = build->partner,
+                   .is_from_nothing = build->from_nothing_in == recorder_.run(),
                    .is_memory = true,
                    .is_from_users_build = build->is_from_users_build};
-  return seen.unbuildable || load_runs(seen, patience) ? std::optional(std::move(seen)) : std::nullopt;
+  for (const bool is_side : {true, false}) {
+    if (!is_side && trust == Trust::only_sides) break;
+    seen.toolchain = toolchain_key(build->fingerprint, revision, is_side);
+    if (seen.unbuildable || load_runs(seen, patience)) return seen;
+  }
+  return std::nullopt;
 }
 
-Observation LocalRunner::run_tree(ProbeOrder order, bool is_transplant) {
+Observation LocalRunner::run_tree(const ProbeOrder& order, bool is_transplant) {
   const Revision& revision = order.revision;
-  ToolchainRequest request{revision,       needs_checkout_,     is_transplant, at_least(order.rigour),
-                           order.partners, order.may_be_foreign};
-  const bool is_clean = request.rigour == Rigour::clean;
-  if (recorder_.summary().only_clean_builds) request.partners.clear();
-  if (!rehearsed_.contains(revision.id + revision.tree)) {
-    request.rehearse = [&](const Toolchain& toolchain, const Environment& environment) {
-      rehearsed_.insert(revision.id + revision.tree);
-      run_recipe_on(toolchain, environment, limits.limit(Patience::normal));
-    };
-  }
+  const bool is_side = order.as_side || trust == Trust::only_sides;
   const Stopwatch watch;
-  const Supply supply = toolchains_.supply(request);
+  const Supply supply = is_side ? sides_.make({revision}, needs_checkout_, Sides::Company::neighbours).supplies[0]
+                                : toolchains_.supply({revision, needs_checkout_, is_transplant});
   limits.learn_build(watch.seconds());
   Observation seen{.revision = revision,
                    .origin = supply.origin,
-                   .is_clean = is_clean,
-                   .shared_with = supply.shared_with,
+                   .is_side = is_side,
                    .is_from_nothing = supply.is_from_nothing,
-                   .is_from_users_build = supply.origin == Origin::build_dir,
-                   .remedies = recorder_.summary().remedies,
-                   .foreign_compiler = supply.foreign_compiler};
+                   .took_shortcuts = supply.took_shortcuts,
+                   .is_from_users_build = supply.origin == Origin::build_dir};
   const auto* toolchain = std::get_if<Toolchain>(&supply.product);
   if (toolchain == nullptr) {
     seen.unbuildable = std::get<Unbuildable>(supply.product);
-    if (order.is_evidence && supply.origin == Origin::built)
-      toolchains_.remember(revision, {.failure = seen.unbuildable, .is_clean = is_clean});
     return seen;
   }
-
-  // Repeats are filed under the build that the first run was filed under.
-  const auto known = order.earlier_runs > 0 ? toolchains_.recall(revision) : std::nullopt;
-  const BuildRecord build = known.value_or(BuildRecord{
-      toolchain->fingerprint, std::nullopt, toolchain->partner, is_clean, seen.is_from_users_build});
-  // Without a tool the recipe cannot run, and the tool may yet be installed.
-  if (order.is_evidence && !known && toolchain->missing.empty()) toolchains_.remember(revision, build);
   seen.fingerprint = toolchain->fingerprint;
-  seen.toolchain = toolchain_key(build, revision);
+  seen.toolchain = toolchain_key(seen.fingerprint, revision, is_side);
   seen.partner = toolchain->partner;
   const bool is_first = order.is_evidence && order.earlier_runs == 0;
-  // Coming back to this toolchain for a repeat may take another whole build.
-  if (is_first && is_clean && toolchains_.is_costly() && seen.origin == Origin::built)
-    order.runs = runs_for(Doubt::may_be_flaky);
-  seen.is_memory = is_first && !is_clean && load_runs(seen, order.patience);
-  if (!seen.is_memory) add_runs(seen, *toolchain, order);
+  seen.is_memory = is_first && !is_side && load_runs(seen, order.patience);
+  if (!seen.is_memory) add_runs(seen, supply, order);
 
-  for (LocalRunner* other : others_) {
-    if (other == this || !is_first || is_transplant || supply.origin != Origin::built) continue;
-    Observation theirs{.revision = revision, .toolchain = other->toolchain_key(build, revision)};
-    if (!other->load_runs(theirs, Patience::high)) other->add_runs(theirs, *toolchain, {revision});
+  if (!is_first || is_transplant || supply.origin != Origin::built) return seen;
+  for (LocalRunner* other : others) {
+    if (other == this || (other->needs_checkout_ && !needs_checkout_)) continue;
+    Observation theirs{.revision = revision, .toolchain = other->toolchain_key(seen.fingerprint, revision, is_side)};
+    if (!other->load_runs(theirs, Patience::high)) other->add_runs(theirs, supply, {revision});
   }
   return seen;
 }
@@ -194,32 +178,25 @@ std::optional<Observation> LocalRunner::with_carries(
   return carried;
 }
 
-std::optional<Observation> LocalRunner::recall(const Revision& revision, Rigour rigour, Patience patience) {
-  return with_carries(revision,
-                      [&](const Revision& exact) { return recall_tree(exact, at_least(rigour), patience); });
+std::optional<Observation> LocalRunner::recall(const Revision& revision, Patience patience) {
+  return with_carries(revision, [&](const Revision& exact) { return recall_tree(exact, patience); });
 }
 
-std::optional<Observation> LocalRunner::run(const ProbeOrder& order) {
+Observation LocalRunner::run(const ProbeOrder& order) {
   const auto look = [&](const Revision& exact) {
     ProbeOrder first = order;
     first.revision = exact;
-    const bool may_recall = order.is_evidence && order.rigour == Rigour::quick;
-    auto known = may_recall ? recall_tree(exact, at_least(Rigour::quick), order.patience) : std::nullopt;
+    auto known = order.is_evidence && !order.as_side ? recall_tree(exact, order.patience) : std::nullopt;
     return known ? std::move(*known) : run_tree(first, false);
   };
-  auto seen = order.earlier_runs > 0 ? run_tree(order, false) : with_carries(order.revision, look);
-  if (seen && seen->unbuildable && !seen->unbuildable->lacks.empty()) {
-    throw MachineError(
-        "{0} cannot be built here: {1}\n{2}\nThen run the same command again. If that commit is simply "
-        "broken: bisect mark {0} skip",
-        short_id(order.revision.id), seen->unbuildable->lacks, failed_build_text(*seen->unbuildable));
-  }
+  Observation seen = order.earlier_runs > 0 ? run_tree(order, false) : with_carries(order.revision, look).value();
+  refuse_what_the_machine_lacks(order.revision.id, seen.unbuildable);
   return seen;
 }
 
 Observation LocalRunner::run_transplant(const Revision& altered, Patience patience) {
-  auto known = recall_tree(altered, at_least(Rigour::quick), patience);
-  return known ? std::move(*known) : run_tree({altered, patience}, true);
+  if (auto known = recall_tree(altered, patience)) return std::move(*known);
+  return run_tree({altered, patience}, true);
 }
 
 }  // namespace bisect

@@ -58,6 +58,7 @@ ProbeRecord probe_record(const Observation& observation, const Criteria& criteri
                      .runs = observation.runs.size(),
                      .failures = count_runs(observation, criteria).failures,
                      .carried = observation.carried,
+                     .clean_runs = observation.runs_for_proof,
                      .build_failure = observation.unbuildable};
   if (observation.mark && (!observation.was_tried() ||
                            judge_tests(observation, criteria, rates).verdict != observation.mark->verdict))

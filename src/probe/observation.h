@@ -18,13 +18,12 @@ struct Observation {
   std::string partner;       // the other layer's commit, if that had to follow this one
   std::optional<Mark> mark;  // overrules the rest
 
-  bool is_clean = false;                // all its runs were made on a clean build, for this invocation
-  std::optional<Revision> shared_with;  // that build took objects from this revision's
-  bool is_from_nothing = false;         // as in Supply
-  bool is_memory = false;               // all its runs were made by earlier invocations
+  bool is_side = false;          // it was built as for a proof, and so are its repeats
+  bool is_from_nothing = false;  // as in Supply, so it cannot be stale
+  bool took_shortcuts = true;    // unless it is known not to have
+  bool is_memory = false;        // all its runs were made by earlier invocations
   bool is_from_users_build = false;
-  Remedies remedies;             // that a clean build had
-  std::string foreign_compiler;  // as in Supply
+  size_t runs_for_proof = 0;  // they are not among `runs`
 
   [[nodiscard]] bool was_tried() const { return !runs.empty() || unbuildable; }
 };

@@ -1,76 +1,56 @@
-// Where probes run: in this process, with builds in several at once, or on a fleet.
+// Where probes and trials run: in this process, or on a fleet.
 #pragma once
 
 #include "recipes/run/time_limits.h"
 #include "src/probe/observation.h"
-#include "src/probe/toolchain_source.h"
+#include "src/prove/proof.h"
 
 namespace bisect {
 
 struct ProbeOrder {
   Revision revision;
   Patience patience = Patience::high;
-  Rigour rigour = Rigour::quick;
-  std::vector<Revision> partners;  // as in ToolchainRequest
-  bool is_evidence = true;         // the search rests on it, so it is stored, and may be taken from the store
+  bool as_side = false;     // build it as one side of a proof, because the answer is expected here
+  bool is_evidence = true;  // the search rests on it, so it is stored, and may be taken from the store
   size_t earlier_runs = 0;
-  size_t runs = 1;             // fewer are made if they are slow
-  bool may_be_foreign = true;  // as in ToolchainRequest
+  size_t runs = 1;  // fewer are made if they are slow
 };
 
-// A search on a fleet starts afresh for each round, and gets as far as the results at hand allow. So their
-// order, repeats and losses cannot matter.
+// Thrown for work that a fleet has yet to do. A search there starts afresh for each round, and gets as far as
+// the results at hand allow. So their order, repeats and losses cannot matter.
 struct Waiting {
   std::vector<ProbeOrder> probes;
+  std::optional<Claim> trial;
 };
 
-// Something that the search took for true is not, and has been dropped.
-struct StartAgain {
-  std::string doubt_in_users_build;  // if it is the user's own build that has to be dropped: why
-};
-
-// The user has asked for no more than a lead, and the record has one.
-struct HasLead {};
-
-// Why a piece of work has not come to its end. Nothing if it has.
-using Halt = std::optional<std::variant<Waiting, StartAgain, HasLead>>;
-
-// For pieces of work that do not depend on each other, so that their probes can run side by side.
-inline void join(Halt& all, const Halt& one) {
-  auto* waiting = all && one ? std::get_if<Waiting>(&*all) : nullptr;
-  const auto* more = one ? std::get_if<Waiting>(&*one) : nullptr;
-  if (waiting != nullptr && more != nullptr) {
-    waiting->probes.insert(waiting->probes.end(), more->probes.begin(), more->probes.end());
-  } else if (one && (!all || more == nullptr)) {
-    all = one;
+// Does `work` for each item, and waits for all their probes at once.
+template <typename Items, typename Work>
+void together(const Items& items, const Work& work) {
+  Waiting all;
+  for (const auto& item : items) {
+    try {
+      work(item);
+    } catch (const Waiting& one) {
+      all.probes.insert(all.probes.end(), one.probes.begin(), one.probes.end());
+    }
   }
+  if (!all.probes.empty()) throw Waiting{all};
 }
 
-// The value is there unless the work has halted.
-template <typename T>
-struct [[nodiscard]] Awaited {
-  Awaited(Halt why) : halt(std::move(why)) {}
-  Awaited(T result) : value(std::move(result)) {}
+// What a search may go by. Each contradiction takes it one step down.
+enum class Trust { everything, this_invocation, only_sides };
 
-  Halt halt;
-  T value{};
-};
-
-class ProbeRunner {
+class ProbeRunner : public Trials {
  public:
   explicit ProbeRunner(std::optional<double> time_limit) : limits(time_limit) {}
-  virtual ~ProbeRunner() = default;
 
   // What is known without building or testing, as far as it holds under today's time limit.
-  virtual std::optional<Observation> recall(const Revision& revision, Rigour rigour, Patience patience) = 0;
+  virtual std::optional<Observation> recall(const Revision& revision, Patience patience) = 0;
 
-  // The new runs. Nothing if they have to be waited for.
-  virtual std::optional<Observation> run(const ProbeOrder& order) = 0;
+  // The new runs. A fleet throws Waiting.
+  virtual Observation run(const ProbeOrder& order) = 0;
 
-  // These are about to be needed. Where that saves time, their toolchains are built side by side.
-  virtual void build_ahead(const std::vector<ProbeOrder>& /*orders*/) {}
-
-  // Sends off the probes that the search has come to wait for.
+  // Sends off the work that the search has come to wait for.
   virtual void hand_out(const Waiting& /*waiting*/) {}
 
   // Drops the outcomes that are stored, and perhaps the builds.
@@ -79,7 +59,7 @@ class ProbeRunner {
   [[nodiscard]] virtual bool is_here() const { return false; }
 
   TimeLimits limits;
-  bool has_forgotten = false;  // so nothing that it recalls is from an earlier invocation
+  Trust trust = Trust::everything;
 };
 
 }  // namespace bisect

@@ -23,43 +23,16 @@ double Prober::typical_test_seconds() const {
   return total / static_cast<double>(std::max<size_t>(seen_.size(), 1));
 }
 
+bool Prober::has_seen(const std::function<bool(const Observation&)>& such) const {
+  return std::any_of(seen_.begin(), seen_.end(), [&](const auto& entry) { return such(entry.second); });
+}
+
 bool Prober::is_flaky() const {
-  return std::any_of(seen_.begin(), seen_.end(), [&](const auto& entry) {
-    const Runs runs = entry.second.runs.size() < 2 || entry.second.mark ? Runs{} : runs_of(entry.second);
+  return has_seen([&](const Observation& seen) {
+    if (seen.runs.size() < 2 || seen.mark) return false;
+    const Runs runs = runs_of(seen);
     return runs.failures > 0 && runs.passes > 0;
   });
-}
-
-bool Prober::has_seen_other_failure() const {
-  const auto is_other = [&](const Outcome& run) { return !is_decisive(judge(run, criteria()).verdict); };
-  return std::any_of(seen_.begin(), seen_.end(), [&](const auto& entry) {
-    return std::any_of(entry.second.runs.begin(), entry.second.runs.end(), is_other);
-  });
-}
-
-std::optional<Failure> Prober::plain_diagnostic_in(const Observation& observation) const {
-  if (observation.runs.empty() || criteria().good_diagnostic) return std::nullopt;
-  for (const auto& cell : observation.runs[0].cells) {
-    if (cell.failure && reference().contains(cell.name) &&
-        could_be_good(*cell.failure, reference().at(cell.name)) &&
-        !is_decisive(judge(cell, criteria()).verdict))
-      return cell.failure;
-  }
-  return std::nullopt;
-}
-
-bool Prober::has_seen_input_accepted() const {
-  // A crash in a pass comes after the front end has accepted it.
-  const auto is_in_pass = [](const auto& cell) { return !cell.second.signature.pass.empty(); };
-  return std::any_of(reference().begin(), reference().end(), is_in_pass) ||
-         std::any_of(seen_.begin(), seen_.end(), [&](const auto& entry) {
-           return runs_of(entry.second).passes > 0 && !criteria().good_diagnostic;
-         });
-}
-
-bool Prober::has_seen_plain_diagnostic() const {
-  return std::any_of(seen_.begin(), seen_.end(),
-                     [&](const auto& entry) { return plain_diagnostic_in(entry.second).has_value(); });
 }
 
 bool Prober::wants_another_run(const Observation& observation, Doubt doubt) const {
@@ -93,126 +66,83 @@ void Prober::read_marks() {
 const Observation* Prober::recall(const Revision& revision) {
   if (const auto found = seen_.find(revision.id); found != seen_.end())
     return holds(found->second, Patience::normal) || found->second.mark ? &found->second : nullptr;
-  if (auto observation = runner_.recall(revision, Rigour::quick, patience_for(Patience::normal)))
+  if (auto observation = runner_.recall(revision, patience_for(Patience::normal)))
     return &keep(std::move(*observation));
-  return marks_.contains(revision.id) || settings_.imported.contains(revision.id) ? &keep({revision})
-                                                                                  : nullptr;
+  if (marks_.contains(revision.id) || settings_.imported.contains(revision.id)) return &keep({revision});
+  return nullptr;
 }
 
-Halt Prober::observe(ProbeOrder order) {
+const Observation& Prober::observe(ProbeOrder order) {
   const auto found = seen_.find(order.revision.id);
-  if (found != seen_.end() && found->second.was_tried() && holds(found->second, order.patience)) return {};
+  if (found != seen_.end() && found->second.was_tried() && holds(found->second, order.patience))
+    return found->second;
   order.patience = patience_for(order.patience);
-  order.may_be_foreign = allows_foreign_;
-  auto known = runner_.recall(order.revision, Rigour::quick, order.patience);
-  if (!known) known = runner_.run(order);
-  if (!known) return Waiting{{order}};
-  const Observation& observation = keep(std::move(*known));
+  auto known = runner_.recall(order.revision, order.patience);
+  const Observation& observation = keep(known ? std::move(*known) : runner_.run(order));
   // The toolchain is still at hand, which makes now the cheapest time to ask whether that was chance.
   const bool may_be_stray =
       !reference().empty() && !is_decisive(tested_as(observation).verdict) && !observation.is_memory;
-  return may_be_stray && wants_another_run(observation, Doubt::may_be_stray) ? repeat(order.revision)
-                                                                             : Halt();
+  if (may_be_stray && wants_another_run(observation, Doubt::may_be_stray)) repeat(order.revision);
+  return observation;
 }
 
-const Observation& Prober::observe_here(const Revision& revision) {
-  if (observe({revision})) throw std::logic_error("this work cannot wait for a fleet");
-  return seen(revision);
-}
-
-Halt Prober::add_run(Observation& observation, ProbeOrder order) {
-  order.revision = observation.revision;
-  order.earlier_runs = observation.runs.size();
-  if (observation.is_clean) order.rigour = Rigour::clean;
-  if (observation.shared_with) order.partners = {*observation.shared_with};
-  order.may_be_foreign = !observation.foreign_compiler.empty();
-  auto more = runner_.run(order);
-  if (!more) return Waiting{{order}};
-  observation.unbuildable = more->unbuildable;
+void Prober::repeat(const Revision& revision) {
+  observe({revision, Patience::normal});
+  Observation& observation = seen_.at(revision.id);
+  const Observation more = runner_.run({.revision = observation.revision,
+                                        .patience = patience_for(Patience::normal),
+                                        .as_side = observation.is_side,
+                                        .earlier_runs = observation.runs.size()});
+  observation.unbuildable = more.unbuildable;
   observation.is_memory = false;
-  if (more->unbuildable) observation.runs.clear();
-  observation.runs.insert(observation.runs.end(), more->runs.begin(), more->runs.end());
-  return {};
+  if (more.unbuildable) observation.runs.clear();
+  observation.runs.insert(observation.runs.end(), more.runs.begin(), more.runs.end());
+  if (announced_.contains(revision.id)) recorder_.record(record_of(observation));
 }
 
-Halt Prober::repeat(const Revision& revision) {
-  if (Halt halt = observe({revision, Patience::normal})) return halt;
-  if (Halt halt = add_run(seen_.at(revision.id), {.patience = patience_for(Patience::normal)})) return halt;
-  record(seen(revision));
-  return {};
-}
-
-Awaited<Verdict> Prober::probe(const ProbeOrder& order) {
+Verdict Prober::probe(const ProbeOrder& order) {
   const bool is_marked = marks_.contains(order.revision.id) && recall(order.revision) != nullptr;
-  if (Halt halt = is_marked ? Halt() : observe(order)) return halt;
+  if (!is_marked) observe(order);
   announce(seen(order.revision));
   return judgement_of(seen(order.revision)).verdict;
 }
 
-Awaited<Verdict> Prober::probe_firmly(const Revision& revision) {
+Verdict Prober::probe_firmly(const Revision& revision) {
   while (true) {
-    Awaited<Verdict> verdict = probe({revision, Patience::normal});
-    if (verdict.halt || !is_decisive(verdict.value) || !is_flaky() || seen(revision).mark ||
-        is_firm(seen(revision)))
+    const Verdict verdict = probe({revision, Patience::normal});
+    if (!is_decisive(verdict) || !is_flaky() || seen(revision).mark || is_firm(runs_of(seen(revision)), rates_))
       return verdict;
-    if (Halt halt = repeat(revision)) return halt;
+    repeat(revision);
   }
 }
 
-const Observation* Prober::clean_runs(const Revision& revision, const std::vector<Revision>& partners) {
-  const auto will_do = [&](const Observation& runs) {
-    return runs.is_clean && holds(runs, Patience::high) &&
-           (allows_foreign_ || runs.foreign_compiler.empty()) &&
-           (!runner_.is_here() || runs.remedies == recorder_.summary().remedies) &&
-           (!runs.shared_with || std::any_of(partners.begin(), partners.end(),
-                                             [&](auto& one) { return one.id == runs.shared_with->id; }));
-  };
-  if (seen_.contains(revision.id) && will_do(seen(revision))) return &seen(revision);
-  if (!clean_.contains(revision.id) && !runner_.is_here()) {
-    if (auto sent = runner_.recall(revision, Rigour::clean, Patience::high))
-      clean_[revision.id] = std::move(*sent);
+void Prober::note_trial(const Revision& revision, const SideRuns& side, bool as_evidence) {
+  if (!seen_.contains(revision.id) || !seen(revision).was_tried()) {
+    keep({.revision = revision, .fingerprint = side.fingerprint, .toolchain = revision.id, .is_side = true});
+    as_evidence = true;
   }
-  return clean_.contains(revision.id) && will_do(clean_.at(revision.id)) ? &clean_.at(revision.id) : nullptr;
-}
-
-Halt Prober::run_cleanly(const Revision& revision, const std::vector<Revision>& partners) {
-  const Observation* searched = recall(revision);
-  const Observation* earlier = clean_runs(revision, partners);
-  if (earlier != nullptr && earlier == searched) return repeat(revision);
-  ProbeOrder order{searched != nullptr ? searched->revision : revision, Patience::high, Rigour::clean,
-                   partners, false};
-  order.may_be_foreign = allows_foreign_;
-  if (earlier != nullptr) return add_run(clean_.at(revision.id), order);
-  auto first = runner_.run(order);
-  if (!first) return Waiting{{order}};
-  if (searched != nullptr && first->carried.empty()) first->carried = searched->carried;
-  clean_[revision.id] = std::move(*first);
-  return {};
-}
-
-void Prober::adopt_clean_runs(const Revision& revision) {
-  if (auto clean = clean_.extract(revision.id)) announce(keep(std::move(clean.mapped())));
+  Observation& observation = seen_.at(revision.id);
+  observation.runs_for_proof += side.runs.size();
+  if (as_evidence) {
+    observation.unbuildable = side.unbuildable;
+    observation.runs.insert(observation.runs.end(), side.runs.begin(), side.runs.end());
+    observation.is_memory = false;
+  }
+  announce(observation);
+  if (settings_.number) recorder_.record(record_of(observation));
 }
 
 void Prober::forget(bool builds_too) {
   runner_.forget(builds_too);
-  runner_.has_forgotten = true;
+  seen_.clear();
   announced_.clear();
   if (settings_.number) recorder_.store().forget_probes(recorder_.run(), settings_.number);
-  std::erase_if(seen_, [](const auto& entry) { return !entry.second.is_clean || entry.second.shared_with; });
-  for (auto& [id, observation] : std::exchange(clean_, {})) {
-    if (!observation.shared_with) keep(std::move(observation));
-  }
 }
 
 ProbeRecord Prober::record_of(const Observation& observation) const {
   ProbeRecord record = probe_record(observation, criteria(), rates_);
   record.recipe = settings_.number.value_or(0);
   record.profile = settings_.profile;
-  const auto clean = clean_.find(observation.revision.id);
-  record.clean_runs = clean != clean_.end()  ? clean->second.runs.size()
-                      : observation.is_clean ? observation.runs.size()
-                                             : 0;
   return record;
 }
 
@@ -231,16 +161,12 @@ void Prober::announce(const Observation& observation) {
   }
 }
 
-void Prober::record(const Observation& observation) {
-  if (announced_.contains(observation.revision.id)) recorder_.record(record_of(observation));
-}
-
 void Prober::set_reference(Reference reference) {
   settings_.criteria.reference = std::move(reference);
   announce_again();
 }
 
-void Prober::accept(Failure diagnostic) {
+void Prober::accept_as_good(Failure diagnostic) {
   settings_.criteria.good_diagnostic = std::move(diagnostic);
   announce_again();
 }

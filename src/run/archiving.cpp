@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "bisect/base/error.h"
+#include "bisect/base/hash.h"
 #include "bisect/base/host.h"
 #include "bisect/base/secrets.h"
 #include "builders/archive/archive_writer.h"
@@ -17,42 +18,38 @@ bool add_to_archive(RunContext& run, const Revision& revision, const ArchiveTarg
   };
   const ArchiveWriter archive(target.folder);
   // The user's own command picks its compiler, so only one machine's builds are known to be alike.
-  const std::string compiler =
-      builder.compiler().empty() ? "the tools of " + host_name() : builder.compiler();
+  const BuilderFacts& facts = builder.facts();
+  const std::string compiler = facts.compiler.empty() ? "the tools of " + host_name() : facts.compiler;
   ArchiveListing listing{.commit = revision.id,
-                         .source = toolchains.source_of(revision),
+                         .source = toolchains.maker().source_of(revision),
                          .time = revision.time,
                          .settings = archive_settings(builder, run.request.build),
-                         .compiler = compiler};
+                         .compiler = compiler,
+                         .seal = Hasher().add(facts.key).add_all(facts.features).add(compiler).hex()};
   if (archive.holds(listing, builder)) {
     say("is in the archive already");
     return true;
   }
-  const Supply supply = toolchains.supply({revision});
+  // It is built as a side of a proof is, which is what the seal records.
+  const Sides::Made made = run.sides().make({revision}, false);
+  const Supply& supply = made.supplies[0];
   const auto* toolchain = std::get_if<Toolchain>(&supply.product);
   if (toolchain == nullptr || !toolchain->missing.empty()) {
     say(toolchain == nullptr ? "does not build: " + std::get<Unbuildable>(supply.product).first_error
                              : fmt::format("has no {}", fmt::join(toolchain->missing, " and no ")));
     return false;
   }
-  const auto kept = toolchains.stored(revision, toolchain->fingerprint);
+  const auto kept = toolchains.store().find(builder, listing.source, toolchain->fingerprint);
   if (!kept)
     throw UsageError(
         "this toolchain cannot go into an archive, because it works only where it was built. It names its "
         "build folder or checkout, or its command does not install into $BISECT_PREFIX.");
-  for (const auto& feature : kept->built.features) {
-    if (feature.starts_with(compiler_feature)) {
-      listing.compiler = replace_all(feature, compiler_feature, "");
-    } else if (feature.starts_with(remedy_feature)) {
-      listing.remedies.insert(replace_all(feature, remedy_feature, ""));
-    } else {
-      listing.features.insert(feature);
-    }
-  }
+  listing.features = kept->built.features;
+  listing.remedies = made.remedies;
   listing.fingerprint = kept->toolchain.fingerprint;
   run.recorder.show({.what = "compressing"});
   Words instructions;
-  if (target.gets_build_commands) instructions = masked(builder.instructions());
+  if (target.gets_build_commands) instructions = masked(facts.instructions);
   say("added to the archive, " + format_size(archive.add(listing, instructions, kept->built)));
   return true;
 }
@@ -69,7 +66,7 @@ size_t add_range_to_archive(const Request& request, size_t every, const ArchiveT
   // The recorder needs a run; this one is neither saved nor listed.
   RunRecorder recorder(store, store.open_run("adding to an archive", ""), log);
   RunContext run(request, {}, home, recorder);
-  recorder.say("Build: " + run.builder()->description() + ".");
+  recorder.say("Build: " + run.builder()->facts().description + ".");
   size_t gaps = 0;
   for (size_t i = 0; i < line.size(); ++i) {
     if (i % every != 0 && i + 1 != line.size()) continue;

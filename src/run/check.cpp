@@ -22,7 +22,7 @@ std::optional<size_t> target_with_the_failure(const Targets& targets, const std:
   bool has_passed = false;
   for (size_t i = 0; i < targets.size(); ++i) {
     const auto& [prober, revision] = targets[i];
-    const Observation& seen = prober->observe_here(revision);
+    const Observation& seen = prober->observe({revision});
     const Verdict verdict = prober->judgement_of(seen).verdict;
     const bool shows_one = !commonest_failure(seen, prober->criteria()).empty();
     const bool fails = verdict == Verdict::other_failure || !prober->criteria().pattern.empty();
@@ -47,7 +47,7 @@ void check_toolchains(RunContext& run, size_t recipe) {
     for (const auto& release : run.releases()->revisions()) targets.emplace_back(&on_releases, release);
   }
   // Everything runs before anything is judged, so that each hang is measured against the others' times.
-  for (const auto& [prober, revision] : targets) prober->observe_here(revision);
+  for (const auto& [prober, revision] : targets) prober->observe({revision});
 
   RecipeRecord& record = run.record(recipe);
   const auto failing = target_with_the_failure(targets, run.bad);
@@ -67,11 +67,11 @@ void check_toolchains(RunContext& run, size_t recipe) {
     const auto& [prober, revision] = targets[i];
     prober->set_reference(record.reference);
     const bool is_later_release = failing && i > *failing && !targets[*failing].second.is_commit();
-    if ((is_later_release && !prober->has_seen_input_accepted()) || (run.good && revision.id == run.good->id))
+    if ((is_later_release && !has_seen_input_accepted(*prober)) || (run.good && revision.id == run.good->id))
       learn_good_behaviour(prober->seen(revision), *prober, run.recorder);
   }
   for (const auto& [prober, revision] : targets) {
-    const Observation& seen = prober->observe_here(revision);
+    const Observation& seen = prober->observe({revision});
     prober->announce(seen);
     if (record.metric.empty() || seen.runs.empty()) continue;
     ProbeRecord probe = prober->record_of(seen);

@@ -27,7 +27,7 @@ std::optional<Revision> good_for_reducing(RunContext& run, size_t recipe, const 
   for (const auto& side :
        {run.line().before(bad, RevisionLine::all), run.line().after(bad, RevisionLine::all)}) {
     for (const auto& release : side) {
-      if (run.prober(recipe).probe_firmly(release).value == Verdict::good) return release;
+      if (run.prober(recipe).probe_firmly(release) == Verdict::good) return release;
     }
   }
   return std::nullopt;
@@ -36,11 +36,11 @@ std::optional<Revision> good_for_reducing(RunContext& run, size_t recipe, const 
 }  // namespace
 
 void explain_bad_end(RunContext& run, size_t recipe) try {
-  const auto bad = reproduce(run, recipe).value;
+  const auto bad = reproduce(run, recipe);
   if (!bad) return;
   RecipeRecord& record = run.record(recipe);
   const auto good = run.request.task == Task::reduce ? good_for_reducing(run, recipe, *bad) : std::nullopt;
-  if (good && run.prober(recipe).probe_firmly(*good).value != Verdict::good) {
+  if (good && run.prober(recipe).probe_firmly(*good) != Verdict::good) {
     record.outcome = RunOutcome::not_reproduced;
     record.message = fmt::format("The good end, {}, does not pass. Give another --good.", short_id(good->id));
     return;

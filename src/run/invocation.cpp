@@ -16,7 +16,7 @@ void run_recipes(RunContext& run) {
   if (const BackEnd& sandbox = chosen_back_end(); !sandbox.protects)
     recorder.note("There is no sandbox here. A test runs in " + sandbox.description + ".");
   const size_t count = run.request.recipes.size();
-  if (run.builder() != nullptr) recorder.say("Build: " + run.builder()->description() + ".");
+  if (run.builder() != nullptr) recorder.say("Build: " + run.builder()->facts().description + ".");
   RunOutcome worst = RunOutcome::found;  // the enumeration is in that order
   for (size_t recipe = 0; recipe < count; ++recipe) {
     if (count > 1)

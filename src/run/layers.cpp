@@ -38,7 +38,7 @@ Request with_one_moving_layer(const Request& request, const ContextMaker& make_c
     Request both_bad = held_at(request, layer.bad);
     const auto run = make_context(both_bad);
     recorder.set_heading("both layers at their bad ends");
-    run->prober(0).observe_here(run->bad.value());
+    run->prober(0).observe({run->bad.value()});
     if (!take_failure_at(*run->bad, run->prober(0), run->record(0), recorder))
       return both_bad;  // the search will say why
     reference = run->prober(0).reference();
@@ -54,7 +54,7 @@ Request with_one_moving_layer(const Request& request, const ContextMaker& make_c
     const auto run = make_context(crossed);
     run->prober(0).set_reference(reference);
     recorder.set_heading("which layer it is");
-    const Verdict verdict = run->prober(0).probe({run->good.value(), Patience::normal}).value;
+    const Verdict verdict = run->prober(0).probe({run->good.value(), Patience::normal});
     recorder.note(fmt::format("The good end of {} with the bad end of {} is {}.", side.repository,
                               side.build.layer.folder, name_of(verdict)));
     if (!is_decisive(verdict)) continue;

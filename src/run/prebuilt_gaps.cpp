@@ -13,7 +13,7 @@ void compile_across_gap(RunContext& run, size_t recipe) {
   const auto lacks_binaries = [](const ObstacleRecord& obstacle) {
     return obstacle.verdict == Verdict::unbuildable;
   };
-  if (run.toolchains().profile() != Profile::prebuilt || run.request.on_fleet ||
+  if (run.toolchains().facts().profile != Profile::prebuilt || run.request.on_fleet ||
       run.request.find != Find::implied || first.outcome != RunOutcome::ambiguous ||
       first.findings.size() != 1 ||
       std::none_of(first.findings[0].obstacles.begin(), first.findings[0].obstacles.end(), lacks_binaries))
@@ -27,7 +27,7 @@ void compile_across_gap(RunContext& run, size_t recipe) {
     run.bad = run.line().revision(gap.candidates.back());
     if (gap.kind == FindingKind::fix) std::swap(run.good, run.bad);
     run.recorder.note(fmt::format("Binaries are missing among the last {}, so those are compiled: {}.",
-                                  counted(gap.candidates.size(), "candidate"), run.builder()->description()));
+                                  counted(gap.candidates.size(), "candidate"), run.builder()->facts().description));
     run.start_record(recipe);
     search_with_this_builder(run, recipe);
     obstacle = run.record(recipe).message;

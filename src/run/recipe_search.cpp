@@ -10,9 +10,10 @@
 #include "src/run/confirmation.h"
 #include "src/run/prebuilt_gaps.h"
 #include "src/search/investigation.h"
-#include "src/search/mending.h"
+#include "src/altered/mending.h"
 #include "src/search/metric_investigation.h"
 #include "src/search/reproduction.h"
+#include "src/search/restarts.h"
 
 namespace bisect {
 namespace {
@@ -22,22 +23,19 @@ constexpr int most_starts = 16;
 Until until_of(const RunContext& run) { return run.request.until.value_or(Until::verified); }
 
 // Tries harder before giving up: the crash that a test expects, then optimised builds.
-Awaited<bool> fails_at_bad_end(RunContext& run, size_t recipe) {
+bool fails_at_bad_end(RunContext& run, size_t recipe) {
   ProbeOrder order{run.bad.value()};
   run.recorder.set_heading("the bad end, " + short_id(order.revision.id));
   // Between neighbours, as in `bisect verify`, the bad end is one side of the answer.
-  if (run.good && until_of(run) == Until::verified && run.request.task == Task::search &&
-      run.toolchains().is_costly() &&
-      (has(run.bad->parents, run.good->id) || has(run.good->parents, run.bad->id)))
-    order = {*run.bad, Patience::high, Rigour::clean, {*run.good}};
+  order.as_side = run.good && until_of(run) == Until::verified && run.request.task == Task::search &&
+      run.toolchains().facts().is_costly &&
+      (has(run.bad->parents, run.good->id) || has(run.good->parents, run.bad->id));
   while (true) {
     Prober& prober = run.prober(recipe);
-    if (auto fails = shows_failure(order, prober, run.record(recipe), run.recorder);
-        fails.halt || fails.value)
-      return fails;
+    if (shows_failure(order, prober, run.record(recipe), run.recorder)) return true;
     const ProbeRecord probe = prober.record_of(prober.seen(order.revision));
     if (prober.seen(order.revision).is_from_users_build)
-      return Halt(StartAgain{fmt::format("the bad end is {} there", name_of(probe.verdict))});
+      throw Contradiction{fmt::format("the bad end is {} there", name_of(probe.verdict))};
     // Steps that were left out are a likelier reason than the profile.
     if (probe.verdict != Verdict::good || !probe.not_run.empty()) return false;
     auto optimised = run.builder() == nullptr ? nullptr : run.builder()->optimised();
@@ -48,7 +46,7 @@ Awaited<bool> fails_at_bad_end(RunContext& run, size_t recipe) {
     } else if (optimised) {
       run.recorder.note(fmt::format(
           "The bad end does not fail in the {} profile; trying an optimised build, the {} profile.",
-          name_of(run.toolchains().profile()), name_of(optimised->profile())));
+          name_of(run.toolchains().facts().profile), name_of(optimised->facts().profile)));
       run.replace_builder(std::move(optimised));
     } else {
       return false;
@@ -62,7 +60,7 @@ std::string why_no_failure(RunContext& run, size_t recipe) {
   const Judgement judgement = prober.judgement_of(prober.seen(*run.bad));
   if (judgement.verdict == Verdict::unbuildable)
     return advice_on_broken_end("bad", prober.seen(*run.bad), run.good, run.line(),
-                                {run.toolchains(), run.runner(recipe), prober}, run.recorder);
+                                {run.runner(recipe), prober}, run.recorder);
   if (judgement.verdict == Verdict::good && !judgement.detail.empty())
     return fmt::format("The bad end, {}, does not fail, but {}. Give --run-via to reach one.", bad,
                        judgement.detail);
@@ -71,7 +69,7 @@ std::string why_no_failure(RunContext& run, size_t recipe) {
                        name_of(judgement.verdict), judgement.detail);
   return fmt::format("The bad end, {}, does not fail. Check the command{}.{}", bad,
                      run.good ? ", and whether --good and --bad are swapped" : "",
-                     run.toolchains().profile() == Profile::optimised
+                     run.toolchains().facts().profile == Profile::optimised
                          ? " A failure that shows only without assertions needs --profile release."
                          : "");
 }
@@ -84,11 +82,11 @@ ReleaseHints release_hints_for(RunContext& run, size_t recipe, const Revision& b
 }
 
 RouteHints hints_for(RunContext& run, size_t recipe, const ReleaseHints& releases = {}) {
-  return {run.line(),   run.toolchains(),     run.runner(recipe),      run.prober(recipe),
+  return {run.line(),   run.runner(recipe),      run.prober(recipe),
           run.recorder, run.request.strategy, releases.should_be_good, run.spec(recipe)};
 }
 
-Halt investigate(RunContext& run, size_t recipe) {
+void investigate(RunContext& run, size_t recipe) {
   const Request& request = run.request;
   if (!run.spec(recipe).metric.empty()) {
     RouteHints hints = hints_for(run, recipe);
@@ -96,11 +94,11 @@ Halt investigate(RunContext& run, size_t recipe) {
                                until_of(run), request.least_effect)
         .run(run.good.value(), run.bad.value(), request.find);
   }
-  const auto [halt, bad] = reproduce(run, recipe);
-  if (!bad) return halt;
+  const auto bad = reproduce(run, recipe);
+  if (!bad) return;
   const ReleaseHints releases = release_hints_for(run, recipe, *bad);
   RouteHints hints = hints_for(run, recipe, releases);
-  return Investigation(run.line(), *bad, run.prober(recipe), hints, run.recorder, run.record(recipe),
+  Investigation(run.line(), *bad, run.prober(recipe), hints, run.recorder, run.record(recipe),
                        until_of(run), run.invocation.width)
       .run(run.good, releases.newest_good, request.find);
 }
@@ -117,60 +115,74 @@ Waiting with_first_guesses(Waiting waiting, RunContext& run, size_t recipe) {
   return waiting;
 }
 
+// So that each finding says how to build it.
+void note_builds(RunContext& run, size_t recipe) {
+  for (FindingRecord& finding : run.record(recipe).findings) {
+    finding.profile = run.toolchains().facts().profile;
+    finding.instructions = run.recorder.summary().instructions;
+    if (!finding.remedies.empty())
+      finding.instructions.insert(finding.instructions.begin(), remedies_line(finding.remedies));
+  }
+}
+
+// False if the search must start again.
+bool search_once(RunContext& run, size_t recipe) try {
+  investigate(run, recipe);
+  if (run.request.confirm_with) confirm_findings(run, recipe);
+  return true;
+} catch (const HasLead&) {
+  RecipeRecord& record = run.record(recipe);
+  describe_commit(run.line(), record.findings.emplace_back(record.lead.value()));
+  record.outcome = RunOutcome::found;
+  return true;
+} catch (const Waiting& waiting) {
+  run.recorder.summary().message = "It waits for the results of probes.";
+  run.record(recipe).outcome = RunOutcome::interrupted;
+  run.prober(recipe).runner().hand_out(with_first_guesses(waiting, run, recipe));
+  return true;
+} catch (const Contradiction& contradiction) {
+  // The user's build has other settings than ours, so it is the first suspect.
+  if (!run.leave_users_build(recipe, contradiction.what)) trust_less(contradiction, run.prober(recipe), run.recorder);
+  return false;
+} catch (const StartAgain&) {
+  return false;
+}
+
 }  // namespace
 
-Awaited<std::optional<Revision>> reproduce(RunContext& run, size_t recipe) {
+std::optional<Revision> reproduce(RunContext& run, size_t recipe) {
   RecipeRecord& record = run.record(recipe);
   if (!run.bad) {
     auto found = look_for_failure(run.line(), run.good.value(), run.request.find != Find::fix,
                                   run.prober(recipe), record, run.recorder);
-    if (found.halt || found.value) return found;
+    if (found) return found;
     record.message = "No revision that was tried fails. Give one that does with --bad.";
   } else if (run.good && run.bad->is_commit() && run.good->tree == run.bad->tree &&
              !run.prober(recipe).recipe().needs().checkout) {
     record.message =
         "The two ends hold exactly the same files, so they behave alike. Check --good and --bad.";
   } else {
-    const auto [halt, fails] = fails_at_bad_end(run, recipe);
-    if (halt) return halt;
+    const bool fails = fails_at_bad_end(run, recipe);
     Prober& prober = run.prober(recipe);
     Verifier verifier(prober, run.recorder,
                       run.request.task == Task::search ? until_of(run) : Until::narrowed);
-    if (Halt again = fails && !run.invocation.resumes ? verifier.check_memory(*run.bad) : Halt())
-      return again;
+    if (fails && !run.invocation.resumes) verifier.check_memory(*run.bad);
     if (fails) return run.bad;
-    prober.announce(prober.seen(*run.bad));
-    if (Halt again = prober.seen(*run.bad).is_from_nothing ? Halt() : verifier.check({*run.bad}))
-      return again;
+    const Observation& seen = prober.seen(*run.bad);
+    prober.announce(seen);
+    if (!seen.is_from_nothing || seen.took_shortcuts || seen.is_memory) verifier.check({*run.bad});
     record.message = why_no_failure(run, recipe);
   }
   record.outcome = RunOutcome::not_reproduced;
-  return std::optional<Revision>();
+  return std::nullopt;
 }
 
 void search_with_this_builder(RunContext& run, size_t recipe) {
   for (int start = 0; start < most_starts; ++start) {
-    const Halt halt = investigate(run, recipe);
-    const bool stops_at_lead = halt && std::holds_alternative<HasLead>(*halt);
-    if (auto lead = std::exchange(run.record(recipe).lead, std::nullopt); lead && stops_at_lead) {
-      describe_commit(run.line(), *lead);
-      run.record(recipe).findings.push_back(std::move(*lead));
-      run.record(recipe).outcome = RunOutcome::found;
+    if (search_once(run, recipe)) {
+      run.record(recipe).lead.reset();
+      return note_builds(run, recipe);
     }
-    for (FindingRecord& finding : run.record(recipe).findings) {
-      finding.profile = run.toolchains().profile();
-      finding.instructions = run.recorder.summary().instructions;
-      if (!finding.remedies.empty())
-        finding.instructions.insert(finding.instructions.begin(), remedies_line(finding.remedies));
-    }
-    if (!halt || stops_at_lead) return run.request.confirm_with ? confirm_findings(run, recipe) : void();
-    if (const auto* waiting = std::get_if<Waiting>(&*halt)) {
-      run.recorder.summary().message = "It waits for the results of probes.";
-      run.record(recipe).outcome = RunOutcome::interrupted;
-      return run.prober(recipe).runner().hand_out(with_first_guesses(*waiting, run, recipe));
-    }
-    if (const std::string& doubt = std::get<StartAgain>(*halt).doubt_in_users_build; !doubt.empty())
-      run.leave_users_build(recipe, doubt);
     if (!run.prober(recipe).recipe().is_current()) {
       run.recorder.note("The test was edited while the search was running, so the search starts again.");
       run.prober(recipe).forget(false);
@@ -194,8 +206,8 @@ void preview_recipe(RunContext& run, size_t recipe) {
   Prober& prober = run.prober(recipe);
   RecipeRecord& record = run.record(recipe);
   // A stored toolchain makes the failure's clues free to have.
-  if (run.toolchains().is_ready(*run.bad) || prober.recall(*run.bad) != nullptr) {
-    prober.observe_here(*run.bad);
+  if (run.toolchains().stock(*run.bad).is_ready || prober.recall(*run.bad) != nullptr) {
+    prober.observe({*run.bad});
     take_failure_at(*run.bad, prober, record, run.recorder);
   }
   RouteHints hints = hints_for(run, recipe, release_hints_for(run, recipe, *run.bad));

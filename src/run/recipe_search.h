@@ -7,7 +7,7 @@ namespace bisect {
 
 // With --good alone, a failing revision is looked for. Nothing if no failure was seen; the record then says
 // why.
-Awaited<std::optional<Revision>> reproduce(RunContext& run, size_t recipe);
+std::optional<Revision> reproduce(RunContext& run, size_t recipe);
 
 // On a fleet it may end by handing out the probes that it is waiting for, and the record is then not
 // finished.

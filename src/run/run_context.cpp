@@ -7,7 +7,6 @@
 #include "builders/releases.h"
 #include "recipes/run/make_recipe.h"
 #include "src/run/opened_files.h"
-#include "src/run/side_builds.h"
 #include "src/run/users_build_choice.h"
 #include "src/store/large_inputs.h"
 #include "src/store/remote_results.h"
@@ -73,15 +72,13 @@ void RunContext::set_up() {
   if (invocation.fresh ||
       (invocation.repeats_command && before != RunOutcome::interrupted && before != RunOutcome::error))
     RemoteResults(recorder.store().database()).forget(recorder.run(), !invocation.fresh);
-  if (invocation.fresh) {
-    recorder.summary().only_clean_builds = false;
-    recorder.summary().remedies.clear();
-  }
+  if (invocation.fresh) recorder.summary().remedies.clear();
   auto served = recipes_;
   for (const auto& spec : request.companions) served.push_back(make_recipe(with_large_inputs(spec, home_)));
   const Needs needs = combined_needs(served);
   if (request.uses_releases()) {
     releases_.emplace(find_releases(request.releases, request.toolchains, needs, home_.cache));
+    release_sides_.emplace(*releases_);
     line_ = std::make_unique<ReleaseLine>(releases_->revisions());
     for (const auto& release :
          request.repository.empty() ? releases_->revisions() : std::vector<Revision>{}) {
@@ -89,7 +86,11 @@ void RunContext::set_up() {
       recorder.summary().installed[release.id].assign(folders.begin(), folders.end());
     }
   }
-  request.repository.empty() ? make_probers() : open_repository(needs);
+  if (request.repository.empty()) {
+    make_probers();
+  } else {
+    open_repository(needs);
+  }
   find_ends();
   if (!built_) return;
   users_ = open_users_build(request, builder_context_.value(), *built_, home_, recorder);
@@ -150,10 +151,10 @@ void RunContext::find_ends() {
   if (built_) common_ancestor(*line_->repository(), good->id, bad->id);
 }
 
-RunContext::Probing RunContext::probing_on(ToolchainSource& toolchains, size_t recipe) {
+RunContext::Probing RunContext::probing_on(ToolchainSource& toolchains, Sides& sides, size_t recipe) {
+  const Profile profile = toolchains.facts().profile;
   Probing probing{
-      std::make_unique<LocalRunner>(recipes_[recipe], toolchains, recorder,
-                                    RunConditions{.scratch = home_.scratch(recorder.run()),
+      std::make_unique<LocalRunner>(recipes_[recipe], toolchains, sides, recorder, RunConditions{.scratch = home_.scratch(recorder.run()),
                                                   .libraries = home_.preloaded_libraries(),
                                                   .cache = home_.cache},
                                     request.timeout > 0 ? std::optional(request.timeout) : std::nullopt)};
@@ -161,29 +162,29 @@ RunContext::Probing RunContext::probing_on(ToolchainSource& toolchains, size_t r
     keep_files_opened(outcome, recipe, recorder.run(), recorder.store(), files_kept_[recipe]);
     if (invocation.on_outcome) invocation.on_outcome(recipe, outcome);
   };
-  if (invocation.make_remote_runner && toolchains.profile() != Profile::installed) {
+  if (invocation.make_remote_runner && profile != Profile::installed) {
     probing.remote = invocation.make_remote_runner(specs_[recipe], toolchains, recorder);
     probing.remote->limits = probing.local->limits;
   }
   probing.prober =
       std::make_unique<Prober>(recipes_[recipe], probing.remote ? *probing.remote : *probing.local, recorder,
                                ProberSettings{recipe,
-                                              toolchains.profile(),
+                                              profile,
                                               {.pattern = request.match, .any_failure = request.any_failure},
                                               request.imported});
   return probing;
 }
 
 Prober& RunContext::release_prober(size_t recipe) {
-  return *(on_releases_[recipe] = probing_on(releases_.value(), recipe)).prober;
+  return *(on_releases_[recipe] = probing_on(releases_.value(), release_sides_.value(), recipe)).prober;
 }
 
 void RunContext::make_probers() {
   probing_.clear();
   std::vector<LocalRunner*> all;
   for (size_t recipe = 0; recipe < recipes_.size(); ++recipe)
-    all.push_back(probing_.emplace_back(probing_on(toolchains(), recipe)).local.get());
-  for (LocalRunner* runner : all) runner->share_builds_with(all);
+    all.push_back(probing_.emplace_back(probing_on(toolchains(), sides(), recipe)).local.get());
+  for (LocalRunner* runner : all) runner->others = all;
 }
 
 void RunContext::replace_recipe(size_t recipe, RecipeSpec replacement) {
@@ -193,24 +194,30 @@ void RunContext::replace_recipe(size_t recipe, RecipeSpec replacement) {
 
 void RunContext::replace_builder(std::unique_ptr<Builder> builder) {
   RunSummary& summary = recorder.summary();
-  summary.profile = builder->profile();
-  summary.instructions = builder->instructions();
-  if (builder->needs_checkout() &&
+  const BuilderFacts& facts = builder->facts();
+  summary.profile = facts.profile;
+  summary.instructions = facts.instructions;
+  if (facts.needs_checkout &&
       line_->repository()->has_path(builder_context_.value().bad_end.tree, ".gitmodules"))
     summary.instructions.insert(summary.instructions.begin(), "git submodule update --init --recursive");
-  summary.compiler = builder->compiler();
-  const bool is_fresh = invocation.fresh && profiles_used_.insert(builder->profile()).second;
+  summary.compiler = facts.compiler;
+  const bool is_fresh = invocation.fresh && profiles_used_.insert(facts.profile).second;
+  probing_.clear();
+  sides_.reset();
   users_.reset();
   built_.emplace(*line_->repository(), std::move(builder), request.carries, is_fresh, home_, recorder);
-  if (!request.archive.empty() && !request.on_fleet) built_->use_archive(request.archive, request.build);
+  if (!request.archive.empty() && !request.on_fleet) built_->use_archive(request.archive, request.build, home_);
+  sides_.emplace(*built_, recorder, is_fresh);
   make_probers();
 }
 
-void RunContext::leave_users_build(size_t recipe, const std::string& reason) {
+bool RunContext::leave_users_build(size_t recipe, const std::string& reason) {
+  if (!users_) return false;
   note_unused_build(users_->folder(), reason, recorder);
   recorder.store().forget_probes(recorder.run(), recipe);
   users_.reset();
   make_probers();
+  return true;
 }
 
 bool RunContext::compile_instead() try {
@@ -227,17 +234,10 @@ void RunContext::use_profile(std::optional<Profile> profile) {
   if (!builder_context_) return;
   BuilderContext context = *builder_context_;
   if (profile) context.options.profile = profile;
-  if (built_ && builder()->profile() == profile.value_or(first_profile_)) return;
+  if (built_ && builder()->facts().profile == profile.value_or(first_profile_)) return;
   const bool is_first = !built_;
   replace_builder(make_builder(context));
-  if (is_first) first_profile_ = builder()->profile();
-  // The user's own commands and a second layer may not bear being run twice at once.
-  if (request.on_fleet || context.needs.checkout || builder()->runs_user_commands() ||
-      !request.build.layer.bad.empty())
-    return;
-  Request same = request;
-  same.build = context.options;
-  built_->use_side_builder(make_side_builder(std::move(same), built_->configuration(), home_, recorder));
+  if (is_first) first_profile_ = builder()->facts().profile;
 }
 
 }  // namespace bisect

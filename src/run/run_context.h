@@ -2,10 +2,10 @@
 // the searches are handed the parts that they use.
 #pragma once
 
-#include "src/probe/built_toolchains.h"
-#include "src/probe/installed_toolchains.h"
+#include "src/supply/built_toolchains.h"
+#include "src/supply/installed_toolchains.h"
 #include "src/probe/local_runner.h"
-#include "src/probe/users_toolchains.h"
+#include "src/supply/users_toolchains.h"
 #include "src/run/request.h"
 
 namespace bisect {
@@ -50,6 +50,7 @@ class RunContext {
   // Each is null if the request has none.
   [[nodiscard]] const Builder* builder() const { return built_ ? &built_->builder() : nullptr; }
   [[nodiscard]] BuiltToolchains* own_builds() { return built_ ? &*built_ : nullptr; }
+  [[nodiscard]] Sides& sides() { return built_ ? sides_.value() : release_sides_.value(); }
   [[nodiscard]] const InstalledToolchains* releases() const { return releases_ ? &*releases_ : nullptr; }
 
   [[nodiscard]] const RecipeSpec& spec(size_t recipe) const { return specs_[recipe]; }
@@ -69,8 +70,8 @@ class RunContext {
   // From fetched binaries to the builder that the repository would get. False if it has none.
   bool compile_instead();
 
-  // The recipe's search must then start again.
-  void leave_users_build(size_t recipe, const std::string& reason);
+  // False if the search does not use one. Otherwise it must then start again.
+  bool leave_users_build(size_t recipe, const std::string& reason);
 
   // Without a profile, it returns to the builder of the request.
   void use_profile(std::optional<Profile> profile);
@@ -85,7 +86,7 @@ class RunContext {
   void set_up();
   void open_repository(const Needs& needs);
   void find_ends();
-  Probing probing_on(ToolchainSource& toolchains, size_t recipe);
+  Probing probing_on(ToolchainSource& toolchains, Sides& sides, size_t recipe);
   void make_probers();
 
   Home home_;
@@ -96,6 +97,8 @@ class RunContext {
   std::optional<BuiltToolchains> built_;
   std::unique_ptr<UsersToolchains> users_;  // in front of those
   std::optional<InstalledToolchains> releases_;
+  std::optional<Sides> sides_;
+  std::optional<Sides> release_sides_;
   std::vector<Probing> probing_;
   std::map<size_t, Probing> on_releases_;
   std::map<size_t, std::set<std::string>> files_kept_;

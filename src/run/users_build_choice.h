@@ -1,7 +1,7 @@
 // Whether a run starts from a build that the user has made, and from which.
 #pragma once
 
-#include "src/probe/users_toolchains.h"
+#include "src/supply/users_toolchains.h"
 #include "src/run/request.h"
 
 namespace bisect {

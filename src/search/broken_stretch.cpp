@@ -31,7 +31,7 @@ class StretchSearch {
       return Sighting{verdict};
     });
     const Bracket bracket =
-        narrow({.prior = std::vector<double>(last_ - first_ + 1, 1), .patience = 1}, repaired).value;
+        narrow({.prior = std::vector<double>(last_ - first_ + 1, 1), .patience = 1}, repaired);
     if (bracket.first_step() != bracket.bad) return std::nullopt;
     const Revision& commit = route_.commit_of(first_ + bracket.bad);
     return LeadRecord{commit.id, commit.subject, {used_.begin(), used_.end()}};

@@ -2,7 +2,7 @@
 // revisions.
 #pragma once
 
-#include "src/hints/transplanter.h"
+#include "src/altered/transplanter.h"
 
 namespace bisect {
 

@@ -1,4 +1,4 @@
-// From a bracket on a route to what the report says about it. Only the verifier calls a finding verified.
+// From a bracket on a route to what the report says about it. Only a proof calls a finding verified.
 #pragma once
 
 #include "bisect/history/revision_line.h"

@@ -22,19 +22,19 @@ class Investigation {
 
   // Fills in the record's findings, outcome and message. `hinted` may be good, and is tried before looking
   // further.
-  [[nodiscard]] Halt run(const std::optional<Revision>& good, const std::optional<Revision>& hinted,
+  void run(const std::optional<Revision>& good, const std::optional<Revision>& hinted,
                          Find find);
 
  private:
-  Awaited<Searched> search(Route route);
-  Awaited<Searched> search(const Revision& good, const Revision& bad);
-  Awaited<FindingRecord> verified_finding(Searched& result);
-  Awaited<FindingRecord> lasting_finding(Searched& result);
-  [[nodiscard]] Halt conclude(Searched result);
-  [[nodiscard]] Halt search_and_conclude(const Revision& good, const Revision& bad);
-  [[nodiscard]] Halt look_outward(FindingKind kind);
-  [[nodiscard]] Halt look_for_more_changes();
-  [[nodiscard]] Halt explain_no_good(const Searched& result);
+  Searched search(Route route);
+  Searched search(const Revision& good, const Revision& bad);
+  FindingRecord verified_finding(Searched& result);
+  FindingRecord lasting_finding(Searched& result);
+  void conclude(Searched result);
+  void search_and_conclude(const Revision& good, const Revision& bad);
+  void look_outward(FindingKind kind);
+  void look_for_more_changes();
+  void explain_no_good(const Searched& result);
 
   const RevisionLine& line_;
   Revision bad_;

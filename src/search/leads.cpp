@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "src/search/findings.h"
+#include "src/search/restarts.h"
 
 namespace bisect {
 
@@ -34,22 +35,22 @@ void publish_lead(const std::optional<Lead>& lead, const Route& route, RecipeRec
   if (recorder.on_lead) recorder.on_lead();
 }
 
-Halt doubt_users_build(Prober& prober, const Route& route, bool is_concluding) {
+void doubt_users_build(Prober& prober, const Route& route, bool is_concluding) {
   const Observation* bad_end = prober.recall(route.revisions.back());
-  if (bad_end == nullptr || !bad_end->is_from_users_build) return {};
+  if (bad_end == nullptr || !bad_end->is_from_users_build) return;
   size_t passes = 0;
   bool fails_otherwise = false;
   for (size_t position = is_concluding ? 0 : 1; position < route.last(); ++position) {
     const Observation* seen = prober.recall(route.revisions[position]);
     if (seen == nullptr || seen->is_from_users_build || seen->runs.empty()) continue;
     const Verdict verdict = prober.tested_as(*seen).verdict;
-    if (verdict == Verdict::bad) return {};
+    if (verdict == Verdict::bad) return;
     passes += verdict == Verdict::good ? 1 : 0;
     fails_otherwise |= verdict == Verdict::other_failure;
   }
   // One pass is expected of the revision on the good side of the lead.
-  if (!fails_otherwise && passes < (is_concluding ? 1 : 2)) return {};
-  return StartAgain{"none of bisect's own builds has shown the same failure yet"};
+  if (!fails_otherwise && passes < (is_concluding ? 1 : 2)) return;
+  throw Contradiction{"none of bisect's own builds has shown the same failure yet"};
 }
 
 }  // namespace bisect

@@ -14,6 +14,6 @@ void publish_lead(const std::optional<Lead>& lead, const Route& route, RecipeRec
 // The user's build has other settings than ours, and the failure may need them. All our builds would then
 // pass, and lead the search to the bad end. So it starts again if they have had their chance to fail, and
 // have not.
-Halt doubt_users_build(Prober& prober, const Route& route, bool is_concluding);
+void doubt_users_build(Prober& prober, const Route& route, bool is_concluding);
 
 }  // namespace bisect

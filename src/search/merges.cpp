@@ -9,7 +9,7 @@ namespace bisect {
 
 // Nothing if the branch has had the new behaviour from its start. The route ends at the merge if that is
 // known to have the new behaviour, and else at the branch's tip.
-Awaited<std::optional<Searched>> MergeDescent::search_branch(const Revision& merge, const std::string& parent,
+std::optional<Searched> MergeDescent::search_branch(const Revision& merge, const std::string& parent,
                                                              bool merge_is_new, Finding& finding,
                                                              std::vector<Witness>& witnesses) {
   recorder_.note(
@@ -20,24 +20,21 @@ Awaited<std::optional<Searched>> MergeDescent::search_branch(const Revision& mer
   Route branch{.revisions =
                    repository_.line_between(fork.value_or(older.empty() ? parent : older.back().id), parent)};
   if (merge_is_new) branch.revisions.push_back(merge);
-  const auto [halt, at_fork] = prober_.probe_firmly(branch.revisions[0]);
-  if (halt) return halt;
+  const Verdict at_fork = prober_.probe_firmly(branch.revisions[0]);
   if (at_fork == new_behaviour(finding.kind)) {
     witnesses.push_back({branch.revisions[0], at_fork});
     if (!finding.revision.empty())
       finding.explanation =
           "The merged branch has behaved this way since its start, and the merge brought that in.";
-    return std::optional<Searched>();
+    return std::nullopt;
   }
   if (branch.last() == 0 || (finding.kind == FindingKind::fix && !is_decisive(at_fork)))
-    return std::optional(Searched{});
+    return Searched{};
   if (finding.kind == FindingKind::fix) {
     std::reverse(branch.revisions.begin(), branch.revisions.end());
     branch.base = branch.last();
   }
-  auto inner = search_(branch);
-  if (inner.halt) return inner.halt;
-  return std::optional(std::move(inner.value));
+  return search_(branch);
 }
 
 void MergeDescent::widen(const Searched& outer, const Words& ruled_out, Finding& finding) const {
@@ -65,7 +62,7 @@ void MergeDescent::widen(const Searched& outer, const Words& ruled_out, Finding&
   }
 }
 
-Awaited<std::optional<Searched>> MergeDescent::descend(const Searched& outer, Finding& finding,
+std::optional<Searched> MergeDescent::descend(const Searched& outer, Finding& finding,
                                                        std::vector<Witness>& witnesses) {
   const bool is_single = outer.bracket.first_step() == outer.bracket.bad;
   Words ruled_out{finding.previous};
@@ -76,21 +73,20 @@ Awaited<std::optional<Searched>> MergeDescent::descend(const Searched& outer, Fi
     searched_.insert(on_route);
     for (const auto& parent : merge.parents) {
       if (parent == on_route) continue;
-      const auto [halt, verdict] = prober_.probe_firmly(repository_.commit(parent));
-      if (halt) return halt;
+      const Verdict verdict = prober_.probe_firmly(repository_.commit(parent));
       if (verdict == old_behaviour(finding.kind)) {
         ruled_out.push_back(parent);
         witnesses.push_back({repository_.commit(parent), verdict});
       } else if ((is_single || is_decisive(verdict)) && searched_.insert(parent).second) {
         auto inner = search_branch(merge, parent, is_single, finding, witnesses);
-        if (inner.halt || (inner.value && inner.value->bracket.good)) return inner;
-        if (!inner.value) ruled_out.push_back(parent);
+        if (inner && inner->bracket.good) return inner;
+        if (!inner) ruled_out.push_back(parent);
       }
     }
   }
   if (!searched_.empty() && outer.route.kind_of(outer.bracket.first_step()) == finding.kind)
     widen(outer, ruled_out, finding);
-  return std::optional<Searched>();
+  return std::nullopt;
 }
 
 }  // namespace bisect

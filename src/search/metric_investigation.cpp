@@ -12,19 +12,16 @@ constexpr double most_of_a_step = 2.0 / 3;
 
 }  // namespace
 
-std::optional<Comparison> MetricInvestigation::compare_cleanly(const Revision& before, const Revision& after,
-                                                               double whole_change) {
-  recorder_.set_heading("verifying on clean builds");
-  Sampler sampler = sampler_on({.revisions = {before, after}}, Rigour::clean);
-  const Remedies remedies = recorder_.summary().remedies;
-  if (sampler.obstacle_at(1) || sampler.obstacle_at(0)) return std::nullopt;
-  // Both must be built alike, and the second may have needed a remedy.
-  if (remedies != recorder_.summary().remedies) return compare_cleanly(before, after, whole_change);
-  return MetricComparer(sampler, least_effect_, whole_change).compare(0, 1);
+// For an answer that names nobody. What cannot be measured counts as no difference.
+void MetricInvestigation::check_that(const Revision& before, const Revision& after,
+                                     const std::function<bool(const Comparison&)>& is_borne_out) {
+  const Claim claim = verifier_.claim_about(prober_.seen(before).revision, prober_.seen(after).revision,
+                                            {.name = record_.metric, .least_effect = least_effect_});
+  verifier_.check(claim, [&](const auto& measured) { return is_borne_out(measured.value_or(Comparison{})); });
 }
 
 // A cause moves the metric toward the bad end's value as time goes on, and a fix moves it away.
-Halt MetricInvestigation::add(const Route& route, const MetricStep& step) {
+void MetricInvestigation::add(const Route& route, const MetricStep& step) {
   FindingRecord record{.finding = finding_in(route, step.bracket)};
   Finding& finding = record.finding;
   const bool runs_forward = finding.kind == FindingKind::cause;
@@ -38,27 +35,22 @@ Halt MetricInvestigation::add(const Route& route, const MetricStep& step) {
   if (!finding.revision.empty()) weigh_alterations(prober_, route, step.bracket, record);
   if (std::any_of(record_.findings.begin(), record_.findings.end(),
                   [&](auto& other) { return other.finding.candidates == finding.candidates; }))
-    return {};
-  Effect effect = step.effect;
-  Halt halt = verifier_.verify(record, [&] {
-    const auto clean = compare_cleanly(route.revisions[step.bracket.good.value()],
-                                       route.revisions[step.bracket.bad], ends_.change);
-    const bool holds = clean && clean->differs && clean->effect.change * effect.change > 0;
-    if (holds) effect = clean->effect;
-    return holds;
-  });
-  if (halt) return halt;
+    return;
+  record.effect = step.effect;
+  const Claim claim = verifier_.claim_about(route.revisions[step.bracket.good.value()], route.revisions[step.bracket.bad],
+                                            {record_.metric, step.effect.change, least_effect_, ends_.change});
+  verifier_.verify(record, claim, std::nullopt);
+  const Effect effect = *record.effect;
   record.effect = runs_forward ? effect : effect.reversed();
   finding.kind = record.effect->change * ends_.change > 0 ? FindingKind::cause : FindingKind::fix;
   finding.confidence = (1 - effect.p_value) / static_cast<double>(finding.candidates.size());
   describe_commit(line_, record);
   record_.findings.push_back(std::move(record));
   recorder_.save();
-  return {};
 }
 
 // A merged branch takes the merge's place only if it accounts for most of the merge's step.
-Awaited<bool> MetricInvestigation::search_branches(const Route& route, const MetricStep& step) {
+bool MetricInvestigation::search_branches(const Route& route, const MetricStep& step) {
   const Revision& merge = route.commit_of(step.bracket.bad);
   if (merge.parents.size() < 2 || step.bracket.first_step() != step.bracket.bad) return false;
   const Repository& repository = *line_.repository();
@@ -74,46 +66,39 @@ Awaited<bool> MetricInvestigation::search_branches(const Route& route, const Met
     const Route& branch = sampler.route();
     if (!fork || sampler.obstacle_at(0) || sampler.obstacle_at(branch.last())) {
       unsearched_.insert(merge.id);
-    } else if (explains_it(MetricComparer(sampler, least_effect_, 0).compare(0, branch.last()))) {
-      if (Halt halt = search(sampler)) return halt;
+    } else if (explains_it(compare_ends(sampler))) {
+      search(sampler);
       return true;
     } else {
       sampler.announce(ends_);
-      Halt halt = verifier_.check([&] {
-        return !explains_it(
-            compare_cleanly(branch.revisions[0], branch.revisions.back(), 0).value_or(Comparison{}));
-      });
-      if (halt) return halt;
+      check_that(branch.revisions[0], branch.revisions.back(), [&](auto& clean) { return !explains_it(clean); });
     }
   }
   return false;
 }
 
-Halt MetricInvestigation::search(Sampler& sampler) {
+void MetricInvestigation::search(Sampler& sampler) {
   const Route& route = sampler.route();
   const MetricResult result = search_metric(sampler, route.last(), least_effect_);
   note_positions(prober_, route, record_);
   sampler.announce(ends_);
   for (const auto& step : result.steps) {
-    auto [halt, is_in_branch] = search_branches(route, step);
-    if (!halt && !is_in_branch) halt = add(route, step);
-    if (halt) return halt;
+    if (!search_branches(route, step)) add(route, step);
   }
   const std::string creep = "The metric moves in steps that are too small to pin on one commit.";
   if (result.gave_up && !result.steps.empty()) recorder_.note("There may be more than was found. " + creep);
-  if (!result.gave_up || !result.steps.empty()) return {};
-  if (Halt halt = add(route, {{.good = 0, .bad = route.last()}, result.ends})) return halt;
+  if (!result.gave_up || !result.steps.empty()) return;
+  add(route, {{.good = 0, .bad = route.last()}, result.ends});
   record_.findings.back().finding.explanation = creep;
-  return {};
 }
 
 // A step that is taken back does not explain the bad end, and the step that does may have been hidden by it.
-Halt MetricInvestigation::go_past_reversals(const Revision& bad, Find find) {
+void MetricInvestigation::go_past_reversals(const Revision& bad, Find find) {
   auto& findings = record_.findings;
   const auto change_along = [&](Sampler& sampler) {
     const size_t last = sampler.route().last();
     if (last == 0 || sampler.obstacle_at(0) || sampler.obstacle_at(last)) return 0.0;
-    const Comparison ends = MetricComparer(sampler, least_effect_, 0).compare(0, last);
+    const Comparison ends = compare_ends(sampler);
     return ends.differs ? ends.effect.change : 0.0;
   };
   std::vector<SupersededRecord> superseded;
@@ -132,7 +117,7 @@ Halt MetricInvestigation::go_past_reversals(const Revision& bad, Find find) {
       for (auto part : {std::vector(line.begin(), revert), std::vector(revert, line.end()),
                         std::vector(revert - 1, find == Find::all ? revert + 1 : revert)}) {
         Sampler sampler = sampler_on({.revisions = std::move(part)});
-        if (Halt halt = change_along(sampler) == 0 ? Halt() : search(sampler)) return halt;
+        if (change_along(sampler) != 0) search(sampler);
       }
       break;
     }
@@ -148,32 +133,28 @@ Halt MetricInvestigation::go_past_reversals(const Revision& bad, Find find) {
     recorder_.note(
         fmt::format("{} was a cause too, but {} takes it back, so it does not explain the bad end.",
                     short_id(earlier.revision), short_id(earlier.reverted_by)));
-  if (find == Find::all || lasting == findings.end()) return {};
+  if (find == Find::all || lasting == findings.end()) return;
   lasting->superseded = superseded;
   std::erase_if(findings, is_superseded);
-  return {};
 }
 
 // A revision beyond the bad end is good if it is nearer to the good end's value.
-Halt MetricInvestigation::look_outward(const Revision& bad, FindingKind kind) {
+void MetricInvestigation::look_outward(const Revision& bad, FindingKind kind) {
+  const auto is_good = [&](const Comparison& to_bad) { return to_bad.differs && to_bad.effect.change / ends_.change > 0.5; };
   Revision farthest = bad;
-  for (Strides strides(line_, bad, kind == FindingKind::cause, hints_.toolchains().is_costly());
+  for (Strides strides(line_, bad, kind == FindingKind::cause, hints_.is_costly());
        const auto next = strides.next();) {
     Sampler sampler = sampler_on(line_.route(*next, bad));
     if (sampler.obstacle_at(0)) continue;
     farthest = *next;
-    const Comparison ends = MetricComparer(sampler, least_effect_, 0).compare(0, sampler.route().last());
-    if (ends.differs && ends.effect.change / ends_.change > 0.5) return search(sampler);
+    if (is_good(compare_ends(sampler))) return search(sampler);
     sampler.announce(ends_);
   }
   note_nothing_beyond(farthest, kind, line_, record_);
-  return verifier_.check([&] {
-    const auto clean = farthest.id == bad.id ? std::nullopt : compare_cleanly(farthest, bad, 0);
-    return !clean || !clean->differs || clean->effect.change / ends_.change <= 0.5;
-  });
+  if (farthest.id != bad.id) check_that(farthest, bad, [&](auto& clean) { return !is_good(clean); });
 }
 
-Halt MetricInvestigation::run(const Revision& good, const Revision& bad, Find find) {
+void MetricInvestigation::run(const Revision& good, const Revision& bad, Find find) {
   record_.outcome = RunOutcome::not_reproduced;
   Sampler sampler = sampler_on(line_.route(good, bad));
   const Route& route = sampler.route();
@@ -183,11 +164,11 @@ Halt MetricInvestigation::run(const Revision& good, const Revision& bad, Find fi
     if (!sampler.obstacle_at(end)) continue;
     record_.message = fmt::format("The {} end, {}, cannot be measured: {}.", side,
                                   short_id(route.revisions[end].id), sampler.last_obstacle());
-    return verifier_.check([&] {
-      return sampler_on({.revisions = {route.revisions[end]}}, Rigour::clean).obstacle_at(0).has_value();
-    });
+    const Revision& built = prober_.seen(route.revisions[end]).revision;
+    return verifier_.check(verifier_.claim_about(built, built, {.name = record_.metric}),
+                           [](const auto& measured) { return !measured; });
   }
-  const Comparison ends = MetricComparer(sampler, least_effect_, 0).compare(0, route.last());
+  const Comparison ends = compare_ends(sampler);
   ends_ = ends.effect;
   sampler.announce(ends.differs ? ends_ : Effect{});
   if (ends_.samples > 0) record_.effect = ends_;
@@ -196,7 +177,7 @@ Halt MetricInvestigation::run(const Revision& good, const Revision& bad, Find fi
     record_.message = ends_.samples == 0
                           ? "The two ends have the same binaries, so no commit is blamed."
                           : "No real difference was found between the two ends, so no commit is blamed.";
-    return verifier_.check([&] { return !compare_cleanly(good, bad, 0).value_or(Comparison{}).differs; });
+    return check_that(good, bad, [](const Comparison& clean) { return !clean.differs; });
   }
   record_.failure =
       Failure{.kind = FailureKind::regression,
@@ -204,15 +185,14 @@ Halt MetricInvestigation::run(const Revision& good, const Revision& bad, Find fi
                                      format_number(ends_.after), format_number(ends_.before))};
   const bool lies_beyond =
       (find == Find::fix && route.base == 0) || (find == Find::cause && route.base == route.last());
-  Halt halt = lies_beyond ? Halt() : search(sampler);
-  if (!halt && line_.repository() != nullptr) halt = go_past_reversals(bad, find);
+  if (!lies_beyond) search(sampler);
+  if (line_.repository() != nullptr) go_past_reversals(bad, find);
   for (const FindingKind kind : {FindingKind::cause, FindingKind::fix}) {
     const bool is_wanted =
         find != Find::implied && find != (kind == FindingKind::cause ? Find::fix : Find::cause);
-    if (!halt && is_wanted && !has_found(record_, kind)) halt = look_outward(bad, kind);
+    if (is_wanted && !has_found(record_, kind)) look_outward(bad, kind);
   }
-  if (!halt) keep_what_was_asked_for(find, record_);
-  return halt;
+  keep_what_was_asked_for(find, record_);
 }
 
 }  // namespace bisect

@@ -22,21 +22,20 @@ class MetricInvestigation {
         least_effect_(least_effect) {}
 
   // Fills in the record's findings, outcome and message.
-  [[nodiscard]] Halt run(const Revision& good, const Revision& bad, Find find);
-
-  // On new samples from clean builds. Nothing if one of the two cannot be measured.
-  std::optional<Comparison> compare_cleanly(const Revision& before, const Revision& after,
-                                            double whole_change);
+  void run(const Revision& good, const Revision& bad, Find find);
 
  private:
-  Sampler sampler_on(Route route, Rigour rigour = Rigour::quick) {
-    return {std::move(route), record_.metric, rigour, prober_, hints_, recorder_};
+  Sampler sampler_on(Route route) { return {std::move(route), record_.metric, prober_, hints_, recorder_}; }
+  Comparison compare_ends(Sampler& sampler) const {
+    return MetricComparer(sampler, least_effect_, 0).compare(0, sampler.route().last());
   }
-  [[nodiscard]] Halt search(Sampler& sampler);
-  Awaited<bool> search_branches(const Route& route, const MetricStep& step);
-  [[nodiscard]] Halt add(const Route& route, const MetricStep& step);
-  [[nodiscard]] Halt go_past_reversals(const Revision& bad, Find find);
-  [[nodiscard]] Halt look_outward(const Revision& bad, FindingKind kind);
+  void check_that(const Revision& before, const Revision& after,
+                  const std::function<bool(const Comparison&)>& is_borne_out);
+  void search(Sampler& sampler);
+  bool search_branches(const Route& route, const MetricStep& step);
+  void add(const Route& route, const MetricStep& step);
+  void go_past_reversals(const Revision& bad, Find find);
+  void look_outward(const Revision& bad, FindingKind kind);
 
   const RevisionLine& line_;
   Prober& prober_;

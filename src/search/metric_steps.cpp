@@ -30,9 +30,9 @@ struct StepFinder {
     nearer_end.known.probes.insert(obstacles.begin(), obstacles.end());
     nearer_end.update_costs = [&](Problem& problem, Evidence& evidence) { meter.update(problem, evidence); };
     for (size_t position = low + 1; position < high; ++position) {
-      if (meter.has_samples({low, position, high})) static_cast<void>(nearer_end.test({position}));
+      if (meter.has_samples({low, position, high})) nearer_end.test({position});
     }
-    return narrow({.prior = std::vector<double>(last + 1, 1)}, nearer_end).value;
+    return narrow({.prior = std::vector<double>(last + 1, 1)}, nearer_end);
   }
 
   void find_steps(size_t low, size_t high, const Effect& effect) {

@@ -3,7 +3,6 @@
 #include "bisect/base/clock.h"
 #include "bisect/base/interrupt.h"
 #include "bisect/search/repeats.h"
-#include "bisect/search/side_by_side.h"
 #include "bisect/search/spread.h"
 
 namespace bisect {
@@ -12,21 +11,14 @@ namespace {
 // Several probes split the belief evenly, in place of the planner's one. A repeat keeps its place among them.
 std::vector<Probe> probes_for_round(const Problem& problem, const Evidence& evidence, const Probe& chosen,
                                     size_t width) {
-  const bool keeps_place = width == 1 || evidence.is_flaky || evidence.probes.contains(chosen.position);
+  if (width == 1) return {chosen};
+  const bool keeps_place = evidence.is_flaky || evidence.probes.contains(chosen.position);
   std::vector<Probe> probes;
   if (keeps_place) probes.push_back(chosen);
-  for (const size_t other :
-       width == 1 ? std::vector<size_t>{} : spread_probes(problem, evidence, width - probes.size())) {
-    if (!keeps_place || other != chosen.position)
-      probes.push_back({other, other == chosen.position && chosen.is_clean});
+  for (const size_t other : spread_probes(problem, evidence, width - probes.size())) {
+    if (!keeps_place || other != chosen.position) probes.push_back({other});
   }
   return probes.empty() ? std::vector{chosen} : probes;
-}
-
-Halt test_together(Oracle& oracle, const std::vector<Probe>& probes) {
-  Halt all;
-  for (const Probe& probe : probes) join(all, oracle.test(probe));
-  return all;
 }
 
 Plan plan_on_facts(Problem& problem, const Evidence& evidence, Oracle& oracle) {
@@ -43,42 +35,36 @@ Plan plan_on_facts(Problem& problem, const Evidence& evidence, Oracle& oracle) {
 
 }  // namespace
 
-Awaited<Bracket> narrow(Problem problem, Oracle& oracle, size_t width) {
+Bracket narrow(Problem problem, Oracle& oracle, size_t width) {
   Evidence evidence;
   while (true) {
     throw_if_interrupted();
     evidence.keep_only_own_doings();
-    if (Halt halt = oracle.update(problem, evidence)) return halt;
-    problem.most_repeats =
-        oracle.insures() || evidence.is_flaky
-            ? most_repeats(evidence.is_flaky, problem.costs.test_seconds, oracle.seconds_so_far())
-            : 0;
+    oracle.update(problem, evidence);
+    problem.most_repeats = 0;
+    if (oracle.insures() || evidence.is_flaky)
+      problem.most_repeats = most_repeats(evidence.is_flaky, problem.costs.test_seconds, oracle.seconds_so_far());
     const Plan plan = plan_on_facts(problem, evidence, oracle);
     const Action& action = plan.action;
     if (const auto* probe = std::get_if<Probe>(&action)) {
-      if (const auto probes = probes_side_by_side(problem, evidence, plan); !probes.empty())
-        oracle.build_ahead(probes);
       enter_probe(evidence, plan);
-      if (Halt halt = test_together(oracle, probes_for_round(problem, evidence, *probe, width))) return halt;
+      together(probes_for_round(problem, evidence, *probe, width), [&](const Probe& one) { oracle.test(one); });
     } else if (const auto* transplant = std::get_if<Transplant>(&action)) {
       enter_transplant(evidence, plan, oracle.transplant(problem, *transplant));
-    } else {
-      const Awaited<bool> stands = oracle.accepts(std::get<Bracket>(action));
-      if (stands.halt) return stands.halt;
-      if (stands.value) return std::get<Bracket>(action);
+    } else if (oracle.accepts(std::get<Bracket>(action))) {
+      return std::get<Bracket>(action);
     }
   }
 }
 
-Halt DirectOracle::update(Problem& problem, Evidence& evidence) {
+void DirectOracle::update(Problem& problem, Evidence& evidence) {
   known.spending = evidence.spending;
   evidence = known;
   problem.costs.test_seconds = slowest_;
   if (update_costs) update_costs(problem, evidence);
-  return {};
 }
 
-Halt DirectOracle::test(const Probe& probe) {
+void DirectOracle::test(const Probe& probe) {
   const Stopwatch watch;
   const Sighting answer = ask_(probe.position);
   slowest_ = std::max(slowest_, watch.seconds());
@@ -87,7 +73,6 @@ Halt DirectOracle::test(const Probe& probe) {
   if (is_decisive(answer.verdict)) ++(answer.verdict == Verdict::bad ? runs.failures : runs.passes);
   known.repeats += is_new ? 0 : 1;
   known.is_flaky |= runs.failures > 0 && runs.passes > 0;
-  return {};
 }
 
 }  // namespace bisect

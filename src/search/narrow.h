@@ -12,17 +12,14 @@ class Oracle {
   virtual ~Oracle() = default;
 
   // Puts all that is known by now into the problem and the evidence.
-  [[nodiscard]] virtual Halt update(Problem& problem, Evidence& evidence) = 0;
+  virtual void update(Problem& problem, Evidence& evidence) = 0;
 
   // The plan is about to be carried out.
   virtual void announce(const Problem& /*problem*/, const Evidence& /*evidence*/, const Plan& /*plan*/,
                         double /*seconds_planning*/) {}
 
   // A position that has been tested is run once more.
-  [[nodiscard]] virtual Halt test(const Probe& probe) = 0;
-
-  // Builds them side by side. They are then ready, and are tested only if the planner asks for them.
-  virtual void build_ahead(const std::vector<Probe>& /*probes*/) {}
+  virtual void test(const Probe& probe) = 0;
 
   // These two are asked only of a problem that has moves. The first is true if it has put facts in the place
   // of guesses about them, so that the plan must be made again.
@@ -30,7 +27,7 @@ class Oracle {
   virtual Experiment transplant(Problem& /*problem*/, const Transplant& /*transplant*/) { return {}; }
 
   // The last checks before a conclusion stands. False if they have changed the evidence.
-  virtual Awaited<bool> accepts(const Bracket& /*bracket*/) { return true; }
+  virtual bool accepts(const Bracket& /*bracket*/) { return true; }
 
   // Whether to repeat runs in case the test is flaky. Once it is known to be, they are repeated anyway.
   [[nodiscard]] virtual bool insures() const { return true; }
@@ -40,7 +37,7 @@ class Oracle {
 
 // The last position must be known to be bad. Where probes have to be waited for, it asks for up to `width` at
 // once.
-Awaited<Bracket> narrow(Problem problem, Oracle& oracle, size_t width = 1);
+Bracket narrow(Problem problem, Oracle& oracle, size_t width = 1);
 
 // For a question that is answered on the spot, one position at a time.
 class DirectOracle : public Oracle {
@@ -50,8 +47,8 @@ class DirectOracle : public Oracle {
   DirectOracle(Answers answers, Evidence known, std::function<Sighting(size_t)> ask)
       : known(std::move(known)), answers_(answers), ask_(std::move(ask)) {}
 
-  Halt update(Problem& problem, Evidence& evidence) override;
-  Halt test(const Probe& probe) override;
+  void update(Problem& problem, Evidence& evidence) override;
+  void test(const Probe& probe) override;
   [[nodiscard]] bool insures() const override { return answers_ == Answers::may_be_flaky; }
 
   Evidence known;

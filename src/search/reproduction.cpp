@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "bisect/base/error.h"
+#include "src/search/restarts.h"
 
 namespace bisect {
 namespace {
@@ -28,7 +29,33 @@ void refuse_test_without_toolchain(const Observation& seen) {
     throw UsageError("at {}, {}.", short_id(seen.revision.id), cells[0].reason);
 }
 
+bool has_seen_other_failure(const Prober& prober) {
+  const auto is_other = [&](const Outcome& run) { return !is_decisive(judge(run, prober.criteria()).verdict); };
+  return prober.has_seen([&](auto& seen) { return std::any_of(seen.runs.begin(), seen.runs.end(), is_other); });
+}
+
+// One that is not good yet, and would be if the input were known to be invalid.
+std::optional<Failure> plain_diagnostic_in(const Observation& seen, const Criteria& criteria) {
+  if (seen.runs.empty() || criteria.good_diagnostic) return std::nullopt;
+  for (const auto& cell : seen.runs[0].cells) {
+    if (cell.failure && criteria.reference.contains(cell.name) &&
+        could_be_good(*cell.failure, criteria.reference.at(cell.name)) &&
+        !is_decisive(judge(cell, criteria).verdict))
+      return cell.failure;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
+
+bool has_seen_input_accepted(const Prober& prober) {
+  // A crash in a pass comes after the front end has accepted it.
+  for (const auto& [cell, failure] : prober.reference()) {
+    if (!failure.signature.pass.empty()) return true;
+  }
+  return !prober.criteria().good_diagnostic &&
+         prober.has_seen([&](const Observation& seen) { return prober.runs_of(seen).passes > 0; });
+}
 
 void seek(Reference failure, Prober& prober, RecipeRecord& record) {
   record.failure = failure.begin()->second;
@@ -49,43 +76,41 @@ bool take_failure_at(const Revision& revision, Prober& prober, RecipeRecord& rec
   return true;
 }
 
-Awaited<bool> shows_failure(const ProbeOrder& order, Prober& prober, RecipeRecord& record,
+bool shows_failure(const ProbeOrder& order, Prober& prober, RecipeRecord& record,
                             RunRecorder& recorder) {
-  if (Halt halt = prober.observe(order)) return halt;
+  prober.observe(order);
   while (!take_failure_at(order.revision, prober, record, recorder)) {
     const Observation& seen = prober.seen(order.revision);
     refuse_test_without_toolchain(seen);
     const bool passes = prober.judgement_of(seen).verdict == Verdict::good;
     if (!prober.wants_another_run(seen, passes ? Doubt::may_be_hidden : Doubt::may_be_stray)) return false;
-    if (Halt halt = prober.repeat(order.revision)) return halt;
+    prober.repeat(order.revision);
   }
   return true;
 }
 
-Halt confirm_failure(Prober& prober, const Revision& origin, RunRecorder& recorder) {
-  if (!prober.has_seen_other_failure()) return {};
-  if (Halt halt = prober.observe({origin})) return halt;
-  const Observation& seen = prober.seen(origin);
+void confirm_failure(Prober& prober, const Revision& origin, RunRecorder& recorder) {
+  if (!has_seen_other_failure(prober)) return;
+  const Observation& seen = prober.observe({origin});
   while (prober.runs_of(seen).failures < runs_for(Doubt::may_be_stray)) {
     Criteria rival = prober.criteria();
     rival.reference = commonest_failure(seen, rival);
     if (count_runs(seen, rival).failures >= runs_for(Doubt::may_be_stray)) {
       recorder.note(fmt::format("The first failure at {} did not come back, so the one that does is sought.",
                                 short_id(origin.id)));
-      return StartAgain{};
+      throw StartAgain();
     }
     if (!prober.wants_another_run(seen, Doubt::may_be_hidden)) break;
-    if (Halt halt = prober.repeat(origin)) return halt;
+    prober.repeat(origin);
   }
-  return {};
 }
 
 bool learn_good_behaviour(const Observation& seen, Prober& prober, RunRecorder& recorder) {
-  const auto diagnostic = prober.plain_diagnostic_in(seen);
+  const auto diagnostic = plain_diagnostic_in(seen, prober.criteria());
   if (!diagnostic) return false;
   recorder.note(fmt::format("{} rejects the input ({}), so a plain diagnostic counts as good.",
                             short_id(seen.revision.id), diagnostic->summary));
-  prober.accept(*diagnostic);
+  prober.accept_as_good(*diagnostic);
   return true;
 }
 
@@ -93,11 +118,10 @@ void show_good_end(const Revision& good, RunRecorder& recorder) {
   recorder.set_heading("the good end, " + short_id(good.id));
 }
 
-Halt ask_good_end(const Revision& good, Prober& prober, RunRecorder& recorder) {
-  if (!prober.has_seen_plain_diagnostic()) return {};
+void ask_good_end(const Revision& good, Prober& prober, RunRecorder& recorder) {
+  if (!prober.has_seen([&](auto& seen) { return plain_diagnostic_in(seen, prober.criteria()).has_value(); })) return;
   if (prober.recall(good) == nullptr) show_good_end(good, recorder);
-  if (Halt halt = prober.observe({good, Patience::normal})) return halt;
-  return learn_good_behaviour(prober.seen(good), prober, recorder) ? Halt(StartAgain{}) : Halt();
+  if (learn_good_behaviour(prober.observe({good, Patience::normal}), prober, recorder)) throw StartAgain();
 }
 
 bool rejects_source(const Observation& seen) {
@@ -106,12 +130,12 @@ bool rejects_source(const Observation& seen) {
                      [](auto& cell) { return cell.failure && cell.failure->rejects_source; });
 }
 
-Awaited<std::optional<Revision>> look_for_failure(const RevisionLine& line, const Revision& good,
+std::optional<Revision> look_for_failure(const RevisionLine& line, const Revision& good,
                                                   bool looks_later, Prober& prober, RecipeRecord& record,
                                                   RunRecorder& recorder) {
   recorder.set_heading("looking for a failure");
   for (const auto& revision : places_to_look(line, good, looks_later)) {
-    if (Halt halt = prober.observe({revision})) return halt;
+    prober.observe({revision});
     // An old toolchain that cannot read the input is not the failure that the user has in mind.
     const Verdict verdict = prober.judgement_of(prober.seen(revision)).verdict;
     const bool is_newly_rejected =
@@ -119,10 +143,10 @@ Awaited<std::optional<Revision>> look_for_failure(const RevisionLine& line, cons
     const bool may_match = verdict == Verdict::good && !prober.criteria().pattern.empty();
     const bool fails =
         verdict == Verdict::other_failure || verdict == Verdict::bad || is_newly_rejected || may_match;
-    if (fails && take_failure_at(revision, prober, record, recorder)) return std::optional(revision);
+    if (fails && take_failure_at(revision, prober, record, recorder)) return revision;
     prober.announce(prober.seen(revision));
   }
-  return std::optional<Revision>();
+  return std::nullopt;
 }
 
 }  // namespace bisect

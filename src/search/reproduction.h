@@ -13,11 +13,11 @@ void seek(Reference failure, Prober& prober, RecipeRecord& record);
 bool take_failure_at(const Revision& revision, Prober& prober, RecipeRecord& record, RunRecorder& recorder);
 
 // Runs the revision, and again if it passes, because a flaky failure may not show at once.
-Awaited<bool> shows_failure(const ProbeOrder& order, Prober& prober, RecipeRecord& record,
+bool shows_failure(const ProbeOrder& order, Prober& prober, RecipeRecord& record,
                             RunRecorder& recorder);
 
 // Where other failures are about, the one at `origin` may have been a stray, so it must be seen there twice.
-[[nodiscard]] Halt confirm_failure(Prober& prober, const Revision& origin, RunRecorder& recorder);
+void confirm_failure(Prober& prober, const Revision& origin, RunRecorder& recorder);
 
 // Says in the progress that this is what is being built.
 void show_good_end(const Revision& good, RunRecorder& recorder);
@@ -28,13 +28,15 @@ void show_good_end(const Revision& good, RunRecorder& recorder);
 bool learn_good_behaviour(const Observation& seen, Prober& prober, RunRecorder& recorder);
 
 // Does that with the good end, which is tested as soon as any revision has given such a diagnostic.
-[[nodiscard]] Halt ask_good_end(const Revision& good, Prober& prober, RunRecorder& recorder);
+void ask_good_end(const Revision& good, Prober& prober, RunRecorder& recorder);
+
+bool has_seen_input_accepted(const Prober& prober);
 
 // Whether a front end turned the input down.
 bool rejects_source(const Observation& seen);
 
 // With only a good revision to go by: one that fails, from the newest and then outward in doubling strides.
-Awaited<std::optional<Revision>> look_for_failure(const RevisionLine& line, const Revision& good,
+std::optional<Revision> look_for_failure(const RevisionLine& line, const Revision& good,
                                                   bool looks_later, Prober& prober, RecipeRecord& record,
                                                   RunRecorder& recorder);
 

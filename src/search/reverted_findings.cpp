@@ -24,7 +24,7 @@ bool edits_any(const Repository& repository, const Revision& before, const Revis
 
 // The route runs from the finding to the commit that takes it back. Nothing if the new behaviour is then
 // first seen in that commit, which has thus only put the same change in another way.
-Awaited<std::optional<FindingRecord>> search_without(const TakenBack& lines, const Route& route,
+std::optional<FindingRecord> search_without(const TakenBack& lines, const Route& route,
                                                      FindingKind kind, git_repository* scratch, Prober prober,
                                                      const Verifier& verifier, RunRecorder& recorder) {
   const std::string first = short_id(route.revisions[0].id);
@@ -37,21 +37,20 @@ Awaited<std::optional<FindingRecord>> search_without(const TakenBack& lines, con
   // Whatever the finding's kind, the loop's "bad" stands for the new behaviour here.
   DirectOracle oracle(DirectOracle::Answers::are_final, between(0, route.last()), [&](size_t position) {
     const auto revision = altered(position);
-    const Verdict verdict = revision ? prober.probe_firmly(*revision).value : Verdict::untestable;
+    const Verdict verdict = revision ? prober.probe_firmly(*revision) : Verdict::untestable;
     recorder.say(
         fmt::format("  {} without {}: {}", short_id(route.revisions[position].id), first, name_of(verdict)));
-    return Sighting{!is_decisive(verdict)            ? verdict
-                    : verdict == new_behaviour(kind) ? Verdict::bad
-                                                     : Verdict::good};
+    if (!is_decisive(verdict)) return Sighting{verdict};
+    return Sighting{verdict == new_behaviour(kind) ? Verdict::bad : Verdict::good};
   });
   // A commit that only moves code is the common case, and one probe just before it shows that.
-  if (route.last() > 1) static_cast<void>(oracle.test({route.last() - 1}));
-  const Bracket bracket = narrow({.prior = std::vector<double>(route.revisions.size(), 1)}, oracle).value;
-  if (bracket.first_step() == route.last()) return std::optional<FindingRecord>();
+  if (route.last() > 1) oracle.test({route.last() - 1});
+  const Bracket bracket = narrow({.prior = std::vector<double>(route.revisions.size(), 1)}, oracle);
+  if (bracket.first_step() == route.last()) return std::nullopt;
 
   const std::vector<Revision> pair{altered(bracket.bad).value(), altered(bracket.good.value()).value()};
-  if (Halt halt = verifier.with(prober).check(pair)) return halt;
-  if (prober.probe_firmly(pair[1]).value != old_behaviour(kind)) return std::optional<FindingRecord>();
+  verifier.with(prober).check(pair);
+  if (prober.probe_firmly(pair[1]) != old_behaviour(kind)) return std::nullopt;
   FindingRecord record{.finding = finding_in(route, bracket), .was_hidden = true};
   record.finding.kind = kind;
   record.finding.confidence *= bracket.confidence;
@@ -59,7 +58,7 @@ Awaited<std::optional<FindingRecord>> search_without(const TakenBack& lines, con
       "It shows only with {} taken out, as {} later does, so no build of the unaltered commits can verify "
       "it.",
       first, short_id(route.revisions.back().id));
-  return std::optional(std::move(record));
+  return record;
 }
 
 }  // namespace
@@ -82,12 +81,11 @@ std::vector<Undoing> undoings_along(const std::vector<Revision>& line, const Rep
   return undoings;
 }
 
-Awaited<std::optional<Reversal>> look_for_reversal(const Finding& finding, const Revision& end,
+std::optional<Reversal> look_for_reversal(const Finding& finding, const Revision& end,
                                                    const Repository& repository, Prober& prober,
                                                    Transplanter transplanter, const Verifier& verifier,
                                                    RunRecorder& recorder) {
-  const std::optional<Reversal> none;
-  if (finding.revision == end.id || !repository.is_ancestor(finding.revision, end.id)) return none;
+  if (finding.revision == end.id || !repository.is_ancestor(finding.revision, end.id)) return std::nullopt;
   const std::vector<Revision> line = repository.line_between(finding.revision, end.id);
   const Revision& commit = line[0];
   const std::string parent_tree = repository.commit(commit.parents.at(0)).tree;
@@ -102,10 +100,9 @@ Awaited<std::optional<Reversal>> look_for_reversal(const Finding& finding, const
           transplanter.verdict_on(commit, tree) != old_behaviour(finding.kind))
         continue;
     }
-    const auto [halt, verdict] = prober.probe_firmly(line[at]);
-    if (halt) return halt;
+    const Verdict verdict = prober.probe_firmly(line[at]);
     if (verdict == old_behaviour(finding.kind) || (!is_decisive(verdict) && scratch == nullptr))
-      return std::optional(Reversal{line[at]});
+      return Reversal{line[at]};
     if (scratch == nullptr) {
       if (says_so)
         recorder.note(fmt::format(
@@ -114,13 +111,10 @@ Awaited<std::optional<Reversal>> look_for_reversal(const Finding& finding, const
       continue;
     }
     const Route route{.revisions = {line.begin(), line.begin() + static_cast<std::ptrdiff_t>(at) + 1}};
-    auto hidden =
-        search_without(lines, route, finding.kind, scratch, prober.unreported(), verifier, recorder);
-    if (hidden.halt) return hidden.halt;
-    if (hidden.value) return std::optional(Reversal{line[at], std::move(hidden.value)});
-    if (!is_decisive(verdict)) return std::optional(Reversal{line[at]});
+    auto hidden = search_without(lines, route, finding.kind, scratch, prober.unreported(), verifier, recorder);
+    if (hidden || !is_decisive(verdict)) return Reversal{line[at], std::move(hidden)};
   }
-  return none;
+  return std::nullopt;
 }
 
 }  // namespace bisect

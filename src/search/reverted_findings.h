@@ -26,7 +26,7 @@ struct Reversal {
 };
 
 // `end` is the end of the range that descends from the finding. Nothing if the finding explains it.
-Awaited<std::optional<Reversal>> look_for_reversal(const Finding& finding, const Revision& end,
+std::optional<Reversal> look_for_reversal(const Finding& finding, const Revision& end,
                                                    const Repository& repository, Prober& prober,
                                                    Transplanter transplanter, const Verifier& verifier,
                                                    RunRecorder& recorder);

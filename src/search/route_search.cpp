@@ -7,6 +7,7 @@
 #include "recipes/judge/wording.h"
 #include "src/search/leads.h"
 #include "src/search/reproduction.h"
+#include "src/search/restarts.h"
 
 namespace bisect {
 namespace {
@@ -52,7 +53,6 @@ void RouteSearch::gather_evidence(Problem& problem, Evidence& evidence) {
     if (!seen->carried.empty()) problem.moves.clear();
     if (!seen->mark || !seen->mark->is_imported) tested.insert(position);
     if (seen->mark && !seen->mark->is_imported) by_hand.insert(position);
-    if (seen->is_clean && !seen->shared_with) evidence.clean.insert(position);
     if (is_decisive(judgement.verdict) && !seen->runs.empty()) evidence.repeats += seen->runs.size() - 1;
   }
   if (overrule(problem, evidence, by_hand))
@@ -68,10 +68,10 @@ void RouteSearch::gather_evidence(Problem& problem, Evidence& evidence) {
     std::erase_if(evidence.probes, [](const auto& probe) { return probe.second.verdict == Verdict::good; });
 }
 
-Halt RouteSearch::follow_lead(Problem& problem, const Evidence& evidence) {
-  const auto lead = evidence.experiments.empty() || evidence.is_flaky
-                        ? std::nullopt
-                        : standing_lead(evidence, belief_of(problem, evidence));
+void RouteSearch::follow_lead(Problem& problem, const Evidence& evidence) {
+  std::optional<Lead> lead;
+  if (!evidence.experiments.empty() && !evidence.is_flaky)
+    lead = standing_lead(evidence, belief_of(problem, evidence));
   // It must not wait for a sequel that the planner will find it cannot undo.
   std::optional<Plan> sequel;
   do {
@@ -79,34 +79,31 @@ Halt RouteSearch::follow_lead(Problem& problem, const Evidence& evidence) {
   } while (sequel && hints_.fit(problem, std::get<Transplant>(sequel->action)));
   if (!sequel) {
     publish_lead(lead, *route_, record_, recorder_);
-    if (lead && until_ == Until::lead) return HasLead{};
+    if (lead && until_ == Until::lead) throw HasLead();
   }
-  return doubt_users_build(prober_, *route_, false);
+  doubt_users_build(prober_, *route_, false);
 }
 
-Halt RouteSearch::update(Problem& problem, Evidence& evidence) {
-  if (Halt halt = prober_.observe({route_->revisions.back(), Patience::normal})) return halt;
-  const Observation& bad_end = prober_.seen(route_->revisions.back());
+void RouteSearch::update(Problem& problem, Evidence& evidence) {
+  const Observation& bad_end = prober_.observe({route_->revisions.back(), Patience::normal});
   if (prober_.runs_of(bad_end).failures == 0 && !bad_end.mark && !prober_.is_flaky()) {
     recorder_.note("What looked like a hang was only slow, so the failure is looked at again.");
-    return StartAgain{};
+    throw StartAgain();
   }
-  if (Halt halt = confirm_failure(prober_, origin_, recorder_)) return halt;
-  if (Halt halt = good_end_ ? ask_good_end(*good_end_, prober_, recorder_) : Halt()) return halt;
+  confirm_failure(prober_, origin_, recorder_);
+  if (good_end_) ask_good_end(*good_end_, prober_, recorder_);
   gather_evidence(problem, evidence);
-  if (Halt halt = follow_lead(problem, evidence)) return halt;
+  follow_lead(problem, evidence);
   const Bracket bracket = bracket_of(problem, evidence);
-  if (steps_in(bracket) <= 2 || !hints_.would_read_commits(bracket)) return {};
+  if (steps_in(bracket) <= 2 || !hints_.would_read_commits(bracket)) return;
   // Reading takes seconds, which a run that is only being repeated should not spend.
   const Action action = plan_next(problem, evidence).action;
   const auto* probe = std::get_if<Probe>(&action);
-  if (probe != nullptr ? !evidence.probes.contains(probe->position)
-                       : std::holds_alternative<Transplant>(action)) {
-    hints_.read_commits(problem, bracket);
-    evidence.keep_only_own_doings();
-    gather_evidence(problem, evidence);
-  }
-  return {};
+  const bool is_repeat = probe != nullptr && evidence.probes.contains(probe->position);
+  if (is_repeat || std::holds_alternative<Bracket>(action)) return;
+  hints_.read_commits(problem, bracket);
+  evidence.keep_only_own_doings();
+  gather_evidence(problem, evidence);
 }
 
 void RouteSearch::announce(const Problem& problem, const Evidence& evidence, const Plan& plan,
@@ -135,25 +132,12 @@ std::string RouteSearch::describe(const Action& action) const {
                      short_id(at(transplant->base).id));
 }
 
-Halt RouteSearch::test(const Probe& probe) {
+void RouteSearch::test(const Probe& probe) {
   ProbeOrder order{at(probe.position), Patience::normal};
-  if (prober_.recall(order.revision) != nullptr) {
-    if (Halt halt = prober_.repeat(order.revision)) return halt;
-  } else if (probe.is_clean && until_ == Until::verified && hints_.toolchains().is_costly()) {
-    order.rigour = Rigour::clean;
-    if (probe.position > 0) order.partners.push_back(at(probe.position - 1));
-    order.partners.push_back(at(probe.position + 1));
-  }
-  return prober_.probe(order).halt;
-}
-
-void RouteSearch::build_ahead(const std::vector<Probe>& probes) {
-  std::vector<ProbeOrder> orders;
-  for (const Probe& probe : probes) {
-    const bool is_clean = probe.is_clean && until_ == Until::verified;
-    orders.push_back({.revision = at(probe.position), .rigour = is_clean ? Rigour::clean : Rigour::quick});
-  }
-  prober_.runner().build_ahead(orders);
+  if (prober_.recall(order.revision) != nullptr) prober_.repeat(order.revision);
+  // A fleet holds a whole trial on one worker, which would not have this side.
+  order.as_side = probe.is_clean && until_ == Until::verified && hints_.is_costly() && prober_.runner().is_here();
+  prober_.probe(order);
 }
 
 Experiment RouteSearch::transplant(Problem& problem, const Transplant& transplant) {
@@ -172,7 +156,7 @@ Experiment RouteSearch::transplant(Problem& problem, const Transplant& transplan
 
 // Marks steer the search on trust, and what stood in the way of an earlier run may have been mended since.
 // Those that the answer would rest on are tested now.
-Awaited<bool> RouteSearch::rests_on_tests(const Bracket& bracket) {
+bool RouteSearch::rests_on_tests(const Bracket& bracket) {
   for (size_t position = bracket.good.value_or(0); position <= bracket.bad; ++position) {
     const Observation* seen = prober_.recall(at(position));
     if (seen == nullptr) continue;
@@ -181,25 +165,19 @@ Awaited<bool> RouteSearch::rests_on_tests(const Bracket& bracket) {
     const bool is_old_obstacle =
         seen->is_memory && !seen->runs.empty() && !seen->mark && !is_decided &&
         affordable_runs(seen->runs[0].seconds(), seconds_so_far()) >= steps_in(bracket) &&
-        (!hints_.toolchains().is_costly() || hints_.toolchains().is_ready(seen->revision));
-    if (!is_on_trust && !is_old_obstacle) continue;
-    if (Halt halt =
-            is_on_trust ? prober_.observe({at(position), Patience::normal}) : prober_.repeat(at(position)))
-      return halt;
-    return false;
+        (!hints_.is_costly() || hints_.toolchains().stock(seen->revision).is_ready);
+    if (is_on_trust) prober_.observe({at(position), Patience::normal});
+    if (is_old_obstacle) prober_.repeat(at(position));
+    if (is_on_trust || is_old_obstacle) return false;
   }
   return true;
 }
 
-Awaited<bool> RouteSearch::accepts_no_good() {
-  auto verdict = prober_.probe({at(0), Patience::normal});
-  if (verdict.halt) return verdict.halt;
-  if (verdict.value == Verdict::good) return false;
+bool RouteSearch::accepts_no_good() {
+  if (prober_.probe({at(0), Patience::normal}) == Verdict::good) return false;
   if (prober_.seeks_hang() && prober_.runner().limits.stretch()) {
     recorder_.say("No run has finished yet, so the good end gets longer.");
-    verdict = prober_.probe({at(0)});
-    if (verdict.halt) return verdict.halt;
-    if (verdict.value != Verdict::bad) return false;
+    if (prober_.probe({at(0)}) != Verdict::bad) return false;
   }
   // A cell of the matrix that fails at both ends is not the change being sought.
   Reference rest = prober_.reference();
@@ -213,11 +191,11 @@ Awaited<bool> RouteSearch::accepts_no_good() {
   return false;
 }
 
-Awaited<bool> RouteSearch::accepts(const Bracket& bracket) {
+bool RouteSearch::accepts(const Bracket& bracket) {
   recorder_.set_heading("confirming");
-  if (auto tested = rests_on_tests(bracket); tested.halt || !tested.value) return tested;
-  // Otherwise the verifier builds both sides alike.
-  if (Halt halt = until_ == Until::verified ? Halt() : doubt_users_build(prober_, *route_, true)) return halt;
+  if (!rests_on_tests(bracket)) return false;
+  // A proof would build both sides alike, and so settle that.
+  if (until_ != Until::verified) doubt_users_build(prober_, *route_, true);
   if (prober_.is_flaky()) {
     record_.flaky = bracket.rates;
     prober_.set_rates(bracket.rates);
@@ -225,18 +203,16 @@ Awaited<bool> RouteSearch::accepts(const Bracket& bracket) {
   }
   if (!bracket.good) return accepts_no_good();
   // A hang that the answer rests on gets the patient time limit.
-  const auto verdict = prober_.probe({at(bracket.bad)});
-  if (verdict.halt) return verdict.halt;
-  return verdict.value == Verdict::bad;
+  return prober_.probe({at(bracket.bad)}) == Verdict::bad;
 }
 
-Awaited<Bracket> RouteSearch::run(const Route& route, const Revision& origin) {
+Bracket RouteSearch::run(const Route& route, const Revision& origin) {
   route_ = &route;
   origin_ = origin;
   // The good end is built only when the search comes to it, but one that is at hand is checked at once.
-  if (hints_.strategy() == Strategy::halve || hints_.toolchains().is_ready(at(0))) {
+  if (hints_.strategy() == Strategy::halve || hints_.toolchains().stock(at(0)).is_ready) {
     show_good_end(at(0), recorder_);
-    if (Halt halt = prober_.probe({at(0), Patience::normal}).halt) return halt;
+    prober_.probe({at(0), Patience::normal});
   }
   return narrow(hints_.start(route), *this, width_);
 }

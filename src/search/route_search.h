@@ -1,7 +1,7 @@
 // The oracle for a route of commits or releases: the prober answers, and the hints say what to ask first.
 #pragma once
 
-#include "src/hints/route_hints.h"
+#include "src/search/route_hints.h"
 #include "src/search/narrow.h"
 
 namespace bisect {
@@ -17,7 +17,7 @@ class RouteSearch : private Oracle {
 
   // The route's last revision must be known to be bad. `origin` is the revision at which the failure was
   // first seen.
-  Awaited<Bracket> run(const Route& route, const Revision& origin);
+  Bracket run(const Route& route, const Revision& origin);
 
   // The revision that the user calls good. A route may also start at one that is only hoped to be.
   void name_good_end(const Revision& good) { good_end_ = good; }
@@ -26,23 +26,22 @@ class RouteSearch : private Oracle {
   PlanRecord preview(const Route& route);
 
  private:
-  Halt update(Problem& problem, Evidence& evidence) override;
+  void update(Problem& problem, Evidence& evidence) override;
   void announce(const Problem& problem, const Evidence& evidence, const Plan& plan,
                 double seconds_planning) override;
   bool fit(Problem& problem, const Transplant& transplant) override {
     return hints_.fit(problem, transplant);
   }
-  Halt test(const Probe& probe) override;
-  void build_ahead(const std::vector<Probe>& probes) override;
+  void test(const Probe& probe) override;
   Experiment transplant(Problem& problem, const Transplant& transplant) override;
-  Awaited<bool> accepts(const Bracket& bracket) override;
+  bool accepts(const Bracket& bracket) override;
   [[nodiscard]] bool insures() const override { return until_ == Until::verified; }
   [[nodiscard]] double seconds_so_far() const override { return recorder_.seconds_so_far(); }
 
   void gather_evidence(Problem& problem, Evidence& evidence);
-  Halt follow_lead(Problem& problem, const Evidence& evidence);
-  Awaited<bool> rests_on_tests(const Bracket& bracket);
-  Awaited<bool> accepts_no_good();
+  void follow_lead(Problem& problem, const Evidence& evidence);
+  bool rests_on_tests(const Bracket& bracket);
+  bool accepts_no_good();
   [[nodiscard]] std::string describe(const Action& action) const;
   [[nodiscard]] const Revision& at(size_t position) const { return route_->revisions[position]; }
 

@@ -10,8 +10,8 @@
 namespace bisect {
 namespace {
 
-constexpr double seconds_for_comparison = 1200;
-constexpr double fewest_rounds = 30;
+// Placing one revision takes this many rounds of three, or about so.
+constexpr double runs_for_probe = 90;
 
 std::optional<double> value_of(const Observation& seen, const std::string& metric) {
   for (const auto& run : seen.runs) {
@@ -24,19 +24,10 @@ std::optional<double> value_of(const Observation& seen, const std::string& metri
 
 std::optional<Sighting> Sampler::obstacle_at(size_t position) {
   const Revision& revision = route_.revisions[position];
-  const auto look = [&]() -> const Observation& {
-    if (rigour_ == Rigour::clean) return *prober_.clean_runs(revision, route_.revisions);
-    const Observation* known = prober_.recall(revision);
-    return known != nullptr && known->mark ? *known : prober_.observe_here(revision);
-  };
-  const auto run = [&] {
-    return rigour_ == Rigour::clean ? prober_.run_cleanly(revision, route_.revisions)
-                                    : prober_.repeat(revision);
-  };
-  if (rigour_ == Rigour::clean && prober_.clean_runs(revision, route_.revisions) == nullptr) run();
-  while (!look().mark && !value_of(look(), metric_) && prober_.wants_another_run(look(), Doubt::may_be_stray))
-    run();
-  const Observation& seen = look();
+  const Observation* known = prober_.recall(revision);
+  const Observation& seen = known != nullptr && known->mark ? *known : prober_.observe({revision});
+  while (!seen.mark && !value_of(seen, metric_) && prober_.wants_another_run(seen, Doubt::may_be_stray))
+    prober_.repeat(revision);
   ProbeRecord record = prober_.record_of(seen);
   if (record.verdict == Verdict::good && value_of(seen, metric_)) return std::nullopt;
   if (record.verdict == Verdict::good) {
@@ -54,7 +45,7 @@ std::optional<Sighting> Sampler::obstacle_at(size_t position) {
 bool Sampler::same_binaries(size_t a, size_t b) {
   const Observation* first = prober_.recall(route_.revisions[a]);
   const Observation* second = prober_.recall(route_.revisions[b]);
-  return rigour_ == Rigour::quick && first != nullptr && second != nullptr && !first->runs.empty() &&
+  return first != nullptr && second != nullptr && !first->runs.empty() &&
          first->toolchain == second->toolchain;
 }
 
@@ -68,35 +59,26 @@ std::string Sampler::series_key(const std::vector<size_t>& positions) const {
 }
 
 bool Sampler::has_samples(const std::vector<size_t>& positions) {
-  return hints_.toolchains().recall(route_.revisions[positions[1]]) &&
+  return hints_.toolchains().stock(route_.revisions[positions[1]]).build &&
          !recorder_.store().samples(prober_.recipe().key(), series_key(positions)).empty();
 }
 
 double Sampler::take(size_t position) {
-  const Revision revision = built_as(position);
+  const Revision revision = prober_.observe({route_.revisions[position]}).revision;  // with what is carried
   const size_t tries = runs_for(Doubt::may_be_noisy);
-  const auto partners = rigour_ == Rigour::clean ? route_.revisions : std::vector<Revision>{};
   for (size_t attempt = 0; attempt < tries; ++attempt) {
-    if (const auto value = value_of(
-            prober_.runner().run({revision, Patience::high, rigour_, partners, false}).value(), metric_))
+    if (const auto value = value_of(prober_.runner().run({.revision = revision, .is_evidence = false}), metric_))
       return *value;
   }
   throw MachineError("{} gave {} once, and now fails to {} times in a row. Mend the test, and resume.",
                      short_id(revision.id), metric_, tries);
 }
 
-const Revision& Sampler::built_as(size_t position) {
-  const Revision& revision = route_.revisions[position];
-  return (rigour_ == Rigour::clean ? *prober_.clean_runs(revision, route_.revisions)
-                                   : prober_.observe_here(revision))
-      .revision;
-}
-
 // Each round starts at another revision, so that none always runs on a warm cache.
 void Sampler::extend(const std::vector<size_t>& positions, Samples& samples, size_t rounds) {
-  const ToolchainSource& toolchains = hints_.toolchains();
   const auto is_at_hand = [&](size_t at) {
-    return !toolchains.is_costly() || toolchains.is_kept(built_as(at));
+    const Observation& seen = prober_.observe({route_.revisions[at]});
+    return !hints_.is_costly() || seen.is_side || hints_.toolchains().stock(seen.revision).is_kept;
   };
   for (size_t done = samples[0].size(); done < rounds; done = samples[0].size()) {
     const bool can_alternate = std::all_of(positions.begin(), positions.end(), is_at_hand);
@@ -109,10 +91,8 @@ void Sampler::extend(const std::vector<size_t>& positions, Samples& samples, siz
       const size_t which = (turn + done) % positions.size();
       while (samples[which].size() < goal) samples[which].push_back(take(positions[which]));
     }
-    if (rigour_ == Rigour::quick)
-      recorder_.store().save_samples(prober_.recipe().key(), series_key(positions), samples);
+    recorder_.store().save_samples(prober_.recipe().key(), series_key(positions), samples);
   }
-  if (rigour_ == Rigour::clean) clean_samples_ = samples;
 }
 
 Samples Sampler::samples(const std::vector<size_t>& positions, size_t rounds) {
@@ -121,22 +101,17 @@ Samples Sampler::samples(const std::vector<size_t>& positions, size_t rounds) {
   recorder_.set_heading(fmt::format("comparing {}, {} samples each", fmt::join(names, ", "), rounds));
   const std::string key = series_key(positions);
   Samples samples =
-      rigour_ == Rigour::clean ? clean_samples_ : recorder_.store().samples(prober_.recipe().key(), key);
+      recorder_.store().samples(prober_.recipe().key(), key);
   samples.resize(positions.size());
   extend(positions, samples, rounds);
   for (size_t i = 0; i < positions.size(); ++i) {
     samples[i].resize(rounds);
-    if (!seen_.contains(positions[i]) && rigour_ == Rigour::quick)
+    if (!seen_.contains(positions[i]))
       recorder_.say(
           fmt::format("  {:<12}  {} about {}", names[i], metric_, format_number(median_of(samples[i]))));
     seen_[positions[i]][key] = samples[i];
   }
   return samples;
-}
-
-size_t Sampler::most_rounds() {
-  const double affordable = seconds_for_comparison / (2 * prober_.typical_test_seconds() + 1e-3);
-  return size_t(std::clamp(affordable, fewest_rounds, double(Meter::most_rounds())));
 }
 
 void Sampler::update(Problem& problem, Evidence& evidence) {
@@ -145,7 +120,7 @@ void Sampler::update(Problem& problem, Evidence& evidence) {
   hints_.update(*problem_, evidence);
   problem = *problem_;
   problem.moves.clear();  // one run of a transplant cannot be judged
-  problem.costs.test_seconds *= 3 * fewest_rounds;
+  problem.costs.test_seconds *= runs_for_probe;
 }
 
 void Sampler::announce(const Effect& ends) {

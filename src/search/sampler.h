@@ -2,18 +2,17 @@
 #pragma once
 
 #include "bisect/search/comparison.h"
-#include "src/hints/route_hints.h"
+#include "src/search/route_hints.h"
 
 namespace bisect {
 
 class Sampler : public Meter {
  public:
-  // Quick samples are stored, each round before the next. Clean ones are always new.
-  Sampler(Route route, std::string metric, Rigour rigour, Prober& prober, RouteHints& hints,
+  // Samples are stored, each round before the next.
+  Sampler(Route route, std::string metric, Prober& prober, RouteHints& hints,
           RunRecorder& recorder)
       : route_(std::move(route)),
         metric_(std::move(metric)),
-        rigour_(rigour),
         prober_(prober),
         hints_(hints),
         recorder_(recorder) {}
@@ -25,7 +24,7 @@ class Sampler : public Meter {
   bool same_binaries(size_t a, size_t b) override;
   Samples samples(const std::vector<size_t>& positions, size_t rounds) override;
   bool has_samples(const std::vector<size_t>& positions) override;
-  size_t most_rounds() override;
+  size_t most_rounds() override { return most_rounds_for(prober_.typical_test_seconds()); }
   void update(Problem& problem, Evidence& evidence) override;
 
   // Records what was measured as probes. Each is good or bad by the end that it is nearer to.
@@ -33,19 +32,16 @@ class Sampler : public Meter {
 
  private:
   [[nodiscard]] std::string series_key(const std::vector<size_t>& positions) const;
-  const Revision& built_as(size_t position);  // its tree has what had to be carried
   double take(size_t position);
   void extend(const std::vector<size_t>& positions, Samples& samples, size_t rounds);
 
   Route route_;
   std::string metric_;
-  Rigour rigour_;
   Prober& prober_;
   RouteHints& hints_;
   RunRecorder& recorder_;
   std::optional<Problem> problem_;
   std::string last_obstacle_;
-  Samples clean_samples_;
   std::map<size_t, std::map<std::string, std::vector<double>>> seen_;  // by position, then by series
 };
 

@@ -26,9 +26,9 @@ void add_own_options(BuildOptions& build, const BuildOptions& own) {
   build.layer.by_date = own.layer.by_date;
 }
 
-Claim claim_of(const Report& report, const Report& finding, const Report& recipe, const Request& own,
+ReportedFinding claim_of(const Report& report, const Report& finding, const Report& recipe, const Request& own,
                RequestSources sources, const Home& home) {
-  Claim claim{request_in(report, finding, recipe, home), finding, field(recipe, "failure")};
+  ReportedFinding claim{request_in(report, finding, recipe, home), finding, field(recipe, "failure")};
   Request& request = claim.request;
   request.good = text_of(finding, "previous");
   request.bad = text_of(finding, "revision");
@@ -70,11 +70,11 @@ Claim claim_of(const Report& report, const Report& finding, const Report& recipe
 
 }  // namespace
 
-std::vector<Claim> claims_in(const Report& report, const Request& own, const RequestSources& sources,
+std::vector<ReportedFinding> claims_in(const Report& report, const Request& own, const RequestSources& sources,
                              const Home& home) {
   if (field(report, "recipes").empty() && !report.at("findings").empty())
     throw UsageError("the report was shortened, and has lost its recipes. Ask for the whole JSON.");
-  std::vector<Claim> claims;
+  std::vector<ReportedFinding> claims;
   for (const auto& finding : report.at("findings")) {
     for (const auto& recipe : field(report, "recipes")) {
       if (!field(finding, "revision").is_null() && has(field(finding, "recipes"), field(recipe, "name")))
@@ -85,7 +85,7 @@ std::vector<Claim> claims_in(const Report& report, const Request& own, const Req
   return claims;
 }
 
-std::string describe_claim(const Claim& claim) {
+std::string describe_claim(const ReportedFinding& claim) {
   const Request& request = claim.request;
   const RecipeSpec& spec = request.recipes.at(0);
   std::string text = printable(
@@ -124,7 +124,7 @@ std::string describe_claim(const Claim& claim) {
   return text;
 }
 
-std::string objection_to(const Claim& claim, const RunRecord& run) {
+std::string objection_to(const ReportedFinding& claim, const RunRecord& run) {
   const RecipeRecord& recipe = run.summary.recipes.at(0);
   if (recipe.findings.empty())
     return recipe.message +

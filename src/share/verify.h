@@ -5,7 +5,7 @@
 
 namespace bisect {
 
-struct Claim {
+struct ReportedFinding {
   Request request;  // between the finding and the revision before it
   Report finding;
   Report failure;
@@ -13,13 +13,13 @@ struct Claim {
 
 // `own` and `sources` hold what the user has typed: this machine's repository, toolchains and build options.
 // Throws UsageError.
-std::vector<Claim> claims_in(const Report& report, const Request& own, const RequestSources& sources,
+std::vector<ReportedFinding> claims_in(const Report& report, const Request& own, const RequestSources& sources,
                              const Home& home);
 
 // All that testing it would run, for the user to agree to.
-std::string describe_claim(const Claim& claim);
+std::string describe_claim(const ReportedFinding& claim);
 
 // Why the run does not bear the claim out, or "".
-std::string objection_to(const Claim& claim, const RunRecord& run);
+std::string objection_to(const ReportedFinding& claim, const RunRecord& run);
 
 }  // namespace bisect

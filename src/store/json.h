@@ -14,9 +14,9 @@ BISECT_STORED(Unbuildable, first_error, log, lasting, error_lines, whole_error, 
 BISECT_STORED(FailureRates, when_bad, when_good)
 BISECT_STORED(Finding, kind, revision, previous, candidates, verified, confidence, explanation)
 BISECT_STORED(BuildGraph::Unit, output, seconds, traced)
-BISECT_STORED(BuildGraph, units, users, configuration, link_seconds, more_seconds_when_clean, idle_share)
-BISECT_STORED(BuildRecord, fingerprint, failure, partner, is_clean, is_from_users_build)
-BISECT_STORED(CleanRecord, fingerprint, shared_with, surroundings, left_out, remedies)
+BISECT_STORED(BuildGraph, units, users, configuration, link_seconds, more_seconds_when_clean)
+BISECT_STORED(BuildRecord, fingerprint, failure, partner, is_from_users_build, from_nothing_in)
+BISECT_STORED(SideRuns, revision, unbuildable, runs, fingerprint, partner)
 BISECT_STORED(Effect, before, after, change, low, high, samples, p_value)
 BISECT_STORED(ObstacleRecord, verdict, detail, first, last)
 BISECT_STORED(LeadRecord, revision, subject, carried)
@@ -42,7 +42,7 @@ BISECT_STORED(Overhead, first_checkout_seconds, survey_seconds, longest_plan_sec
               peak_memory)
 BISECT_STORED(RunSummary, version, outcome, message, repository, good, bad, merge_base, builder, profile,
               instructions, compiler, host, layer, project_url, notes, recipes, cost, earlier_cost, overhead,
-              only_clean_builds, remedies, installed)
+              remedies, installed)
 
 template <typename T>
 T from_blob(const std::string& blob) try {

@@ -24,20 +24,20 @@ struct BuildRecord {
   std::string fingerprint;
   std::optional<Unbuildable> failure;
   std::string partner;    // as in Built
-  bool is_clean = false;  // the revision then shares its outcomes with no other, whatever their binaries
   bool is_from_users_build = false;
+  std::int64_t from_nothing_in = 0;  // the run that built it, if that build used nothing of any other
 };
 
 // The whole error, where the log is, and how to repeat the build, on lines of their own.
 std::string failed_build_text(const Unbuildable& failure);
 
-// A clean build whose toolchain is in the store.
-struct CleanRecord {
+// What one side of a proof did.
+struct SideRuns {
+  std::string revision;
+  std::optional<Unbuildable> unbuildable;
+  std::vector<Outcome> runs;
   std::string fingerprint;
-  std::string shared_with;         // the source that it was the second build to; "" if it was a first
-  std::string surroundings;        // see surroundings.h
-  std::set<std::string> left_out;  // files of its build folder that were not stored
-  Remedies remedies;
+  std::string partner;  // as in Built
 };
 
 // Where a verdict came from.
@@ -87,7 +87,7 @@ struct ProbeRecord {
   std::vector<std::string> carried;
   std::vector<std::string> not_run;
   std::optional<double> value;  // of the metric
-  size_t clean_runs = 0;        // made by this invocation on a clean build
+  size_t clean_runs = 0;        // made for a proof
   std::optional<Unbuildable> build_failure;
 };
 
@@ -263,8 +263,7 @@ struct RunSummary {
   std::string merge_base;
   std::string builder;
   std::optional<Profile> profile;
-  bool only_clean_builds = false;  // a clean build has contradicted an incremental one
-  Remedies remedies;               // once one revision has needed them, every later build gets them
+  Remedies remedies;  // that the search built with; a finding has its own
   std::vector<std::string> instructions;
   std::map<std::string, std::vector<std::string>> installed;  // by release, the folders of its programs
   std::string compiler;

@@ -5,7 +5,13 @@
 namespace bisect {
 
 BISECT_STORED(RemoteResult, run, id, revision, setup, host, unbuildable, outcomes, carried, partner, cost,
-              is_clean, remedies)
+              is_clean, remedies, sides, is_from_nothing)
+
+std::vector<Outcome> RemoteResult::all_outcomes() const {
+  std::vector<Outcome> all = outcomes;
+  for (const SideRuns& side : sides) all.insert(all.end(), side.runs.begin(), side.runs.end());
+  return all;
+}
 
 std::string RemoteResult::to_bytes() const { return to_blob(*this); }
 RemoteResult RemoteResult::from_bytes(const std::string& bytes) { return from_blob<RemoteResult>(bytes); }

@@ -6,7 +6,7 @@
 
 namespace bisect {
 
-// The id of a probe that asks for a clean build begins with this.
+// The id of a probe that asks for a side of a proof, or a whole one, begins with this.
 inline constexpr const char* clean_prefix = "clean-";
 
 struct RemoteResult {
@@ -22,7 +22,10 @@ struct RemoteResult {
   Cost cost;
   bool is_clean = false;
   Remedies remedies;
+  std::vector<SideRuns> sides;  // of a proof, which has no `outcomes`
+  bool is_from_nothing = false;
 
+  [[nodiscard]] std::vector<Outcome> all_outcomes() const;
   [[nodiscard]] std::string to_bytes() const;
   static RemoteResult from_bytes(const std::string& bytes);
 };

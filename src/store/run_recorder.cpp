@@ -13,7 +13,6 @@ RunRecorder::RunRecorder(Store& store, std::int64_t run, Log& console)
   const RunSummary before = store.run(run).value().summary;
   summary_.version = BISECT_VERSION;
   summary_.host = host_system() + " " + host_architecture();
-  summary_.only_clean_builds = before.only_clean_builds;
   summary_.remedies = before.remedies;
   summary_.earlier_cost = before.earlier_cost + before.cost;
 }

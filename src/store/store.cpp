@@ -148,17 +148,6 @@ void Store::save_build(const std::string& configuration, const std::string& sour
                   {configuration, source, to_blob(build)});
 }
 
-std::optional<CleanRecord> Store::clean_build(const std::string& builder, const std::string& source) const {
-  return cached_blob<CleanRecord>(database_.query(
-      "SELECT build FROM builds WHERE configuration = ? AND source = ?", {"clean " + builder, source}));
-}
-
-void Store::save_clean_build(const std::string& builder, const std::string& source,
-                             const CleanRecord& build) {
-  database_.query("REPLACE INTO builds VALUES (?, ?, CAST(? AS BLOB))",
-                  {"clean " + builder, source, to_blob(build)});
-}
-
 std::optional<Outcome> Store::outcome(const std::string& recipe, const std::string& toolchain) const {
   return cached_blob<Outcome>(database_.query(
       "SELECT outcome FROM outcomes WHERE recipe = ? AND toolchain = ?", {recipe, toolchain}));

@@ -39,10 +39,6 @@ class Store {
   [[nodiscard]] std::map<std::string, BuildRecord> builds(const std::string& configuration) const;
   void save_build(const std::string& configuration, const std::string& source, const BuildRecord& build);
 
-  [[nodiscard]] std::optional<CleanRecord> clean_build(const std::string& builder,
-                                                       const std::string& source) const;
-  void save_clean_build(const std::string& builder, const std::string& source, const CleanRecord& build);
-
   [[nodiscard]] std::optional<Outcome> outcome(const std::string& recipe, const std::string& toolchain) const;
   void save_outcome(const std::string& recipe, const std::string& toolchain, const Outcome& outcome);
 
@@ -64,7 +60,7 @@ class Store {
   void save_reduction(const std::string& recipe, const std::string& toolchains,
                       const ReductionRecord& reduction);
 
-  // For --fresh, and for what a clean build has discredited.
+  // For --fresh, and for what a proof has contradicted.
   void forget_outcomes(const std::string& recipe);
   void forget_builds(const std::string& configuration);
 

@@ -60,21 +60,19 @@ class TipTester {
     RunContext run(request, {}, tracking_.home, recorder_);
     recorder_.summary().recipes.clear();
     recorder_.set_heading("the tip, " + short_id(tip_.id));
-    if (!run.toolchains().recall(tip_)) {
+    // First, because the checks can use the archive's build, and it cannot use theirs.
+    if (!archive.empty()) archive_tip(run, archive);
+    if (!run.toolchains().stock(tip_).build) {
       const Supply supply = run.toolchains().supply({tip_});
       const auto* toolchain = std::get_if<Toolchain>(&supply.product);
       if (toolchain != nullptr && !toolchain->missing.empty())
         return fmt::format("this revision has no {}", fmt::join(toolchain->missing, " and no "));
-      run.toolchains().remember(
-          tip_, toolchain != nullptr ? BuildRecord{toolchain->fingerprint, std::nullopt, toolchain->partner}
-                                     : BuildRecord{.failure = std::get<Unbuildable>(supply.product)});
     }
-    if (!archive.empty()) archive_tip(run, archive);
-    results.fingerprint = run.toolchains().recall(tip_).value_or(BuildRecord{}).fingerprint;
+    results.fingerprint = run.toolchains().stock(tip_).build.value_or(BuildRecord{}).fingerprint;
     for (size_t i = 0; i < checks.size(); ++i) {
-      run.runner(i).share_builds_with({});
+      run.runner(i).others.clear();
       TipResult& result =
-          results.by_check[checks[i].name] = {run.prober(i).recipe().key() + run.builder()->key()};
+          results.by_check[checks[i].name] = {run.prober(i).recipe().key() + run.builder()->facts().key};
       try {
         run_check(run.runner(i), checks[i], result);
       } catch (const UsageError& error) {
@@ -101,7 +99,7 @@ class TipTester {
   }
 
   void run_check(LocalRunner& runner, const CheckConfig& check, TipResult& result) {
-    Observation seen = runner.run({tip_}).value();
+    Observation seen = runner.run({tip_});
     if (seen.unbuildable) {
       results.failure = seen.unbuildable;
       result.obstacle = "the tip does not build: " + seen.unbuildable->first_error;
@@ -111,7 +109,7 @@ class TipTester {
     // What it lacked may be back.
     if (seen.origin == Origin::remembered && contains(pattern_of(seen.runs[0], check, before), "u")) {
       runner.forget(false);
-      seen = runner.run({tip_}).value();
+      seen = runner.run({tip_});
     }
     result.runs = {seen.runs.at(0)};
     if (before.tested_at == tip_.id && before.tested_with == result.key && !has_idle_cell(before)) return;
@@ -127,7 +125,7 @@ class TipTester {
         std::max(runs_for(Doubt::may_be_stray), affordable_runs(result.runs[0].seconds(), 0));
     while (result.runs.size() < std::min(wanted, affordable) &&
            pattern_of(result.runs.back(), check, before) == pattern) {
-      const Observation again = runner.run({.revision = seen.revision, .is_evidence = false}).value();
+      const Observation again = runner.run({.revision = seen.revision, .is_evidence = false});
       if (again.unbuildable) throw MachineError("{} built before, and now does not.", short_id(tip_.id));
       result.runs.push_back(again.runs.at(0));
     }

@@ -8,8 +8,9 @@ BUILDERS = ["builders/common", "builders/cmake", "builders/llvm", "builders/stac
             "builders/gcc", "builders/script", "builders/users", "builders/archive", "builders"]
 RECIPES = ["recipes", "recipes/judge", "recipes/lit", "recipes/shell", "recipes/run", "recipes/load",
            "recipes/explain", "recipes/draft"]
-PROGRAM = ["src/store", "src/probe", "src/hints", "src/search", "src/explain", "src/manual", "src/run", "src/fleet",
-           "src/report", "src/track", "src/share", "src/cli", "src"]
+PROGRAM = ["src/store", "src/supply", "src/prove", "src/probe", "src/hints", "src/altered", "src/search",
+           "src/explain", "src/manual", "src/run", "src/fleet", "src/report",
+           "src/track", "src/share", "src/cli", "src"]
 
 # A folder may include itself and those before it in the first of these chains that has it.
 CHAINS = [CORE[:3], CORE[:2] + CORE[3:4], CORE[:1] + CORE[4:],

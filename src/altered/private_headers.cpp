@@ -1,4 +1,4 @@
-#include "src/hints/private_headers.h"
+#include "src/altered/private_headers.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

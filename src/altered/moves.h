@@ -3,7 +3,7 @@
 
 #include "bisect/history/step_mover.h"
 #include "src/hints/commit_clues.h"
-#include "src/hints/private_headers.h"
+#include "src/altered/private_headers.h"
 
 namespace bisect {
 

@@ -1,4 +1,4 @@
-#include "src/hints/moves.h"
+#include "src/altered/moves.h"
 
 namespace bisect {
 namespace {

@@ -1,9 +1,9 @@
 // The user's own build as a source of toolchains: itself, and trees near enough to be built on top of it. All
-// else, and every clean build, is left to our own builder.
+// else is left to our own builder.
 #pragma once
 
 #include "builders/users/overlay.h"
-#include "src/probe/built_toolchains.h"
+#include "src/supply/built_toolchains.h"
 
 namespace bisect {
 
@@ -19,28 +19,11 @@ class UsersToolchains : public ToolchainSource {
   void forget();
 
   Supply supply(const ToolchainRequest& request) override;
-  size_t builds_at_once() override { return has_own_build_ ? own_.builds_at_once() : 1; }
-  void build_ahead(const std::vector<ToolchainRequest>& requests) override { own_.build_ahead(requests); }
-  [[nodiscard]] std::optional<BuildRecord> recall(const Revision& revision) const override;
-  void remember(const Revision& revision, const BuildRecord& record) override;
-  void discard() override;
-  [[nodiscard]] Profile profile() const override { return own_.profile(); }
-  [[nodiscard]] bool is_costly() const override { return true; }
-  [[nodiscard]] bool is_ready(const Revision& revision) const override;
-  [[nodiscard]] bool has_objects(const Revision& revision) const override {
-    return own_.has_objects(revision) ||
-           ((revision.tree == tree_as_built_ || builds_.contains(revision.tree)) && holds());
-  }
-  [[nodiscard]] bool is_kept(const Revision& revision) const override {
-    return own_.is_kept(revision) || (revision.tree == tree_as_built_ && holds());
-  }
+  [[nodiscard]] SupplyFacts facts() const override;
+  [[nodiscard]] Stock stock(const Revision& revision) const override;
+  void discard() override { own_.discard(); }
   Altered with_carries(const Revision& revision) override { return own_.with_carries(revision); }
   git_repository* scratch_repository() override { return own_.scratch_repository(); }
-  [[nodiscard]] const BuildGraph* graph() const override {
-    return has_own_build_ && own_.graph() != nullptr ? own_.graph() : &build_.graph();
-  }
-  [[nodiscard]] Words favoured_folders() const override { return own_.favoured_folders(); }
-  [[nodiscard]] std::optional<double> seconds_for_lead() const override;
 
  private:
   // False from the moment that the user's build has changed.
@@ -50,6 +33,7 @@ class UsersToolchains : public ToolchainSource {
   std::optional<StepSet> steps_for(const ToolchainRequest& request);
   [[nodiscard]] Supply supply_at(const fs::path& root, const Revision& revision) const;
   std::optional<Supply> build_on_top(const ToolchainRequest& request, const StepSet& outdated);
+  std::optional<Supply> find_or_build(const ToolchainRequest& request);
 
   fs::path folder_;
   Repository repository_;

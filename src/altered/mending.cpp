@@ -1,4 +1,4 @@
-#include "src/search/mending.h"
+#include "src/altered/mending.h"
 
 #include <fmt/format.h>
 #include <re2/re2.h>

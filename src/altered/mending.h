@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bisect/history/revision_line.h"
-#include "src/hints/transplanter.h"
+#include "src/altered/transplanter.h"
 
 namespace bisect {
 

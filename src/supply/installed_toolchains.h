@@ -1,8 +1,8 @@
-// Installed releases, which count as clean builds.
+// Installed releases.
 #pragma once
 
 #include "builders/common/release.h"
-#include "src/probe/toolchain_source.h"
+#include "src/supply/toolchain_source.h"
 
 namespace bisect {
 
@@ -26,12 +26,12 @@ class InstalledToolchains : public ToolchainSource {
   Supply supply(const ToolchainRequest& request) override {
     Toolchain toolchain = pick(request.revision.id).toolchain;
     toolchain.checkout = fs::current_path();  // for a script, which has no checkout to run in
-    return {toolchain, Origin::installed};
+    return {.product = toolchain, .origin = Origin::installed, .is_from_nothing = true};
   }
-  [[nodiscard]] std::optional<BuildRecord> recall(const Revision& revision) const override {
-    return BuildRecord{.fingerprint = pick(revision.id).toolchain.fingerprint};
+  [[nodiscard]] SupplyFacts facts() const override { return {.profile = Profile::installed}; }
+  [[nodiscard]] Stock stock(const Revision& revision) const override {
+    return {BuildRecord{.fingerprint = pick(revision.id).toolchain.fingerprint}, true, true, true};
   }
-  [[nodiscard]] Profile profile() const override { return Profile::installed; }
 
  private:
   std::vector<Release> releases_;

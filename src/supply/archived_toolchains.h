@@ -8,10 +8,6 @@
 
 namespace bisect {
 
-// The store has every toolchain under our own settings' key, so features say where one departs from them.
-inline constexpr const char* compiler_feature = "compiled by ";
-inline constexpr const char* remedy_feature = "compiled with ";
-
 class ArchivedToolchains {
  public:
   // An archive that cannot be read has no entries, and the user is told.
@@ -20,14 +16,16 @@ class ArchivedToolchains {
 
   [[nodiscard]] bool lists(const std::string& source) const { return listings_.contains(source); }
 
-  // Nothing for a gap, which is then no longer listed.
-  std::optional<Toolchain> fetch(const std::string& source);
+  // What each of the source's sealed entries records about how it was built.
+  [[nodiscard]] std::set<std::string> seals(const std::string& source) const;
 
-  // How an entry that has just been fetched was built, or "" if that is how we build.
-  [[nodiscard]] std::string foreign_compiler(const std::string& source) const;
+  struct Entry {
+    Toolchain toolchain;
+    Remedies remedies;
+  };
 
-  // Whether all of them can be fetched, and were built as that entry was.
-  bool has_alike(const std::string& source, const Words& others);
+  // Nothing for a gap, which is then no longer listed. With one of `seals`, only such an entry will do.
+  std::optional<Entry> fetch(const std::string& source, const std::string& seal = "");
 
  private:
   Toolchain unpack(const ArchiveListing& listing);

@@ -1,10 +1,18 @@
-#include "src/probe/archived_toolchains.h"
+#include "src/supply/archived_toolchains.h"
 
 #include <fmt/ranges.h>
 
 #include "bisect/base/host.h"
 
 namespace bisect {
+namespace {
+
+std::string seal_of(const ArchiveListing& listing) {
+  if (listing.seal.empty()) return "";
+  return fmt::format("{} {}", listing.seal, listing.remedies);
+}
+
+}  // namespace
 
 ArchivedToolchains::ArchivedToolchains(const std::string& place, const Builder& builder,
                                        const BuildOptions& options, ToolchainStore& store, fs::path scratch,
@@ -44,38 +52,32 @@ Toolchain ArchivedToolchains::unpack(const ArchiveListing& listing) {
     if (const std::string complaint = loader_complaint(built.root / path); !complaint.empty())
       throw ArchiveGap(fmt::format("its {} cannot run here: {}", name, complaint));
   }
-  built.features.insert(compiler_feature + listing.compiler);
-  for (const auto& remedy : listing.remedies) built.features.insert(remedy_feature + remedy);
   return store_.add(builder_, listing.source, built);
 }
 
-std::optional<Toolchain> ArchivedToolchains::fetch(const std::string& source) {
-  while (lists(source)) {
-    const auto entry = listings_.lower_bound(source);
+std::set<std::string> ArchivedToolchains::seals(const std::string& source) const {
+  std::set<std::string> all;
+  for (auto [entry, end] = listings_.equal_range(source); entry != end; ++entry)
+    all.insert(seal_of(entry->second));
+  all.erase("");
+  return all;
+}
+
+std::optional<ArchivedToolchains::Entry> ArchivedToolchains::fetch(const std::string& source, const std::string& seal) {
+  for (auto [entry, end] = listings_.equal_range(source); entry != end;) {
+    if (!seal.empty() && seal_of(entry->second) != seal) {
+      ++entry;
+      continue;
+    }
     try {
-      return unpack(entry->second);
+      return Entry{unpack(entry->second), entry->second.remedies};
     } catch (const ArchiveGap& gap) {
       recorder_.note(
           fmt::format("The archive's {} is left out: {}.", short_id(entry->second.commit), gap.what()));
-      listings_.erase(entry);
+      entry = listings_.erase(entry);
     }
   }
   return std::nullopt;
-}
-
-std::string ArchivedToolchains::foreign_compiler(const std::string& source) const {
-  const ArchiveListing& listing = listings_.lower_bound(source)->second;
-  const std::set<std::string> surplus = builder_.surplus(listing.features);
-  const bool is_as_ours = !listing.compiler.empty() && listing.compiler == builder_.compiler() &&
-                          listing.remedies == recorder_.summary().remedies && surplus.empty();
-  return is_as_ours ? "" : fmt::format("{} {} {}", listing.compiler, listing.remedies, surplus);
-}
-
-bool ArchivedToolchains::has_alike(const std::string& source, const Words& others) {
-  return std::all_of(others.begin(), others.end(),
-                     [&, how = foreign_compiler(source)](const std::string& other) {
-                       return fetch(other) && foreign_compiler(other) == how;
-                     });
 }
 
 }  // namespace bisect

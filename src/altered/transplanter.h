@@ -1,7 +1,7 @@
 // Tests trees that no commit has: a built revision with other commits undone or applied.
 #pragma once
 
-#include "src/hints/moves.h"
+#include "src/altered/moves.h"
 #include "src/probe/local_runner.h"
 #include "src/probe/prober.h"
 
@@ -9,8 +9,8 @@ namespace bisect {
 
 class Transplanter {
  public:
-  Transplanter(ToolchainSource& toolchains, LocalRunner& runner, const Prober& prober)
-      : toolchains_(toolchains), runner_(runner), prober_(prober) {}
+  Transplanter(LocalRunner& runner, const Prober& prober)
+      : toolchains_(runner.toolchains()), runner_(runner), prober_(prober) {}
 
   // Null where trees cannot be altered: for releases and archives, on a fleet, and for a flaky test, of which
   // one run tells nothing.

@@ -3,7 +3,7 @@
 
 #include "bisect/history/revision_line.h"
 #include "recipes/spec.h"
-#include "src/hints/transplanter.h"
+#include "src/altered/transplanter.h"
 
 namespace bisect {
 
@@ -14,11 +14,11 @@ class RouteHints {
  public:
   // `should_be_good` is what installed releases suggest about commits, by their hashes. Without the steps of
   // the recipe, in `spec`, the outputs of two toolchains are not compared.
-  RouteHints(const RevisionLine& line, ToolchainSource& toolchains, LocalRunner& runner, Prober& prober,
+  RouteHints(const RevisionLine& line, LocalRunner& runner, Prober& prober,
              RunRecorder& recorder, Strategy strategy, std::map<std::string, bool> should_be_good,
              RecipeSpec spec = {})
       : line_(line),
-        toolchains_(toolchains),
+        toolchains_(runner.toolchains()),
         runner_(runner),
         prober_(prober),
         recorder_(recorder),
@@ -28,7 +28,8 @@ class RouteHints {
 
   [[nodiscard]] Strategy strategy() const { return strategy_; }
   [[nodiscard]] const ToolchainSource& toolchains() const { return toolchains_; }
-  [[nodiscard]] Transplanter transplanter() const { return {toolchains_, runner_, prober_}; }
+  [[nodiscard]] Transplanter transplanter() const { return {runner_, prober_}; }
+  [[nodiscard]] bool is_costly() const { return is_costly_; }
   [[nodiscard]] const CommitClues& clues() const { return clues_; }
 
   // The rest is about this route from now on. Until its commits have been read, all its steps are alike.
@@ -56,13 +57,14 @@ class RouteHints {
 
  private:
   [[nodiscard]] bool would_compare(const Bracket& bracket) const;
-  std::optional<Toolchain> toolchain_at(size_t position);
+  std::optional<Supply> toolchain_at(size_t position);
   void watch_the_test(const Bracket& bracket, ClueSources& sources);
   void weigh_commits(Problem& problem, const std::optional<Bracket>& known);
   MovesOntoBase& moves_onto(size_t base);
 
   const RevisionLine& line_;
   ToolchainSource& toolchains_;
+  bool is_costly_ = toolchains_.facts().is_costly;
   LocalRunner& runner_;
   Prober& prober_;
   RunRecorder& recorder_;

@@ -1,4 +1,4 @@
-#include "src/hints/transplanter.h"
+#include "src/altered/transplanter.h"
 
 #include "bisect/history/transplant.h"
 #include "bisect/history/tree_diff.h"
@@ -83,7 +83,7 @@ Experiment Transplanter::run(const Revision& base, MovesOntoBase& moves, const T
       }
       break;
     }
-    const auto changed = repair(editor, *result.unbuildable, *toolchains_.graph());
+    const auto changed = repair(editor, *result.unbuildable, *toolchains_.facts().graph);
     if (changed.empty()) break;
     repaired.insert(changed.begin(), changed.end());
   }
@@ -103,7 +103,7 @@ Experiment Transplanter::run(const Revision& base, MovesOntoBase& moves, const T
 void Transplanter::try_at_bad_end(const Revision& bad_end, const Revision& bad, const Revision& good,
                                   FindingRecord& finding) {
   git_repository* repo = repository();
-  const BuildGraph* graph = toolchains_.graph();
+  const BuildGraph* graph = toolchains_.facts().graph;
   // Without the commit's tests the tree is the same as that of its lead, whose outcome is stored.
   const auto matters = [&](const std::string& path) {
     return !is_test_path(path) || (graph != nullptr && graph->users.contains(path));
@@ -112,7 +112,7 @@ void Transplanter::try_at_bad_end(const Revision& bad_end, const Revision& bad, 
   finding.moves_cleanly = tree.has_value();
   if (bad.id == bad_end.id || tree == good.tree) finding.cures = true;
   if (!tree || finding.cures || graph == nullptr || prober_.recipe().needs().checkout) return;
-  if (!toolchains_.has_objects(bad_end) || !is_cheap(*graph, changed_paths(repo, bad_end.tree, *tree)))
+  if (!toolchains_.stock(bad_end).has_objects || !is_cheap(*graph, changed_paths(repo, bad_end.tree, *tree)))
     return;
   finding.cures = verdict_on(bad_end, *tree) == Verdict::good;
 }

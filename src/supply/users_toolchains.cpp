@@ -1,4 +1,4 @@
-#include "src/probe/users_toolchains.h"
+#include "src/supply/users_toolchains.h"
 
 #include <fmt/ranges.h>
 #include <re2/re2.h>
@@ -29,7 +29,7 @@ UsersToolchains::UsersToolchains(const fs::path& folder, const BuilderContext& c
       repository_(context.repository),
       own_(own),
       recorder_(recorder),
-      build_(folder, context, own.builder().features(), tools_required(context),
+      build_(folder, context, own.builder().facts().features, tools_required(context),
              ScratchFolder(home.scratch(recorder.run())).path()),
       overlay_(build_, context),
       builds_(recorder.store().builds(stamp_)) {
@@ -37,10 +37,10 @@ UsersToolchains::UsersToolchains(const fs::path& folder, const BuilderContext& c
   if (!RE2::FullMatch(home.workspaces().string(), R"([\pL\pN_./@+-]+)"))
     throw UnusableBuild(
         fmt::format("a shell would need quotes round {}; set BISECT_HOME", home.workspaces().string()));
-  for (const auto& unread : own.builder().unread_folders()) {
+  for (const auto& unread : own.builder().facts().unread_folders) {
     const auto first = build_.graph().users.lower_bound(unread + "/");
     if (first != build_.graph().users.end() && first->first.starts_with(unread + "/"))
-      own.check_out_all_folders();
+      own.maker().check_out_all_folders();
   }
   double whole = 0;
   for (const auto& unit : build_.graph().units) whole += unit.seconds;
@@ -68,36 +68,28 @@ bool UsersToolchains::holds() const {
   return !is_dropped_;
 }
 
-std::optional<double> UsersToolchains::seconds_for_lead() const {
-  return has_own_build_ || !holds() ? std::nullopt : std::optional(seconds_left_);
+SupplyFacts UsersToolchains::facts() const {
+  SupplyFacts facts = own_.facts();
+  if (!has_own_build_ || facts.graph == nullptr) facts.graph = &build_.graph();
+  if (!has_own_build_ && holds()) facts.seconds_for_lead = seconds_left_;
+  return facts;
 }
 
-std::optional<BuildRecord> UsersToolchains::recall(const Revision& revision) const {
-  if (auto own = own_.recall(revision)) return own;
-  const auto found = builds_.find(revision.tree);
-  return found != builds_.end() && holds() ? std::optional(found->second) : std::nullopt;
-}
-
-void UsersToolchains::remember(const Revision& revision, const BuildRecord& record) {
-  if (!record.is_from_users_build) return own_.remember(revision, record);
-  builds_[revision.tree] = record;
-  recorder_.store().save_build(stamp_, revision.tree, record);
+Stock UsersToolchains::stock(const Revision& revision) const {
+  Stock stock = own_.stock(revision);
+  const bool is_as_built = revision.tree == tree_as_built_;
+  const auto known = builds_.find(revision.tree);
+  if ((!is_as_built && known == builds_.end()) || !holds()) return stock;
+  if (!stock.build && known != builds_.end()) stock.build = known->second;
+  stock.is_ready |= is_as_built || (last_ && last_->first == revision.tree);
+  stock.has_objects = true;
+  stock.is_kept |= is_as_built;
+  return stock;
 }
 
 void UsersToolchains::forget() {
   recorder_.store().forget_builds(stamp_);
   builds_.clear();
-}
-
-void UsersToolchains::discard() {
-  own_.discard();
-  forget();
-  is_dropped_ = true;
-}
-
-bool UsersToolchains::is_ready(const Revision& revision) const {
-  return own_.is_ready(revision) ||
-         ((revision.tree == tree_as_built_ || (last_ && last_->first == revision.tree)) && holds());
 }
 
 double UsersToolchains::seconds_for(const StepSet& outdated) const {
@@ -111,17 +103,16 @@ double UsersToolchains::seconds_for(const StepSet& outdated) const {
 std::optional<StepSet> UsersToolchains::steps_for(const ToolchainRequest& request) {
   const Revision& revision = request.revision;
   const Revision unaltered = repository_.commit(revision.id);
-  if (request.rigour == Rigour::clean || own_.has_objects(unaltered) || !holds()) return std::nullopt;
+  if (own_.stock(unaltered).has_objects || !holds()) return std::nullopt;
   // A transplant says something only beside a base that was built in the same way.
   const bool is_known = builds_.contains(unaltered.tree);
-  if (!is_known && revision.tree != tree_as_built_ && own_.is_ready(revision)) return std::nullopt;
+  if (!is_known && revision.tree != tree_as_built_ && own_.stock(revision).is_ready) return std::nullopt;
   if (revision.tree != unaltered.tree && !(is_known && request.is_transplant)) return std::nullopt;
   auto outdated = build_.outdated_for(
       revision.tree == unaltered.tree ? repository_.handle() : scratch_repository(), revision.tree);
-  return outdated && (is_known || outdated->empty() ||
-                      (!has_own_build_ && seconds_for(*outdated) <= seconds_left_))
-             ? outdated
-             : std::nullopt;
+  if (!outdated || is_known || outdated->empty()) return outdated;
+  if (has_own_build_ || seconds_for(*outdated) > seconds_left_) return std::nullopt;
+  return outdated;
 }
 
 Supply UsersToolchains::supply_at(const fs::path& root, const Revision& revision) const {
@@ -142,11 +133,7 @@ std::optional<Supply> UsersToolchains::build_on_top(const ToolchainRequest& requ
   const Stopwatch watch;
   const BuildResult result = overlay_.build(site, outdated, recorder_);
   seconds_left_ -= watch.seconds();
-  Cost& cost = recorder_.summary().cost;
-  ++(request.is_transplant ? cost.transplants : cost.builds);
-  cost =
-      cost +
-      Cost{.compiled = result.work.compiled, .cached = result.work.cached, .build_seconds = watch.seconds()};
+  count_build(result.work, watch.seconds(), 1, request.is_transplant, recorder_.summary().cost);
   const auto* failure = std::get_if<Unbuildable>(&result.product);
   if (failure == nullptr && holds())
     return last_
@@ -156,11 +143,21 @@ std::optional<Supply> UsersToolchains::build_on_top(const ToolchainRequest& requ
   return Supply{holds() ? *failure : Unbuildable{.first_error = "the build has changed"}, Origin::build_dir};
 }
 
+std::optional<Supply> UsersToolchains::find_or_build(const ToolchainRequest& request) {
+  const auto outdated = steps_for(request);
+  if (!outdated) return std::nullopt;
+  if (outdated->empty()) return supply_at(build_.folders().build(), request.revision);
+  if (last_ && last_->first == request.revision.tree) return last_->second;
+  return build_on_top(request, *outdated);
+}
+
 Supply UsersToolchains::supply(const ToolchainRequest& request) {
-  if (const auto outdated = steps_for(request)) {
-    if (outdated->empty()) return supply_at(build_.folders().build(), request.revision);
-    if (last_ && last_->first == request.revision.tree) return last_->second;
-    if (auto supply = build_on_top(request, *outdated)) return std::move(*supply);
+  if (auto supply = find_or_build(request)) {
+    if (const auto* toolchain = std::get_if<Toolchain>(&supply->product)) {
+      const BuildRecord record{.fingerprint = toolchain->fingerprint, .is_from_users_build = true};
+      recorder_.store().save_build(stamp_, request.revision.tree, builds_[request.revision.tree] = record);
+    }
+    return std::move(*supply);
   }
   last_.reset();  // a checkout may drop every build folder beside it
   Supply supply = own_.supply(request);

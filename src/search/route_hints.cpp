@@ -1,4 +1,4 @@
-#include "src/hints/route_hints.h"
+#include "src/search/route_hints.h"
 
 #include <fmt/format.h>
 
@@ -54,7 +54,7 @@ Problem RouteHints::start(const Route& route) {
   has_read_ = false;
   steps_when_compared_.reset();
   Problem problem{.prior = std::vector<double>(route.revisions.size(), 1), .oldest = route.base};
-  if (!toolchains_.is_costly()) problem.patience = patience_when_free;
+  if (!is_costly_) problem.patience = patience_when_free;
   return problem;
 }
 
@@ -62,30 +62,30 @@ bool RouteHints::would_compare(const Bracket& bracket) const {
   const auto& reference = prober_.reference();
   if (!bracket.good || spec_.cells.empty() || reference.empty() || !prober_.runner().is_here()) return false;
   const size_t steps = bracket.bad - *bracket.good;
-  return reference.begin()->second.is_about_output() && toolchains_.is_costly() &&
+  return reference.begin()->second.is_about_output() && is_costly_ &&
          steps > shrinking_between_comparisons &&
          (!steps_when_compared_ || steps * shrinking_between_comparisons <= *steps_when_compared_) &&
-         toolchains_.is_kept(route_->revisions[*bracket.good]) &&
-         toolchains_.is_kept(route_->revisions[bracket.bad]);
+         toolchains_.stock(route_->revisions[*bracket.good]).is_kept &&
+         toolchains_.stock(route_->revisions[bracket.bad]).is_kept;
 }
 
 bool RouteHints::would_read_commits(const std::optional<Bracket>& known) const {
   return strategy_ == Strategy::plan &&
-         (!has_read_ || toolchains_.graph() != graph_read_ || (known && would_compare(*known)));
+         (!has_read_ || toolchains_.facts().graph != graph_read_ || (known && would_compare(*known)));
 }
 
 void RouteHints::read_commits(Problem& problem, const std::optional<Bracket>& known) {
   recorder_.once(recorder_.summary().overhead.survey_seconds, [&] { weigh_commits(problem, known); });
   if (known && would_compare(*known)) steps_when_compared_ = known->bad - known->good.value();
   has_read_ = true;
-  graph_read_ = toolchains_.graph();
+  graph_read_ = toolchains_.facts().graph;
 }
 
-std::optional<Toolchain> RouteHints::toolchain_at(size_t position) {
-  if (!toolchains_.is_ready(route_->revisions[position])) return std::nullopt;
-  const Supply supply = toolchains_.supply({route_->revisions[position]});
-  const auto* toolchain = std::get_if<Toolchain>(&supply.product);
-  return toolchain == nullptr ? std::nullopt : std::optional(*toolchain);
+std::optional<Supply> RouteHints::toolchain_at(size_t position) {
+  if (!toolchains_.stock(route_->revisions[position]).is_ready) return std::nullopt;
+  Supply supply = toolchains_.supply({route_->revisions[position]});
+  if (std::holds_alternative<Unbuildable>(supply.product)) return std::nullopt;
+  return supply;
 }
 
 void RouteHints::watch_the_test(const Bracket& bracket, ClueSources& sources) {
@@ -104,8 +104,7 @@ void RouteHints::watch_the_test(const Bracket& bracket, ClueSources& sources) {
   }
   const auto good = would_compare(bracket) ? toolchain_at(bracket.good.value()) : std::nullopt;
   if (!good) return;
-  OutputDifference difference = compare_outputs(only_cell(spec_, prober_.reference().begin()->first), *good,
-                                                *bad, runner_.conditions(), limit);
+  OutputDifference difference = compare_outputs(only_cell(spec_, prober_.reference().begin()->first), std::get<Toolchain>(good->product), std::get<Toolchain>(bad->product), runner_.conditions(), limit);
   sources.names.merge(difference.names);
   if (!difference.pass.empty()) sources.failure.value().signature.pass = difference.pass;
 }
@@ -115,18 +114,18 @@ void RouteHints::weigh_commits(Problem& problem, const std::optional<Bracket>& k
   const auto& reference = prober_.reference();
   const auto failure = reference.empty() ? std::nullopt : std::optional(reference.begin()->second);
   // A script may read any file of the checkout, so the build graph says nothing about its verdict. Nor is the
-  // graph believed once a clean build has shown that an incremental one missed something.
-  const bool ignores_graph = prober_.recipe().needs().checkout || recorder_.summary().only_clean_builds;
-  const BuildGraph* graph = ignores_graph ? nullptr : toolchains_.graph();
+  // graph believed once a proof has shown that an incremental build missed something.
+  const bool ignores_graph = prober_.recipe().needs().checkout || prober_.runner().trust == Trust::only_sides;
+  const BuildGraph* graph = ignores_graph ? nullptr : toolchains_.facts().graph;
   moves_.clear();
   problem.fitted.clear();
   clues_ = {.clues = std::vector<Clues>(route.revisions.size())};
-  if (toolchains_.is_costly()) {
+  if (is_costly_) {
     recorder_.show({.what = "reading the commits"});
     ClueSources sources{.repository = *line_.repository(),
                         .graph = graph,
                         .failure = failure,
-                        .favoured_folders = toolchains_.favoured_folders(),
+                        .favoured_folders = toolchains_.facts().favoured_folders,
                         .later = line_.after(route.revisions.back(), later_commits_read),
                         .reproducer = prober_.recipe().needs()};
     // These are matched against every commit's edits, which a blobless clone would have to fetch one by one.
@@ -146,7 +145,7 @@ void RouteHints::weigh_commits(Problem& problem, const std::optional<Bracket>& k
   const bool is_rejection =
       failure && failure->kind == FailureKind::rejected_input && !failure->by_status_alone;
   const double doubt =
-      toolchains_.is_costly() ? doubt_in_good_end : 0.5 / static_cast<double>(route.revisions.size());
+      is_costly_ ? doubt_in_good_end : 0.5 / static_cast<double>(route.revisions.size());
   problem.prior = prior_from(clues_.clues, is_rejection ? doubt_when_input_is_rejected : doubt);
   if (graph == nullptr) return;
   problem.costs = clues_.costs;
@@ -160,21 +159,21 @@ void RouteHints::update(Problem& problem, Evidence& evidence) const {
   const Cost& spent = recorder_.summary().cost;
   CostModel& costs = problem.costs;
   costs.test_seconds = prober_.typical_test_seconds();
-  problem.seconds_for_lead = toolchains_.seconds_for_lead();
-  costs.idle_share =
-      costs.unit_seconds.empty() || toolchains_.graph() == nullptr ? 0 : toolchains_.graph()->idle_share;
-  problem.builds_at_once = toolchains_.builds_at_once();
+  problem.seconds_for_lead = toolchains_.facts().seconds_for_lead;
   if (costs.unit_seconds.empty() && spent.builds > 0)
     costs.build_overhead = spent.build_seconds / double(spent.builds);
-  if (!toolchains_.is_costly()) costs.build_overhead = 0;
+  if (!is_costly_) costs.build_overhead = 0;
   for (size_t position = 0; position <= route_->last(); ++position) {
     const Revision& revision = route_->revisions[position];
-    const bool is_ready = toolchains_.is_ready(revision);
-    if (is_ready && (strategy_ == Strategy::plan || prober_.recall(revision) != nullptr))
+    Stock stock = toolchains_.stock(revision);
+    if (prober_.runner().trust == Trust::only_sides && is_costly_)
+      stock.is_ready = runner_.sides().is_at_hand(revision);
+    if (stock.is_ready && (strategy_ == Strategy::plan || prober_.recall(revision) != nullptr))
       evidence.ready.insert(position);
-    if (toolchains_.has_objects(revision)) evidence.built.insert(position);
+    if (stock.has_objects) evidence.built.insert(position);
+    if (runner_.sides().has_own_cache(revision)) evidence.clean.insert(position);
   }
-  if (costs.unit_seconds.empty() && spent.builds == 0 && toolchains_.is_costly() && evidence.built.empty() &&
+  if (costs.unit_seconds.empty() && spent.builds == 0 && is_costly_ && evidence.built.empty() &&
       !evidence.ready.empty())
     costs.build_overhead = seconds_of_untimed_build;
 }
