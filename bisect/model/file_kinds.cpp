@@ -16,8 +16,9 @@ bool is_header_file(const std::string& path) {
 
 bool is_table_file(const std::string& path) { return path.ends_with(".td") || path.ends_with(".def"); }
 
-bool is_build_file(const std::string& path) {
-  static const RE2 name(R"((^|/)(CMakeLists\.txt|LLVMBuild\.txt|BUILD\.gn|\w*\.bazel)$|\.cmake$)", RE2::Latin1);
+bool is_build_script(const std::string& path) {
+  static const RE2 name(R"((^|/)(CMakeLists\.txt|LLVMBuild\.txt|BUILD\.gn|\w*\.bazel)$|\.cmake$)",
+                        RE2::Latin1);
   return RE2::PartialMatch(path, name);
 }
 

@@ -8,7 +8,7 @@ namespace bisect {
 bool is_source_file(const std::string& path);
 bool is_header_file(const std::string& path);
 bool is_table_file(const std::string& path);
-bool is_build_file(const std::string& path);
+bool is_build_script(const std::string& path);
 bool is_test_path(const std::string& path);
 bool is_prose(const std::string& path);
 

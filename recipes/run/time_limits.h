@@ -2,8 +2,8 @@
 //
 // No fixed number suits both a release and an unoptimised build, so the limit follows the slowest run
 // that has finished on builds of the same profile. A hang is only as good as its limit: when the limit
-// grows, earlier hangs are run again. A hang that an answer rests on gets the patient limit, and its proof a far
-// longer one.
+// grows, earlier hangs are run again. A hang that an answer rests on gets the patient limit, and its proof a
+// far longer one.
 #pragma once
 
 #include <algorithm>

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "bisect/history/step_mover.h"
-#include "src/hints/commit_clues.h"
 #include "src/altered/private_headers.h"
+#include "src/hints/commit_clues.h"
 
 namespace bisect {
 

@@ -91,10 +91,10 @@ void probe(const FleetArguments& arguments) {
   };
   const std::vector<Outcome> outcomes = result.all_outcomes();
   const std::string summary =
-      result.unbuildable ? "does not build"
-                         : fmt::format("passed {} of {}",
-                                       std::count_if(outcomes.begin(), outcomes.end(), passes),
-                                       counted(outcomes.size(), "run"));
+      result.unbuildable
+          ? "does not build"
+          : fmt::format("passed {} of {}", std::count_if(outcomes.begin(), outcomes.end(), passes),
+                        counted(outcomes.size(), "run"));
   console.say(short_id(result.revision) + " " + summary);
   output.write({{"schema", 1},
                 {"kind", "result"},

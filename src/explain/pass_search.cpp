@@ -44,7 +44,7 @@ std::optional<PassRecord> search_step(const FailingCase& failing, size_t step, L
                        });
   // A pass that must run is often at fault, which one run shows.
   static_cast<void>(limited.test({0}));
-  const Bracket bracket = narrow({.prior = std::vector<double>(count + 1, 1)}, limited).value;
+  const Bracket bracket = narrow({.prior = std::vector<double>(count + 1, 1)}, limited);
   if (bracket.bad == 0) return std::nullopt;
   const std::string& entry = whole.passes.at(bracket.bad);
   const size_t on = std::min(entry.find(" on "), entry.size());

@@ -8,7 +8,6 @@
 namespace bisect {
 
 BISECT_STORED(Toolchain, revision, tools, search_path, left_out, root)
-BISECT_STORED(Criteria, reference, pattern, any_failure, good_diagnostic)
 BISECT_STORED(FailingCase, spec, criteria, bad, good, time_limit, scratch, libraries)
 
 namespace {

@@ -29,7 +29,8 @@ FleetRunner::FleetRunner(const Request& request, const RecipeSpec& recipe, const
                     .folder = request.folder,
                     .environment = request.environment};
   if (!recipe.script.empty()) model_.script = read_file(recipe.script);
-  if (const Profile profile = toolchains.facts().profile; profile == Profile::optimised || profile == Profile::release)
+  if (const Profile profile = toolchains.facts().profile;
+      profile == Profile::optimised || profile == Profile::release)
     model_.request.build.profile = profile;
   model_.request.build.jobs = 0;
   model_.request.environment.erase("CCACHE_DIR");
@@ -44,13 +45,17 @@ FleetRunner::FleetRunner(const Request& request, const RecipeSpec& recipe, const
   }
 }
 
-// The search goes by a revision's quick results where it has any, so that each round takes the same path to the
-// same contradiction.
+// The search goes by a revision's quick results where it has any, so that each round takes the same path to
+// the same contradiction.
 std::optional<Observation> FleetRunner::recall(const Revision& revision, Patience patience) {
   const auto [first, end] = results_.equal_range(revision.id);
-  const bool is_side =
-      trust == Trust::only_sides || std::all_of(first, end, [](const auto& entry) { return entry.second.is_clean; });
-  Observation seen{.revision = revision, .origin = Origin::fleet, .toolchain = revision.id, .is_side = is_side, .is_from_nothing = true};
+  const bool is_side = trust == Trust::only_sides ||
+                       std::all_of(first, end, [](const auto& entry) { return entry.second.is_clean; });
+  Observation seen{.revision = revision,
+                   .origin = Origin::fleet,
+                   .toolchain = revision.id,
+                   .is_side = is_side,
+                   .is_from_nothing = true};
   for (auto entry = first; entry != end; ++entry) {
     const RemoteResult& result = entry->second;
     if (result.is_clean != is_side) continue;
@@ -101,7 +106,8 @@ RemoteProbe& FleetRunner::issue(const Revision& revision, const std::string& id)
 
 void FleetRunner::hand_out(const Waiting& waiting) {
   if (const auto& claim = waiting.trial) {
-    RemoteProbe& probe = issue(claim->witnesses[0].revision, trial_id(*claim, trials_used_[trial_id(*claim, 0)]));
+    RemoteProbe& probe =
+        issue(claim->witnesses[0].revision, trial_id(*claim, trials_used_[trial_id(*claim, 0)]));
     probe.claim = claim;
     probe.shares_nothing = trust == Trust::only_sides;
     return;
@@ -111,7 +117,8 @@ void FleetRunner::hand_out(const Waiting& waiting) {
     // Where nothing is compiled, a side costs no more than another probe, and spares a trial of the bad end.
     const bool as_side = order.as_side || trust == Trust::only_sides || !is_costly_;
     const std::string earlier = std::to_string(results_.count(order.revision.id));
-    const std::string id = Hasher().add(model_.setup()).add(order.revision.id).add(earlier).hex().substr(0, 16);
+    const std::string id =
+        Hasher().add(model_.setup()).add(order.revision.id).add(earlier).hex().substr(0, 16);
     // A round costs a build, so a probe brings along the repeats that the answer may need.
     issue(order.revision, (as_side ? clean_prefix : "") + id).runs =
         runs_for(order.earlier_runs == 0 ? Doubt::may_be_flaky : Doubt::may_be_hidden);

@@ -27,8 +27,8 @@ class FleetRunner : public ProbeRunner {
   size_t width_;
   std::vector<RemoteProbe>& handed_out_;
   std::multimap<std::string, RemoteResult> results_;  // by revision
-  std::map<std::string, RemoteResult> trials_;  // by id
-  std::map<std::string, size_t> trials_used_;  // by claim
+  std::map<std::string, RemoteResult> trials_;        // by id
+  std::map<std::string, size_t> trials_used_;         // by claim
 };
 
 // False for a repeat. Throws UsageError for a result that does not belong to the run.

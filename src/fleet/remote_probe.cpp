@@ -30,7 +30,11 @@ std::string host_for(const Request& request, const RunSummary& summary) {
 }
 
 RemoteResult result_of(const RemoteProbe& probe, RunContext& run) {
-  RemoteResult result{.run = probe.run, .id = probe.id, .revision = probe.request.bad, .setup = probe.setup(), .is_clean = probe.is_clean};
+  RemoteResult result{.run = probe.run,
+                      .id = probe.id,
+                      .revision = probe.request.bad,
+                      .setup = probe.setup(),
+                      .is_clean = probe.is_clean};
   if (probe.claim) {
     if (probe.shares_nothing) run.sides().share_nothing();
     Claim claim = *probe.claim;
@@ -41,7 +45,8 @@ RemoteResult result_of(const RemoteProbe& probe, RunContext& run) {
     return result;
   }
   // A remembered run may have been sent before, and must not count twice.
-  const Observation seen = run.runner(0).run({.revision = run.bad.value(), .as_side = probe.is_clean, .is_evidence = false, .runs = probe.runs});
+  const Observation seen = run.runner(0).run(
+      {.revision = run.bad.value(), .as_side = probe.is_clean, .is_evidence = false, .runs = probe.runs});
   result.unbuildable = seen.unbuildable;
   result.outcomes = seen.runs;
   result.carried = seen.carried;
@@ -53,9 +58,9 @@ RemoteResult result_of(const RemoteProbe& probe, RunContext& run) {
 }  // namespace
 
 BISECT_STORED(Witness, revision, verdict)
-BISECT_STORED(Criteria, reference, pattern, any_failure, good_diagnostic)
 BISECT_STORED(Claim, witnesses, criteria, flaky, time_limit, hang_limit)
-BISECT_STORED(RemoteProbe, run, id, subject, request, script, time_limit, runs, is_clean, claim, shares_nothing)
+BISECT_STORED(RemoteProbe, run, id, subject, request, script, time_limit, runs, is_clean, claim,
+              shares_nothing)
 
 std::string RemoteProbe::to_bytes() const { return to_blob(*this); }
 RemoteProbe RemoteProbe::from_bytes(const std::string& bytes) { return from_blob<RemoteProbe>(bytes); }
@@ -100,7 +105,8 @@ RemoteResult carry_out_probe(const RemoteProbe& probe, const WorkerPlaces& place
     recorder.set_heading("probing " + short_id(request.bad));
     result = result_of(probe, run);
     lacks_helper = false;
-    for (const Outcome& outcome : result.all_outcomes()) lacks_helper |= add_helper(outcome, recipe, recorder);
+    for (const Outcome& outcome : result.all_outcomes())
+      lacks_helper |= add_helper(outcome, recipe, recorder);
   }
   for (Outcome& outcome : result.outcomes) keep_comparable_files(recipe, outcome);
   for (SideRuns& side : result.sides) {

@@ -14,9 +14,9 @@ struct RemoteProbe {
   Request request;     // one recipe, and the revision as its bad end
   std::string script;  // the text of the recipe's script
   double time_limit = 0;
-  size_t runs = 1;  // at most; it stops early if they are slow
-  bool is_clean = false;  // it is built as a side of a proof
-  std::optional<Claim> claim;  // for a whole trial, whose first witness is the revision
+  size_t runs = 1;              // at most; it stops early if they are slow
+  bool is_clean = false;        // it is built as a side of a proof
+  std::optional<Claim> claim;   // for a whole trial, whose first witness is the revision
   bool shares_nothing = false;  // among the sides of that
 
   // Covers what must be the same on every machine.

@@ -12,7 +12,7 @@ BISECT_STORED(CostModel, unit_seconds, file_users, step_files, build_overhead, t
 BISECT_STORED(Move, files, fit, along, more_seconds)
 BISECT_STORED(Problem, prior, costs, moves, fitted, oldest, patience, sequels)
 BISECT_STORED(Experiment, base, steps, result, builds, alters_failure, asked, chance_expected, seconds)
-BISECT_STORED(Recording, commits, clues, problem, verdicts, experiments, units)
+BISECT_STORED(Recording, commits, clues, problem, verdicts, experiments)
 
 Recording Recording::load(const fs::path& file) {
   return nlohmann::json::parse(read_file(file)).get<Recording>();

@@ -16,7 +16,6 @@ struct Recording {
   Problem problem;
   std::map<size_t, Verdict> verdicts;
   std::vector<Experiment> experiments;
-  Words units;  // their names in the build
 
   static Recording load(const fs::path& file);
   void save(const fs::path& file) const;

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "bisect/history/repository.h"
-#include "src/supply/installed_toolchains.h"
 #include "src/probe/prober.h"
+#include "src/supply/installed_toolchains.h"
 
 namespace bisect {
 

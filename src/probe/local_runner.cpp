@@ -48,8 +48,8 @@ LocalRunner::LocalRunner(std::shared_ptr<const Recipe> recipe, ToolchainSource& 
       conditions_(std::move(places)),
       needs_checkout_(recipe_->needs().checkout) {}
 
-// A script can read the checkout, and so may a side, which is tested where it was built. Equal binaries then do
-// not make equal outcomes.
+// A script can read the checkout, and so may a side, which is tested where it was built. Equal binaries then
+// do not make equal outcomes.
 std::string LocalRunner::toolchain_key(const std::string& fingerprint, const Revision& revision,
                                        bool is_side) const {
   return needs_checkout_ || is_side ? fingerprint + revision.id + revision.tree : fingerprint;
@@ -85,7 +85,9 @@ const Outcome& LocalRunner::learn(const Outcome& outcome) {
 }
 
 Trial LocalRunner::hold(const Claim& claim) {
-  const auto run = [&](const Supply& supply, double limit) -> Outcome { return learn(run_recipe_on(supply, limit)); };
+  const auto run = [&](const Supply& supply, double limit) -> Outcome {
+    return learn(run_recipe_on(supply, limit));
+  };
   Trial trial = hold_trial(claim, sides_, {run, needs_checkout_, tick});
   for (const SideRuns& side : trial.sides) refuse_what_the_machine_lacks(side.revision, side.unbuildable);
   return trial;
@@ -133,8 +135,9 @@ Observation LocalRunner::run_tree(const ProbeOrder& order, bool is_transplant) {
   const Revision& revision = order.revision;
   const bool is_side = order.as_side || trust == Trust::only_sides;
   const Stopwatch watch;
-  const Supply supply = is_side ? sides_.make({revision}, needs_checkout_, Sides::Company::neighbours).supplies[0]
-                                : toolchains_.supply({revision, needs_checkout_, is_transplant});
+  const Supply supply = is_side
+                            ? sides_.make({revision}, needs_checkout_, Sides::Company::neighbours).supplies[0]
+                            : toolchains_.supply({revision, needs_checkout_, is_transplant});
   limits.learn_build(watch.seconds());
   Observation seen{.revision = revision,
                    .origin = supply.origin,
@@ -157,7 +160,8 @@ Observation LocalRunner::run_tree(const ProbeOrder& order, bool is_transplant) {
   if (!is_first || is_transplant || supply.origin != Origin::built) return seen;
   for (LocalRunner* other : others) {
     if (other == this || (other->needs_checkout_ && !needs_checkout_)) continue;
-    Observation theirs{.revision = revision, .toolchain = other->toolchain_key(seen.fingerprint, revision, is_side)};
+    Observation theirs{.revision = revision,
+                       .toolchain = other->toolchain_key(seen.fingerprint, revision, is_side)};
     if (!other->load_runs(theirs, Patience::high)) other->add_runs(theirs, supply, {revision});
   }
   return seen;
@@ -189,7 +193,8 @@ Observation LocalRunner::run(const ProbeOrder& order) {
     auto known = order.is_evidence && !order.as_side ? recall_tree(exact, order.patience) : std::nullopt;
     return known ? std::move(*known) : run_tree(first, false);
   };
-  Observation seen = order.earlier_runs > 0 ? run_tree(order, false) : with_carries(order.revision, look).value();
+  Observation seen =
+      order.earlier_runs > 0 ? run_tree(order, false) : with_carries(order.revision, look).value();
   refuse_what_the_machine_lacks(order.revision.id, seen.unbuildable);
   return seen;
 }

@@ -110,7 +110,8 @@ Verdict Prober::probe(const ProbeOrder& order) {
 Verdict Prober::probe_firmly(const Revision& revision) {
   while (true) {
     const Verdict verdict = probe({revision, Patience::normal});
-    if (!is_decisive(verdict) || !is_flaky() || seen(revision).mark || is_firm(runs_of(seen(revision)), rates_))
+    if (!is_decisive(verdict) || !is_flaky() || seen(revision).mark ||
+        is_firm(runs_of(seen(revision)), rates_))
       return verdict;
     repeat(revision);
   }

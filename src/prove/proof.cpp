@@ -12,7 +12,8 @@ std::optional<Objection> objection_in(const Trial& trial, const Claim& claim) {
   }
   if (claim.metric) {
     const auto& measured = trial.comparison;
-    if (measured && measured->differs && measured->effect.change * claim.metric->change > 0) return std::nullopt;
+    if (measured && measured->differs && measured->effect.change * claim.metric->change > 0)
+      return std::nullopt;
     return Objection{"New samples from clean builds do not show the step.", trial};
   }
   // A trial ends when one side fails, so those that are still open are not the reason.
@@ -20,7 +21,8 @@ std::optional<Objection> objection_in(const Trial& trial, const Claim& claim) {
     for (size_t i = 0; i < claim.witnesses.size(); ++i) {
       const auto& [revision, verdict] = claim.witnesses[i];
       if (standing_of(trial.sides.at(i), verdict, claim) != lacking) continue;
-      return Objection{fmt::format("Its clean build does not show that {} is {}.", short_id(revision.id), name_of(verdict)),
+      return Objection{fmt::format("Its clean build does not show that {} is {}.", short_id(revision.id),
+                                   name_of(verdict)),
                        trial, i};
     }
   }
@@ -47,7 +49,8 @@ Ruling prove(const Claim& claim, const std::optional<Revision>& bad_end, Trials&
 
 void Proof::vouch_for(FindingRecord& record) const {
   const auto was_tried = [&](const std::string& id) {
-    return std::any_of(trial_.sides.begin(), trial_.sides.end(), [&](auto& side) { return side.revision == id; });
+    return std::any_of(trial_.sides.begin(), trial_.sides.end(),
+                       [&](auto& side) { return side.revision == id; });
   };
   Finding& finding = record.finding;
   finding.verified = was_tried(finding.revision) && was_tried(finding.previous);

@@ -2,8 +2,8 @@
 //
 // A search rests on incremental builds, transplants, marks and remembered verdicts, and no list of what could
 // make those wrong is complete. So it only makes a claim. Here the revisions of that claim are built anew
-// (sides.h) and tested in turns (trial.h), and nothing that the search saw is looked at. Whatever is missing or
-// doubtful is an objection.
+// (sides.h) and tested in turns (trial.h), and nothing that the search saw is looked at. Whatever is missing
+// or doubtful is an objection.
 #pragma once
 
 #include "src/prove/trial.h"
@@ -26,8 +26,8 @@ struct Objection {
 class Proof;
 using Ruling = std::variant<Proof, Objection>;
 
-// `bad_end` is where the failure that is sought was seen, unless that build cannot have been stale. A stale one
-// could show a failure that was mended long ago, whose cause would be proven just as well.
+// `bad_end` is where the failure that is sought was seen, unless that build cannot have been stale. A stale
+// one could show a failure that was mended long ago, whose cause would be proven just as well.
 Ruling prove(const Claim& claim, const std::optional<Revision>& bad_end, Trials& trials);
 
 class Proof {

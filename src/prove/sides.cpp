@@ -17,15 +17,18 @@ constexpr size_t sides_kept = 4;
 // An assembler can read a file behind the preprocessor's back, as with `.include`. So objects are shared only
 // across edits to the kinds of file that reach an object as source, or not at all.
 bool shows_in_preprocessed_input(const std::string& path) {
-  return is_source_file(path) || is_header_file(path) || is_table_file(path) || is_build_file(path) ||
+  return is_source_file(path) || is_header_file(path) || is_table_file(path) || is_build_script(path) ||
          is_test_path(path) || is_prose(path);
 }
 
-bool are_neighbours(const Revision& a, const Revision& b) { return has(a.parents, b.id) || has(b.parents, a.id); }
+bool are_neighbours(const Revision& a, const Revision& b) {
+  return has(a.parents, b.id) || has(b.parents, a.id);
+}
 
 }  // namespace
 
-// It lasts as long as a side that has used it. A run that is stopped gets to the end by an exception, and keeps it.
+// It lasts as long as a side that has used it. A run that is stopped gets to the end by an exception, and
+// keeps it.
 struct Sides::Cache {
   fs::path folder;
   Revision owner;  // the side that began it
@@ -41,11 +44,13 @@ struct Sides::Cache {
 std::string Sides::source_of(const Revision& revision) const { return builds_->maker().source_of(revision); }
 
 bool Sides::is_at_hand(const Revision& revision) const {
-  return std::any_of(kept_.begin(), kept_.end(), [&](auto& side) { return side.source == source_of(revision); });
+  return std::any_of(kept_.begin(), kept_.end(),
+                     [&](auto& side) { return side.source == source_of(revision); });
 }
 
 bool Sides::has_own_cache(const Revision& revision) const {
-  return std::any_of(kept_.begin(), kept_.end(), [&](auto& side) { return side.cache->owner.id == revision.id; });
+  return std::any_of(kept_.begin(), kept_.end(),
+                     [&](auto& side) { return side.cache->owner.id == revision.id; });
 }
 
 void Sides::share_nothing() {
@@ -62,7 +67,8 @@ std::optional<Sides::Made> Sides::from_archive(const std::vector<Revision>& revi
       auto entry = archive->fetch(source_of(revision), seal);
       if (!entry) break;
       entry->toolchain.revision = revision.id;
-      made.supplies.push_back({.product = entry->toolchain, .origin = Origin::archive, .is_from_nothing = true});
+      made.supplies.push_back(
+          {.product = entry->toolchain, .origin = Origin::archive, .is_from_nothing = true});
       made.remedies = entry->remedies;
     }
     if (made.supplies.size() == revisions.size()) return made;
@@ -72,7 +78,8 @@ std::optional<Sides::Made> Sides::from_archive(const std::vector<Revision>& revi
 
 // Null if the revision must begin one of its own. What the user's commands compile cannot be checked.
 std::shared_ptr<Sides::Cache> Sides::cache_to_read(const Revision& revision, const Remedies& remedies,
-                                                   const std::set<std::string>& asked, Company company) const {
+                                                   const std::set<std::string>& asked,
+                                                   Company company) const {
   const BuilderFacts& builder = builds_->builder().facts();
   if (!may_share_ || !builder.compiles || builder.runs_user_commands) return nullptr;
   for (const Kept& side : kept_) {
@@ -90,8 +97,12 @@ Sides::Kept Sides::build(const Revision& revision, const Remedies& remedies, std
   RevisionBuilder& maker = builds_->maker();
   bool may_read = true;
   if (cache == nullptr) {
-    const std::string name =
-        Hasher().add(std::to_string(recorder_->run())).add(maker.configuration()).add(source_of(revision)).add_all(remedies).hex();
+    const std::string name = Hasher()
+                                 .add(std::to_string(recorder_->run()))
+                                 .add(maker.configuration())
+                                 .add(source_of(revision))
+                                 .add_all(remedies)
+                                 .hex();
     const fs::path folder = maker.workspace().pairs_folder() / name;
     may_read = resumes_ && may_share_ && is_folder(folder);
     if (!may_read) {
@@ -149,7 +160,8 @@ Sides::Made Sides::build_alike(const std::vector<Revision>& revisions, bool for_
     if (std::includes(made.remedies.begin(), made.remedies.end(), more.begin(), more.end())) continue;
     needs_[source].insert(more.begin(), more.end());
     recorder_->say(fmt::format("  {} may be too old for this compiler ({}). Trying again with {}.",
-                               short_id(revision.id), shorten(failure->first_error, 200), fmt::join(more, ", ")));
+                               short_id(revision.id), shorten(failure->first_error, 200),
+                               fmt::join(more, ", ")));
     return build_alike(revisions, for_script, company);
   }
   return made;

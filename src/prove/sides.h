@@ -2,11 +2,13 @@
 //
 // A side is a revision that is built now, in a new checkout and an empty build folder, and is tested where it
 // was built. Sides that are asked for together have one set of settings: the run's builder, and only the
-// remedies without which one of them does not build. Ready-made toolchains stand in only when all come from one
-// source: installed releases, or entries of an archive that were built in this way with the same settings.
+// remedies without which one of them does not build. Ready-made toolchains stand in only when all come from
+// one source: installed releases, or entries of an archive that were built in this way with the same
+// settings.
 //
 // The first side takes nothing from any cache, and fills one of its own. Another may read that cache, where
-// ccache finds that the preprocessed input is the same. So only the edits between the two can make them differ.
+// ccache finds that the preprocessed input is the same. So only the edits between the two can make them
+// differ.
 #pragma once
 
 #include <list>
@@ -24,8 +26,8 @@ class Sides {
   Sides(BuiltToolchains& builds, RunRecorder& recorder, bool fresh)
       : builds_(&builds), recorder_(&recorder), resumes_(!fresh) {}
 
-  // Whose cache a revision that is asked for alone may read. A side that has read another's can be in no proof
-  // without that other, so one that is hoped to be half of a proof keeps to its neighbours.
+  // Whose cache a revision that is asked for alone may read. A side that has read another's can be in no
+  // proof without that other, so one that is hoped to be half of a proof keeps to its neighbours.
   enum class Company { neighbours, anyone };
 
   struct Made {
@@ -54,8 +56,10 @@ class Sides {
   std::optional<Made> from_archive(const std::vector<Revision>& revisions);
   Made build_alike(const std::vector<Revision>& revisions, bool for_script, Company company);
   [[nodiscard]] std::shared_ptr<Cache> cache_to_read(const Revision& revision, const Remedies& remedies,
-                                                     const std::set<std::string>& asked, Company company) const;
-  Kept build(const Revision& revision, const Remedies& remedies, std::shared_ptr<Cache> cache, bool for_script);
+                                                     const std::set<std::string>& asked,
+                                                     Company company) const;
+  Kept build(const Revision& revision, const Remedies& remedies, std::shared_ptr<Cache> cache,
+             bool for_script);
   [[nodiscard]] std::string source_of(const Revision& revision) const;
 
   InstalledToolchains* releases_ = nullptr;
@@ -63,8 +67,8 @@ class Sides {
   RunRecorder* recorder_ = nullptr;
   bool resumes_ = false;
   bool may_share_ = true;
-  std::list<Kept> kept_;                     // the last used first
-  std::map<std::string, Remedies> needs_;    // by source: those that it has failed without
+  std::list<Kept> kept_;                   // the last used first
+  std::map<std::string, Remedies> needs_;  // by source: those that it has failed without
 };
 
 }  // namespace bisect

@@ -34,8 +34,8 @@ bool was_only_slow(const SideRuns& side, const Claim& claim) {
   });
 }
 
-// One run with the other verdict ends the claim. A side that has only such runs is still run on, for as long as
-// that is cheap, because a flaky test calls for another remedy than a stale build does.
+// One run with the other verdict ends the claim. A side that has only such runs is still run on, for as long
+// as that is cheap, because a flaky test calls for another remedy than a stale build does.
 Standing steady_standing(const SideRuns& side, Verdict expected, const Claim& claim) {
   const size_t least = claim.witnesses.size() > 1 || expected == Verdict::good ? least_rounds : 1;
   const size_t agreeing = runs_with(expected, side, claim);
@@ -96,7 +96,8 @@ class Turns : public Meter {
   // Throws NoNumber if a side keeps failing to give one.
   Samples samples(const std::vector<size_t>& /*positions*/, size_t rounds) override {
     for (size_t misses = 0; values_[0].size() < rounds;) {
-      if (trial_.sides[0].unbuildable || trial_.sides[1].unbuildable || misses == runs_for(Doubt::may_be_noisy))
+      if (trial_.sides[0].unbuildable || trial_.sides[1].unbuildable ||
+          misses == runs_for(Doubt::may_be_noisy))
         throw NoNumber();
       run_round();
       const auto first = trial_.sides[0].runs.back().metric(claim_.metric.value().name);
@@ -144,16 +145,19 @@ Standing standing_of(const SideRuns& side, Verdict expected, const Claim& claim)
   return standing;
 }
 
-// This is the test of two proportions. It assumes no rate of failure, so a wrong estimate of that cannot mislead it.
+// This is the test of two proportions. It assumes no rate of failure, so a wrong estimate of that cannot
+// mislead it.
 bool sides_differ(const Trial& trial, const Claim& claim) {
   if (!claim.flaky) return true;
   for (size_t bad = 0; bad < trial.sides.size(); ++bad) {
     for (size_t good = 0; good < trial.sides.size(); ++good) {
-      if (claim.witnesses[bad].verdict != Verdict::bad || claim.witnesses[good].verdict != Verdict::good) continue;
+      if (claim.witnesses[bad].verdict != Verdict::bad || claim.witnesses[good].verdict != Verdict::good)
+        continue;
       const auto more = double(runs_with(Verdict::bad, trial.sides[bad], claim));
       const auto fewer = double(runs_with(Verdict::bad, trial.sides[good], claim));
       const auto runs = double(trial.sides[bad].runs.size() + trial.sides[good].runs.size());
-      if (more <= fewer || more - fewer < z_to_differ * std::sqrt((more + fewer) * (1 - (more + fewer) / runs)))
+      if (more <= fewer ||
+          more - fewer < z_to_differ * std::sqrt((more + fewer) * (1 - (more + fewer) / runs)))
         return false;
     }
   }
@@ -182,7 +186,8 @@ Trial hold_trial(const Claim& claim, Sides& sides, const TestBench& bench) {
     return trial;
   }
   try {
-    trial.comparison = MetricComparer(turns, claim.metric->least_effect, claim.metric->whole_change).compare(0, 1);
+    trial.comparison =
+        MetricComparer(turns, claim.metric->least_effect, claim.metric->whole_change).compare(0, 1);
   } catch (const Turns::NoNumber&) {
     trial.comparison.reset();
   }

@@ -45,8 +45,8 @@ enum class Standing { open, holds, fails };
 // What the runs so far say of one witness.
 Standing standing_of(const SideRuns& side, Verdict expected, const Claim& claim);
 
-// Whether each bad side has failed so much more often than each good one that it cannot be chance. Only a flaky
-// test needs this.
+// Whether each bad side has failed so much more often than each good one that it cannot be chance. Only a
+// flaky test needs this.
 bool sides_differ(const Trial& trial, const Claim& claim);
 
 // What runs a test here.

@@ -25,7 +25,8 @@ void confirm_findings(RunContext& run, size_t recipe) {
     Claim claim = verifier.claim_about({{before, old_behaviour(kind)}, {after, new_behaviour(kind)}});
     claim.flaky = record.flaky;
     if (const auto& effect = found.effect)
-      claim = verifier.claim_about(before, after, {record.metric, effect->change, run.request.least_effect, effect->change});
+      claim = verifier.claim_about(before, after,
+                                   {record.metric, effect->change, run.request.least_effect, effect->change});
     const Ruling ruling = prove(claim, std::nullopt, prober.runner());
     const auto* proof = std::get_if<Proof>(&ruling);
     const Trial& trial = proof != nullptr ? proof->trial() : std::get<Objection>(ruling).trial;
@@ -33,7 +34,8 @@ void confirm_findings(RunContext& run, size_t recipe) {
       const Judgement judgement = prober.tested_as({.runs = side.runs, .unbuildable = side.unbuildable});
       return CellRecord{side.revision, judgement.verdict, judgement.detail};
     };
-    found.confirmation = Confirmation{profile, proof != nullptr, cell_for(trial.sides[0]), cell_for(trial.sides[1])};
+    found.confirmation =
+        Confirmation{profile, proof != nullptr, cell_for(trial.sides[0]), cell_for(trial.sides[1])};
     if (trial.comparison) found.confirmation->effect = trial.comparison->effect;
   }
   run.use_profile(searched);

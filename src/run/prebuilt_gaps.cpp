@@ -27,7 +27,8 @@ void compile_across_gap(RunContext& run, size_t recipe) {
     run.bad = run.line().revision(gap.candidates.back());
     if (gap.kind == FindingKind::fix) std::swap(run.good, run.bad);
     run.recorder.note(fmt::format("Binaries are missing among the last {}, so those are compiled: {}.",
-                                  counted(gap.candidates.size(), "candidate"), run.builder()->facts().description));
+                                  counted(gap.candidates.size(), "candidate"),
+                                  run.builder()->facts().description));
     run.start_record(recipe);
     search_with_this_builder(run, recipe);
     obstacle = run.record(recipe).message;

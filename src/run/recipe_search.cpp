@@ -6,11 +6,11 @@
 #include "bisect/search/spread.h"
 #include "builders/common/remedies.h"
 #include "recipes/explain/variants.h"
+#include "src/altered/mending.h"
 #include "src/hints/release_hints.h"
 #include "src/run/confirmation.h"
 #include "src/run/prebuilt_gaps.h"
 #include "src/search/investigation.h"
-#include "src/altered/mending.h"
 #include "src/search/metric_investigation.h"
 #include "src/search/reproduction.h"
 #include "src/search/restarts.h"
@@ -28,8 +28,8 @@ bool fails_at_bad_end(RunContext& run, size_t recipe) {
   run.recorder.set_heading("the bad end, " + short_id(order.revision.id));
   // Between neighbours, as in `bisect verify`, the bad end is one side of the answer.
   order.as_side = run.good && until_of(run) == Until::verified && run.request.task == Task::search &&
-      run.toolchains().facts().is_costly &&
-      (has(run.bad->parents, run.good->id) || has(run.good->parents, run.bad->id));
+                  run.toolchains().facts().is_costly &&
+                  (has(run.bad->parents, run.good->id) || has(run.good->parents, run.bad->id));
   while (true) {
     Prober& prober = run.prober(recipe);
     if (shows_failure(order, prober, run.record(recipe), run.recorder)) return true;
@@ -82,8 +82,8 @@ ReleaseHints release_hints_for(RunContext& run, size_t recipe, const Revision& b
 }
 
 RouteHints hints_for(RunContext& run, size_t recipe, const ReleaseHints& releases = {}) {
-  return {run.line(),   run.runner(recipe),      run.prober(recipe),
-          run.recorder, run.request.strategy, releases.should_be_good, run.spec(recipe)};
+  return {run.line(),           run.runner(recipe),      run.prober(recipe), run.recorder,
+          run.request.strategy, releases.should_be_good, run.spec(recipe)};
 }
 
 void investigate(RunContext& run, size_t recipe) {
@@ -98,8 +98,8 @@ void investigate(RunContext& run, size_t recipe) {
   if (!bad) return;
   const ReleaseHints releases = release_hints_for(run, recipe, *bad);
   RouteHints hints = hints_for(run, recipe, releases);
-  Investigation(run.line(), *bad, run.prober(recipe), hints, run.recorder, run.record(recipe),
-                       until_of(run), run.invocation.width)
+  Investigation(run.line(), *bad, run.prober(recipe), hints, run.recorder, run.record(recipe), until_of(run),
+                run.invocation.width)
       .run(run.good, releases.newest_good, request.find);
 }
 
@@ -142,7 +142,8 @@ bool search_once(RunContext& run, size_t recipe) try {
   return true;
 } catch (const Contradiction& contradiction) {
   // The user's build has other settings than ours, so it is the first suspect.
-  if (!run.leave_users_build(recipe, contradiction.what)) trust_less(contradiction, run.prober(recipe), run.recorder);
+  if (!run.leave_users_build(recipe, contradiction.what))
+    trust_less(contradiction, run.prober(recipe), run.recorder);
   return false;
 } catch (const StartAgain&) {
   return false;

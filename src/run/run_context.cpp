@@ -154,7 +154,8 @@ void RunContext::find_ends() {
 RunContext::Probing RunContext::probing_on(ToolchainSource& toolchains, Sides& sides, size_t recipe) {
   const Profile profile = toolchains.facts().profile;
   Probing probing{
-      std::make_unique<LocalRunner>(recipes_[recipe], toolchains, sides, recorder, RunConditions{.scratch = home_.scratch(recorder.run()),
+      std::make_unique<LocalRunner>(recipes_[recipe], toolchains, sides, recorder,
+                                    RunConditions{.scratch = home_.scratch(recorder.run()),
                                                   .libraries = home_.preloaded_libraries(),
                                                   .cache = home_.cache},
                                     request.timeout > 0 ? std::optional(request.timeout) : std::nullopt)};
@@ -166,12 +167,10 @@ RunContext::Probing RunContext::probing_on(ToolchainSource& toolchains, Sides& s
     probing.remote = invocation.make_remote_runner(specs_[recipe], toolchains, recorder);
     probing.remote->limits = probing.local->limits;
   }
-  probing.prober =
-      std::make_unique<Prober>(recipes_[recipe], probing.remote ? *probing.remote : *probing.local, recorder,
-                               ProberSettings{recipe,
-                                              profile,
-                                              {.pattern = request.match, .any_failure = request.any_failure},
-                                              request.imported});
+  probing.prober = std::make_unique<Prober>(
+      recipes_[recipe], probing.remote ? *probing.remote : *probing.local, recorder,
+      ProberSettings{
+          recipe, profile, {.pattern = request.match, .any_failure = request.any_failure}, request.imported});
   return probing;
 }
 
@@ -206,7 +205,8 @@ void RunContext::replace_builder(std::unique_ptr<Builder> builder) {
   sides_.reset();
   users_.reset();
   built_.emplace(*line_->repository(), std::move(builder), request.carries, is_fresh, home_, recorder);
-  if (!request.archive.empty() && !request.on_fleet) built_->use_archive(request.archive, request.build, home_);
+  if (!request.archive.empty() && !request.on_fleet)
+    built_->use_archive(request.archive, request.build, home_);
   sides_.emplace(*built_, recorder, is_fresh);
   make_probers();
 }

@@ -2,11 +2,11 @@
 // the searches are handed the parts that they use.
 #pragma once
 
+#include "src/probe/local_runner.h"
+#include "src/run/request.h"
 #include "src/supply/built_toolchains.h"
 #include "src/supply/installed_toolchains.h"
-#include "src/probe/local_runner.h"
 #include "src/supply/users_toolchains.h"
-#include "src/run/request.h"
 
 namespace bisect {
 

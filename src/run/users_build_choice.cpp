@@ -57,7 +57,8 @@ std::unique_ptr<UsersToolchains> open_users_build(const Request& request, const 
   const fs::path folder = folder_named(request, context.needs);
   if (folder.empty() || request.task != Task::search) return nullptr;
   try {
-    if (own.stock(context.bad_end).has_objects) throw UnusableBuild("bisect has its own build of the bad end");
+    if (own.stock(context.bad_end).has_objects)
+      throw UnusableBuild("bisect has its own build of the bad end");
     if (const std::string reason = what_rules_it_out(request, context.needs); !reason.empty())
       throw UnusableBuild(reason);
     recorder.show({.what = "reading " + folder.string()});

@@ -1,8 +1,8 @@
 // Whether a run starts from a build that the user has made, and from which.
 #pragma once
 
-#include "src/supply/users_toolchains.h"
 #include "src/run/request.h"
+#include "src/supply/users_toolchains.h"
 
 namespace bisect {
 

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "bisect/history/reverts.h"
-#include "src/search/broken_stretch.h"
 #include "src/altered/mending.h"
+#include "src/search/broken_stretch.h"
 #include "src/search/reproduction.h"
 #include "src/search/restarts.h"
 #include "src/search/reverted_findings.h"
@@ -75,7 +75,8 @@ FindingRecord Investigation::verified_finding(Searched& result) {
     // rest.
     const bool is_unsure = record.finding.revision.empty() && prober_.is_flaky();
     if (is_unsure) verifier_.doubt_memory(witnesses);
-    if (!is_unsure || !record.obstacles.empty()) verifier_.verify(record, verifier_.claim_about(witnesses), bad_);
+    if (!is_unsure || !record.obstacles.empty())
+      verifier_.verify(record, verifier_.claim_about(witnesses), bad_);
     return record;
   }
 }
@@ -85,12 +86,11 @@ FindingRecord Investigation::lasting_finding(Searched& result) {
   const Revision good_end = result.route.revisions.front();
   const Revision bad_end = result.route.revisions.back();
   FindingRecord found = verified_finding(result);
-  while (!found.finding.revision.empty() && line_.repository() != nullptr &&
-         find_ != Find::all) {
+  while (!found.finding.revision.empty() && line_.repository() != nullptr && find_ != Find::all) {
     const Finding finding = found.finding;
     const bool is_cause = finding.kind == FindingKind::cause;
-    auto reversal = look_for_reversal(finding, is_cause ? bad_end : good_end, *line_.repository(),
-                                              prober_, hints_.transplanter(), verifier_, recorder_);
+    auto reversal = look_for_reversal(finding, is_cause ? bad_end : good_end, *line_.repository(), prober_,
+                                      hints_.transplanter(), verifier_, recorder_);
     if (!reversal || (!reversal->hidden && reversal->by.id == (is_cause ? bad_end : good_end).id)) break;
     std::vector<SupersededRecord> superseded = found.superseded;
     superseded.push_back(
@@ -161,13 +161,13 @@ void Investigation::look_outward(FindingKind kind) {
   const bool backward = kind == FindingKind::cause;
   const bool was_flaky = prober_.is_flaky();
   Revision nearest_bad = bad_;
-  if (backward && oldest_bad_ && prober_.probe_firmly(*oldest_bad_) == Verdict::bad) nearest_bad = *oldest_bad_;
+  if (backward && oldest_bad_ && prober_.probe_firmly(*oldest_bad_) == Verdict::bad)
+    nearest_bad = *oldest_bad_;
   recorder_.say(fmt::format("Looking {} from {} for a good revision.", backward ? "back" : "forward",
                             short_id(nearest_bad.id)));
   recorder_.set_heading("looking outward");
   Revision farthest = nearest_bad;
-  for (Strides strides(line_, nearest_bad, backward, hints_.is_costly());
-       const auto next = strides.next();) {
+  for (Strides strides(line_, nearest_bad, backward, hints_.is_costly()); const auto next = strides.next();) {
     const Verdict verdict = prober_.probe_firmly(farthest = *next);
     if (!backward && !has_seen_input_accepted(prober_) &&
         learn_good_behaviour(prober_.seen(farthest), prober_, recorder_))
@@ -234,8 +234,10 @@ void Investigation::look_for_more_changes() {
       const Observation* seen = prober_.recall(revision);
       const Verdict verdict = seen == nullptr ? Verdict::untestable : prober_.judgement_of(*seen).verdict;
       if (!is_decisive(verdict)) continue;
-      if (last && last->second == Verdict::good && verdict == Verdict::bad) search_and_conclude(last->first, revision);
-      if (last && last->second == Verdict::bad && verdict == Verdict::good) search_and_conclude(revision, last->first);
+      if (last && last->second == Verdict::good && verdict == Verdict::bad)
+        search_and_conclude(last->first, revision);
+      if (last && last->second == Verdict::bad && verdict == Verdict::good)
+        search_and_conclude(revision, last->first);
       last = {revision, verdict};
     }
   }

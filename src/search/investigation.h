@@ -22,8 +22,7 @@ class Investigation {
 
   // Fills in the record's findings, outcome and message. `hinted` may be good, and is tried before looking
   // further.
-  void run(const std::optional<Revision>& good, const std::optional<Revision>& hinted,
-                         Find find);
+  void run(const std::optional<Revision>& good, const std::optional<Revision>& hinted, Find find);
 
  private:
   Searched search(Route route);

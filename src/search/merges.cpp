@@ -10,8 +10,8 @@ namespace bisect {
 // Nothing if the branch has had the new behaviour from its start. The route ends at the merge if that is
 // known to have the new behaviour, and else at the branch's tip.
 std::optional<Searched> MergeDescent::search_branch(const Revision& merge, const std::string& parent,
-                                                             bool merge_is_new, Finding& finding,
-                                                             std::vector<Witness>& witnesses) {
+                                                    bool merge_is_new, Finding& finding,
+                                                    std::vector<Witness>& witnesses) {
   recorder_.note(
       fmt::format("The change came in with the merge {}, so the search goes on in the merged branch.",
                   short_id(merge.id)));
@@ -28,8 +28,7 @@ std::optional<Searched> MergeDescent::search_branch(const Revision& merge, const
           "The merged branch has behaved this way since its start, and the merge brought that in.";
     return std::nullopt;
   }
-  if (branch.last() == 0 || (finding.kind == FindingKind::fix && !is_decisive(at_fork)))
-    return Searched{};
+  if (branch.last() == 0 || (finding.kind == FindingKind::fix && !is_decisive(at_fork))) return Searched{};
   if (finding.kind == FindingKind::fix) {
     std::reverse(branch.revisions.begin(), branch.revisions.end());
     branch.base = branch.last();
@@ -63,7 +62,7 @@ void MergeDescent::widen(const Searched& outer, const Words& ruled_out, Finding&
 }
 
 std::optional<Searched> MergeDescent::descend(const Searched& outer, Finding& finding,
-                                                       std::vector<Witness>& witnesses) {
+                                              std::vector<Witness>& witnesses) {
   const bool is_single = outer.bracket.first_step() == outer.bracket.bad;
   Words ruled_out{finding.previous};
   for (size_t step = outer.bracket.first_step(); step <= outer.bracket.bad; ++step) {

@@ -22,13 +22,11 @@ class MergeDescent {
   // the branch that it merged, and this returns what came of that. Where a branch cannot be searched, its
   // commits join the finding's candidates. The revisions by which branches were ruled out are added to
   // `witnesses`.
-  std::optional<Searched> descend(const Searched& outer, Finding& finding,
-                                           std::vector<Witness>& witnesses);
+  std::optional<Searched> descend(const Searched& outer, Finding& finding, std::vector<Witness>& witnesses);
 
  private:
-  std::optional<Searched> search_branch(const Revision& merge, const std::string& parent,
-                                                 bool merge_is_new, Finding& finding,
-                                                 std::vector<Witness>& witnesses);
+  std::optional<Searched> search_branch(const Revision& merge, const std::string& parent, bool merge_is_new,
+                                        Finding& finding, std::vector<Witness>& witnesses);
   void widen(const Searched& outer, const Words& ruled_out, Finding& finding) const;
 
   const Repository& repository_;

@@ -37,8 +37,9 @@ void MetricInvestigation::add(const Route& route, const MetricStep& step) {
                   [&](auto& other) { return other.finding.candidates == finding.candidates; }))
     return;
   record.effect = step.effect;
-  const Claim claim = verifier_.claim_about(route.revisions[step.bracket.good.value()], route.revisions[step.bracket.bad],
-                                            {record_.metric, step.effect.change, least_effect_, ends_.change});
+  const Claim claim =
+      verifier_.claim_about(route.revisions[step.bracket.good.value()], route.revisions[step.bracket.bad],
+                            {record_.metric, step.effect.change, least_effect_, ends_.change});
   verifier_.verify(record, claim, std::nullopt);
   const Effect effect = *record.effect;
   record.effect = runs_forward ? effect : effect.reversed();
@@ -71,7 +72,8 @@ bool MetricInvestigation::search_branches(const Route& route, const MetricStep& 
       return true;
     } else {
       sampler.announce(ends_);
-      check_that(branch.revisions[0], branch.revisions.back(), [&](auto& clean) { return !explains_it(clean); });
+      check_that(branch.revisions[0], branch.revisions.back(),
+                 [&](auto& clean) { return !explains_it(clean); });
     }
   }
   return false;
@@ -140,7 +142,9 @@ void MetricInvestigation::go_past_reversals(const Revision& bad, Find find) {
 
 // A revision beyond the bad end is good if it is nearer to the good end's value.
 void MetricInvestigation::look_outward(const Revision& bad, FindingKind kind) {
-  const auto is_good = [&](const Comparison& to_bad) { return to_bad.differs && to_bad.effect.change / ends_.change > 0.5; };
+  const auto is_good = [&](const Comparison& to_bad) {
+    return to_bad.differs && to_bad.effect.change / ends_.change > 0.5;
+  };
   Revision farthest = bad;
   for (Strides strides(line_, bad, kind == FindingKind::cause, hints_.is_costly());
        const auto next = strides.next();) {

@@ -43,12 +43,14 @@ Bracket narrow(Problem problem, Oracle& oracle, size_t width) {
     oracle.update(problem, evidence);
     problem.most_repeats = 0;
     if (oracle.insures() || evidence.is_flaky)
-      problem.most_repeats = most_repeats(evidence.is_flaky, problem.costs.test_seconds, oracle.seconds_so_far());
+      problem.most_repeats =
+          most_repeats(evidence.is_flaky, problem.costs.test_seconds, oracle.seconds_so_far());
     const Plan plan = plan_on_facts(problem, evidence, oracle);
     const Action& action = plan.action;
     if (const auto* probe = std::get_if<Probe>(&action)) {
       enter_probe(evidence, plan);
-      together(probes_for_round(problem, evidence, *probe, width), [&](const Probe& one) { oracle.test(one); });
+      together(probes_for_round(problem, evidence, *probe, width),
+               [&](const Probe& one) { oracle.test(one); });
     } else if (const auto* transplant = std::get_if<Transplant>(&action)) {
       enter_transplant(evidence, plan, oracle.transplant(problem, *transplant));
     } else if (oracle.accepts(std::get<Bracket>(action))) {

@@ -30,8 +30,11 @@ void refuse_test_without_toolchain(const Observation& seen) {
 }
 
 bool has_seen_other_failure(const Prober& prober) {
-  const auto is_other = [&](const Outcome& run) { return !is_decisive(judge(run, prober.criteria()).verdict); };
-  return prober.has_seen([&](auto& seen) { return std::any_of(seen.runs.begin(), seen.runs.end(), is_other); });
+  const auto is_other = [&](const Outcome& run) {
+    return !is_decisive(judge(run, prober.criteria()).verdict);
+  };
+  return prober.has_seen(
+      [&](auto& seen) { return std::any_of(seen.runs.begin(), seen.runs.end(), is_other); });
 }
 
 // One that is not good yet, and would be if the input were known to be invalid.
@@ -76,8 +79,7 @@ bool take_failure_at(const Revision& revision, Prober& prober, RecipeRecord& rec
   return true;
 }
 
-bool shows_failure(const ProbeOrder& order, Prober& prober, RecipeRecord& record,
-                            RunRecorder& recorder) {
+bool shows_failure(const ProbeOrder& order, Prober& prober, RecipeRecord& record, RunRecorder& recorder) {
   prober.observe(order);
   while (!take_failure_at(order.revision, prober, record, recorder)) {
     const Observation& seen = prober.seen(order.revision);
@@ -119,7 +121,8 @@ void show_good_end(const Revision& good, RunRecorder& recorder) {
 }
 
 void ask_good_end(const Revision& good, Prober& prober, RunRecorder& recorder) {
-  if (!prober.has_seen([&](auto& seen) { return plain_diagnostic_in(seen, prober.criteria()).has_value(); })) return;
+  if (!prober.has_seen([&](auto& seen) { return plain_diagnostic_in(seen, prober.criteria()).has_value(); }))
+    return;
   if (prober.recall(good) == nullptr) show_good_end(good, recorder);
   if (learn_good_behaviour(prober.observe({good, Patience::normal}), prober, recorder)) throw StartAgain();
 }
@@ -130,9 +133,8 @@ bool rejects_source(const Observation& seen) {
                      [](auto& cell) { return cell.failure && cell.failure->rejects_source; });
 }
 
-std::optional<Revision> look_for_failure(const RevisionLine& line, const Revision& good,
-                                                  bool looks_later, Prober& prober, RecipeRecord& record,
-                                                  RunRecorder& recorder) {
+std::optional<Revision> look_for_failure(const RevisionLine& line, const Revision& good, bool looks_later,
+                                         Prober& prober, RecipeRecord& record, RunRecorder& recorder) {
   recorder.set_heading("looking for a failure");
   for (const auto& revision : places_to_look(line, good, looks_later)) {
     prober.observe({revision});

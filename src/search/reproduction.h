@@ -13,8 +13,7 @@ void seek(Reference failure, Prober& prober, RecipeRecord& record);
 bool take_failure_at(const Revision& revision, Prober& prober, RecipeRecord& record, RunRecorder& recorder);
 
 // Runs the revision, and again if it passes, because a flaky failure may not show at once.
-bool shows_failure(const ProbeOrder& order, Prober& prober, RecipeRecord& record,
-                            RunRecorder& recorder);
+bool shows_failure(const ProbeOrder& order, Prober& prober, RecipeRecord& record, RunRecorder& recorder);
 
 // Where other failures are about, the one at `origin` may have been a stray, so it must be seen there twice.
 void confirm_failure(Prober& prober, const Revision& origin, RunRecorder& recorder);
@@ -36,8 +35,7 @@ bool has_seen_input_accepted(const Prober& prober);
 bool rejects_source(const Observation& seen);
 
 // With only a good revision to go by: one that fails, from the newest and then outward in doubling strides.
-std::optional<Revision> look_for_failure(const RevisionLine& line, const Revision& good,
-                                                  bool looks_later, Prober& prober, RecipeRecord& record,
-                                                  RunRecorder& recorder);
+std::optional<Revision> look_for_failure(const RevisionLine& line, const Revision& good, bool looks_later,
+                                         Prober& prober, RecipeRecord& record, RunRecorder& recorder);
 
 }  // namespace bisect

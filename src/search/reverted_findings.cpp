@@ -24,9 +24,9 @@ bool edits_any(const Repository& repository, const Revision& before, const Revis
 
 // The route runs from the finding to the commit that takes it back. Nothing if the new behaviour is then
 // first seen in that commit, which has thus only put the same change in another way.
-std::optional<FindingRecord> search_without(const TakenBack& lines, const Route& route,
-                                                     FindingKind kind, git_repository* scratch, Prober prober,
-                                                     const Verifier& verifier, RunRecorder& recorder) {
+std::optional<FindingRecord> search_without(const TakenBack& lines, const Route& route, FindingKind kind,
+                                            git_repository* scratch, Prober prober, const Verifier& verifier,
+                                            RunRecorder& recorder) {
   const std::string first = short_id(route.revisions[0].id);
   const auto altered = [&](size_t position) -> std::optional<Revision> {
     Revision revision = route.revisions[position];
@@ -82,9 +82,9 @@ std::vector<Undoing> undoings_along(const std::vector<Revision>& line, const Rep
 }
 
 std::optional<Reversal> look_for_reversal(const Finding& finding, const Revision& end,
-                                                   const Repository& repository, Prober& prober,
-                                                   Transplanter transplanter, const Verifier& verifier,
-                                                   RunRecorder& recorder) {
+                                          const Repository& repository, Prober& prober,
+                                          Transplanter transplanter, const Verifier& verifier,
+                                          RunRecorder& recorder) {
   if (finding.revision == end.id || !repository.is_ancestor(finding.revision, end.id)) return std::nullopt;
   const std::vector<Revision> line = repository.line_between(finding.revision, end.id);
   const Revision& commit = line[0];
@@ -111,7 +111,8 @@ std::optional<Reversal> look_for_reversal(const Finding& finding, const Revision
       continue;
     }
     const Route route{.revisions = {line.begin(), line.begin() + static_cast<std::ptrdiff_t>(at) + 1}};
-    auto hidden = search_without(lines, route, finding.kind, scratch, prober.unreported(), verifier, recorder);
+    auto hidden =
+        search_without(lines, route, finding.kind, scratch, prober.unreported(), verifier, recorder);
     if (hidden || !is_decisive(verdict)) return Reversal{line[at], std::move(hidden)};
   }
   return std::nullopt;

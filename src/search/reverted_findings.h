@@ -27,8 +27,8 @@ struct Reversal {
 
 // `end` is the end of the range that descends from the finding. Nothing if the finding explains it.
 std::optional<Reversal> look_for_reversal(const Finding& finding, const Revision& end,
-                                                   const Repository& repository, Prober& prober,
-                                                   Transplanter transplanter, const Verifier& verifier,
-                                                   RunRecorder& recorder);
+                                          const Repository& repository, Prober& prober,
+                                          Transplanter transplanter, const Verifier& verifier,
+                                          RunRecorder& recorder);
 
 }  // namespace bisect

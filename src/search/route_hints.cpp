@@ -62,8 +62,7 @@ bool RouteHints::would_compare(const Bracket& bracket) const {
   const auto& reference = prober_.reference();
   if (!bracket.good || spec_.cells.empty() || reference.empty() || !prober_.runner().is_here()) return false;
   const size_t steps = bracket.bad - *bracket.good;
-  return reference.begin()->second.is_about_output() && is_costly_ &&
-         steps > shrinking_between_comparisons &&
+  return reference.begin()->second.is_about_output() && is_costly_ && steps > shrinking_between_comparisons &&
          (!steps_when_compared_ || steps * shrinking_between_comparisons <= *steps_when_compared_) &&
          toolchains_.stock(route_->revisions[*bracket.good]).is_kept &&
          toolchains_.stock(route_->revisions[bracket.bad]).is_kept;
@@ -104,7 +103,9 @@ void RouteHints::watch_the_test(const Bracket& bracket, ClueSources& sources) {
   }
   const auto good = would_compare(bracket) ? toolchain_at(bracket.good.value()) : std::nullopt;
   if (!good) return;
-  OutputDifference difference = compare_outputs(only_cell(spec_, prober_.reference().begin()->first), std::get<Toolchain>(good->product), std::get<Toolchain>(bad->product), runner_.conditions(), limit);
+  OutputDifference difference = compare_outputs(
+      only_cell(spec_, prober_.reference().begin()->first), std::get<Toolchain>(good->product),
+      std::get<Toolchain>(bad->product), runner_.conditions(), limit);
   sources.names.merge(difference.names);
   if (!difference.pass.empty()) sources.failure.value().signature.pass = difference.pass;
 }
@@ -144,8 +145,7 @@ void RouteHints::weigh_commits(Problem& problem, const std::optional<Bracket>& k
   }
   const bool is_rejection =
       failure && failure->kind == FailureKind::rejected_input && !failure->by_status_alone;
-  const double doubt =
-      is_costly_ ? doubt_in_good_end : 0.5 / static_cast<double>(route.revisions.size());
+  const double doubt = is_costly_ ? doubt_in_good_end : 0.5 / static_cast<double>(route.revisions.size());
   problem.prior = prior_from(clues_.clues, is_rejection ? doubt_when_input_is_rejected : doubt);
   if (graph == nullptr) return;
   problem.costs = clues_.costs;
@@ -184,7 +184,6 @@ void RouteHints::record(const Problem& problem, const Evidence& evidence) const 
   Recording recording{{""}, clues_.clues, problem, {}, evidence.experiments};
   for (size_t step = 1; step <= route_->last(); ++step)
     recording.commits.push_back(route_->commit_of(step).id);
-  for (const auto& unit : graph_read_->units) recording.units.push_back(unit.output);
   for (const auto& [position, sighting] : evidence.probes) recording.verdicts[position] = sighting.verdict;
   recording.save(folder / fmt::format("{}-{}.json", short_id(route_->revisions.front().id),
                                       short_id(route_->revisions.back().id)));

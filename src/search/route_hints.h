@@ -14,9 +14,8 @@ class RouteHints {
  public:
   // `should_be_good` is what installed releases suggest about commits, by their hashes. Without the steps of
   // the recipe, in `spec`, the outputs of two toolchains are not compared.
-  RouteHints(const RevisionLine& line, LocalRunner& runner, Prober& prober,
-             RunRecorder& recorder, Strategy strategy, std::map<std::string, bool> should_be_good,
-             RecipeSpec spec = {})
+  RouteHints(const RevisionLine& line, LocalRunner& runner, Prober& prober, RunRecorder& recorder,
+             Strategy strategy, std::map<std::string, bool> should_be_good, RecipeSpec spec = {})
       : line_(line),
         toolchains_(runner.toolchains()),
         runner_(runner),

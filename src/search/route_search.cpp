@@ -136,7 +136,8 @@ void RouteSearch::test(const Probe& probe) {
   ProbeOrder order{at(probe.position), Patience::normal};
   if (prober_.recall(order.revision) != nullptr) prober_.repeat(order.revision);
   // A fleet holds a whole trial on one worker, which would not have this side.
-  order.as_side = probe.is_clean && until_ == Until::verified && hints_.is_costly() && prober_.runner().is_here();
+  order.as_side =
+      probe.is_clean && until_ == Until::verified && hints_.is_costly() && prober_.runner().is_here();
   prober_.probe(order);
 }
 

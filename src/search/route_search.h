@@ -1,8 +1,8 @@
 // The oracle for a route of commits or releases: the prober answers, and the hints say what to ask first.
 #pragma once
 
-#include "src/search/route_hints.h"
 #include "src/search/narrow.h"
+#include "src/search/route_hints.h"
 
 namespace bisect {
 

@@ -67,7 +67,8 @@ double Sampler::take(size_t position) {
   const Revision revision = prober_.observe({route_.revisions[position]}).revision;  // with what is carried
   const size_t tries = runs_for(Doubt::may_be_noisy);
   for (size_t attempt = 0; attempt < tries; ++attempt) {
-    if (const auto value = value_of(prober_.runner().run({.revision = revision, .is_evidence = false}), metric_))
+    if (const auto value =
+            value_of(prober_.runner().run({.revision = revision, .is_evidence = false}), metric_))
       return *value;
   }
   throw MachineError("{} gave {} once, and now fails to {} times in a row. Mend the test, and resume.",
@@ -100,8 +101,7 @@ Samples Sampler::samples(const std::vector<size_t>& positions, size_t rounds) {
   for (const size_t position : positions) names.push_back(short_id(route_.revisions[position].id));
   recorder_.set_heading(fmt::format("comparing {}, {} samples each", fmt::join(names, ", "), rounds));
   const std::string key = series_key(positions);
-  Samples samples =
-      recorder_.store().samples(prober_.recipe().key(), key);
+  Samples samples = recorder_.store().samples(prober_.recipe().key(), key);
   samples.resize(positions.size());
   extend(positions, samples, rounds);
   for (size_t i = 0; i < positions.size(); ++i) {

@@ -9,8 +9,7 @@ namespace bisect {
 class Sampler : public Meter {
  public:
   // Samples are stored, each round before the next.
-  Sampler(Route route, std::string metric, Prober& prober, RouteHints& hints,
-          RunRecorder& recorder)
+  Sampler(Route route, std::string metric, Prober& prober, RouteHints& hints, RunRecorder& recorder)
       : route_(std::move(route)),
         metric_(std::move(metric)),
         prober_(prober),

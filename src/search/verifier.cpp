@@ -13,7 +13,8 @@ void add_remark(Finding& finding, const std::string& remark) {
   finding.explanation += (finding.explanation.empty() ? "" : " ") + remark;
 }
 
-const Revision& revision_of(const SideRuns& side, const Claim& claim, const std::optional<Revision>& bad_end) {
+const Revision& revision_of(const SideRuns& side, const Claim& claim,
+                            const std::optional<Revision>& bad_end) {
   for (const Witness& witness : claim.witnesses) {
     if (witness.revision.id == side.revision) return witness.revision;
   }
@@ -41,7 +42,8 @@ Claim Verifier::claim_about(const Revision& before, const Revision& after, Metri
 
 // It returns only if the side behaves as the search saw it, which means that the claim came from a mark.
 void Verifier::learn_from(const Revision& revision, const SideRuns& side) {
-  const bool was_tried = prober_.has_seen([&](auto& seen) { return seen.revision.id == revision.id && seen.was_tried(); });
+  const bool was_tried =
+      prober_.has_seen([&](auto& seen) { return seen.revision.id == revision.id && seen.was_tried(); });
   if (!was_tried) return prober_.note_trial(revision, side, true);
   // A run that finished under the long limit has raised the limits, and with that the search's hang is void.
   if (prober_.recall(revision) == nullptr) throw StartAgain();
@@ -52,14 +54,15 @@ void Verifier::learn_from(const Revision& revision, const SideRuns& side) {
   const bool is_mixed = runs.failures > 0 && runs.passes > 0;
   const Verdict expected = prober_.tested_as(searched).verdict;
   const Verdict verdict = prober_.tested_as(clean).verdict;
-  if (verdict == expected && (!is_mixed || prober_.is_flaky())) return prober_.note_trial(revision, side, false);
+  if (verdict == expected && (!is_mixed || prober_.is_flaky()))
+    return prober_.note_trial(revision, side, false);
   if (is_mixed || !can_trust_less()) {
     prober_.note_trial(revision, side, true);
     throw StartAgain();
   }
   throw Contradiction{
-      fmt::format("{} was {} in the search, but is {} when it is built cleanly and tested now.", short_id(revision.id),
-                  name_of(expected), name_of(verdict)),
+      fmt::format("{} was {} in the search, but is {} when it is built cleanly and tested now.",
+                  short_id(revision.id), name_of(expected), name_of(verdict)),
       searched.is_memory || searched.origin == Origin::remembered || searched.origin == Origin::stored,
       side.fingerprint == searched.fingerprint};
 }
@@ -80,7 +83,8 @@ Ruling Verifier::ask(const Claim& claim, const std::optional<Revision>& bad_end)
   const Revision& revision = revision_of(side, claim, bad_end);
   learn_from(revision, side);
   if (const Observation& seen = prober_.seen(revision); seen.mark)
-    objection.reason = fmt::format("It rests on {}, which is {}.", short_id(revision.id), prober_.judgement_of(seen).detail);
+    objection.reason =
+        fmt::format("It rests on {}, which is {}.", short_id(revision.id), prober_.judgement_of(seen).detail);
   return ruling;
 }
 
@@ -97,7 +101,8 @@ void Verifier::verify(FindingRecord& record, const Claim& claim, const std::opti
       return remark_if_named("Only builds of the unaltered commits could verify it.");
   }
   const bool trusts_bad_end = !bad_end || prober_.seen(*bad_end).is_from_nothing;
-  const Ruling ruling = ask(claim, trusts_bad_end ? std::nullopt : std::optional(prober_.seen(*bad_end).revision));
+  const Ruling ruling =
+      ask(claim, trusts_bad_end ? std::nullopt : std::optional(prober_.seen(*bad_end).revision));
   const auto* proof = std::get_if<Proof>(&ruling);
   if (proof == nullptr) return remark_if_named(std::get<Objection>(ruling).reason);
   proof->vouch_for(record);
@@ -124,7 +129,8 @@ void Verifier::check(const Claim& claim,
 
 void Verifier::check_memory(const Revision& revision) {
   const Observation& seen = prober_.seen(revision);
-  if (until_ != Until::verified || !seen.is_memory || seen.mark || prober_.is_flaky() || !can_trust_less()) return;
+  if (until_ != Until::verified || !seen.is_memory || seen.mark || prober_.is_flaky() || !can_trust_less())
+    return;
   const Verdict before = prober_.tested_as(seen).verdict;
   const Verdict now =
       prober_.tested_as(prober_.runner().run({.revision = seen.revision, .is_evidence = false})).verdict;

@@ -1,7 +1,7 @@
 // The search's side of a proof: it makes the claim, and learns from an objection.
 //
-// An objection that contradicts what the search saw throws, and the search then starts again with less trust. Any
-// other leaves the finding unverified, with the reason.
+// An objection that contradicts what the search saw throws, and the search then starts again with less trust.
+// Any other leaves the finding unverified, with the reason.
 #pragma once
 
 #include "src/search/route_search.h"

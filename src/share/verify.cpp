@@ -26,8 +26,8 @@ void add_own_options(BuildOptions& build, const BuildOptions& own) {
   build.layer.by_date = own.layer.by_date;
 }
 
-ReportedFinding claim_of(const Report& report, const Report& finding, const Report& recipe, const Request& own,
-               RequestSources sources, const Home& home) {
+ReportedFinding claim_of(const Report& report, const Report& finding, const Report& recipe,
+                         const Request& own, RequestSources sources, const Home& home) {
   ReportedFinding claim{request_in(report, finding, recipe, home), finding, field(recipe, "failure")};
   Request& request = claim.request;
   request.good = text_of(finding, "previous");
@@ -70,8 +70,8 @@ ReportedFinding claim_of(const Report& report, const Report& finding, const Repo
 
 }  // namespace
 
-std::vector<ReportedFinding> claims_in(const Report& report, const Request& own, const RequestSources& sources,
-                             const Home& home) {
+std::vector<ReportedFinding> claims_in(const Report& report, const Request& own,
+                                       const RequestSources& sources, const Home& home) {
   if (field(report, "recipes").empty() && !report.at("findings").empty())
     throw UsageError("the report was shortened, and has lost its recipes. Ask for the whole JSON.");
   std::vector<ReportedFinding> claims;

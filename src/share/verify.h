@@ -13,8 +13,8 @@ struct ReportedFinding {
 
 // `own` and `sources` hold what the user has typed: this machine's repository, toolchains and build options.
 // Throws UsageError.
-std::vector<ReportedFinding> claims_in(const Report& report, const Request& own, const RequestSources& sources,
-                             const Home& home);
+std::vector<ReportedFinding> claims_in(const Report& report, const Request& own,
+                                       const RequestSources& sources, const Home& home);
 
 // All that testing it would run, for the user to agree to.
 std::string describe_claim(const ReportedFinding& claim);

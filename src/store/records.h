@@ -23,7 +23,7 @@ constexpr auto names_of(RunOutcome /*tag*/) {
 struct BuildRecord {
   std::string fingerprint;
   std::optional<Unbuildable> failure;
-  std::string partner;    // as in Built
+  std::string partner;  // as in Built
   bool is_from_users_build = false;
   std::int64_t from_nothing_in = 0;  // the run that built it, if that build used nothing of any other
 };

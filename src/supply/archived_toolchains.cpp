@@ -63,7 +63,8 @@ std::set<std::string> ArchivedToolchains::seals(const std::string& source) const
   return all;
 }
 
-std::optional<ArchivedToolchains::Entry> ArchivedToolchains::fetch(const std::string& source, const std::string& seal) {
+std::optional<ArchivedToolchains::Entry> ArchivedToolchains::fetch(const std::string& source,
+                                                                   const std::string& seal) {
   for (auto [entry, end] = listings_.equal_range(source); entry != end;) {
     if (!seal.empty() && seal_of(entry->second) != seal) {
       ++entry;

@@ -120,7 +120,8 @@ git_repository* BuiltToolchains::scratch_repository() {
 void BuiltToolchains::remember(const std::string& source, const Supply& supply) {
   BuildRecord record{.from_nothing_in = supply.is_from_nothing ? recorder_.run() : 0};
   if (const auto* toolchain = std::get_if<Toolchain>(&supply.product)) {
-    const bool is_known = builds_.contains(source) && builds_.at(source).fingerprint == toolchain->fingerprint;
+    const bool is_known =
+        builds_.contains(source) && builds_.at(source).fingerprint == toolchain->fingerprint;
     if (!toolchain->missing.empty() || (is_known && !supply.is_from_nothing)) return;
     record.fingerprint = toolchain->fingerprint;
     record.partner = toolchain->partner;
@@ -198,7 +199,8 @@ std::optional<Supply> BuiltToolchains::find(const std::string& source) {
   return std::nullopt;
 }
 
-// Remedies stay on for later builds, because changing flags back and forth would compile everything each time.
+// Remedies stay on for later builds, because changing flags back and forth would compile everything each
+// time.
 Supply BuiltToolchains::build(const ToolchainRequest& request) {
   const std::string source = maker_.source_of(request.revision);
   last_.reset();

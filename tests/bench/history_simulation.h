@@ -1,10 +1,13 @@
-// The search and the verifier against random histories. Shared by the benchmark and the unit tests.
+// The search and the proof against random histories. Shared by the benchmark and the unit tests.
 //
-// The repository, the store, the clues, the transplants and the marks are real. Building and testing are not.
+// Only the compiler and the test are not real. The repository, the checkouts, the stores, the clues, the
+// transplants and the marks are, so a build is stale only if the program lets it use what an earlier one has
+// left.
 #pragma once
 
 #include "src/search/investigation.h"
 #include "src/search/reproduction.h"
+#include "src/search/restarts.h"
 #include "tests/bench/random_history.h"
 
 namespace bisect {
@@ -27,63 +30,45 @@ struct SimulatedWorld {
   }
 };
 
-// A stale build gives the binaries of the tree that was built before it. A clean one never does.
-class SimulatedToolchains : public ToolchainSource {
+// A stale build leaves the binaries that it finds in its folder.
+class SimulatedBuilder : public Builder {
  public:
-  SimulatedToolchains(const SimulatedWorld& world, const Revision& bad_end, double chance_stale,
-                      bool is_costly, std::mt19937& rng)
-      : world_(world), bad_end_(bad_end.tree), chance_stale_(chance_stale), is_costly_(is_costly), rng_(rng) {
-    // Every file dirties its own unit, but every seventh is a wide header, which is too costly to move.
-    const auto count = static_cast<std::uint32_t>(world.history.parents.size());
+  SimulatedBuilder(const SimulatedWorld& world, std::string key, double chance_stale, bool is_costly,
+                   std::mt19937& rng)
+      : world_(world), key_(std::move(key)), chance_stale_(chance_stale), is_costly_(is_costly), rng_(rng) {}
+
+  BuildResult build(const BuildSite& site, Log& /*log*/) override {
+    const fs::path binaries = site.area / "binaries";
+    if (!is_file(binaries) || !std::bernoulli_distribution(chance_stale_)(rng_))
+      write_file(binaries, site.revision.tree);
+    if (world_.state_of(read_file(binaries)) == "broken") return {Unbuildable{.first_error = "a typo"}};
+    return {Built{.root = site.area, .files = {"binaries"}}};
+  }
+
+  // Every file dirties its own unit, but every seventh is a wide header, which is too costly to move.
+  [[nodiscard]] std::optional<BuildGraph> graph(const BuildSite& /*site*/) const override {
+    if (!is_costly_) return std::nullopt;
+    BuildGraph graph{.link_seconds = 0.2};
+    const auto count = static_cast<std::uint32_t>(world_.history.parents.size());
     for (std::uint32_t commit = 0; commit < count; ++commit) {
-      graph_.units.push_back({switch_of(commit), 1});
+      graph.units.push_back({switch_of(commit), 1});
       for (std::uint32_t unit = 0; unit < count; ++unit) {
-        if (unit == commit || commit % 7 == 3) graph_.users[switch_of(commit)].push_back(unit);
+        if (unit == commit || commit % 7 == 3) graph.users[switch_of(commit)].push_back(unit);
       }
     }
-    graph_.link_seconds = 0.2;
+    return graph;
   }
-
-  Supply supply(const ToolchainRequest& request) override {
-    const std::string& tree = request.revision.tree;
-    const bool is_stored = request.rigour == Rigour::quick && stored_.contains(tree);
-    std::string binaries = is_stored ? stored_.at(tree) : tree;
-    // A bad end that showed another bug would start a search for that one.
-    if (!is_stored && request.rigour == Rigour::quick && !last_.empty() && tree != bad_end_ &&
-        std::bernoulli_distribution(chance_stale_)(rng_))
-      binaries = last_;
-    stored_[tree] = last_ = binaries;
-    if (world_.state_of(binaries) == "broken") return {Unbuildable{.first_error = "a typo"}};
-    return {Toolchain{.fingerprint = binaries}, is_stored ? Origin::stored : Origin::built};
-  }
-  [[nodiscard]] std::optional<BuildRecord> recall(const Revision& revision) const override {
-    return builds_.contains(revision.tree) ? std::optional(builds_.at(revision.tree)) : std::nullopt;
-  }
-  void remember(const Revision& revision, const BuildRecord& record) override {
-    builds_[revision.tree] = record;
-  }
-  void discard() override {
-    builds_.clear();
-    stored_.clear();
-  }
-  [[nodiscard]] Profile profile() const override { return Profile::fast; }
-  [[nodiscard]] bool is_costly() const override { return is_costly_; }
-  [[nodiscard]] bool is_ready(const Revision& revision) const override {
-    return stored_.contains(revision.tree);
-  }
-  git_repository* scratch_repository() override { return world_.repository.handle(); }
-  [[nodiscard]] const BuildGraph* graph() const override { return is_costly_ ? &graph_ : nullptr; }
 
  private:
+  [[nodiscard]] BuilderFacts gather_facts() const override {
+    return {.key = key_, .profile = Profile::fast, .compiles = is_costly_};
+  }
+
   const SimulatedWorld& world_;
-  std::string bad_end_;
+  std::string key_;
   double chance_stale_;
   bool is_costly_;
   std::mt19937& rng_;
-  BuildGraph graph_;
-  std::map<std::string, std::string> stored_;
-  std::map<std::string, BuildRecord> builds_;
-  std::string last_;
 };
 
 class SimulatedRecipe : public Recipe {
@@ -101,7 +86,7 @@ class SimulatedRecipe : public Recipe {
     return "";
   }
   [[nodiscard]] Outcome run(const Toolchain& toolchain, const RunConditions& /*conditions*/) const override {
-    const std::string state = world_.state_of(toolchain.fingerprint);
+    const std::string state = world_.state_of(read_file(toolchain.root / "binaries"));
     if (state == "good") return {{Cell{}}};
     if (state == "untestable") return {{Cell{.status = CellStatus::skipped, .reason = state}}};
     const Failure failure{
@@ -123,23 +108,35 @@ struct HistoryFigures {
   size_t with_merges = 0;
   size_t with_transplants = 0;
   size_t with_marks = 0;
-  size_t contradicted = 0;  // the verifier has had to drop evidence
+  size_t contradicted = 0;  // the search has had to drop evidence
 };
 
 // One invocation, which starts again as often as it is told to.
 inline RecipeRecord simulate_run(const CommitLine& line, const Revision& good, const Revision& bad,
-                                 const std::shared_ptr<Recipe>& recipe, ToolchainSource& toolchains,
+                                 const std::shared_ptr<Recipe>& recipe, const SimulatedBuilder& builder,
                                  RunRecorder& recorder, const fs::path& scratch, Strategy strategy) {
-  LocalRunner runner(recipe, toolchains, recorder, {.scratch = scratch}, std::nullopt);
+  BuiltToolchains toolchains(*line.repository(), std::make_unique<SimulatedBuilder>(builder), {}, false,
+                             {scratch, scratch / bad.id, 1 << 30}, recorder);
+  Sides sides(toolchains, recorder, false);
+  LocalRunner runner(recipe, toolchains, sides, recorder, {.scratch = scratch}, std::nullopt);
+  runner.tick = 0;
   Prober prober(recipe, runner, recorder, {.number = 0});
-  RouteHints hints(line, toolchains, runner, prober, recorder, strategy, {});
   for (int start = 0; start < 5; ++start) {
-    RecipeRecord record;
-    Halt halt = shows_failure({bad}, prober, record, recorder).value
-                    ? Investigation(line, bad, prober, hints, recorder, record, Until::verified, 1)
-                          .run(good, std::nullopt, Find::implied)
-                    : Verifier(prober, recorder, Until::verified).check({bad});
-    if (!halt) return record;
+    try {
+      RecipeRecord record;
+      RouteHints hints(line, runner, prober, recorder, strategy, {});
+      if (shows_failure({bad}, prober, record, recorder)) {
+        Investigation(line, bad, prober, hints, recorder, record, Until::verified, 1)
+            .run(good, std::nullopt, Find::implied);
+      } else {
+        Verifier(prober, recorder, Until::verified).check({bad});
+      }
+      return record;
+    } catch (const Contradiction& contradiction) {
+      trust_less(contradiction, prober, recorder);
+    } catch (const StartAgain&) {
+      continue;
+    }
   }
   return {.message = "it starts again without end"};
 }
@@ -155,7 +152,7 @@ inline void simulate_history(const Repository& repository, const SimulatedHistor
   const Revision good = repository.commit(history.seeks_fix ? hashes.back() : hashes.front());
   const Revision bad = repository.commit(history.seeks_fix ? hashes.front() : hashes.back());
   const double chance_stale = rng() % 3 == 0 ? 0.25 : 0;
-  SimulatedToolchains toolchains(world, bad, chance_stale, rng() % 4 != 0, rng);
+  const SimulatedBuilder builder(world, hashes.back(), chance_stale, rng() % 4 != 0, rng);
   const auto recipe =
       std::make_shared<SimulatedRecipe>(world, hashes.back(), rng() % 2 == 0 ? culprit : any_commit());
   const Strategy strategy = rng() % 4 == 0 ? Strategy::halve : Strategy::plan;
@@ -166,7 +163,7 @@ inline void simulate_history(const Repository& repository, const SimulatedHistor
   if (rng() % 3 == 0) {
     world.history.planted[SimulatedHistory::cause] = any_commit();
     RunRecorder earlier(store, run, silent);
-    simulate_run(line, good, bad, recipe, toolchains, earlier, scratch, strategy);
+    simulate_run(line, good, bad, recipe, builder, earlier, scratch, strategy);
     world.history = history;
   }
   bool has_false_mark = false;
@@ -183,7 +180,7 @@ inline void simulate_history(const Repository& repository, const SimulatedHistor
     has_false_mark |= verdict != truth;
   }
   RunRecorder recorder(store, run, silent);
-  const RecipeRecord record = simulate_run(line, good, bad, recipe, toolchains, recorder, scratch, strategy);
+  const RecipeRecord record = simulate_run(line, good, bad, recipe, builder, recorder, scratch, strategy);
 
   const Finding finding = record.findings.size() == 1 ? record.findings[0].finding : Finding{};
   const bool is_right = has(finding.candidates, hashes[culprit]) &&

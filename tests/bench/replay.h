@@ -25,20 +25,11 @@ struct ReplayCase {
   bool is_recorded = false;   // the recording's verdicts and transplants are about this culprit
   double power_needed = 0.5;  // for a move of it to flip the verdict
   bool halves = false;
-  bool lists_rounds = false;
-};
-
-// Builds that run at the same time, each with the units that ccache lacks.
-struct ReplayedRound {
-  std::vector<Numbers> builds;
-  bool starts_afresh = true;  // it configures and generates; a transplant beside the last build need not
-  double more_builds = 0;     // for the files that get their own copy of a wide header
 };
 
 struct Replayed {
   double builds = 1;  // in whole ones, with that of the bad end
   Words actions;
-  std::vector<ReplayedRound> rounds;
 };
 
 class ReplayOracle : private Oracle {
@@ -50,12 +41,9 @@ class ReplayOracle : private Oracle {
     problem.fitted.clear();
     problem.prior = prior_from(recording_.clues, problem.prior[0]);
     known_ = {.probes = {{problem.last(), {Verdict::bad}}}, .built = {problem.last()}};
-    const Bracket bracket = case_.halves ? halve() : narrow(problem, *this).value;
-    if (problem.builds_at_once > 1 && !clean_.contains(bracket.bad) &&
-        !clean_.contains(bracket.good.value_or(0)))
-      build_ahead({{bracket.bad, true}, {bracket.good.value_or(0), true}});
+    const Bracket bracket = case_.halves ? halve() : narrow(problem, *this);
     for (const size_t end : {bracket.bad, bracket.good.value_or(0)}) {
-      if (!clean_.contains(end)) static_cast<void>(test({end, true}));
+      if (!clean_.contains(end)) test({end, true});
     }
     return result_;
   }
@@ -63,15 +51,14 @@ class ReplayOracle : private Oracle {
  private:
   Bracket halve() {
     Problem even{.prior = std::vector<double>(recording_.problem.prior.size(), 1)};
-    static_cast<void>(test({0}));
-    return narrow(even, *this).value;
+    test({0});
+    return narrow(even, *this);
   }
 
-  Halt update(Problem& /*problem*/, Evidence& evidence) override {
+  void update(Problem& /*problem*/, Evidence& evidence) override {
     known_.experiments = evidence.experiments;
     known_.spending = evidence.spending;
     evidence = known_;
-    return {};
   }
 
   [[nodiscard]] bool insures() const override { return false; }
@@ -87,37 +74,9 @@ class ReplayOracle : private Oracle {
     result_.actions.push_back(fmt::format("{} ({:.2f} builds)", action, builds));
   }
 
-  [[nodiscard]] Numbers units_missing(const std::set<size_t>& cached, size_t at) const {
-    const CostModel& costs = recording_.problem.costs;
-    Numbers missing(costs.unit_seconds.size());
-    std::iota(missing.begin(), missing.end(), 0);
-    for (const size_t built : cached) {
-      CostTally tally(costs);
-      std::set<std::uint32_t> dirty;
-      for (size_t step = std::min(at, built) + 1; step <= std::max(at, built); ++step) {
-        for (const auto unit : tally.add(costs.step_files[step])) dirty.insert(unit);
-      }
-      std::erase_if(missing, [&](std::uint32_t unit) { return !dirty.contains(unit); });
-    }
-    return missing;
-  }
-
-  void build_ahead(const std::vector<Probe>& probes) override {
-    ReplayedRound& round = result_.rounds.emplace_back();
-    for (const Probe& probe : probes)
-      round.builds.push_back(
-          units_missing(probe.is_clean ? std::set<size_t>{} : known_.built, probe.position));
-    for (const Probe& probe : probes) {
-      known_.built.insert(probe.position);
-      known_.ready.insert(probe.position);
-      if (probe.is_clean) clean_.insert(probe.position);
-    }
-  }
-
-  Halt test(const Probe& probe) override {
+  void test(const Probe& probe) override {
     const CostModel& costs = recording_.problem.costs;
     const size_t at = probe.position;
-    const bool is_built_ahead = known_.ready.contains(at) && (!probe.is_clean || clean_.contains(at));
     const bool is_second = known_.clean.contains(at - 1) || known_.clean.contains(at + 1);
     const std::set<size_t> none;
     const std::set<size_t>& cached = !probe.is_clean ? known_.built : is_second ? known_.clean : none;
@@ -128,14 +87,10 @@ class ReplayOracle : private Oracle {
                                                                                   : Verdict::good;
     spend(seconds,
           fmt::format("{} {}: {}", probe.is_clean ? "build cleanly" : "probe", at, name_of(verdict)));
-    if (!is_built_ahead && case_.lists_rounds) result_.rounds.push_back({{units_missing(cached, at)}});
-    if (!is_built_ahead) build_folder_ = at;
     known_.probes[at] = {verdict};
     known_.built.insert(at);
-    if (is_built_ahead) return {};
     if (probe.is_clean) clean_.insert(at);
     if (probe.is_clean && !is_second) known_.clean.insert(at);
-    return {};
   }
 
   bool fit(Problem& problem, const Transplant& transplant) override {
@@ -161,7 +116,6 @@ class ReplayOracle : private Oracle {
     for (const Experiment& real : case_.is_recorded ? recording_.experiments : std::vector<Experiment>{}) {
       if (real.base == experiment.base && real.steps == experiment.steps) experiment = real;
     }
-    if (case_.lists_rounds) list_rounds(transplant, experiment.builds);
     Words steps;
     for (const auto& [step, fit] : experiment.steps) steps.push_back(std::to_string(step));
     spend(planned_seconds_, fmt::format("move {} onto {}: {}", fmt::join(steps, " "), transplant.base,
@@ -169,27 +123,11 @@ class ReplayOracle : private Oracle {
     return experiment;
   }
 
-  void list_rounds(const Transplant& transplant, size_t builds) {
-    const CostModel& costs = recording_.problem.costs;
-    CostTally tally(costs);
-    ReplayedRound round{.builds = {{}}};
-    for (const auto& [step, move] : transplant.moves) {
-      const Numbers units = tally.add(move.files);
-      round.builds[0].insert(round.builds[0].end(), units.begin(), units.end());
-      round.more_builds += move.more_seconds / costs.full_build();
-    }
-    for (size_t n = 0; n < builds; ++n) {
-      round.starts_afresh = std::exchange(build_folder_, transplant.base) != transplant.base;
-      result_.rounds.push_back(round);
-    }
-  }
-
   const Recording& recording_;
   ReplayCase case_;
   Evidence known_;
   std::set<size_t> clean_;
   double planned_seconds_ = 0;
-  size_t build_folder_ = recording_.problem.last();
   Replayed result_;
 };
 

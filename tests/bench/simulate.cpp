@@ -9,7 +9,6 @@
 //   suite CHECKS REVISIONS, which only fills ./bisect.db
 #include <nlohmann/json.hpp>
 
-#include "bisect/search/side_by_side.h"
 #include "tests/bench/fleet_simulation.h"
 #include "tests/bench/history_simulation.h"
 #include "tests/bench/large_suite.h"
@@ -64,34 +63,6 @@ size_t step_of(const Recording& recording, const std::string& commit) {
   return size_t(found - recording.commits.begin());
 }
 
-// What the planner would build, and in which rounds, if it had timed its first build on another machine.
-std::string rounds_on_many_cores(const Words& arguments) {
-  Recording recording = Recording::load(arguments.at(0));
-  Problem& problem = recording.problem;
-  const double scale = std::stod(arguments.at(3)) / problem.costs.full_build();
-  for (double& seconds : problem.costs.unit_seconds) seconds *= scale;
-  const auto rescale = [&](Moves& moves) {
-    for (Move& move : moves) move.more_seconds *= scale;
-  };
-  for (Moves& moves : problem.moves) rescale(moves);
-  for (auto& [place, moves] : problem.fitted) rescale(moves);
-  problem.costs.more_seconds_when_clean *= scale;
-  problem.costs.idle_share = std::stod(arguments.at(4));
-  problem.costs.build_overhead = std::stod(arguments.at(5));
-  problem.builds_at_once =
-      most_builds_at_once(unsigned(std::stoul(arguments.at(2))), problem.costs.idle_share);
-  const Replayed replayed = ReplayOracle(recording, {.culprit = step_of(recording, arguments.at(1)),
-                                                     .is_recorded = true,
-                                                     .lists_rounds = true})
-                                .run();
-  nlohmann::json rounds = nlohmann::json::array();
-  for (const ReplayedRound& round : replayed.rounds)
-    rounds.push_back({{"builds", round.builds},
-                      {"starts_afresh", round.starts_afresh},
-                      {"more_builds", round.more_builds}});
-  return nlohmann::json{{"units", recording.units}, {"actions", replayed.actions}, {"rounds", rounds}}.dump();
-}
-
 std::string replay_figures(const fs::path& file, const std::string& commit) {
   const Recording recording = Recording::load(file);
   const size_t culprit = step_of(recording, commit);
@@ -124,10 +95,6 @@ std::string replay_figures(const fs::path& file, const std::string& commit) {
 int main(int argc, char** argv) try {
   if (argc == 4 && std::string(argv[1]) == "replay") {
     fmt::print("{}\n", bisect::replay_figures(argv[2], argv[3]));
-    return 0;
-  }
-  if (argc > 1 && std::string(argv[1]) == "rounds") {
-    fmt::print("{}\n", bisect::rounds_on_many_cores({argv + 2, argv + argc}));
     return 0;
   }
   std::vector<double> numbers;

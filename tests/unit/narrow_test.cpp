@@ -10,34 +10,33 @@ namespace {
 // It answers only what has been delivered, as a fleet does.
 class SlowOracle : public Oracle {
  public:
-  Halt update(Problem& /*problem*/, Evidence& evidence) override {
-    evidence.probes = delivered;
-    return {};
-  }
-  Halt test(const Probe& probe) override { return Waiting{{{Revision{std::to_string(probe.position)}}}}; }
+  void update(Problem& /*problem*/, Evidence& evidence) override { evidence.probes = delivered; }
+  void test(const Probe& probe) override { throw Waiting{{{Revision{std::to_string(probe.position)}}}}; }
   [[nodiscard]] bool insures() const override { return false; }
 
   std::map<size_t, Sighting> delivered;
 };
 
-RC_GTEST_PROP(Narrow, ReturnsWhatItWaitsForAndNeverMoreThanItsWidth, ()) {
+RC_GTEST_PROP(Narrow, WaitsForNoMoreThanItsWidth, ()) {
   const size_t last = 2 + any_below(300);
   const size_t culprit = 1 + any_below(last);
   const size_t width = 1 + any_below(8);
   SlowOracle oracle;
   oracle.delivered = between(0, last).probes;
   const Problem problem{.prior = std::vector<double>(last + 1, 1)};
-  for (auto result = narrow(problem, oracle, width); result.halt; result = narrow(problem, oracle, width)) {
-    const auto& probes = std::get<Waiting>(*result.halt).probes;
-    RC_ASSERT(!probes.empty() && probes.size() <= width);
-    for (const auto& probe : probes) {
-      const size_t position = std::stoul(probe.revision.id);
-      RC_ASSERT(
-          oracle.delivered.emplace(position, Sighting{position < culprit ? Verdict::good : Verdict::bad})
-              .second);
+  Bracket bracket;
+  while (!bracket.good) {
+    try {
+      bracket = narrow(problem, oracle, width);
+    } catch (const Waiting& waiting) {
+      RC_ASSERT(!waiting.probes.empty() && waiting.probes.size() <= width);
+      for (const auto& probe : waiting.probes) {
+        const size_t position = std::stoul(probe.revision.id);
+        const Sighting answer{position < culprit ? Verdict::good : Verdict::bad};
+        RC_ASSERT(oracle.delivered.emplace(position, answer).second);
+      }
     }
   }
-  const Bracket bracket = narrow(problem, oracle, width).value;
   RC_ASSERT(bracket.bad == culprit && bracket.first_step() == culprit);
 }
 
@@ -51,7 +50,7 @@ RC_GTEST_PROP(Narrow, IsNotMisledByOneWrongAnswer, ()) {
         return Sighting{(position < culprit) != (until_wrong-- == 0) ? Verdict::good : Verdict::bad};
       });
   const Bracket bracket =
-      narrow({.prior = std::vector<double>(last + 1, 1), .costs = {.build_overhead = 1}}, oracle).value;
+      narrow({.prior = std::vector<double>(last + 1, 1), .costs = {.build_overhead = 1}}, oracle);
   RC_ASSERT(bracket.bad == culprit && bracket.first_step() == culprit);
 }
 

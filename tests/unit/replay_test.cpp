@@ -2,8 +2,6 @@
 
 #include <gmock/gmock.h>
 
-#include "bisect/search/side_by_side.h"
-
 namespace bisect {
 namespace {
 
@@ -62,29 +60,6 @@ TEST(Replay, AChangeInTwoStepsCostsHardlyMoreThanOneInOne) {
   EXPECT_THAT(replayed.actions,
               testing::IsSupersetOf({testing::HasSubstr(" 73: good"), testing::HasSubstr(" 75: bad")}));
   EXPECT_LT(replayed.builds, 3.2);
-}
-
-size_t long_rounds(Recording recording, size_t culprit, unsigned jobs, double idle_share) {
-  recording.problem.moves.clear();
-  recording.problem.costs.idle_share = idle_share;
-  recording.problem.builds_at_once = most_builds_at_once(jobs, idle_share);
-  const Replayed replayed = ReplayOracle(recording, {.culprit = culprit, .lists_rounds = true}).run();
-  EXPECT_THAT(replayed.actions, testing::Contains(testing::HasSubstr(fmt::format(" {}: bad", culprit))));
-  for (const ReplayedRound& round : replayed.rounds) EXPECT_LE(round.builds.size(), std::max(1U, jobs / 4));
-  const auto is_long = [](const Numbers& units) { return units.size() > 100; };
-  return size_t(
-      std::count_if(replayed.rounds.begin(), replayed.rounds.end(), [&](const ReplayedRound& round) {
-        return std::any_of(round.builds.begin(), round.builds.end(), is_long);
-      }));
-}
-
-TEST(Replay, IdleCoresSaveRoundsAndBusyOnesChangeNothing) {
-  const Recording recording = ordinary_history();
-  for (const size_t culprit : {3, 77, 141, 199}) {
-    const size_t alone = long_rounds(recording, culprit, 2, 0.9);
-    EXPECT_LT(long_rounds(recording, culprit, 64, 0.9), alone) << culprit;
-    EXPECT_EQ(long_rounds(recording, culprit, 64, 0.3), alone);
-  }
 }
 
 }  // namespace
