@@ -20,7 +20,7 @@ def test_the_demo_finds_both_bugs_in_real_gpu_code(tmp_path):
     assert wrong_code["failure"]["kind"] == "wrong-output"
 
 
-def test_nothing_is_built_twice(repo, bisect):
+def test_only_the_proof_is_built_twice(repo, bisect):
     culprit = simple_history(repo)
     first = bisect("run", *repo.ends(), "--", "tool")
     assert found(first) == [("cause", culprit)]
@@ -28,12 +28,13 @@ def test_nothing_is_built_twice(repo, bisect):
 
     again = bisect("run", *repo.ends(), "--", "tool")
     assert (again["findings"], again["run"]["id"]) == (first["findings"], first["run"]["id"])
-    assert [again["cost"][name] for name in ("builds", "transplants", "compiled")] == [0, 0, 0]
+    # One side compiles all four files, and the other only the one that the culprit edits.
+    assert [again["cost"][name] for name in ("builds", "transplants", "compiled")] == [2, 0, 5]
     assert [probe["revision"] for probe in again["probes"] if probe["clean_runs"]] == repo.commits[4:6]
 
     other = bisect("run", *repo.ends(), "--validate", "true", "--", "build/bin/tool", "another-input")
     assert found(other) == [("cause", culprit)]
-    assert [other["cost"][name] for name in ("builds", "transplants", "compiled")] == [0, 0, 0]
+    assert [other["cost"][name] for name in ("builds", "transplants", "compiled")] == [2, 0, 5]
 
 
 def test_the_store_keeps_to_its_size(repo, bisect):
@@ -99,7 +100,7 @@ def test_a_misspelt_tool_is_refused_before_anything_is_compiled(repo, bisect):
 
 
 @pytest.mark.parametrize("build, tool, builds_again", [("cc main.c part*.c -o tool", "./tool", 3),
-                                                       ("cc main.c part*.c -o $BISECT_PREFIX/tool", "tool", 0)])
+                                                       ("cc main.c part*.c -o $BISECT_PREFIX/tool", "tool", 2)])
 def test_the_script_builder(repo, bisect, build, tool, builds_again):
     culprit = simple_history(repo)
     assert found(bisect("run", *repo.ends(), "--build-command", build, "--", tool)) == [("cause", culprit)]

@@ -78,7 +78,8 @@ def test_old_c_gets_its_remedy_under_make(repo, bisect):
     repo.commit({**MINIATURE, "gcc/fold.h": "int shared;\n"})
     culprit = repo.commit(fold(1))
     report = bisect("run", *repo.ends(), "--", "gcc", "-S")
-    assert found(report) == [("cause", culprit)] and report["build"]["remedies"] == ["CFLAGS=-fcommon"]
+    assert found(report) == [("cause", culprit)]
+    assert report["findings"][0]["build"]["remedies"] == ["CFLAGS=-fcommon"]
 
 
 def test_a_step_that_is_killed_is_no_verdict(repo, bisect):

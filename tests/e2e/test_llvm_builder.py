@@ -112,7 +112,9 @@ def test_tests_are_checked_out_only_if_the_build_reads_them(repo, bisect, reads_
                  "llvm/CMakeLists.txt": TOP + "add_subdirectory(test)\n" * reads_tests})
     culprit = repo.commit({"llvm/Table.td": "1\n", "llvm/test/table.ll": ""})
     assert found(bisect("run", *repo.ends(), "--", "llc", "-mtriple=nvptx64")) == [("cause", culprit)]
+    bisect("check", "--fresh", "--repo", repo.path, "--bad", culprit, "--", "llc", "-mtriple=nvptx64")
     source, = bisect.home.glob("workspaces/*/source")
+    assert (source / "llvm/Table.td").exists()
     assert (source / "llvm/test").exists() == (source / "clang/test").exists() == reads_tests
 
 

@@ -71,6 +71,15 @@ def test_a_project_over_an_installed_llvm(llvm, project, bisect, tmp_path):
     assert found(bisect("run", *project.ends(), "--layer", tmp_path / "prefix", "--", "front")) == [("cause", culprit)]
 
 
+def test_a_proof_builds_the_llvm_below_once_for_both_sides(llvm, project, bisect):
+    culprit = project.commit(front(1))
+    command = ("run", *project.ends(), "--layer", f"{llvm.path}@main", "--", "front")
+    bisect(*command)
+    report = bisect(*command)
+    assert found(report) == [("cause", culprit)]
+    assert (report["cost"]["compiled"], report["cost"]["cached"]) == (3, 0)  # Core.cpp, and front.cpp twice
+
+
 @pytest.mark.parametrize("in_llvm", [True, False])
 def test_when_both_moved_it_finds_the_layer_first(llvm, project, bisect, in_llvm):
     culprit = llvm.commit(core(1)) if in_llvm else project.commit(front(1))

@@ -49,6 +49,11 @@ TEST_F(ForeignEntry, OfAnOlderReleaseHasItsSettingsAsDigests) {
   EXPECT_EQ(as_digests(expected), expected);
 }
 
+TEST_F(ForeignEntry, OpensFromAnIndexThatHasDroppedItsSeal) {
+  const Built built = unpack({.listing = {.seal = "ours"}, .files = {{"tool", stored("code")}}});
+  EXPECT_EQ(read_file(built.root / "tool"), "code");
+}
+
 TEST_F(ForeignEntry, IsAGapIfAFileIsLargerThanItSays) {
   ArchivedFile file = stored(std::string(100'000, 'a'));
   file.versions[0].bytes = 1000;
