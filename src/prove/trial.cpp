@@ -11,7 +11,7 @@ namespace {
 constexpr size_t least_rounds = 2;
 constexpr size_t rounds_in_own_tick = 5;
 constexpr size_t most_rounds = 400;
-constexpr double z_to_differ = 3.3;  // two sides that are alike get there about once in 2,000
+constexpr double z_to_differ = 3.7;  // two sides that are alike get there about once in 10,000
 
 size_t runs_with(Verdict verdict, const SideRuns& side, const Claim& claim, double least_time_limit = 0) {
   return size_t(std::count_if(side.runs.begin(), side.runs.end(), [&](const Outcome& run) {

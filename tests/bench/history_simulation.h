@@ -12,15 +12,24 @@
 
 namespace bisect {
 
-// What the test would do with each tree.
+// What the test would do with each toolchain.
 struct SimulatedWorld {
   const Repository& repository;
   SimulatedHistory history;
 
-  [[nodiscard]] std::string state_of(const std::string& tree) const {
+  // A toolchain is one digit for each commit's switch.
+  [[nodiscard]] std::string binaries_from(const std::function<bool(const std::string& path)>& is_on) const {
+    std::string digits;
+    for (size_t commit = 0; commit < history.parents.size(); ++commit)
+      digits += is_on(switch_of(commit)) ? '1' : '0';
+    return digits;
+  }
+
+  [[nodiscard]] std::string state_of(const std::string& binaries) const {
     using enum SimulatedHistory::Event;
     const auto has = [&](size_t event) {
-      return repository.read(tree, switch_of(history.planted.at(event))) == "1";
+      const size_t commit = history.planted.at(event);
+      return commit < binaries.size() && binaries[commit] == '1';
     };
     for (const auto& [start, name] :
          {std::pair(first_break, "broken"), {second_break, "untestable"}, {other_bug, "other"}}) {
@@ -38,9 +47,12 @@ class SimulatedBuilder : public Builder {
       : world_(world), key_(std::move(key)), chance_stale_(chance_stale), is_costly_(is_costly), rng_(rng) {}
 
   BuildResult build(const BuildSite& site, Log& /*log*/) override {
+    const auto is_on = [&](const std::string& path) {
+      return is_file(site.source / path) && read_file(site.source / path) == "1";
+    };
     const fs::path binaries = site.area / "binaries";
     if (!is_file(binaries) || !std::bernoulli_distribution(chance_stale_)(rng_))
-      write_file(binaries, site.revision.tree);
+      write_file(binaries, world_.binaries_from(is_on));
     if (world_.state_of(read_file(binaries)) == "broken") return {Unbuildable{.first_error = "a typo"}};
     return {Built{.root = site.area, .files = {"binaries"}}};
   }
@@ -170,7 +182,8 @@ inline void simulate_history(const Repository& repository, const SimulatedHistor
   const size_t marks = rng() % 3 == 0 ? 1 + rng() % 3 : 0;
   for (size_t mark = 0; mark < marks; ++mark) {
     const Revision marked = repository.commit(hashes[any_commit()]);
-    const std::string state = world.state_of(marked.tree);
+    const std::string state = world.state_of(world.binaries_from(
+        [&](const std::string& path) { return repository.read(marked.tree, path) == "1"; }));
     const Verdict truth = state == "good"  ? Verdict::good
                           : state == "bad" ? Verdict::bad
                                            : Verdict::untestable;

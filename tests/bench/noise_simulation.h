@@ -37,7 +37,7 @@ inline NoiseFigures simulate_noise(size_t commits, FailureRates rates, double bu
     };
     while (test.known.probes.empty() || test.known.probes.at(commits).runs.failures == 0)
       static_cast<void>(test.test({commits}));
-    const Bracket bracket = narrow(problem, test).value;
+    const Bracket bracket = narrow(problem, test);
     const Evidence& evidence = test.known;
     mean.right += (bracket.bad == culprit && bracket.first_step() == culprit ? 1.0 : 0.0) / trials;
     mean.confidence += (evidence.is_flaky ? bracket.confidence : 1) / trials;
