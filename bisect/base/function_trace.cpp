@@ -4,7 +4,6 @@
 
 #include <set>
 
-#include "bisect/base/function_hook.h"
 #include "bisect/base/host.h"
 #include "bisect/base/preload.h"
 
@@ -47,7 +46,7 @@ std::string first_parameter_type(std::string_view parameters) {
 }
 
 FunctionTrace::FunctionTrace(fs::path folder, const fs::path& root) : folder_(std::move(folder)) {
-  if (find_program("nm")) environment_ = preload(function_hook_source, folder_);
+  if (find_program("nm")) environment_ = preload("functions.cpp", folder_);
   if (environment_.empty()) return;
   environment_["BISECT_WRITABLE"] = folder_;
   environment_["BISECT_TRACE"] = folder_ / "trace";

@@ -5,7 +5,8 @@
 
 namespace bisect {
 
-Environment preload(const std::string& source, const fs::path& folder) {
+Environment preload(const std::string& file, const fs::path& folder) {
+  const std::string& source = preloaded_files().at(file);
   const std::string name =
       "bisect-" + Hasher().add(source).add(host_architecture()).hex().substr(0, 12) + ".so";
   const auto compiler = find_program("c++") ? find_program("c++") : find_any_version("clang++");

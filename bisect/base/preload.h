@@ -1,4 +1,5 @@
-// Small libraries that are loaded into other programs to watch them. They are compiled on this machine.
+// Small libraries that are loaded into other programs to watch them. Their source is in preloaded/, and is
+// compiled on the user's machine.
 #pragma once
 
 #include "bisect/base/process.h"
@@ -7,6 +8,9 @@ namespace bisect {
 
 // The variables that load the library, which is compiled into `folder` unless it is there. Empty if this
 // system cannot preload, or has no compiler.
-Environment preload(const std::string& source, const fs::path& folder);
+Environment preload(const std::string& file, const fs::path& folder);
+
+// Name in preloaded/ -> source.
+const std::map<std::string, std::string>& preloaded_files();
 
 }  // namespace bisect

@@ -12,7 +12,7 @@ PROGRAM = ["src/store", "src/probe", "src/hints", "src/search", "src/explain", "
            "src/report", "src/track", "src/share", "src/cli", "src"]
 
 # A folder may include itself and those before it in the first of these chains that has it.
-CHAINS = [CORE[:3], CORE[:2] + CORE[3:4], CORE[:1] + CORE[4:],
+CHAINS = [["bisect/base/preloaded"], CORE[:3], CORE[:2] + CORE[3:4], CORE[:1] + CORE[4:],
           CORE + BUILDERS, CORE + RECIPES, CORE + BUILDERS + RECIPES + PROGRAM]
 
 
