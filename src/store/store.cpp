@@ -5,28 +5,33 @@
 namespace bisect {
 namespace {
 
-// Element n brings a store of format n to format n + 1. Released elements never change.
-const Words& migrations() {
-  static const Words steps{R"(
-    CREATE TABLE runs (id INTEGER PRIMARY KEY, key TEXT UNIQUE, request BLOB, summary BLOB,
-                       started INTEGER, updated REAL);
-    CREATE TABLE probes (run INTEGER, recipe INTEGER, revision TEXT, probe BLOB, UNIQUE (run, recipe, revision));
-    CREATE TABLE builds (configuration TEXT, source TEXT, build BLOB, PRIMARY KEY (configuration, source));
-    CREATE TABLE outcomes (recipe TEXT, toolchain TEXT, outcome BLOB, PRIMARY KEY (recipe, toolchain));
-    CREATE TABLE graphs (configuration TEXT PRIMARY KEY, graph BLOB))",
-                           R"(
-    CREATE TABLE marks (run INTEGER, revision TEXT, verdict TEXT, PRIMARY KEY (run, revision));
-    CREATE TABLE samples (recipe TEXT, toolchains TEXT, samples BLOB, PRIMARY KEY (recipe, toolchains));
-    CREATE TABLE reductions (recipe TEXT, toolchains TEXT, reduction BLOB, PRIMARY KEY (recipe, toolchains)))",
-                           R"(
-    CREATE TABLE suites (name TEXT UNIQUE, state BLOB);
-    CREATE TABLE tips (suite TEXT, number INTEGER, tip BLOB, PRIMARY KEY (suite, number));
-    CREATE TABLE series (suite TEXT, name TEXT, machine TEXT, series BLOB, PRIMARY KEY (suite, name, machine));
-    CREATE TABLE annotations (suite TEXT, regression INTEGER, annotation BLOB, PRIMARY KEY (suite, regression));
-    CREATE TABLE errands (run INTEGER, id TEXT, setup TEXT, revision TEXT, result BLOB, PRIMARY KEY (run, id)))",
-                           "CREATE TABLE IF NOT EXISTS secrets (value BLOB PRIMARY KEY)"};
-  return steps;
-}
+// Formats differ only in which tables they have, so the same statements make a new store and bring an older
+// one up to date. Release 0.1.0 wrote format 3.
+constexpr size_t store_format = 4;
+constexpr const char* store_tables = R"(
+  CREATE TABLE IF NOT EXISTS runs (id INTEGER PRIMARY KEY, key TEXT UNIQUE, request BLOB, summary BLOB,
+    started INTEGER, updated REAL);
+  CREATE TABLE IF NOT EXISTS probes (run INTEGER, recipe INTEGER, revision TEXT, probe BLOB,
+    UNIQUE (run, recipe, revision));
+  CREATE TABLE IF NOT EXISTS builds (configuration TEXT, source TEXT, build BLOB,
+    PRIMARY KEY (configuration, source));
+  CREATE TABLE IF NOT EXISTS outcomes (recipe TEXT, toolchain TEXT, outcome BLOB,
+    PRIMARY KEY (recipe, toolchain));
+  CREATE TABLE IF NOT EXISTS graphs (configuration TEXT PRIMARY KEY, graph BLOB);
+  CREATE TABLE IF NOT EXISTS marks (run INTEGER, revision TEXT, verdict TEXT, PRIMARY KEY (run, revision));
+  CREATE TABLE IF NOT EXISTS samples (recipe TEXT, toolchains TEXT, samples BLOB,
+    PRIMARY KEY (recipe, toolchains));
+  CREATE TABLE IF NOT EXISTS reductions (recipe TEXT, toolchains TEXT, reduction BLOB,
+    PRIMARY KEY (recipe, toolchains));
+  CREATE TABLE IF NOT EXISTS suites (name TEXT UNIQUE, state BLOB);
+  CREATE TABLE IF NOT EXISTS tips (suite TEXT, number INTEGER, tip BLOB, PRIMARY KEY (suite, number));
+  CREATE TABLE IF NOT EXISTS series (suite TEXT, name TEXT, machine TEXT, series BLOB,
+    PRIMARY KEY (suite, name, machine));
+  CREATE TABLE IF NOT EXISTS annotations (suite TEXT, regression INTEGER, annotation BLOB,
+    PRIMARY KEY (suite, regression));
+  CREATE TABLE IF NOT EXISTS errands (run INTEGER, id TEXT, setup TEXT, revision TEXT, result BLOB,
+    PRIMARY KEY (run, id));
+  CREATE TABLE IF NOT EXISTS secrets (value BLOB PRIMARY KEY))";
 
 constexpr const char* now_in_sql = "((julianday('now') - 2440587.5) * 86400)";
 
@@ -45,18 +50,18 @@ RunRecord run_from(const Words& row) {
 Store::Store(const fs::path& file) : database_(file) {
   const FileLock opening = FileLock::wait_for(file.string() + ".lock");
   const size_t format = std::stoul(database_.query("PRAGMA user_version").at(0).at(0));
-  if (format > migrations().size()) {
+  if (format > store_format) {
     throw MachineError(
         "{} has format {}, and this bisect reads up to {}. Upgrade bisect, or set BISECT_HOME to another "
         "folder.",
-        file.string(), format, migrations().size());
+        file.string(), format, store_format);
   }
   database_.query("PRAGMA journal_mode = WAL");
   database_.query("PRAGMA synchronous = NORMAL");
-  for (size_t from = format; from < migrations().size(); ++from) {
+  if (format < store_format) {
     database_.transaction([&] {
-      for (const auto& statement : split(migrations()[from], ';')) database_.query(statement);
-      database_.query(fmt::format("PRAGMA user_version = {}", from + 1));
+      for (const auto& statement : split(store_tables, ';')) database_.query(statement);
+      database_.query(fmt::format("PRAGMA user_version = {}", store_format));
     });
   }
   database_.recall_secrets();

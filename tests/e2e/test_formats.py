@@ -1,11 +1,12 @@
 """What users stored with any release opens, whole, in this one."""
 import json
+import platform
 import sqlite3
 
 import pytest
 
 from conftest import found
-from fixtures.release_files import RELEASES, construct
+from fixtures.release_files import INSTALLED, RELEASES, construct
 
 
 def assert_within(old, new, where=""):
@@ -50,16 +51,17 @@ def test_a_released_probe_and_its_result(bisect, release, tmp_path):
     assert bisect.raw("record", release / "result.json") == 0 and "recorded" in bisect.stdout
 
 
-@pytest.mark.parametrize("version, tables", [(1, "marks samples reductions suites tips series annotations errands"),
-                                             (2, "suites tips series annotations errands")])
-def test_an_older_store_is_migrated(repo, bisect, by_state, version, tables):
-    commits = repo.states("ggb")
-    before = bisect("run", *repo.ends(), *by_state)
-    with sqlite3.connect(bisect.home / "bisect.db") as store:
-        store.executescript("".join(f"DROP TABLE {name};" for name in tables.split()))
-        store.execute(f"PRAGMA user_version = {version}")
-    assert bisect("report") == before
-    assert bisect("mark", commits[1], "skip")["outcome"] == "ambiguous"
+@pytest.mark.parametrize("archive", sorted(RELEASES.glob("*/archive")), ids=lambda folder: folder.parent.name)
+def test_a_released_archive(bisect, archive, tmp_path):
+    commits = construct(tmp_path / "repo")
+    assert bisect.raw("archive", "list", archive) == 0, bisect.stderr
+    assert [line.split()[0] for line in bisect.stdout.splitlines()] == [commit[:12] for commit in commits]
+    if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
+        pytest.skip("its entries are for another kind of machine")
+    report = bisect("run", "--repo", tmp_path / "repo", "--good", commits[0], "--bad", commits[3],
+                    "--archive", archive, *INSTALLED)
+    assert found(report) == [("cause", commits[2])]
+    assert "archive" in {probe["origin"] for probe in report["probes"]}
 
 
 def test_a_store_from_a_newer_release_is_refused(repo, bisect, by_state):
