@@ -44,29 +44,6 @@ std::string* shell_text_of(Step& step) {
   return nullptr;
 }
 
-std::string put_into_shell_text(const std::string& text, std::string_view mark, const std::string& value) {
-  const std::string quoted = shell_quote(value);
-  std::string result;
-  char quote = 0;
-  for (size_t i = 0; i < text.size(); ++i) {
-    if (text.compare(i, mark.size(), mark) == 0) {
-      // The quotes are closed before it, and opened again.
-      result += quote == 0 || quoted == value ? quoted : quote + quoted + quote;
-      i += mark.size() - 1;
-      continue;
-    }
-    result += text[i];
-    if (text[i] == '\\' && quote != '\'' && i + 1 < text.size() && text[i + 1] != '{') {
-      result += text[++i];
-    } else if (text[i] == quote) {
-      quote = 0;
-    } else if (quote == 0 && (text[i] == '\'' || text[i] == '"')) {
-      quote = text[i];
-    }
-  }
-  return result;
-}
-
 Step in_one_shell(const Words& lines) {
   return {.argv = {"bash", "-o", "pipefail", "-c", fmt::format("{{ {}\n}}", fmt::join(lines, "\n} && { "))}};
 }

@@ -48,7 +48,9 @@ struct CellSpec {
   std::string name;
   std::vector<Step> steps;
   bool checks_output = false;
-  std::string expected_output;  // of the last step that is not a validator
+  std::string expected_output;   // of the last step that is not a validator
+  bool compares_output = false;  // with the two ends'
+  bool lacks_good_end = false;   // so any output but the bad end's passes
 };
 
 // A test of which lit is asked, for each toolchain, whether it applies.
@@ -104,9 +106,6 @@ std::vector<Words> all_commands(const RecipeSpec& spec);
 
 // The text that a step such as `sh -c TEXT` runs, or null.
 std::string* shell_text_of(Step& step);
-
-// Replaces a mark in shell text, so that `value` stays one piece of text within any quotes round the mark.
-std::string put_into_shell_text(const std::string& text, std::string_view mark, const std::string& value);
 
 // One step that runs the lines as lit does, up to the first that fails.
 Step in_one_shell(const Words& lines);

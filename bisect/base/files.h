@@ -26,7 +26,7 @@ bool is_within(const fs::path& path, const fs::path& folder);
 bool lies_in(const fs::path& path, const std::vector<fs::path>& folders);
 
 // The place that `name` stands for in the folder, following any links on the way to it. Nothing if that lies
-// outside. Every name from a recipe, a report or a probe goes through this before it is written or removed.
+// outside.
 std::optional<fs::path> resolve_inside(const fs::path& folder, const fs::path& name);
 
 std::string read_file(const fs::path& path);

@@ -72,13 +72,6 @@ std::vector<std::string_view> lines_of(std::string_view text) {
   return lines;
 }
 
-std::string without_fence(const std::string& text) {
-  static const RE2 block(R"((\s*)```+\w*[ \t\r]*(\n(?s:.*)\n)[ \t]*```+\s*)", RE2::Latin1);
-  std::string before;
-  std::string inside;
-  return RE2::FullMatch(text, block, &before, &inside) ? before + inside : text;
-}
-
 std::string as_typed(std::string text) {
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
   return replace_all(replace_all(replace_all(std::move(text), "\r\n", "\n"), "\r", "\n"), "\xC2\xA0", " ");
@@ -106,49 +99,6 @@ std::string shorten(std::string_view text, size_t limit) {
   while (head > 0 && is_inside_letter(head)) --head;
   while (is_inside_letter(tail)) ++tail;
   return fmt::format("{} [...] {}", text.substr(0, head), text.substr(tail));
-}
-
-Words shell_split(std::string_view line) {
-  Words words;
-  bool in_word = false;
-  char quote = 0;
-  for (size_t i = 0; i < line.size(); ++i) {
-    const char c = line[i];
-    if (quote != '\'' && line.substr(i, 2) == "\\\n") {
-      ++i;
-      continue;
-    }
-    if (quote == 0 && contains(" \t\n", {&c, 1})) {
-      in_word = false;
-      continue;
-    }
-    if (!std::exchange(in_word, true)) words.emplace_back();
-    const bool escapes = c == '\\' && i + 1 < line.size() &&
-                         (quote == 0 || (quote == '"' && contains("\"\\$`", line.substr(i + 1, 1))));
-    if (escapes) {
-      words.back() += line[++i];
-    } else if (quote == 0 && (c == '\'' || c == '"')) {
-      quote = c;
-    } else if (c == quote) {
-      quote = 0;
-    } else {
-      words.back() += c;
-    }
-  }
-  if (quote != 0) throw UsageError("a quote ({}) is not closed in: {}", quote, line);
-  return words;
-}
-
-std::string shell_quote(std::string_view word) {
-  static const RE2 plain(R"([\w@%+=:,./-]+)");
-  if (RE2::FullMatch(word, plain)) return std::string(word);
-  return "'" + replace_all(std::string(word), "'", R"('\'')") + "'";
-}
-
-std::string shell_join(const Words& words) {
-  std::string line;
-  for (const auto& word : words) line += (line.empty() ? "" : " ") + shell_quote(word);
-  return line;
 }
 
 std::string nearest(std::string_view word, const Words& candidates) {

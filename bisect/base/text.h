@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "bisect/base/shell_text.h"
+
 namespace bisect {
 
 using Words = std::vector<std::string>;
@@ -34,20 +36,12 @@ std::vector<std::string_view> lines_of(std::string_view text);
 // Undoes what editors and browsers do to source text: a BOM, CR or CRLF line ends and non-breaking spaces.
 std::string as_typed(std::string text);
 
-// What is inside, if the whole text is one fenced block of Markdown. Lines keep their numbers.
-std::string without_fence(const std::string& text);
-
 // Valid UTF-8 without colour codes and control characters, so that other people's text can neither drive a
 // terminal nor spoil a page. A byte that is not UTF-8 becomes U+FFFD.
 std::string printable(std::string_view text);
 
 // Keeps both ends of a long text.
 std::string shorten(std::string_view text, size_t limit);
-
-// Splits at blanks, honouring quotes and backslashes as a shell does. Nothing is expanded.
-Words shell_split(std::string_view line);
-std::string shell_quote(std::string_view word);
-std::string shell_join(const Words& words);
 
 // The candidate that `word` is most likely a misspelling of, or "".
 std::string nearest(std::string_view word, const Words& candidates);

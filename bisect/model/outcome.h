@@ -54,6 +54,7 @@ struct Failure {
       false;  // a front end's diagnostic, not a refusal of the options or of the IR's syntax
   bool in_compiled_program = false;  // the step ran what an earlier one had made
   bool follows_error = false;        // a diagnostic about the source came first, so the input is invalid
+  bool is_compared = false;          // only what the steps printed and returned, which the ends must judge
   std::map<std::string, std::string> spellings;  // as `build/bin/llc` or `llc-16` meant the toolchain's `llc`
 
   // The compiler ran to its end, and what it wrote is at fault.
@@ -74,7 +75,7 @@ enum class CellStatus { passed, failed, skipped };
 struct Cell {
   std::string name;
   CellStatus status = CellStatus::passed;
-  std::optional<Failure> failure;  // when failed
+  std::optional<Failure> failure;  // when failed; when passed, it is one only if it is the one sought
   std::string reason;              // when skipped, or when steps were left out
   double seconds = 0;
   std::map<std::string, double> metrics;

@@ -14,15 +14,6 @@ std::uintmax_t most_bytes_copied() {
   return std::uintmax_t{host_system() == "Darwin" ? 65'536U : 256U} << 20;
 }
 
-// Does nothing to a real folder.
-void unfold(const fs::path& link) {
-  if (!fs::is_symlink(link) || !is_folder(link)) return;
-  const fs::path original = fs::canonical(link);
-  fs::remove(link);
-  fs::create_directory(link);
-  for (const auto& entry : list_folder(original)) fs::create_symlink(entry, link / entry.filename());
-}
-
 dev_t device_of(const fs::path& path) {
   struct stat status {};
   lstat(path.c_str(), &status);
@@ -59,16 +50,21 @@ void copy_folder(const fs::path& mirror, const fs::path& top, const std::vector<
 
 }  // namespace
 
-void open_way_to(const fs::path& top, const fs::path& name) {
-  fs::path place = top;
-  for (const auto& part : name.parent_path()) unfold(place /= part);
+void unfold_link(const fs::path& link) {
+  if (!fs::is_symlink(link) || !is_folder(link)) return;
+  const fs::path original = fs::canonical(link);
+  fs::remove(link);
+  fs::create_directory(link);
+  for (const auto& entry : list_folder(original)) fs::create_symlink(entry, link / entry.filename());
 }
 
 void make_mirror(const fs::path& mirror, const fs::path& folder, const fs::path& home,
                  const std::vector<fs::path>& kept) {
   fs::create_directory_symlink("/", mirror);
   const auto open_way = [&](const fs::path& path) {
-    open_way_to(mirror.parent_path(), mirror.filename() / path.relative_path());
+    fs::path place = mirror.parent_path();
+    for (const auto& part : (mirror.filename() / path.relative_path()).parent_path())
+      unfold_link(place /= part);
   };
   if (!folder.empty() && !lies_in(folder, kept)) {
     if (folder.has_relative_path()) open_way(folder);

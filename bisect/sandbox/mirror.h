@@ -13,8 +13,8 @@ namespace bisect {
 void make_mirror(const fs::path& mirror, const fs::path& folder, const fs::path& home,
                  const std::vector<fs::path>& kept);
 
-// Turns each link on the way from `top` to `top / name` into a folder of links, so that a file can be put
-// there without going through to the original.
-void open_way_to(const fs::path& top, const fs::path& name);
+// Turns a link to a folder into a folder of links, so that a file can be put there without going through to
+// the original. Does nothing to anything else.
+void unfold_link(const fs::path& link);
 
 }  // namespace bisect

@@ -75,10 +75,9 @@ Words fit_for_any_release(const Words& cc1, const Words& driver) {
   }
   const bool emits_ir = has(cc1, "-emit-llvm") || has(cc1, "-emit-llvm-bc");
   if (emits_ir && !contains(shell_join(words), "-flto")) words.emplace_back("-emit-llvm");
-  words.emplace_back(has(cc1, "-fsyntax-only") ? "-fsyntax-only"
-                     : has(cc1, "-E")          ? "-E"
-                     : has(cc1, "-S")          ? "-S"
-                                               : "-c");
+  static const Words early_ends{"-fsyntax-only", "-E", "-S"};
+  const auto end = std::find_first_of(cc1.begin(), cc1.end(), early_ends.begin(), early_ends.end());
+  words.push_back(end == cc1.end() ? "-c" : *end);
   append(words, {"-fno-crash-diagnostics", "-Wno-unknown-warning-option", "-Qunused-arguments"});
   if (!language.empty()) append(words, {"-x", language});
   // A pasted line is often cut short, and the source is its last word.

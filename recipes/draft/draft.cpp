@@ -11,7 +11,6 @@
 #include "recipes/draft/clang_arguments.h"
 #include "recipes/draft/terminal.h"
 #include "recipes/load/load.h"
-#include "recipes/shell/shell_line.h"
 
 namespace bisect {
 namespace {
@@ -24,11 +23,7 @@ std::string toml_text(const std::string& text) {
   return out.str();
 }
 
-bool is_source_name(const std::string& word) {
-  static const RE2 source(
-      R"(<source>|<stdin>|[^-].*\.(ll|mir|bc|mlir|c|C|cc|cpp|cppm|cxx|i|ii|m|mm|cu|cl|hip|hlsl|s|S|o|f90)(\.txt)?)");
-  return RE2::FullMatch(word, source);
-}
+std::string comment(const std::string& text) { return "# " + replace_all(printable(text), "\n", " ") + "\n"; }
 
 bool is_elsewhere(const std::string& path) {
   static const RE2 foreign(R"(^(/|~|\.\./|[A-Za-z]:[\\/]))");
@@ -37,38 +32,41 @@ bool is_elsewhere(const std::string& path) {
 
 std::string last_part(const std::string& path) { return path.substr(path.find_last_of("/\\") + 1); }
 
-void localise(Step& step, Words& inputs, Words& doubts) {
+// Returns the inputs that the step names.
+Words localise(Step& step, Words& doubts) {
   // These only tell Clang where the reporter's files were.
   static const RE2 takes_folder(
       R"(-(I|L|B|isystem|iquote|isysroot|internal-isystem|internal-externc-isystem|resource-dir|)"
       R"(dumpdir|-sysroot|-gcc-toolchain|MF|MT|dependency-file|fdebug-compilation-dir))");
   static const RE2 attached(R"((-[ILB]|-isystem|--?[\w-]+=)(.+))");
   const std::string tool = tool_meant_by(step.argv[0]);
-  Words kept{!tool.empty() ? tool
-             : step.argv[0].starts_with("./")
-                 ? step.argv[0]
-                 : bare_tool_name(replace_all(last_part(step.argv[0]), ".exe", ""))};
+  Words kept{tool};
+  if (tool.empty()) kept[0] = step.argv[0].starts_with("./") ? step.argv[0] : last_part(step.argv[0]);
+  Words inputs;
   for (size_t i = 1; i < step.argv.size(); ++i) {
     const std::string& word = step.argv[i];
+    const std::string next = i + 1 < step.argv.size() ? step.argv[i + 1] : "";
     std::string flag;
     std::string value;
     const bool is_windows_option = tool == "clang-cl" && RE2::FullMatch(word, "/[^/]+");
-    if (contains(word, scratch_mark) || is_windows_option) {
+    // An emulator needs the folder of its target's libraries.
+    const bool is_installed = tool.empty() && (word.starts_with("/usr/") || next.starts_with("/usr/"));
+    if (contains(word, scratch_mark) || is_windows_option || is_installed) {
       kept.push_back(word);
-    } else if (has(Words{"-MF", "-MT"}, word) && i + 1 < step.argv.size() &&
-               contains(step.argv[i + 1], "/") && !contains(step.argv[i + 1], scratch_mark)) {
+    } else if ((word == "-MF" || word == "-MT") && contains(next, "/") && !contains(next, scratch_mark)) {
       ++i;  // a build system's, for a folder that is not there
     } else if (kept.back() == "-o" && word.ends_with(".o")) {
       kept.push_back(last_part(word));
-    } else if (RE2::FullMatch(word, takes_folder) && i + 1 < step.argv.size() &&
-               is_elsewhere(step.argv[i + 1])) {
+    } else if (RE2::FullMatch(word, takes_folder) && is_elsewhere(next)) {
       doubts.push_back(fmt::format("{} and its folder were left out.", step.argv[i++]));
     } else if (RE2::FullMatch(word, attached, &flag, &value) && is_elsewhere(value)) {
       if (has(Words{"-mllvm", "-Xclang"}, kept.back())) kept.pop_back();
-      if (flag == "-o=") kept.push_back(flag + last_part(value));
-      if (flag != "-o=" && !contains(flag, "-dir="))
+      if (flag == "-o=") {
+        kept.push_back(flag + last_part(value));
+      } else if (!contains(flag, "-dir=")) {
         doubts.push_back(fmt::format("{} and its path were left out.", flag));
-    } else if (is_source_name(word) && kept.back() != "-o" && kept.back() != "-main-file-name") {
+      }
+    } else if (is_input_name(word) && kept.back() != "-o" && kept.back() != "-main-file-name") {
       inputs.push_back(kept.emplace_back(last_part(word)));
     } else {
       kept.push_back(is_elsewhere(word) ? last_part(word) : word);
@@ -77,8 +75,10 @@ void localise(Step& step, Words& inputs, Words& doubts) {
   step.argv = kept;
   if (!step.input.empty() && !contains(step.input, scratch_mark))
     inputs.push_back(step.input = last_part(step.input));
-  for (std::string* file : {&step.output, &step.errors})
-    *file = is_elsewhere(*file) ? last_part(*file) : *file;
+  for (std::string* file : {&step.output, &step.errors}) {
+    if (is_elsewhere(*file)) *file = last_part(*file);
+  }
+  return inputs;
 }
 
 }  // namespace
@@ -87,7 +87,7 @@ Words remove_reporters_paths(Draft& draft) {
   Words inputs;
   for (Step& step : draft.steps) {
     if (shell_text_of(step) == nullptr) {
-      localise(step, inputs, draft.doubts);
+      append(inputs, localise(step, draft.doubts));
     } else {
       draft.doubts.emplace_back("A step is shell text, which was kept as it is. Read it before you run it.");
     }
@@ -135,14 +135,15 @@ void write_draft(const Draft& draft, const std::string& validate, const fs::path
   if (fs::exists(folder) && !(is_folder(folder) && fs::is_empty(folder)))
     throw UsageError("{} exists already. Give another name.", folder.string());
   std::string text;
-  for (const auto& doubt : std::set(draft.doubts.begin(), draft.doubts.end()))
-    text += "# " + replace_all(printable(doubt), "\n", " ") + "\n";
+  for (const auto& name : draft.missing)
+    text += comment(fmt::format("Missing: the report does not show {}. Save it in this folder.", name));
+  for (const auto& doubt : std::set(draft.doubts.begin(), draft.doubts.end())) text += comment(doubt);
   if (!draft.description.empty()) text += fmt::format("description = {}\n", toml_text(draft.description));
   Words names;
   for (const auto& [name, content] : draft.files) names.push_back(toml_text(name));
   if (!names.empty()) text += fmt::format("inputs = [{}]\n", fmt::join(names, ", "));
   if (!validate.empty()) text += fmt::format("validate = {}\n", toml_text(validate));
-  if (draft.expected_output) text += fmt::format("expected_output = {}\n", toml_text(*draft.expected_output));
+  if (draft.compares_output) text += "compare_output = true\n";
   for (auto first = draft.steps.begin(); first != draft.steps.end();) {
     const auto end = std::find_if(first + 1, draft.steps.end(), [](const Step& step) { return !step.piped; });
     text += fmt::format("\n[[step]]\ncommand = {}\n", toml_text(steps_text({first, end})));

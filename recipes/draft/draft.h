@@ -1,7 +1,8 @@
-// `bisect recipe new`: a recipe folder from what a bug report has. Nothing in it is run.
+// `bisect recipe new`: a recipe folder from what a bug report shows. Nothing in it is run.
+//
+// Sentences are not read, because a wrong guess at their meaning gives a recipe that looks right and is not.
+// What a report leaves to its sentences is marked in the recipe instead.
 #pragma once
-
-#include <optional>
 
 #include "recipes/spec.h"
 
@@ -11,8 +12,9 @@ struct Draft {
   std::string description;
   std::vector<Step> steps;
   std::map<std::string, std::string> files;  // the inputs
-  std::optional<std::string> expected_output;
-  Words doubts;  // what the user should look at
+  bool compares_output = false;
+  Words missing;  // inputs that the steps need, and the report does not show
+  Words doubts;   // what else the user should look at
 };
 
 // All throw UsageError.

@@ -2,13 +2,12 @@
 #pragma once
 
 #include "recipes/draft/draft.h"
-#include "recipes/draft/reproducer.h"
-#include "recipes/draft/terminal.h"
+#include "recipes/draft/sources.h"
 
 namespace bisect {
 
-// Throws UsageError, which names `markdown`, if the report does not show one.
-void add_inputs(Draft& draft, Sources sources, const Terminal& terminal, const Reading& reading,
-                const fs::path& markdown);
+// `files` are those that the report shows under their names. What it does not show is marked as missing.
+void add_inputs(Draft& draft, std::vector<ShownSource> sources,
+                const std::map<std::string, std::string>& files);
 
 }  // namespace bisect

@@ -4,152 +4,243 @@
 
 #include "bisect/base/error.h"
 #include "bisect/model/toolchain.h"
-#include "recipes/draft/plain_source.h"
-#include "recipes/draft/typed.h"
-#include "recipes/load/missing_input.h"
+#include "recipes/draft/sources.h"
 #include "recipes/shell/shell_line.h"
 
 namespace bisect {
 namespace {
 
-// Such a path is taken out later, which could not be done in text that only a shell can read.
-std::string with_plain_homes(std::string command) {
+// Without wrappers such as `time`. A path from a variable becomes one that is plainly the reporter's, because
+// it could not be taken out of text that only a shell can read.
+std::string plain_command(std::string command) {
+  static const RE2 wrapper(
+      R"(^\s*(sudo|(LD_LIBRARY_)?PATH=\S*|(/usr/bin/)?time( -[vp])?|timeout( -[sk] ?\w+| --\S+)* [\d.]+[smh]?) +)");
   static const RE2 home(R"((^|[ =]|-[ILB])(~|\$\w+|\$\{\w+\})/)", RE2::Latin1);
+  while (RE2::Replace(&command, wrapper, "")) continue;
   RE2::GlobalReplace(&command, home, "\\1/home/");
+  // GCC's developers call the compiler proper, which is not on any PATH.
+  if (RE2::Replace(&command, R"(^\S*\bcc1 )", "gcc -S ") ||
+      RE2::Replace(&command, R"(^\S*\bcc1plus )", "g++ -S "))
+    command = replace_all(command, " -quiet", "");
   return command;
 }
 
-// As in `--prefix=<your folder>`, which a shell would take for a redirection.
-std::string without_placeholders(std::string command) {
-  static const RE2 placeholder(R"( --?[\w-]+=<[\w -]+>\S*)", RE2::Latin1);
-  RE2::GlobalReplace(&command, placeholder, "");
-  return command;
+// Sentences begin with "clang" too, and so do its messages. So a command must go on as one does.
+bool calls_a_tool(const std::string& text) {
+  static const RE2 command(
+      R"re((?:[A-Z_]+=\S* +)*"?([^\s"]+)"? +(?:[-/]\w|--\w|[<@^\\]|\S+\.\w{1,4}(?: |$)).*)re", RE2::Latin1);
+  static const RE2 has_input(R"(\w\.\w{1,4}\b| -( |$)|[\\^]$|^\S*\b(opt|llc) )", RE2::Latin1);
+  std::string program;
+  return RE2::FullMatch(text, command, &program) && !tool_meant_by(program).empty() &&
+         RE2::PartialMatch(text, has_input) && !contains(text, "-version");
 }
 
-class TerminalReader {
- public:
-  void read(const Typed& typed, bool is_fenced) {
-    static const RE2 piece(R"re(((?:'[^']*'|"[^"]*"|[^;&]|&[^&;])+)(?:;|&&|$))re", RE2::Latin1);
-    if (read_file_shown(typed, is_fenced)) return;
-    bool belongs = false;
-    re2::StringPiece rest(typed.command);
-    for (std::string text; RE2::FindAndConsume(&rest, piece, &text);)
-      belongs |= read_piece(without_wrappers(text), typed.lead_in);
-    if (belongs) terminal.attempts.back().output += typed.output;
-  }
+// Whatever follows a sure prompt is a command. Other lines may be source or a quotation, so they must look
+// like one.
+std::optional<std::string> command_in(std::string_view line, bool is_in_file) {
+  static const RE2 prompt(
+      R"(\s*(?:(?:\(\S+\) ?)?(?:\[[^\]]*\]|[\w.-]+@[^\s$#%>]+(?: [~/]\S*)?) ?[$%#>]|(?:[\w.:~/-]+(?: \w+)?)? ?\$|%|)"
+      "\xE2\x9D\xAF|\xE2\x9E\x9C)(?: +(.*?))?\\s*",
+      RE2::Latin1);
+  static const RE2 lead(R"(\s*(?:(?:PS|[A-Z]:\\)[^>]*>|[$#>+]|(;+|//|[A-Z][\w ]{0,30}:))?\s*(.*?)\s*)",
+                        RE2::Latin1);
+  static const RE2 other_command(
+      R"((\./[\w.-]+|(\S*/)?(qemu-\S+|spike|wine|wasmtime|valgrind))( [^:]*)?|cat [^,]*[.<]\S.*|echo .*[|>].*)",
+      RE2::Latin1);
+  std::string command;
+  std::string remark;
+  if (RE2::FullMatch(line, prompt, &command)) return command;
+  RE2::FullMatch(line, lead, &remark, &command);
+  if (!remark.empty() && (is_in_file || remark == "Program arguments:")) return std::nullopt;
+  const std::string plain = plain_command(command);
+  if (calls_a_tool(plain) || (remark.empty() && RE2::FullMatch(plain, other_command))) return command;
+  return std::nullopt;
+}
 
-  // The block after a command holds what it printed.
-  void add_output(const std::string& text) {
-    if (!terminal.attempts.empty() && terminal.attempts.back().output.empty())
-      terminal.attempts.back().output = text;
+// Unix and Windows mark a command that goes on in the next line. Bugzilla wraps a long one without a mark.
+bool join_next_line(std::string& command, std::string_view next, bool is_fenced) {
+  static const RE2 more(R"((--?[a-zA-Z]\S*|\S+\.(c|C|cc|cpp|cxx|ii?|ll))( .*)?)", RE2::Latin1);
+  if (command.ends_with('\\') || command.ends_with(" ^")) {
+    command.pop_back();
+  } else if (is_fenced || command.size() < 45 || !RE2::FullMatch(next, more)) {
+    return false;
   }
+  command.append(" ").append(trim(next.substr(next.starts_with("> ") ? 2 : 0)));
+  return true;
+}
 
-  Terminal terminal;
-
- private:
-  bool read_file_shown(const Typed& typed, bool is_fenced) {
-    static const RE2 cat(
-        R"re(cat +(?:<<-? *['"\\]?([^\s'">]+)['"]? *)?(?:> *)?([\w./+-]+)(?: *<<-? *['"\\]?([^\s'"]+)['"]?)?)re");
-    static const RE2 echo(R"re(echo +('[^']*'|"[^"]*") *> *([\w./+-]+))re", RE2::Latin1);
-    std::string name;
-    std::string text;
-    std::string end;
-    std::string other_end;
-    if (RE2::FullMatch(typed.command, echo, &text, &name)) {
-      text = text.substr(1, text.size() - 2) + "\n";
-    } else if (RE2::FullMatch(typed.command, cat, &end, &name, &other_end)) {
-      end += other_end;
-      text = typed.output.substr(
-          0, end.empty() ? std::string::npos : ("\n" + typed.output).find("\n" + end + "\n"));
-      // In plain text nothing marks where the file ends and the prose goes on.
-      if (const auto source = source_in_prose(text); !is_fenced && end.empty() && !source.empty())
-        text.resize(text.rfind(source.back().text) + source.back().text.size());
-    }
-    if (!trim(text).empty()) terminal.files.emplace(fs::path(name).filename(), text);
-    return !name.empty();
-  }
-
-  bool read_piece(const std::string& text, const std::string& lead_in) try {
-    auto& attempts = terminal.attempts;
-    const std::string program = first_word(text);
-    const bool compiles = calls_a_tool(text) || is_piped_into_a_tool(text) ||
-                          (has(Words{"opt", "llc"}, tool_meant_by(program)) && !contains(text, "-version"));
-    const bool runs = !compiles && tool_meant_by(program).empty() &&
-                      (program.starts_with("./") || program.starts_with("qemu-") || program == "a.out");
-    if (!attempts.empty() && attempts.back().runs_program && text == "echo $?") {
-      Step& last = attempts.back().steps.back();
-      last = {.argv = {"sh", "-c", steps_text({last}) + "; echo $?"}};
-      return true;
-    }
-    if (!compiles && (!runs || attempts.empty())) return false;
-    const std::vector<Step> steps =
-        parse_shell_line((program == "a.out" ? "./" : "") + with_plain_homes(without_placeholders(text)));
-    if (compiles && (attempts.empty() || starts_anew(attempts.back(), steps)))
-      attempts.push_back({.compiler = program, .lead_in = lead_in});
-    attempts.back().runs_program |= runs || tool_meant_by(steps.back().argv[0]) == "lli";
-    attempts.back().steps.insert(attempts.back().steps.end(), steps.begin(), steps.end());
-    return true;
-  } catch (const UsageError&) {
-    return false;  // prose with an apostrophe
-  }
-
-  // A link follows its compiles, but the same source is compiled again only for another try.
-  static bool starts_anew(const Attempt& attempt, const std::vector<Step>& steps) {
-    if (attempt.runs_program || shows_crash(attempt.output) || contains(attempt.output, "error: "))
-      return true;
-    const auto sources_of = [](const Step& step) {
-      Words sources{step.input};
-      for (size_t i = 1; i < step.argv.size(); ++i)
-        sources.push_back(step.argv[i - 1] == "-o" ? "" : step.argv[i]);
-      std::erase_if(
-          sources, [](const std::string& word) { return !is_compiler_input(word) && !word.ends_with(".C"); });
-      return sources;
-    };
-    const Words sources = sources_of(steps[0]);
-    return std::any_of(attempt.steps.begin(), attempt.steps.end(), [&](const Step& earlier) {
-      const Words before = sources_of(earlier);
-      return std::find_first_of(sources.begin(), sources.end(), before.begin(), before.end()) !=
-             sources.end();
-    });
-  }
+struct TypedLine {
+  std::string command;
+  std::string output;
 };
 
+std::vector<TypedLine> typed_lines_in(const Passage& passage) {
+  static const RE2 quoted(R"(`(?:\$ )?([^`]+)`)", RE2::Latin1);
+  std::vector<TypedLine> typed;
+  bool is_output = false;
+  for (const auto line : lines_of(passage.text)) {
+    if (is_output && typed.back().output.empty() &&
+        join_next_line(typed.back().command, line, passage.is_fenced))
+      continue;
+    const bool is_in_file = is_output && typed.back().command.starts_with("cat ");
+    if (const auto command = command_in(line, is_in_file)) {
+      typed.push_back({*command});
+      is_output = true;
+    } else if (is_output && (passage.is_fenced || is_in_file || !trim(line).empty())) {
+      typed.back().output.append(line) += '\n';
+    } else if (!passage.is_fenced) {
+      is_output = false;
+      re2::StringPiece rest(line);
+      for (std::string span; RE2::FindAndConsume(&rest, quoted, &span);) {
+        if (calls_a_tool(plain_command(span)) || span.starts_with("./")) typed.push_back({span});
+      }
+    }
+  }
+  return typed;
+}
+
+// False if the command is no `cat` or `echo` of a file.
+bool read_shown_file(const TypedLine& typed, bool is_fenced, Terminal& terminal) {
+  static const RE2 cat(
+      R"re(cat +(?:<<-? *['"\\]?([^\s'">]+)['"]? *)?(?:> *)?([\w./+-]+)(?: *<<-? *['"\\]?([^\s'"]+)['"]?)?)re");
+  static const RE2 echo(R"re(echo +('[^']*'|"[^"]*") *> *([\w./+-]+))re", RE2::Latin1);
+  std::string name;
+  std::string text;
+  std::string end;
+  std::string other_end;
+  if (RE2::FullMatch(typed.command, echo, &text, &name)) {
+    text = text.substr(1, text.size() - 2) + "\n";
+  } else if (RE2::FullMatch(typed.command, cat, &end, &name, &other_end)) {
+    end += other_end;
+    text = typed.output;
+    if (!end.empty()) {
+      text = text.substr(0, ("\n" + text).find("\n" + end + "\n"));
+    } else if (!is_fenced) {
+      text = up_to_end_of_source(text);
+    }
+  }
+  if (!trim(text).empty()) terminal.files.emplace(fs::path(name).filename(), text);
+  return !name.empty();
+}
+
+// Split at ; and &&, and without a remark at the end.
+Words commands_of(std::string line) {
+  static const RE2 remark(R"(^([^'"]*?) +(//|<-+|-+>|=>) .*)", RE2::Latin1);
+  RE2::Replace(&line, remark, "\\1");
+  Words commands;
+  size_t start = 0;
+  for (const ShellToken& token : shell_tokens(line)) {
+    if (!token.is_operator || (token.text != ";" && token.text != "&&")) continue;
+    commands.emplace_back(trim(line.substr(start, token.start - start)));
+    start = token.start + token.text.size();
+  }
+  commands.emplace_back(trim(line.substr(start)));
+  return commands;
+}
+
+// No list of emulators and validators is needed, because they are given what a tool has made.
+bool belongs(const std::vector<Step>& steps, const std::vector<Typed>& earlier) {
+  static const Words only_look = split("cat cd chmod echo file gdb less lldb ls rm vi vim", ' ');
+  const std::set<std::string> used = files_used_by(steps);
+  const auto is_compile = [&](Step step) {
+    if (const std::string* text = shell_text_of(step)) return calls_a_tool(*text);
+    const std::string tool = tool_meant_by(step.argv[0]);
+    return tool == "opt" || tool == "llc" ||
+           (!tool.empty() && (step.piped || std::any_of(used.begin(), used.end(), is_input_name)));
+  };
+  if (contains(steps_text(steps), "-version")) return false;
+  if (std::any_of(steps.begin(), steps.end(), is_compile)) return true;
+  return !has(only_look, steps[0].argv[0]) &&
+         std::any_of(earlier.begin(), earlier.end(), [&](const Typed& one) {
+           const std::set<std::string> made = files_made_by(one.steps);
+           return std::find_first_of(made.begin(), made.end(), used.begin(), used.end()) != made.end();
+         });
+}
+
+void read_commands(const TypedLine& typed, std::vector<Typed>& commands) try {
+  const size_t first = commands.size();
+  for (const auto& text : commands_of(typed.command)) {
+    std::vector<Step> steps = parse_shell_line(plain_command(text));
+    if (steps[0].argv[0] == "a.out") steps[0].argv[0] = "./a.out";
+    if (belongs(steps, commands)) commands.push_back({steps});
+  }
+  if (commands.size() > first) commands.back().output = typed.output;
+} catch (const UsageError&) {
+  // It was an empty prompt, or a sentence with an apostrophe.
+}
+
 }  // namespace
+
+Terminal read_terminal(const std::vector<Passage>& report) {
+  Terminal terminal;
+  for (const Passage& passage : report) {
+    const std::vector<TypedLine> lines = typed_lines_in(passage);
+    for (const TypedLine& typed : lines) {
+      if (!read_shown_file(typed, passage.is_fenced, terminal)) read_commands(typed, terminal.commands);
+    }
+    // The block after a command holds what it printed.
+    if (lines.empty() && passage.is_fenced && source_suffix(passage).empty() && !terminal.commands.empty() &&
+        terminal.commands.back().output.empty())
+      terminal.commands.back().output = passage.text;
+  }
+  return terminal;
+}
 
 std::string tool_meant_by(const std::string& word) {
   static const RE2 decorated(
       R"((?:\S*[/\\])?x?(\S+?)(?:tk|[-_.]?(?:tk|trunk|tot|main|master|git|new|dev|head|latest|snapshot|mp|r?\d[\w.]*)|-[0-9a-f]{6,})*(?:\.exe)?)");
   std::string name;
   if (!RE2::FullMatch(word, decorated, &name)) return "";
-  // llvm-lto2 and ld64.lld have digits of their own, and x86_64-linux-gnu-gcc its x.
+  // llvm-lto2 and ld64.lld have digits of their own, and x86_64-linux-gnu-gcc its x. Older releases have no
+  // `flang`, only `flang-new`.
   const std::string bare = bare_tool_name(word);
-  if (bare.starts_with("x86") || bare.starts_with("llvm-")) name = bare;
+  if (bare.starts_with("x86") || bare.starts_with("llvm-") || bare == "flang-new") name = bare;
   // A native GCC answers to its target's name too.
   RE2::Replace(&name, R"(^x86_64-(\w+-)?linux-gnu-(gcc|g\+\+).*)", "\\2");
   return family_of(name) == ToolFamily::none ? "" : name;
 }
 
-bool is_driver(const Step& step) {
-  return RE2::FullMatch(tool_meant_by(step.argv[0]), R"(clang(\+\+)?|(.*-)?g(cc|\+\+))") &&
-         !has(step.argv, "-cc1");
+bool is_input_name(const std::string& word) {
+  static const RE2 input(
+      R"(<source>|<stdin>|[^-].*\.(ll|mir|bc|mlir|c|C|cc|cpp|cppm|cxx|ii?|mm?|cu|cl|hip|hlsl|s|S|o|a|lds|[fF](90)?)(\.txt)?)");
+  return RE2::FullMatch(word, input);
 }
 
-bool shows_crash(const std::string& output) {
-  static const RE2 marks(
-      "PLEASE submit|Stack dump|internal compiler error|LLVM ERROR|error in backend|frontend command failed|"
-      "UNREACHABLE executed|confused by earlier errors|unable to execute command",
-      RE2::Latin1);
-  return RE2::PartialMatch(output, marks);
-}
-
-Terminal read_terminal(const BugReport& report) {
-  TerminalReader reader;
-  for (const Passage& passage : report.passages) {
-    const std::vector<Typed> typed = typed_in(passage);
-    for (const Typed& one : typed) reader.read(one, passage.is_fenced);
-    if (typed.empty() && passage.is_fenced && source_suffix(passage).empty()) reader.add_output(passage.text);
+std::set<std::string> files_made_by(const std::vector<Step>& steps) {
+  std::set<std::string> made;
+  for (const Step& step : steps) {
+    if (!step.output.empty()) made.insert(fs::path(step.output).filename());
+    const auto flag = std::find(step.argv.begin(), step.argv.end() - 1, "-o");
+    const std::string tool = tool_meant_by(step.argv[0]);
+    if (flag != step.argv.end() - 1) {
+      made.insert(fs::path(flag[1]).filename());
+    } else if (step.argv[0].ends_with("objcopy")) {
+      made.insert(fs::path(step.argv.back()).filename());
+    } else if (RE2::FullMatch(bare_tool_name(step.argv[0]), "(.*-)?ar") && step.argv.size() > 2) {
+      made.insert(fs::path(step.argv[2]).filename());
+    } else if (has(step.argv, "-c") || has(step.argv, "-S") || tool == "llc" || tool == "llvm-as") {
+      // These name their output after their input.
+      for (const fs::path input : step.argv) {
+        if (!is_input_name(input)) continue;
+        for (const char* suffix : {".o", ".s", ".bc", ".ll"}) made.insert(input.stem().string() + suffix);
+        made.erase(input.filename());
+      }
+    } else if (!tool.empty()) {
+      made.insert("a.out");
+    }
   }
-  return reader.terminal;
+  return made;
+}
+
+std::set<std::string> files_used_by(const std::vector<Step>& steps) {
+  std::set<std::string> used;
+  for (const Step& step : steps) {
+    used.insert(fs::path(step.input).filename());
+    for (size_t i = 0; i < step.argv.size(); ++i) {
+      if (i == 0 || step.argv[i - 1] != "-o") used.insert(fs::path(step.argv[i]).filename());
+    }
+  }
+  return used;
 }
 
 }  // namespace bisect

@@ -1,34 +1,32 @@
-// What a reporter has typed and seen, from a pasted terminal or from commands in the prose.
+// What a reporter has typed and seen, from a pasted terminal, a script, or commands set in the text.
 #pragma once
 
-#include "recipes/draft/markdown.h"
+#include "bisect/base/fences.h"
 #include "recipes/spec.h"
 
 namespace bisect {
 
-// The commands that belong together: one way of compiling, and perhaps running, the reproducer.
-struct Attempt {
+// One command or pipeline.
+struct Typed {
   std::vector<Step> steps;
-  std::string compiler;  // as the reporter spelt it
-  std::string output;    // of all the steps
-  bool runs_program = false;
-  std::string lead_in;  // the words that introduce it
+  std::string output;
 };
 
 struct Terminal {
-  std::vector<Attempt> attempts;
+  std::vector<Typed> commands;               // those that call a tool, or use what an earlier one has made
   std::map<std::string, std::string> files;  // shown by `cat`, or written by it or by `echo`
 };
 
-Terminal read_terminal(const BugReport& report);
+Terminal read_terminal(const std::vector<Passage>& report);
 
 // "clang++" for "~/build/bin/clang++-trunk"; "" for what is no tool of LLVM or GCC.
 std::string tool_meant_by(const std::string& word);
 
-// Whether it calls Clang or GCC as users do.
-bool is_driver(const Step& step);
+// Whether the word names a file that a compiler or a linker reads.
+bool is_input_name(const std::string& word);
 
-// Whether the output shows that a compiler broke down.
-bool shows_crash(const std::string& output);
+// The files that the steps may write, and those that they may read. Both are without their folders.
+std::set<std::string> files_made_by(const std::vector<Step>& steps);
+std::set<std::string> files_used_by(const std::vector<Step>& steps);
 
 }  // namespace bisect

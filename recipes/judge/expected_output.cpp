@@ -50,4 +50,25 @@ std::optional<Failure> compare_output(const std::string& expected, std::istream&
   }
 }
 
+void Transcript::add(const ProcessResult& result, const fs::path& printed) {
+  digest_.add(std::to_string(result.code));
+  if (result.code != 0) status_ = result.code;
+  if (printed.empty()) return;
+  digest_.add_file(printed);
+  text_ += printable(result.output);
+}
+
+Failure Transcript::as_failure() const {
+  const std::string digest = digest_.hex();
+  const std::string line = replace_all(std::string(trim(text_)), "\n", "\\n");
+  std::string shown = line.empty() ? "nothing" : shown_line(line);
+  // Two long outputs may differ only in the part that is left out.
+  if (line.size() > shown_of_line) shown += fmt::format(" (digest {})", digest.substr(0, 8));
+  return {.kind = FailureKind::wrong_output,
+          .summary = fmt::format("it prints {} and returns {}", shown, status_),
+          .signature = {.detail = digest},
+          .output = shorten(text_, shown_of_output),
+          .is_compared = true};
+}
+
 }  // namespace bisect

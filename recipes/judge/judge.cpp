@@ -141,6 +141,7 @@ bool same_failure(const Failure& a, const Failure& b) {
 }
 
 bool could_be_good(const Failure& failure, const Failure& sought) {
+  if (failure.is_compared) return true;
   const bool is_plain = failure.kind == FailureKind::error && contains(failure.summary, "error: ");
   return is_breakdown(sought) && !failure.by_status_alone && (failure.rejects_source || is_plain);
 }
@@ -184,8 +185,9 @@ Judgement judge(const Cell& cell, const Criteria& criteria) {
   }
   const Failure& failure = *cell.failure;
   if (sought != nullptr && is_good_diagnostic(failure, *sought, criteria))
-    return {Verdict::good, "a plain diagnostic: " + failure.summary};
+    return {Verdict::good, (failure.is_compared ? "" : "a plain diagnostic: ") + failure.summary};
   if (sought != nullptr && is_sought(failure, *sought, criteria)) return {Verdict::bad, failure.summary};
+  if (cell.status == CellStatus::passed && sought != nullptr) return {Verdict::good, failure.summary};
   const bool is_rival = sought != nullptr && sought->rejects_source && failure.rejects_source;
   const bool unreadable =
       failure.kind == FailureKind::rejected_input && !failure.by_status_alone && !is_rival;

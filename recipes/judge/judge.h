@@ -22,11 +22,11 @@ struct Criteria {
   std::string pattern;  // a regular expression for the failure's output
   bool any_failure = false;
 
-  // Set when the input is wrong on purpose, so that a good toolchain answers it with this.
+  // What a good toolchain gives, where the input is wrong on purpose or the output is compared.
   std::optional<Failure> good_diagnostic;
 };
 
-// Whether it is a plain diagnostic, where `sought` is a crash or the like.
+// Whether it is an output to compare, or a plain diagnostic where `sought` is a crash or the like.
 bool could_be_good(const Failure& failure, const Failure& sought);
 
 // The cell's own, or else a warning that the pattern asks for.

@@ -3,10 +3,11 @@
 #include <re2/re2.h>
 
 #include "bisect/base/error.h"
+#include "bisect/base/fences.h"
 #include "bisect/model/file_kinds.h"
 #include "bisect/model/toolchain.h"
-#include "bisect/sandbox/sandbox.h"
 #include "recipes/load/missing_input.h"
+#include "recipes/run/stage.h"
 #include "recipes/shell/shell_line.h"
 
 namespace bisect {
@@ -41,12 +42,6 @@ std::optional<std::vector<fs::path>> files_in(const fs::path& folder) {
   return files;
 }
 
-// An input that is moved into such a folder would stay there.
-bool is_kept(const RecipeSpec& spec) {
-  return lies_in(spec.folder, writable_folders()) ||
-         lies_in(spec.folder, {spec.writable.begin(), spec.writable.end()});
-}
-
 class InputGatherer {
  public:
   InputGatherer(RecipeSpec& spec, const fs::path& base, const InCheckout& in_checkout)
@@ -54,7 +49,8 @@ class InputGatherer {
         base_(fs::weakly_canonical(fs::absolute(base))),
         in_checkout_(in_checkout),
         runs_in_base_(!spec.folder.empty() && !in_checkout),
-        can_rewrite_(spec.test.lines.empty() && !is_kept(spec)) {}
+        // An input that was moved into a kept folder would stay there.
+        can_rewrite_(spec.test.lines.empty() && !lies_in(spec.folder, kept_folders(spec))) {}
 
   void read_declared(const std::string& name) {
     const fs::path path = (base_ / name).lexically_normal();
@@ -267,23 +263,14 @@ std::string read_as_typed(const fs::path& path) {
 }
 
 std::string read_test_text(const fs::path& path) {
-  static const RE2 fence(R"(((?:> ?)*) {0,3}(?:```|~~~).*)");
   std::string text = read_as_typed(path);
-  std::string block;
-  std::string quoting;
-  int fences = 0;
-  for (const auto line : lines_of(text)) {
-    if (RE2::FullMatch(line, fence, &quoting)) {
-      ++fences;
-    } else if (fences == 1) {
-      block.append(line.substr(std::min(quoting.size(), line.size()))) += '\n';
-    }
-  }
-  if (fences == 0) return text;
-  if (fences != 2)
+  if (!contains(text, "```") && !contains(text, "~~~")) return text;
+  const std::vector<Passage> passages = passages_of(text);
+  if (passages.size() == 1) return text;
+  if (passages.size() != 3)
     throw UsageError("{} is Markdown, and does not hold exactly one fenced block. Save the input alone.",
                      path.string());
-  return block;
+  return passages[1].text;
 }
 
 void gather_inputs(RecipeSpec& spec, const fs::path& base, const Words& declared,

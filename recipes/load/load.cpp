@@ -124,6 +124,8 @@ Words library_names() {
   return names;
 }
 
+bool compares_output(const RecipeSpec& spec) { return !spec.cells.empty() && spec.cells[0].compares_output; }
+
 RecipeSpec load_recipe(const RecipeSource& source, const InCheckout& in_checkout) {
   RecipeSpec spec = from_source(source, in_checkout);
   if (!source.settings.empty() &&
@@ -131,6 +133,12 @@ RecipeSpec load_recipe(const RecipeSource& source, const InCheckout& in_checkout
     throw UsageError("only a recipe.toml has parameters to set.");
   if (!source.metric.empty()) check_metric_name(source.metric);
   spec.metric = source.metric;
+  if (source.compares_output || compares_output(spec)) {
+    if (spec.cells.size() != 1 || spec.cells[0].checks_output || !spec.metric.empty())
+      throw UsageError(
+          "comparing the output does not go with a script, a matrix, an expected output or a metric.");
+    spec.cells[0].compares_output = true;
+  }
   spec.run_via = shell_split(source.run_via);
   if (!spec.run_via.empty()) {
     const auto program = find_program(spec.run_via[0]);

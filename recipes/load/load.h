@@ -11,6 +11,7 @@ struct RecipeSource {
   Words command;
   std::string script;
   std::string validate;
+  bool compares_output = false;
   Settings settings;
   std::string metric;
   std::string run_via;
@@ -20,6 +21,8 @@ struct RecipeSource {
 
 // Throws UsageError.
 RecipeSpec load_recipe(const RecipeSource& source, const InCheckout& in_checkout = nullptr);
+
+bool compares_output(const RecipeSpec& spec);
 
 Words library_names();
 

@@ -18,8 +18,9 @@ class RecipeReader : TomlFile {
   RecipeReader(fs::path path, const Settings& settings) : TomlFile(std::move(path)), settings_(settings) {}
 
   RecipeFile read() {
-    only_keys(root(), {"name", "description", "command", "step", "validate", "inputs", "expected_output",
-                       "expected_output_file", "env", "limits", "matrix", "parameters", "choices"});
+    only_keys(root(),
+              {"name", "description", "command", "step", "validate", "inputs", "expected_output",
+               "expected_output_file", "compare_output", "env", "limits", "matrix", "parameters", "choices"});
     RecipeFile file{.inputs = words(root(), "inputs")};
     RecipeSpec& spec = file.spec;
     const std::string own_name =
@@ -165,6 +166,7 @@ class RecipeReader : TomlFile {
       add_validator(cell, command(*node, parameters));
     }
     read_expected_output(cell, parameters);
+    cell.compares_output = flag(root(), "compare_output");
     return cell;
   }
 

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 #include <re2/re2.h>
 
+#include "bisect/base/fences.h"
 #include "recipes/load/inputs.h"
 
 namespace bisect {

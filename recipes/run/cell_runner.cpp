@@ -27,6 +27,11 @@ bool kills_on_purpose(const RecipeSpec& spec) {
   });
 }
 
+// The program got to its end, and did not refuse its input.
+bool is_only_a_status(const Failure& failure, const ProcessResult& result) {
+  return !result.ok() && (failure.kind == FailureKind::error || failure.kind == FailureKind::wrong_output);
+}
+
 }  // namespace
 
 Cell skipped_cell(Cell cell, std::string reason) {
@@ -90,6 +95,7 @@ Cell CellRunner::run_script(const std::string& script) {
 Cell CellRunner::run_steps(const CellSpec& spec, StepReader* reader) {
   Cell cell{.name = spec.name};
   fs::path product;
+  Transcript transcript;
   for (size_t i = 0; i < spec.steps.size(); ++i) {
     const Step& step = spec.steps[i];
     if (!can_run(step, spec_)) return without_device(cell, spec, i);
@@ -111,7 +117,14 @@ Cell CellRunner::run_steps(const CellSpec& spec, StepReader* reader) {
     if (reader != nullptr) reader->read(i, {command->folder, command->output_file, errors}, reader->text);
     if (const std::string reason = why_untestable(step.argv[0], result); !reason.empty())
       return skipped_cell(cell, reason);
-    if (auto failure = classify_step(step, result)) {
+    auto failure = classify_step(step, result);
+    if (spec.compares_output && !step.validator) {
+      const bool is_last = i + 1 == spec.steps.size();
+      const bool is_shown = step.output.empty() && (is_last || !spec.steps[i + 1].piped);
+      transcript.add(result, is_shown ? command->output_file : "");
+      if (failure && is_only_a_status(*failure, result) && (is_compiled || is_last)) failure.reset();
+    }
+    if (failure) {
       failure->needs_device = !step.device.empty();
       failure->in_compiled_program = is_compiled;
       if (is_compiled && failure->kind == FailureKind::crash)
@@ -122,7 +135,15 @@ Cell CellRunner::run_steps(const CellSpec& spec, StepReader* reader) {
     if (!step.validator) product = command->output_file;
   }
   add_size_metric(cell, spec_.metric, stage_.folder());
-  return spec.checks_output ? with_output_checked(cell, spec, product) : cell;
+  if (spec.compares_output) {
+    cell = with_wrong_output(cell, spec, transcript.as_failure());
+    if (spec.lacks_good_end) cell.status = CellStatus::passed;
+  } else if (spec.checks_output) {
+    std::ifstream stream(is_file(product) ? product : "/dev/null", std::ios::binary);
+    if (const auto failure = compare_output(spec.expected_output, stream))
+      return with_wrong_output(cell, spec, *failure);
+  }
+  return cell;
 }
 
 ProcessResult CellRunner::launch(const Step& step, Command command, Cell& cell) {
@@ -185,13 +206,10 @@ Cell CellRunner::without_device(Cell cell, const CellSpec& spec, size_t first) c
   return first == 0 ? skipped_cell(cell, reason) : cell;
 }
 
-Cell CellRunner::with_output_checked(Cell cell, const CellSpec& spec, const fs::path& output) const {
-  std::ifstream stream(is_file(output) ? output : "/dev/null", std::ios::binary);
-  auto failure = compare_output(spec.expected_output, stream);
-  if (!failure) return cell;
-  failure->needs_device = std::any_of(spec.steps.begin(), spec.steps.end(),
-                                      [](const Step& step) { return !step.device.empty(); });
-  return failed(std::move(cell), *failure, steps_text(spec.steps));
+Cell CellRunner::with_wrong_output(Cell cell, const CellSpec& spec, Failure failure) const {
+  failure.needs_device = std::any_of(spec.steps.begin(), spec.steps.end(),
+                                     [](const Step& step) { return !step.device.empty(); });
+  return failed(std::move(cell), std::move(failure), steps_text(spec.steps));
 }
 
 Cell CellRunner::failed(Cell cell, Failure failure, std::string command) const {

@@ -23,7 +23,7 @@ class CellRunner {
   [[nodiscard]] ProcessResult send_away(const Step& step, Command command) const;
   [[nodiscard]] std::string why_untestable(const std::string& program, const ProcessResult& result) const;
   [[nodiscard]] Cell without_device(Cell cell, const CellSpec& spec, size_t first) const;
-  [[nodiscard]] Cell with_output_checked(Cell cell, const CellSpec& spec, const fs::path& output) const;
+  [[nodiscard]] Cell with_wrong_output(Cell cell, const CellSpec& spec, Failure failure) const;
   [[nodiscard]] Cell failed(Cell cell, Failure failure, std::string command) const;
   [[nodiscard]] std::map<std::string, std::string> spellings() const;
   [[nodiscard]] bool may_mean_a_tool(const Step& step, const fs::path& folder) const;

@@ -83,6 +83,7 @@ class SpecRecipe : public Recipe {
     for (const auto& cell : cells_and_setup()) {
       text += steps_text(cell.steps) + "\n";
       hasher.add(cell.name).add(cell.checks_output ? "=" + cell.expected_output : "");
+      if (cell.compares_output) hasher.add(cell.lacks_good_end ? "with the bad end" : "with both ends");
       for (const auto& step : cell.steps) {
         hasher.add(step.validator ? "validator" : "step").add(identity_of(step.argv[0]));
         hasher.add(can_run(step, spec_) ? step.device + name_of(step.place) : "");

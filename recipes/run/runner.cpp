@@ -34,8 +34,7 @@ std::string why_toolchain_is_unused(const Cell& cell, const Toolchain& toolchain
 
 SandboxPlan plan_for(const RecipeSpec& spec, const Toolchain& toolchain, const RunConditions& conditions) {
   SandboxPlan plan{
-      .thrown_away = {toolchain.root}, .kept = writable_folders(), .is_open = !spec.script.empty()};
-  plan.kept.insert(plan.kept.end(), spec.writable.begin(), spec.writable.end());
+      .thrown_away = {toolchain.root}, .kept = kept_folders(spec), .is_open = !spec.script.empty()};
   // A variant of the recipe has other inputs and outputs, which must not take the place of the user's.
   if (conditions.is_variant) {
     std::erase_if(plan.kept, [&](const fs::path& kept) {

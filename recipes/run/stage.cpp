@@ -8,7 +8,8 @@
 namespace bisect {
 namespace {
 
-// A name from a report or a probe may be anything.
+// A name from a report or a probe may be anything. Only its spelling counts, because the sandbox deals with
+// links.
 bool stays_inside(const fs::path& name) {
   const fs::path normal = name.lexically_normal();
   return name.is_relative() && !has(name, "..") && normal.has_filename() && normal != "." &&
@@ -19,6 +20,12 @@ bool stays_inside(const fs::path& name) {
 
 void check_input_name(const std::string& name) {
   if (!stays_inside(name)) throw UsageError("the recipe names a file outside its folder: {}", name);
+}
+
+std::vector<fs::path> kept_folders(const RecipeSpec& spec) {
+  std::vector<fs::path> folders = writable_folders();
+  folders.insert(folders.end(), spec.writable.begin(), spec.writable.end());
+  return folders;
 }
 
 Stage::Stage(const RecipeSpec& spec, const Toolchain& toolchain, const Inside& inside,
@@ -84,16 +91,20 @@ void Stage::make_output_folders() const {
   // A suite's test may count on a folder being absent.
   if (spec_.test.is_in_suite || std::any_of(commands.begin(), commands.end(), is_mkdir)) return;
   for (const auto& name : spec_.outputs) {
-    if (contains(name, "$") || name.starts_with('{')) continue;
+    if (contains(name, "$") || name.starts_with('{') || !stays_inside(name)) continue;
     std::error_code ignored;
-    if (const auto place = resolve_inside(folder_, name))
-      fs::create_directories(place->parent_path(), ignored);
+    fs::create_directories((folder_ / name).parent_path(), ignored);
   }
 }
 
-// It goes through no link of the user's, which could lead out of a copy.
+// A link could lead out of a copy, so it gives way to a folder. But a link in a kept folder is the user's
+// real one.
 void Stage::make_way_for(const fs::path& top, const std::string& name) const {
-  if (!inside_.is_kept(top / *fs::path(name).begin())) open_way_to(top, name);
+  fs::path place = top;
+  for (const auto& part : fs::path(name).parent_path()) {
+    place /= part;
+    if (!inside_.is_kept(place)) unfold_link(place);
+  }
   fs::create_directories((top / name).parent_path());
   fs::remove(top / name);
 }
@@ -101,7 +112,8 @@ void Stage::make_way_for(const fs::path& top, const std::string& name) const {
 std::string Stage::fill(std::string word, bool is_shell_text) const {
   static const RE2 tool(RE2::QuoteMeta(std::string(tools_mark)) + R"(([\w.+-]*))");
   const auto put = [&](std::string_view mark, const std::string& value) {
-    word = is_shell_text ? put_into_shell_text(word, mark, value) : replace_all(word, mark, value);
+    word =
+        is_shell_text ? put_into_shell_text(word, mark, shell_quote(value)) : replace_all(word, mark, value);
   };
   // The longest name goes first, because `clang` is the start of `clang-tidy`.
   std::set<std::string, std::greater<>> names;

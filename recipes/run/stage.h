@@ -11,6 +11,9 @@ namespace bisect {
 // Throws UsageError for a name that leads outside the folder.
 void check_input_name(const std::string& name);
 
+// Those in which what the steps write stays: the recipe's own, and those of BISECT_WRITABLE.
+std::vector<fs::path> kept_folders(const RecipeSpec& spec);
+
 class Stage {
  public:
   // The recipe's first step ran no earlier than `began`.

@@ -94,7 +94,8 @@ void refuse_what_is_left(const std::string& line) {
 }
 
 void fill_in_name(Step& step, const std::string& name) {
-  if (std::string* text = shell_text_of(step)) *text = put_into_shell_text(*text, test_name_mark, name);
+  if (std::string* text = shell_text_of(step))
+    *text = put_into_shell_text(*text, test_name_mark, shell_quote(name));
   for (auto& argument : step.argv) argument = replace_all(argument, test_name_mark, name);
   for (auto& [variable, value] : step.environment) value = replace_all(value, test_name_mark, name);
   for (auto* file : {&step.input, &step.output, &step.errors, &step.folder})

@@ -9,38 +9,6 @@
 namespace bisect {
 namespace {
 
-struct Token {
-  std::string text;
-  bool is_operator = false;
-  bool expands = false;  // a shell would do something with it
-};
-
-constexpr const char* operator_pattern = R"(2>&1|1?>&2|&>>?|[12]?>>?|<<?|\|[|&]?|&&?|;|\n|[()])";
-
-std::vector<Token> tokens_of(const std::string& text) {
-  static const RE2 blank(R"((?:[ \t\r]|\\\n|#[^\n]*)+)", RE2::Latin1);
-  static const RE2 operation(fmt::format("({})", operator_pattern), RE2::Latin1);
-  static const RE2 word(R"re(((?s:'[^']*'|"(?:[^"\\]|\\.)*"|\\.|[^\s'"\\|&;<>()])+))re", RE2::Latin1);
-  static const RE2 quoted(R"re((?s)\\.|'[^']*'|"(?:[^"\\$`]|\\.)*")re", RE2::Latin1);
-  static const RE2 expansion(R"([$`*?]|^~|\{[^{}]*,[^{}]*\})", RE2::Latin1);
-  std::vector<Token> tokens;
-  re2::StringPiece rest(text);
-  for (std::string found; !rest.empty();) {
-    if (RE2::Consume(&rest, blank)) continue;
-    if (RE2::Consume(&rest, operation, &found)) {
-      tokens.push_back({found, true});
-    } else if (RE2::Consume(&rest, word, &found)) {
-      const std::string value = shell_split(found).at(0);
-      RE2::GlobalReplace(&found, quoted, "");
-      tokens.push_back({value, false, RE2::PartialMatch(found, expansion)});
-    } else {
-      tokens.push_back({std::string(1, rest[0]), true});  // a quote that is never closed
-      rest.remove_prefix(1);
-    }
-  }
-  return tokens;
-}
-
 bool is_assignment(const std::string& word) {
   static const RE2 assignment(R"(^[A-Za-z_]\w*=)");
   return RE2::PartialMatch(word, assignment);
@@ -100,10 +68,10 @@ bool redirect(Step& step, const std::string& how, const std::string& file) {
 }
 
 // Nothing if the tokens need a real shell.
-std::optional<std::vector<Step>> steps_of(const std::vector<Token>& tokens, const Words& builtins = {}) {
+std::optional<std::vector<Step>> steps_of(const std::vector<ShellToken>& tokens, const Words& builtins = {}) {
   std::vector<Step> steps(1);
   for (size_t i = 0; i < tokens.size(); ++i) {
-    const Token& token = tokens[i];
+    const ShellToken& token = tokens[i];
     if (token.expands) return std::nullopt;
     if (!token.is_operator) {
       steps.back().argv.push_back(token.text);
@@ -130,7 +98,7 @@ std::optional<std::vector<Step>> steps_of(const std::vector<Token>& tokens, cons
 }
 
 // Whether the line can change the shell for the lines after it.
-bool changes_shell(const std::vector<Token>& tokens) {
+bool changes_shell(const std::vector<ShellToken>& tokens) {
   static const Words words =
       split("cd pushd popd export set unset shopt umask ulimit trap source . function", ' ');
   for (size_t i = 0; i < tokens.size(); ++i) {
@@ -170,7 +138,7 @@ std::vector<Step> parse_lines_of_one_shell(const Words& lines) {
   std::vector<Step> steps;
   Step shell;
   for (auto line = lines.begin(); line != lines.end(); ++line) {
-    const std::vector<Token> tokens = tokens_of(*line);
+    const std::vector<ShellToken> tokens = shell_tokens(*line);
     if (tokens.empty()) continue;
     auto own = steps_of(tokens, {"cd", "export"});
     if (own && !std::all_of(own->begin(), own->end(), is_followed)) own.reset();
@@ -184,7 +152,7 @@ std::vector<Step> parse_lines_of_one_shell(const Words& lines) {
 }
 
 std::vector<Step> parse_shell_line(const std::string& line) {
-  const std::vector<Token> tokens = tokens_of(line);
+  const std::vector<ShellToken> tokens = shell_tokens(line);
   if (tokens.empty()) throw UsageError("a command is empty.");
   for (const auto& token : tokens) {
     if (token.is_operator && contains("'\"", token.text))
@@ -197,14 +165,14 @@ std::vector<Step> parse_shell_line(const std::string& line) {
   if (!find_program("bash")) return {{.argv = {"sh", "-c", line}}};
   // In `! llc 2>&1 | grep ERROR` the compiler's own status is not meant to count.
   const bool negates =
-      std::any_of(tokens.begin(), tokens.end(), [](const Token& token) { return token.text == "!"; });
+      std::any_of(tokens.begin(), tokens.end(), [](const ShellToken& token) { return token.text == "!"; });
   return {{.argv = negates ? Words{"bash", "-c", line} : Words{"bash", "-o", "pipefail", "-c", line}}};
 }
 
 std::vector<Step> parse_words(const Words& words) {
   static const Words operators{"|", "&&", "<", ">", "2>", "2>&1"};
   if (words.size() == 1 && contains(words[0], " ") && !is_file(words[0])) return parse_shell_line(words[0]);
-  std::vector<Token> tokens;
+  std::vector<ShellToken> tokens;
   for (const auto& word : words) tokens.push_back({word, has(operators, word)});
   if (auto steps = steps_of(tokens); steps && !steps->empty()) return *steps;
   return {{.argv = words}};
@@ -230,7 +198,7 @@ void add_validator(CellSpec& cell, std::vector<Step> validator) {
 
 std::vector<Words> commands_in(const std::string& script) {
   std::vector<Words> commands(1);
-  for (const auto& token : tokens_of(script)) {
+  for (const auto& token : shell_tokens(script)) {
     Words& command = commands.back();
     if (token.is_operator && !contains(token.text, "<") && !contains(token.text, ">")) {
       if (!command.empty()) commands.emplace_back();

@@ -32,14 +32,20 @@ void new_recipe(const RecipeArguments& arguments, const Words& command) {
   const std::string& from = arguments.from;
   if (from.empty() == command.empty()) throw UsageError("give one of: --from FILE, or -- COMMAND.");
   if (!from.empty() && !is_file(from)) throw UsageError("--from {}: there is no such file.", from);
-  const Draft draft = from.empty()                                         ? draft_from_command(command)
-                      : from.ends_with(".sh") || from.ends_with(".sh.txt") ? draft_from_crash_script(from)
-                                                                           : draft_from_issue(from);
+  Draft draft;
+  if (from.empty()) {
+    draft = draft_from_command(command);
+  } else if (from.ends_with(".sh") || from.ends_with(".sh.txt")) {
+    draft = draft_from_crash_script(from);
+  } else {
+    draft = draft_from_issue(from);
+  }
   write_draft(draft, arguments.validate, arguments.name);
   const fs::path file = fs::path(arguments.name) / "recipe.toml";
   std::cout << printable(read_file(file));
-  std::cerr << fmt::format("\nWrote {}; nothing was run. Read it, then try: bisect check --releases {}\n",
-                           file.string(), shell_quote(arguments.name));
+  std::cerr << fmt::format("\nWrote {}; nothing was run. Read it, then try: bisect check --releases {}{}\n",
+                           file.string(), draft.compares_output ? "--bad VERSION " : "",
+                           shell_quote(arguments.name));
 }
 
 }  // namespace

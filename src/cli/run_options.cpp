@@ -24,6 +24,16 @@ void add_list(CLI::App& group, const std::string& name, Words& list, const std::
   group.add_option(name, list, help)->type_name(type)->allow_extra_args(false);
 }
 
+void check_ends_to_compare(const Request& request) {
+  if (request.any_failure || !request.match.empty())
+    throw UsageError("comparing the output does not go with --match or --any-failure.");
+  if (request.task == Task::pass || request.task == Task::reduce)
+    throw UsageError(
+        "where the output is compared, the pass and a reduced input come from: bisect run --explain");
+  if (request.bad.empty() || (request.good.empty() && request.task != Task::check))
+    throw UsageError("the output is compared with that of the two ends. Give both --good and --bad.");
+}
+
 }  // namespace
 
 Request with_build_options(const RunArguments& arguments) {
@@ -57,7 +67,13 @@ Request request_from(const RunArguments& arguments, Words command) {
   RequestSources sources = arguments.sources;
   for (const auto& recipe : recipes.empty() ? Words{""} : recipes)
     sources.recipes.emplace_back(common).recipe = recipe;
-  return complete_request(std::move(request), sources);
+  request = complete_request(std::move(request), sources);
+  for (RecipeSpec& recipe : request.recipes) {
+    if (!compares_output(recipe)) continue;
+    check_ends_to_compare(request);
+    recipe.cells[0].lacks_good_end = request.good.empty();
+  }
+  return request;
 }
 
 void add_writable_option(CLI::App& command) {
@@ -92,6 +108,8 @@ void add_shared_options(CLI::App& command, RunArguments& arguments) {
       .add_option("--validate", arguments.common.validate,
                   "Runs when the command succeeds; non-zero is a failure")
       ->type_name("COMMAND");
+  command.add_flag("--compare-output", arguments.common.compares_output,
+                   "Good is what the good end prints and returns, and bad what the bad end does");
   command
       .add_option("--repo", request.repository,
                   "The repository, which is only read (default: the current one)")

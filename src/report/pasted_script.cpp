@@ -28,23 +28,7 @@ std::string printf_of(const std::string& bytes) {
 // A shell expands ~ only at the start of a word, and never in quotes.
 std::string with_home_variable(const std::string& command) {
   const std::string mark(1, '\0');
-  std::string text;
-  char quote = 0;
-  bool is_escaped = false;
-  for (const char letter : with_homes(command, mark)) {
-    text += letter != mark[0] ? std::string(1, letter)
-            : quote == '\''   ? R"('"$HOME"')"
-            : quote == '"'    ? "$HOME"
-                              : R"("$HOME")";
-    if (std::exchange(is_escaped, false)) continue;
-    is_escaped = letter == '\\' && quote != '\'';
-    if (letter == quote) {
-      quote = 0;
-    } else if (quote == 0 && (letter == '\'' || letter == '"')) {
-      quote = letter;
-    }
-  }
-  return text;
+  return put_into_shell_text(with_homes(command, mark), mark, R"("$HOME")");
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include <iostream>
 
+#include "bisect/base/fences.h"
 #include "bisect/base/host.h"
 #include "bisect/base/secrets.h"
 #include "bisect/model/file_kinds.h"
@@ -66,7 +67,8 @@ Report definition_of(const RecipeSpec& spec, const std::string& script) {
     definition["cells"].push_back({{"name", cell.name},
                                    {"steps", steps_report(cell.steps)},
                                    {"checks_output", cell.checks_output},
-                                   {"expected_output", cell.expected_output}});
+                                   {"expected_output", cell.expected_output},
+                                   {"compares_output", cell.compares_output}});
   }
   for (const auto& [name, content] : spec.inputs) {
     if (spec.unnamed_inputs.contains(name) || has(fs::path(name), ".git")) continue;

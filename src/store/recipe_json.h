@@ -9,7 +9,7 @@ namespace bisect {
 BISECT_STORED(Step, argv, environment, input, output, errors, append, merge_errors, piped, validator, expect,
               device, place, folder)
 BISECT_STORED(LitTest, name, is_in_suite, lines, steps)
-BISECT_STORED(CellSpec, name, steps, checks_output, expected_output)
+BISECT_STORED(CellSpec, name, steps, checks_output, expected_output, compares_output, lacks_good_end)
 BISECT_STORED(RecipeSpec, name, description, setup, cells, script, inputs, executable_inputs, outputs,
               outside_files, inner_commands, metric, run_via, timeout, memory_limit, output_limit, folder,
               files_opened, test, unnamed_inputs, writable)

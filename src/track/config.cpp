@@ -131,6 +131,9 @@ class ConfigReader : TomlFile {
   void add(const toml::node& node, CheckConfig check) {
     if (!names_.insert(check.name).second)
       refuse(node, fmt::format("another check is called '{}'.", check.name));
+    if (compares_output(check.spec))
+      refuse(node,
+             "a check has no two ends whose output could be compared. Give its recipe expected_output.");
     check.spec.name = check.name;
     set_large_inputs_aside(check.spec, Home::from_environment());
     if (check.spec.timeout == 0) check.spec.timeout = positive(root(), "timeout");

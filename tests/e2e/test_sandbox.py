@@ -215,6 +215,15 @@ def test_bisect_changes_no_input_in_a_writable_folder(bisect, back_end):
     assert {name: (bisect.cwd / name).read_text() for name in files} == files
 
 
+def test_an_input_leaves_a_link_in_a_writable_folder_alone(bisect, toolchains, back_end):
+    real = bisect.file("real/a.ll", "```\n; fenced\n```\n")
+    bisect.file("sub/link", Path("../real"))
+    report = bisect("check", *toolchains('test "$(cat "$1")" = "; fenced"'), "--writable", "sub", "--",
+                    "kc", "sub/link/a.ll")
+    assert verdicts_in_order(report) == ["good"]
+    assert (bisect.cwd / "sub/link").is_symlink() and real.read_text() == "```\n; fenced\n```\n"
+
+
 def test_a_refusal_that_the_test_keeps_quiet_about_is_no_verdict(bisect, toolchains, tmp_path):
     use(bisect, "landlock")
     report = bisect("check", *toolchains(f"(echo code >{tmp_path}/out) 2>&-"), "--", "kc")

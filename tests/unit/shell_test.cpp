@@ -41,6 +41,15 @@ TEST(Shell, LeavesTheRestToARealShell) {
     EXPECT_THROW(parse_shell_line(line), UsageError) << line;
 }
 
+TEST(Shell, AWordIsPutClearOfAnyQuotes) {
+  const std::string text = put_into_shell_text(R"(a @ 'b\@' "c\"@" \'@)", "@", shell_quote("x 'y"));
+  EXPECT_EQ(shell_split(text), (Words{"a", "x 'y", R"(b\x 'y)", R"(c"x 'y)", "'x 'y"}));
+}
+
+TEST(Shell, CommandsAreFoundPastALoneApostrophe) {
+  EXPECT_EQ(commands_in("# it's\nopt a.ll\ncat <<E\nit's\nE\nllc a.ll\n").back(), (Words{"llc", "a.ll"}));
+}
+
 TEST(RunLines, FollowLit) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"; RUN: llc < %s | FileCheck %s\n", "llc < ./a.ll | FileCheck ./a.ll"},
