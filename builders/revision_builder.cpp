@@ -51,12 +51,6 @@ void RevisionBuilder::require_quick_folders() {
 }
 
 fs::path RevisionBuilder::check_out(const Revision& revision) {
-  require_quick_folders();
-  move_checkout(revision);
-  return workspace().checkout().source();
-}
-
-void RevisionBuilder::move_checkout(const Revision& revision) {
   log_.show({.what = "checking out"});
   Revision needed = revision;
   if (!needs_all_folders_)
@@ -68,6 +62,7 @@ void RevisionBuilder::move_checkout(const Revision& revision) {
   } else {
     move();
   }
+  return workspace().checkout().source();
 }
 
 void RevisionBuilder::lend_checkout(const std::function<void()>& work) {
@@ -123,7 +118,7 @@ BuildResult RevisionBuilder::run_builder(BuildSite site) {
 Made RevisionBuilder::attempt(const Revision& revision, bool is_transplant, const Remedies& remedies,
                               const std::optional<PairCache>& cache) {
   const bool was_empty = workspace().is_empty();
-  if (facts().needs_checkout) move_checkout(revision);
+  if (facts().needs_checkout) check_out(revision);
   Made made{workspace().site_for(revision, facts().key)};
   made.site.is_transplant = is_transplant;
   made.site.clean = cache;
@@ -183,13 +178,16 @@ Made RevisionBuilder::build(const Revision& revision, bool is_transplant, Remedi
 }
 
 std::shared_ptr<FreshBuild> RevisionBuilder::build_afresh(const Revision& revision, const Remedies& remedies,
-                                                          const PairCache& cache) {
+                                                          const PairCache& cache, bool with_checkout) {
   require_quick_folders();
   // The user's commands may run ccache with settings of their own, so they never read a cache.
   const PairCache allowed{cache.folder, cache.may_read && !facts().runs_user_commands};
   const auto build_side = [&] {
     auto fresh = std::make_shared<FreshBuild>(workspace_);
-    fresh->in_place([&] { fresh->made = attempt(revision, false, remedies, allowed); });
+    fresh->in_place([&] {
+      if (with_checkout && !facts().needs_checkout) check_out(revision);
+      fresh->made = attempt(revision, false, remedies, allowed);
+    });
     return fresh;
   };
   auto fresh = build_side();

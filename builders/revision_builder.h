@@ -27,7 +27,7 @@ class RevisionBuilder {
   // It is made on first use, so that a run which builds nothing checks nothing out.
   Workspace& workspace();
 
-  // Moves the quick checkout.
+  // Moves the checkout that is in place, and undoes what a test has edited there.
   fs::path check_out(const Revision& revision);
 
   // Even those that the builder does not read.
@@ -66,7 +66,7 @@ class RevisionBuilder {
 
   // With exactly these remedies. The cache must outlive the build, because a lower layer may lie in it.
   std::shared_ptr<FreshBuild> build_afresh(const Revision& revision, const Remedies& remedies,
-                                           const PairCache& cache);
+                                           const PairCache& cache, bool with_checkout = false);
 
   // A test that runs in the checkout that is in place goes through this, and gives its programs the variables
   // that it gets. It throws if what they did cannot be believed.
@@ -75,7 +75,6 @@ class RevisionBuilder {
  private:
   [[nodiscard]] const BuilderFacts& facts() const { return builder_->facts(); }
   void require_quick_folders();
-  void move_checkout(const Revision& revision);
   void lend_checkout(const std::function<void()>& work);
   Made attempt(const Revision& revision, bool is_transplant, const Remedies& remedies,
                const std::optional<PairCache>& cache);

@@ -45,4 +45,9 @@ class Proof {
   Trial trial_;
 };
 
+inline const Trial& trial_behind(const Ruling& ruling) {
+  const auto* proof = std::get_if<Proof>(&ruling);
+  return proof != nullptr ? proof->trial() : std::get<Objection>(ruling).trial;
+}
+
 }  // namespace bisect

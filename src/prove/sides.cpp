@@ -5,7 +5,6 @@
 #include "bisect/base/hash.h"
 #include "bisect/history/tree_diff.h"
 #include "bisect/model/file_kinds.h"
-#include "builders/common/ccache.h"
 #include "builders/common/remedies.h"
 
 namespace bisect {
@@ -112,21 +111,20 @@ Sides::Kept Sides::build(const Revision& revision, const Remedies& remedies, std
     fs::create_directories(folder);
     cache.reset(new Cache{folder, revision, source_of(revision), remedies});
   }
-  const std::shared_ptr<FreshBuild> fresh = maker.build_afresh(revision, remedies, {cache->folder, may_read});
+  const std::shared_ptr<FreshBuild> fresh =
+      maker.build_afresh(revision, remedies, {cache->folder, may_read}, for_script);
   Supply supply;
   fresh->in_place([&] { supply = builds_->take_in(fresh->made); });
   supply.is_from_nothing = true;
-  const auto* toolchain = std::get_if<Toolchain>(&supply.product);
+  auto* toolchain = std::get_if<Toolchain>(&supply.product);
+  if (toolchain != nullptr && for_script) toolchain->checkout = fresh->made.site.source;
   const bool is_in_checkout = for_script || (toolchain != nullptr && toolchain->runs_in_checkout);
   supply.in_place = [&maker, fresh, cache, is_in_checkout](const TestRun& test) {
-    // A script may build the project itself, through the user's ccache.
-    const auto without_caches = [&](Environment variables) {
-      variables.merge(without_cached_objects());
-      test(variables);
-    };
     fresh->in_place([&] {
-      if (is_in_checkout) return maker.run_in_checkout(without_caches);
-      test({});
+      if (!is_in_checkout) return test({});
+      // A script's edits must not reach its next run. Those of the user's build command belong to the side.
+      if (maker.builder().facts().profile != Profile::script) maker.check_out(fresh->made.site.revision);
+      maker.run_in_checkout(test);
     });
   };
   return {source_of(revision), cache, supply};

@@ -66,7 +66,8 @@ void check_toolchains(RunContext& run, size_t recipe) {
   for (size_t i = 0; i < targets.size(); ++i) {
     const auto& [prober, revision] = targets[i];
     prober->set_reference(record.reference);
-    const bool is_later_release = failing && i > *failing && !targets[*failing].second.is_commit();
+    const bool is_later_release =
+        !run.good && failing && i > *failing && !targets[*failing].second.is_commit();
     if ((is_later_release && !has_seen_input_accepted(*prober)) || (run.good && revision.id == run.good->id))
       learn_good_behaviour(prober->seen(revision), *prober, run.recorder);
   }

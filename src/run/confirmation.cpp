@@ -28,14 +28,13 @@ void confirm_findings(RunContext& run, size_t recipe) {
       claim = verifier.claim_about(before, after,
                                    {record.metric, effect->change, run.request.least_effect, effect->change});
     const Ruling ruling = prove(claim, std::nullopt, prober.runner());
-    const auto* proof = std::get_if<Proof>(&ruling);
-    const Trial& trial = proof != nullptr ? proof->trial() : std::get<Objection>(ruling).trial;
+    const Trial& trial = trial_behind(ruling);
     const auto cell_for = [&](const SideRuns& side) {
       const Judgement judgement = prober.tested_as({.runs = side.runs, .unbuildable = side.unbuildable});
       return CellRecord{side.revision, judgement.verdict, judgement.detail};
     };
-    found.confirmation =
-        Confirmation{profile, proof != nullptr, cell_for(trial.sides[0]), cell_for(trial.sides[1])};
+    found.confirmation = Confirmation{profile, std::holds_alternative<Proof>(ruling),
+                                      cell_for(trial.sides[0]), cell_for(trial.sides[1])};
     if (trial.comparison) found.confirmation->effect = trial.comparison->effect;
   }
   run.use_profile(searched);

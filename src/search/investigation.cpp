@@ -13,6 +13,7 @@ namespace bisect {
 namespace {
 
 const char* remedy_for_equal_ends(const Failure& failure) {
+  if (failure.is_compared) return "Only standard output and the status are compared.";
   if (failure.is_runaway()) return "If it is only slow, give a longer --timeout.";
   if (contains(failure.output, "not found"))
     return "If it needs another program of the project, add --target NAME.";

@@ -110,8 +110,10 @@ void confirm_failure(Prober& prober, const Revision& origin, RunRecorder& record
 bool learn_good_behaviour(const Observation& seen, Prober& prober, RunRecorder& recorder) {
   const auto diagnostic = plain_diagnostic_in(seen, prober.criteria());
   if (!diagnostic) return false;
-  recorder.note(fmt::format("{} rejects the input ({}), so a plain diagnostic counts as good.",
-                            short_id(seen.revision.id), diagnostic->summary));
+  const char* text = diagnostic->is_compared
+                         ? "What {} does counts as good: {}."
+                         : "{} rejects the input ({}), so a plain diagnostic counts as good.";
+  recorder.note(fmt::format(fmt::runtime(text), short_id(seen.revision.id), diagnostic->summary));
   prober.accept_as_good(*diagnostic);
   return true;
 }

@@ -71,19 +71,20 @@ Ruling Verifier::ask(const Claim& claim, const std::optional<Revision>& bad_end)
   recorder_.set_heading("verifying on clean builds");
   Ruling ruling = prove(claim, bad_end, prober_.runner());
   if (!prober_.recipe().is_current()) throw StartAgain();  // the sides may have had different tests
-  if (const auto* proof = std::get_if<Proof>(&ruling)) {
-    for (const SideRuns& side : claim.metric ? std::vector<SideRuns>{} : proof->trial().sides)
-      prober_.note_trial(revision_of(side, claim, bad_end), side, false);
-    return ruling;
+  auto* objection = std::get_if<Objection>(&ruling);
+  if (claim.metric && objection != nullptr && can_trust_less()) throw samples_disagree;
+  if (claim.metric) return ruling;
+  const Trial& trial = trial_behind(ruling);
+  const auto at_fault = objection != nullptr ? objection->side : std::nullopt;
+  for (size_t i = 0; i < trial.sides.size(); ++i) {
+    if (i != at_fault) prober_.note_trial(revision_of(trial.sides[i], claim, bad_end), trial.sides[i], false);
   }
-  auto& objection = std::get<Objection>(ruling);
-  if (claim.metric && can_trust_less()) throw samples_disagree;
-  if (!objection.side) return ruling;
-  const SideRuns& side = objection.trial.sides[*objection.side];
+  if (!at_fault) return ruling;
+  const SideRuns& side = trial.sides[*at_fault];
   const Revision& revision = revision_of(side, claim, bad_end);
   learn_from(revision, side);
   if (const Observation& seen = prober_.seen(revision); seen.mark)
-    objection.reason =
+    objection->reason =
         fmt::format("It rests on {}, which is {}.", short_id(revision.id), prober_.judgement_of(seen).detail);
   return ruling;
 }

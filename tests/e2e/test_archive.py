@@ -166,13 +166,14 @@ def test_sides_from_two_compilers_are_never_compared(repo, bisect, worker, archi
     assert (report["outcome"], report["findings"]) == ("not-reproduced", [])
 
 
-def test_a_toolchain_that_is_passed_on_keeps_the_name_of_its_compiler(repo, bisect, worker, archive, tmp_path):
-    history(repo, culprit=1, commits=1)
+def test_entries_of_two_compilers_steer_but_are_no_pair(repo, bisect, worker, archive):
+    culprit = history(repo, culprit=2, commits=3)
+    assert worker.raw(*adding(repo, archive, span=(0, 1))) == 0, worker.stderr
     worker.env["CC"], worker.env["CXX"] = "clang", "clang++"
-    assert worker.raw(*adding(repo, archive)) == 0, worker.stderr
-    assert bisect("run", *repo.ends(), "--archive", archive, "--", "tool")["cost"]["builds"] == 0
-    assert bisect.raw(*adding(repo, tmp_path / "second")) == 0, bisect.stderr
-    assert all("clang" in entry["compiler"] for entry in entries(tmp_path / "second").values())
+    assert worker.raw(*adding(repo, archive, span=(2, 3))) == 0, worker.stderr
+    report = bisect("run", *repo.ends(), "--archive", archive, "--", "tool")
+    assert found(report) == [("cause", culprit)] and report["cost"]["builds"] == 2
+    assert set(origins(report).values()) == {"archive"}
 
 
 def test_two_machines_may_add_at_once(repo, bisect, worker, archive):

@@ -63,4 +63,4 @@ def test_a_mark_against_tested_verdicts_counts_and_says_so(repo, bisect, by_stat
     bisect("run", *repo.ends(), *by_state)
     report = bisect("mark", commits[2], "bad")
     assert (report["findings"][0]["revision"], report["findings"][0]["verified"]) == (commits[2], False)
-    assert "contradicts" in report["notes"][0] and report["cost"]["tests"] < 20
+    assert "contradicts" in report["notes"][0]

@@ -39,7 +39,7 @@ def test_finds_a_step_under_noise_with_its_interval(repo, bisect, measured):
     assert 50 < effect["interval"][0] < effect["change"] < effect["interval"][1] < 150
     assert "95% interval" in bisect.stderr
     again = bisect(*command)
-    assert again["cost"]["tests"] == 2 + 2 * again["findings"][0]["effect"]["samples"]
+    assert again["cost"]["tests"] == 2 * again["findings"][0]["effect"]["samples"]
 
 
 def test_finds_every_step_of_a_size(repo, bisect, measured):

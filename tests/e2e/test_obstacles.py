@@ -43,7 +43,7 @@ def test_carries_a_change_to_old_revisions(repo, bisect, as_patch):
     finding, = bisect(*command)["findings"]
     assert (finding["revision"], finding["verified"]) == (culprit, False)
     assert "Both were built with" in finding["explanation"]
-    assert bisect(*command)["cost"]["builds"] == 0
+    assert {probe["origin"] for probe in bisect(*command)["probes"]} == {"remembered"}
     assert bisect.raw("report", "--json", "r.json") == bisect.raw("verify", "r.json", "--repo", repo.path, "-y") == 0
 
 

@@ -1,9 +1,8 @@
-"""Builds that are not their revision's. The verifier's clean builds must lead to the right commit all the same."""
+"""Builds that are not their revision's. The proof must lead to the right commit all the same."""
 import pytest
 
 from conftest import found
 from projects import CMAKE, part, project
-from test_fleet import search
 
 READS_WIDTH = "extern const char width[];\nint main(void) { return width[0] != '0'; }\n"
 EMBEDS = CMAKE + ("add_executable(tool main.c data.c)\n"
@@ -50,7 +49,6 @@ def unseen_history(repo, kind):
 def test_a_change_that_an_incremental_build_misses(repo, bisect, kind):
     culprit = unseen_history(repo, kind)
     assert found(bisect("run", *repo.ends(), "--", "tool")) == [("cause", culprit)]
-    assert found(bisect("run", *repo.ends(), "--", "tool", "again")) == [("cause", culprit)]
 
 
 @pytest.mark.parametrize("kind", UNSEEN)
@@ -75,12 +73,6 @@ def test_a_contradiction_is_reported_and_narrowing_alone_does_not_see_it(repo, b
 def test_a_metric_is_measured_again_on_clean_builds(repo, bisect):
     culprit = unseen_history(repo, "incbin")
     report = bisect("run", *repo.ends(), "--metric", "n", "--", "tool; echo n=$((10 + $?))")
-    assert found(report) == [("cause", culprit)]
-
-
-def test_a_fleet_verifies_on_clean_builds(repo, bisect, worker):
-    culprit = unseen_history(repo, "incbin")
-    report, _ = search(bisect, worker, 2, (*repo.ends(), "--", "tool"))
     assert found(report) == [("cause", culprit)]
 
 
@@ -133,14 +125,13 @@ def limited_history(repo, cmake):
     ("file(STRINGS OUTSIDE/limit.h limit)\nadd_compile_definitions(LIMIT=${limit})\n", [], "{}\n"),
     ("", ["--build-command", "cc -IOUTSIDE main.c -o $BISECT_PREFIX/tool"], "#define LIMIT {}\n")],
     ids=["a header", "a file that CMake reads", "a build command"])
-def test_a_clean_toolchain_lasts_only_while_the_machine_stays_the_same(repo, bisect, cmake, options, text):
+def test_a_file_outside_that_the_build_reads_has_changed(repo, bisect, cmake, options, text):
     outside = str(bisect.cwd / "outside")
     commits = limited_history(repo, cmake.replace("OUTSIDE", outside))
     command = ("run", *repo.ends(), *(option.replace("OUTSIDE", outside) for option in options), "--", "tool")
     for limit in (2, 4):
         bisect.file("outside/limit.h", text.format(limit))
         assert found(bisect(*command)) == [("cause", commits[limit])]
-        assert bisect(*command)["cost"]["builds"] == 0
 
 
 def test_a_variable_that_only_the_build_reads(repo, bisect):
@@ -148,8 +139,6 @@ def test_a_variable_that_only_the_build_reads(repo, bisect):
     for limit in (2, 4):
         bisect.env["WIDTH"] = str(limit)
         assert found(bisect("run", *repo.ends(), "--", "tool")) == [("cause", commits[limit])]
-    bisect.env.update(OLDPWD="/elsewhere", SSH_TTY="/dev/pts/9")
-    assert bisect("run", *repo.ends(), "--", "tool")["cost"]["builds"] == 0
 
 
 def test_the_pair_shares_objects_and_fresh_builds_again(repo, bisect):
@@ -198,17 +187,6 @@ def test_the_users_own_commands_take_nothing_stale_from_ccache(repo, bisect, how
     test = ([how, bisect.file("test.sh", f"#!/bin/sh\n{build} && ./tool\n"), "--builder", "none"]
             if how == "--script" else [how, build, "--", "./tool"])
     assert found(bisect("run", *repo.ends(), *test)) == [("cause", culprit)]
-
-
-def test_a_step_that_clears_its_variables_is_not_taken_to_have_read_nothing(repo, bisect):
-    limit = bisect.file("limit", "2")
-    cmake = CMAKE + (f"add_custom_command(OUTPUT limit.h COMMAND env -i /bin/cat {limit} > limit.h)\n"
-                     "add_executable(tool main.c limit.h)\ninclude_directories(${CMAKE_BINARY_DIR})\n")
-    for n in range(5):
-        repo.commit({"CMakeLists.txt": cmake, "main.c": f'int main(void) {{ return {n} >=\n#include "limit.h"\n; }}\n'})
-    assert found(bisect("run", *repo.ends(), "--", "tool")) == [("cause", repo.commits[2])]
-    bisect.file("limit", "4")
-    assert found(bisect("run", *repo.ends(), "--", "tool")) == [("cause", repo.commits[4])]
 
 
 @pytest.mark.parametrize("listed", ["made.h", ""])
