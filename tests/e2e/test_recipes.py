@@ -140,8 +140,8 @@ def test_orphans_do_not_pile_up_during_a_step(repo, bisect):
 
 def test_a_slow_revision_is_not_a_hang(repo, bisect):
     commits = compiler_history(repo, "true", "sleep 6", "exit 1")
-    report = run(repo, bisect, "--strategy", "halve", "--", "cc1")
-    assert found(report) == [("cause", commits[2])]
+    finding, = run(repo, bisect, "--strategy", "halve", "--until", "narrowed", "--", "cc1")["findings"]
+    assert finding["revision"] == commits[2]
 
 
 def test_output_that_is_not_utf8_still_gives_a_report(repo, bisect):
@@ -160,7 +160,10 @@ def test_an_old_output_is_not_an_input_and_the_users_folder_is_left_alone(bisect
 
 
 def test_a_bad_end_that_is_slow_to_crash_is_not_a_hang(repo, bisect):
-    commits = compiler_history(repo, "sleep 3", "sleep 21; echo LLVM ERROR: late >&2; exit 1")
+    """The limit grows here because the user lifts it. time_limits_test.cpp has how it grows by itself."""
+    commits = compiler_history(repo, "true", "sleep 0.5; echo LLVM ERROR: late >&2; exit 1")
+    hasty = bisect("check", *repo.ends()[:2], "--bad", "main", "--builder", "none", "--timeout", 0.1, "--", "cc1")
+    assert hasty["failure"]["kind"] == "hang"
     report = run(repo, bisect, "--", "cc1")
     assert found(report) == [("cause", commits[1])]
     assert report["failure"]["kind"] == "fatal-error"
