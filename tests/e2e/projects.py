@@ -1,5 +1,12 @@
 """Small CMake projects in C, which compiles quickly."""
-CMAKE = "cmake_minimum_required(VERSION 3.20)\nproject(p C)\n"
+# CMake would spend three quarters of each configure on identifying the compiler. Clang takes GCC's options too.
+CMAKE = """cmake_minimum_required(VERSION 3.20)
+set(CMAKE_C_COMPILER_ID GNU)
+set(CMAKE_C_COMPILER_ID_RUN ON)
+set(CMAKE_C_COMPILER_FORCED ON)
+set(CMAKE_EXECUTABLE_FORMAT ELF)
+project(p C)
+"""
 
 
 def part(number, faults=0, version=0):

@@ -2,8 +2,6 @@
 import pytest
 
 from conftest import found, verdicts
-from fixtures import kernelc_demo
-from fixtures.product import ROOT
 from projects import CMAKE, part, project
 
 
@@ -12,12 +10,6 @@ def simple_history(repo):
     for n in range(1, 8):
         repo.commit({"part1.c": part(1, faults=1)} if n == 5 else {"part0.c": part(0, version=n)})
     return repo.commits[5]
-
-
-def test_the_demo_finds_both_bugs_in_real_gpu_code(tmp_path):
-    crash, wrong_code = kernelc_demo.run(tmp_path / "demo")
-    assert "Cannot select" in crash["failure"]["summary"]
-    assert wrong_code["failure"]["kind"] == "wrong-output"
 
 
 def test_nothing_is_built_twice(repo, bisect):
@@ -115,20 +107,6 @@ def test_the_prebuilt_builder_needs_no_checkout(repo, bisect):
     report = bisect("run", *repo.ends(), "--builder", "prebuilt", "--build-command", "./fetch.sh", "--", "llc")
     assert found(report) == [("cause", commits[6])]
     assert report["cost"]["builds"] == 0 and not list(bisect.home.glob("workspaces/*/source/state"))
-
-
-def test_a_newer_cmake_takes_old_policies_and_scans_for_no_modules(repo, bisect):
-    code = ("cmake_minimum_required(VERSION {})\nproject(p CXX)\nset(CMAKE_CXX_STANDARD 20)\n"
-            "add_executable(tool a.cpp b.cpp)\n")
-    repo.commit({"CMakeLists.txt": code.format("2.8"), "a.cpp": "int main() { return 0; }\n",
-                 "b.cpp": "#include <cstddef>\n"})
-    repo.commit({"CMakeLists.txt": code.format("3.28")})
-    culprit = repo.commit({"a.cpp": "int main() { return 1; }\n"})
-    bisect.env.update(PATH=f"{ROOT}/build/conda-cmake/bin:{bisect.env['PATH']}", CXX="clang++-19")
-    report = bisect("check", *repo.ends(), "--", "tool")
-    assert verdicts(report) == {repo.commits[0]: "good", culprit: "bad"}
-    report = bisect("run", *repo.ends(), "--", "tool")
-    assert found(report) == [("cause", culprit)] and report["cost"]["cached"] > 0
 
 
 @pytest.mark.parametrize("is_installed", [False, True])

@@ -23,7 +23,7 @@ def test_halving_that_is_stopped_names_no_answer(repo, tmp_path, monkeypatch):
     for n in range(1, 6):
         repo.commit({"part1.c": part(1, faults=int(n >= 3), version=n)})
     monkeypatch.setenv("BISECT_DEV_FOLDER", str(tmp_path / "work"))
-    row = compare([*map(str, repo.ends()), "--ways", "halve", "--halve-for", "0.2", "--", "sleep 1; tool"])["halve"]
+    row = compare([*map(str, repo.ends()), "--ways", "halve", "--halve-for", "0.01", "--", "sleep 9; tool"])["halve"]
     assert row["stopped"] and "answer" not in row
 
 

@@ -75,8 +75,11 @@ def test_what_cannot_be_explained_says_why(repo, bisect, by_state):
 
 
 def test_reduces_c(bisect, toolchains):
-    """A stand-in for the compiler, because cvise runs it a thousand times."""
-    bisect.file("a.c", "int unused;\nint trigger, kept;\n")
+    """With all of its passes, cvise takes a minute even on this."""
+    passes = bisect.file("../passes.json", '{"first": [], "main": [{"pass": "lines", "arg": "None"}], "last": []}')
+    cvise = bisect.file("../bin/cvise", f'#!/bin/sh\nexec {shutil.which("cvise")} --pass-group-file {passes} "$@"\n')
+    bisect.env["PATH"] = f"{cvise.parent}:{bisect.env['PATH']}"
+    bisect.file("a.c", "int unused;\nint trigger;\nint kept;\n")
     releases = toolchains("grep -q kept $1", "! grep -q trigger $1 || kill -SEGV $$")
     report = bisect("reduce", *releases, "--good", "../r0", "--bad", "../r1", "--", "kc", "a.c")
     reduced = report["recipes"][0]["reduced"]

@@ -44,9 +44,9 @@ def test_filling_at_random_moments(bisect, disk, tmp_path):
     commits, rng = construct(tmp_path / "repo"), random.Random(0)
     arguments = ("--repo", tmp_path / "repo", "--good", commits[0], "--bad", "main", "--", "tool")
     outcomes = []
-    for _ in range(8):
+    for number in range(8):
         process = bisect.start("run", "--json", "-", *arguments)
-        time.sleep(rng.uniform(0, 1))
+        time.sleep(rng.uniform(0, number / 6))  # the first run meets a full disk however fast the machine is
         disk.fill()
         report = json.loads(process.communicate()[0])
         disk.free()

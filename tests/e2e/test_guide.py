@@ -1,4 +1,4 @@
-"""Every command of the guide works as typed, and prints what the guide shows."""
+"""The demo works, and every command of the guide works as typed and prints what the guide shows."""
 import os
 import re
 import subprocess
@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from conftest import llvm
-from fixtures import practice
+from fixtures import kernelc_demo, practice
 from fixtures.product import ROOT, program
 
 TASKS = {part.partition("\n")[0]: part for part in (ROOT / "docs/guide.md").read_text().split("\n## ")[1:]}
@@ -38,12 +38,18 @@ def test_a_task(bisect, task):
         assert result.returncode == 0 and re.fullmatch(pattern_of(shown), result.stdout), command + result.stdout
 
 
+def test_the_demo_finds_both_bugs_in_real_gpu_code(tmp_path):
+    crash, wrong_code = kernelc_demo.run(tmp_path / "demo")
+    assert "Cannot select" in crash["failure"]["summary"]
+    assert wrong_code["failure"]["kind"] == "wrong-output"
+
+
 # Faults that real releases have, by their version. The fix is the only change from old to new.
 REAL_FAULTS = {
     "crash.c": "#if __clang_major__ == 19\n#pragma clang __debug crash\n#endif\nint x;\n",
     "wrong.c": 'int printf(const char*, ...);\nint main(void) { printf("%d\\n", __clang_major__ == 19 ? 255 : -1); }\n',
     "slow.c": "#define A(x) x x x x x x x x\nint f(int n) {\n#if __clang_major__ == 19\n"
-              "A(A(A(A(n = n * n + 1;))))\n#endif\n  return n;\n}\n",
+              "A(A(A(n = n * n + 1; n = n * n + 1;)))\n#endif\n  return n;\n}\n",
     "old.c": "int a[__clang_major__ == 15 ? -1 : 1];\n",
 }
 

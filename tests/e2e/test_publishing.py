@@ -4,11 +4,11 @@ import json
 import os
 import random
 import threading
-import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from buildmaster import wait_for
 from conftest import found, write
 from test_sharing import render
 
@@ -149,11 +149,9 @@ def test_a_patch_leaves_the_times_of_the_users_objects(repo, bisect):
 
 def test_the_scratch_of_a_killed_run_goes_and_a_live_runs_stays(repo, bisect, toolchains):
     releases = toolchains("true")
-    waiting = bisect.start("check", *releases, "--timeout", 60, "--", "kc && sleep 50")
+    waiting = bisect.start("check", *releases, "--timeout", 600, "--", "kc && sleep 600")
     try:
-        deadline = time.monotonic() + 20
-        while not (made := list(bisect.home.glob("scratch/1/*/*"))) and time.monotonic() < deadline:
-            time.sleep(0.02)
+        made = wait_for(lambda: list(bisect.home.glob("scratch/1/*/*")))
         bisect("check", *releases, "--", "kc")
         assert made[0].parent.exists()
     finally:

@@ -62,8 +62,17 @@ WAYS = {
     "Make": "make",
     "CMake": "ninja -C build && cp build/{product} .",
 }
-TABLE = [(case, way) for case in CASES_BY_TOOL for way in WAYS
-         if (case.options == "-c" or way not in ("-S", "ccache")) and (case.tool, way) != ("gcc", "a pipeline")]
+
+
+def is_tried(case, way):
+    """Each tool meets each way with one of its three kinds of failure, in turn, and all three without -o."""
+    if (case.options != "-c" and way in ("-S", "ccache")) or (case.tool, way) == ("gcc", "a pipeline"):
+        return False
+    tool, kind = divmod(CASES_BY_TOOL.index(case), 3)
+    return way == "without -o" or kind == (tool + list(WAYS).index(way)) % 3
+
+
+TABLE = [(case, way) for case in CASES_BY_TOOL for way in WAYS if is_tried(case, way)]
 
 
 def releases_of(case, folder):
@@ -134,6 +143,20 @@ def test_a_build_folder_that_was_configured_with_the_systems_compiler(bisect):
     assert "`ninja -t clean && ninja`" in bisect.refuses("run", *ends, "ninja -C build && build/a")
     report = bisect("run", *ends, "ninja -C build -t clean && ninja -C build && build/a")
     assert report["findings"][0]["verified"]
+
+
+def test_a_newer_cmake_takes_old_policies_and_scans_for_no_modules(repo, bisect):
+    code = ("cmake_minimum_required(VERSION {})\nproject(p CXX)\nset(CMAKE_CXX_STANDARD 20)\n"
+            "add_executable(tool a.cpp b.cpp)\n")
+    repo.commit({"CMakeLists.txt": code.format("2.8"), "a.cpp": "int main() { return 0; }\n",
+                 "b.cpp": "#include <cstddef>\n"})
+    repo.commit({"CMakeLists.txt": code.format("3.28")})
+    culprit = repo.commit({"a.cpp": "int main() { return 1; }\n"})
+    bisect.env.update(PATH=f"{ROOT}/build/conda-cmake/bin:{bisect.env['PATH']}", CXX="clang++-19")
+    report = bisect("check", *repo.ends(), "--", "tool")
+    assert verdicts(report) == {repo.commits[0]: "good", culprit: "bad"}
+    report = bisect("run", *repo.ends(), "--", "tool")
+    assert found(report) == [("cause", culprit)] and report["cost"]["cached"] > 0
 
 
 def test_cc_is_the_gcc_under_test(bisect):

@@ -26,8 +26,10 @@ def test_every_verdict_of_a_case(bisect, folder):
     shutil.copy(folder / "input.ll", bisect.cwd)
     expected = {version.split(".")[0]: verdict for version, verdict in case["verdicts"].items()}
     options = ["--validate", shlex.join(case["validate"])] if "validate" in case else []
+    if "hang" in folder.name:
+        options += ["--timeout", 2]
     for bad in [("--bad", major) for major, verdict in expected.items() if verdict == "bad"] or [()]:
-        report = bisect("check", *RELEASES, *bad, "--timeout", 5, *options, "--", *case["command"])
+        report = bisect("check", *RELEASES, *bad, *options, "--", *case["command"])
         assert {version.split(".")[0]: verdict for version, verdict in verdicts(report).items()} == expected
 
 

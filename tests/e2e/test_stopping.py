@@ -83,8 +83,8 @@ def test_make_removes_its_half_output_at_the_time_limit(repo, bisect):
     repo.commit({"Makefile": "out:\n\techo half > out; grep -q g state || sleep 600; echo whole > out\n"})
     commits = repo.states("gb")
     script = bisect.file("t.sh", "#!/bin/sh\nmake && grep whole out\n")
-    for revision, verdict in ((commits[1], "bad"), (commits[0], "good")):
-        report = bisect("check", "--repo", repo.path, "--bad", revision, "--timeout", "2", "--script", script)
+    for revision, limit, verdict in ((commits[1], 1, "bad"), (commits[0], 600, "good")):
+        report = bisect("check", "--repo", repo.path, "--bad", revision, "--timeout", limit, "--script", script)
         assert verdicts(report) == {revision: verdict}
 
 
