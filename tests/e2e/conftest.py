@@ -17,6 +17,8 @@ SCHEMA = json.loads((ROOT / "src/report/report.schema.json").read_text())
 VALIDATOR = jsonschema.validators.validator_for(SCHEMA)(SCHEMA)
 VALIDATOR.check_schema(SCHEMA)
 STATUS = {"found": 0, "checked": 0, "error": 1, "ambiguous": 3, "not-reproduced": 4}
+needs_llvm = pytest.mark.skipif(not all(map(shutil.which, ("llc-14", "clang-14"))),
+                                reason="`./dev test quick` does not install LLVM")
 
 
 class Repo:
@@ -67,6 +69,7 @@ class Bisect:
     """The program, with a home of its own. Every report is checked against the schema and the exit status."""
 
     libraries = None
+    started = []
 
     def __init__(self, folder):
         self.home, self.cwd = folder / "home", folder / "cwd"
@@ -97,8 +100,10 @@ class Bisect:
     def start(self, *arguments):
         if self.libraries and not self.wrapper and not self.home.exists():
             shutil.copytree(self.libraries, self.home / "preload")
-        return subprocess.Popen(self.command(*arguments), cwd=self.cwd, env=self.env, text=True, errors="replace",
-                                stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        process = subprocess.Popen(self.command(*arguments), cwd=self.cwd, env=self.env, text=True, errors="replace",
+                                   stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        self.started.append(process)
+        return process
 
     def raw(self, *arguments):
         process = self.start(*arguments)
@@ -158,6 +163,16 @@ def preloaded_libraries(tmp_path_factory):
     first.file("bin/kc", "#!/bin/sh\n")
     first("check", "--toolchain", ".", "--", "kc")
     Bisect.libraries = first.home / "preload"
+
+
+@pytest.fixture(autouse=True)
+def nothing_left_running():
+    """A test that has failed or run out of time would leave its bisect to slow the others."""
+    yield
+    while Bisect.started:
+        process = Bisect.started.pop()
+        process.kill()
+        process.wait()
 
 
 @pytest.fixture

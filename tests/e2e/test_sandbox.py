@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from conftest import Bisect, found, llvm, verdicts_in_order, write
+from conftest import Bisect, found, llvm, needs_llvm, verdicts_in_order, write
 from fixtures.product import ROOT, program
 
 BACK_ENDS = ["overlay", "landlock"]
@@ -205,6 +205,7 @@ def test_a_run_says_when_there_is_no_sandbox(bisect, toolchains):
     assert "There is no sandbox here" in bisect.stderr and mine.exists()
 
 
+@needs_llvm
 def test_bisect_changes_no_input_in_a_writable_folder(bisect, back_end):
     files = {"a.ll": "```\n" + (ROOT / "tests/fixtures/cases/nvptx-i24-return/input.ll").read_text() + "```\n",
              "b.ll": (ROOT / "tests/fixtures/cases/nvptx-i24-return/input.ll").read_text(), "a.out": "mine"}
@@ -221,6 +222,7 @@ def test_a_refusal_that_the_test_keeps_quiet_about_is_no_verdict(bisect, toolcha
     assert f"does not let it: {tmp_path}/out" in report["message"]
 
 
+@needs_llvm
 def test_source_that_quotes_a_refusal_is_none(bisect, back_end):
     bisect.file("a.c", 'int a = "Permission denied" + "Read-only";\n')
     assert verdicts_in_order(bisect("check", *llvm(14), "--any-failure", "--", "clang -c a.c")) == ["bad"]
