@@ -66,4 +66,14 @@ Words changed_paths(git_repository* repo, const std::string& old_tree, const std
   return diff.take();
 }
 
+bool changes_any(git_repository* repo, const std::string& old_tree, const std::string& new_tree,
+                 const std::set<std::string>& files) {
+  const auto holds_one = [&](const std::string& folder) {
+    const auto next = files.lower_bound(folder + "/");
+    return next != files.end() && next->starts_with(folder + "/");
+  };
+  const Words changed = changed_paths(repo, old_tree, new_tree, holds_one);
+  return std::any_of(changed.begin(), changed.end(), [&](auto& path) { return files.contains(path); });
+}
+
 }  // namespace bisect

@@ -38,12 +38,11 @@ std::string why_ambiguous(const std::vector<ObstacleRecord>& obstacles, const Re
         short_id(obstacle.first) + (obstacle.first == obstacle.last ? "" : " to " + short_id(obstacle.last));
     parts.push_back(fmt::format("{}: {} ({})", span, name_of(obstacle.verdict), obstacle.detail));
   }
-  return fmt::format("The revisions between them cannot be judged. {}. {} {}.", fmt::join(parts, "; "),
-                     obstacles.back().verdict != Verdict::other_failure
-                         ? "The nearest one that shows the failure is"
-                     : kind == FindingKind::fix ? "The failure sought turns into that one after"
-                                                : "That failure turns into the one sought at",
-                     short_id(bad.id));
+  const char* edge = "The nearest one that shows the failure is";
+  if (obstacles.back().verdict == Verdict::other_failure) {
+    edge = kind == FindingKind::fix ? "The failure sought turns into that one after" : "That failure turns into the one sought at";
+  }
+  return fmt::format("The revisions between them cannot be judged. {}. {} {}.", fmt::join(parts, "; "), edge, short_id(bad.id));
 }
 
 std::string two_steps(const Finding& finding, const ObstacleRecord& between) {
@@ -112,11 +111,11 @@ void link_reverts(std::vector<FindingRecord>& findings) {
 
 RunOutcome outcome_of(const std::vector<FindingRecord>& findings) {
   if (findings.empty()) return RunOutcome::not_reproduced;
-  return std::any_of(findings.begin(), findings.end(),
-                     [](auto& found) { return found.finding.revision.empty(); })
-             ? RunOutcome::ambiguous
-             : RunOutcome::found;
+  const auto names_none = [](const FindingRecord& found) { return found.finding.revision.empty(); };
+  return std::any_of(findings.begin(), findings.end(), names_none) ? RunOutcome::ambiguous : RunOutcome::found;
 }
+
+bool rules_out(Find find, FindingKind kind) { return find == (kind == FindingKind::cause ? Find::fix : Find::cause); }
 
 }  // namespace
 
@@ -200,9 +199,7 @@ void rank_findings(const RevisionLine& line, std::vector<RecipeRecord>& recipes)
 }
 
 void keep_what_was_asked_for(Find find, RecipeRecord& record) {
-  std::erase_if(record.findings, [&](const FindingRecord& found) {
-    return find == (found.finding.kind == FindingKind::cause ? Find::fix : Find::cause);
-  });
+  std::erase_if(record.findings, [&](const FindingRecord& found) { return rules_out(find, found.finding.kind); });
   record.outcome = outcome_of(record.findings);
 }
 
@@ -220,9 +217,19 @@ void note_nothing_beyond(const Revision& farthest, FindingKind kind, const Revis
                       line.repository()->git_command("fetch --unshallow");
 }
 
-bool has_found(const RecipeRecord& record, FindingKind kind) {
+bool is_known(const Finding& finding, const RecipeRecord& record) {
   return std::any_of(record.findings.begin(), record.findings.end(),
-                     [&](auto& found) { return found.finding.kind == kind; });
+                     [&](auto& other) { return other.finding.candidates == finding.candidates; });
+}
+
+bool is_still_wanted(FindingKind kind, Find find, const RecipeRecord& record) {
+  return find != Find::implied && !rules_out(find, kind) &&
+         std::none_of(record.findings.begin(), record.findings.end(), [&](auto& found) { return found.finding.kind == kind; });
+}
+
+void note_superseded(const SupersededRecord& earlier, FindingKind kind, RunRecorder& recorder) {
+  recorder.note(fmt::format("{} was a {} too, but {} takes it back, so it does not explain the {} end.", short_id(earlier.revision),
+                            name_of(kind), short_id(earlier.reverted_by), name_of(new_behaviour(kind))));
 }
 
 }  // namespace bisect

@@ -10,18 +10,6 @@
 namespace bisect {
 namespace {
 
-bool edits_any(const Repository& repository, const Revision& before, const Revision& after,
-               const Words& sorted_paths) {
-  const auto holds_one = [&](const std::string& folder) {
-    const auto next = std::lower_bound(sorted_paths.begin(), sorted_paths.end(), folder + "/");
-    return next != sorted_paths.end() && next->starts_with(folder + "/");
-  };
-  const Words changed = changed_paths(repository.handle(), before.tree, after.tree, holds_one);
-  return std::any_of(changed.begin(), changed.end(), [&](auto& path) {
-    return std::binary_search(sorted_paths.begin(), sorted_paths.end(), path);
-  });
-}
-
 // The route runs from the finding to the commit that takes it back. Nothing if the new behaviour is then
 // first seen in that commit, which has thus only put the same change in another way.
 std::optional<FindingRecord> search_without(const TakenBack& lines, const Route& route, FindingKind kind,
@@ -68,12 +56,13 @@ std::vector<Undoing> undoings_along(const std::vector<Revision>& line, const Rep
   Words paths = changed_paths(repository.handle(), repository.commit(commit.parents.at(0)).tree, commit.tree);
   std::erase_if(paths, [](const std::string& path) { return is_test_path(path) || is_prose(path); });
   std::sort(paths.begin(), paths.end());
+  const std::set<std::string> files(paths.begin(), paths.end());
   std::vector<Undoing> undoings;
   for (size_t at = 1; at < line.size(); ++at) {
     const bool says_so = !reverted_by(line[at]).empty() && commit.id.starts_with(reverted_by(line[at]));
     // A blobless clone would have to fetch every version of the files, so there only the message is gone by.
     if (!says_so &&
-        (repository.partial() != nullptr || !edits_any(repository, line[at - 1], line[at], paths)))
+        (repository.partial() != nullptr || !changes_any(repository.handle(), line[at - 1].tree, line[at].tree, files)))
       continue;
     TakenBack lines(repository, commit, line[at - 1], line[at], paths);
     if (says_so || !lines.empty()) undoings.push_back({at, says_so, std::move(lines)});
