@@ -70,7 +70,6 @@ class Turns : public Meter {
   // Each round starts with another side, so that none always runs on a warm cache.
   void run_round() {
     if (rounds_ > 0 && rounds_ < (claim_.metric ? least_rounds : rounds_in_own_tick)) wait_for_next_tick();
-    last_start_ = now();
     for (size_t turn = 0; turn < supplies_.size(); ++turn) {
       const size_t which = (turn + rounds_) % supplies_.size();
       SideRuns& side = trial_.sides[which];
@@ -79,6 +78,7 @@ class Turns : public Meter {
       side.runs.push_back(bench_.run(supplies_[which], runs_long ? claim_.hang_limit : claim_.time_limit));
     }
     ++rounds_;
+    last_end_ = now();
   }
 
   [[nodiscard]] bool needs_another_round() const {
@@ -119,8 +119,9 @@ class Turns : public Meter {
 
   void wait_for_next_tick() const {
     if (bench_.tick <= 0) return;
-    const double left = (std::floor(last_start_ / bench_.tick) + 1) * bench_.tick - now();
-    if (left > 0) sleep_unless_interrupted(std::min(left, bench_.tick));
+    // The clock that time() reads lags by a few milliseconds.
+    const double left = (std::floor(last_end_ / bench_.tick) + 1.02) * bench_.tick - now();
+    if (left > 0) sleep_unless_interrupted(std::min(left, 2 * bench_.tick));
   }
 
   const Claim& claim_;
@@ -128,7 +129,7 @@ class Turns : public Meter {
   const TestBench& bench_;
   Trial& trial_;
   size_t rounds_ = 0;
-  double last_start_ = 0;
+  double last_end_ = 0;
   Samples values_{{}, {}};
 };
 

@@ -40,9 +40,11 @@ std::string why_ambiguous(const std::vector<ObstacleRecord>& obstacles, const Re
   }
   const char* edge = "The nearest one that shows the failure is";
   if (obstacles.back().verdict == Verdict::other_failure) {
-    edge = kind == FindingKind::fix ? "The failure sought turns into that one after" : "That failure turns into the one sought at";
+    edge = kind == FindingKind::fix ? "The failure sought turns into that one after"
+                                    : "That failure turns into the one sought at";
   }
-  return fmt::format("The revisions between them cannot be judged. {}. {} {}.", fmt::join(parts, "; "), edge, short_id(bad.id));
+  return fmt::format("The revisions between them cannot be judged. {}. {} {}.", fmt::join(parts, "; "), edge,
+                     short_id(bad.id));
 }
 
 std::string two_steps(const Finding& finding, const ObstacleRecord& between) {
@@ -112,10 +114,13 @@ void link_reverts(std::vector<FindingRecord>& findings) {
 RunOutcome outcome_of(const std::vector<FindingRecord>& findings) {
   if (findings.empty()) return RunOutcome::not_reproduced;
   const auto names_none = [](const FindingRecord& found) { return found.finding.revision.empty(); };
-  return std::any_of(findings.begin(), findings.end(), names_none) ? RunOutcome::ambiguous : RunOutcome::found;
+  return std::any_of(findings.begin(), findings.end(), names_none) ? RunOutcome::ambiguous
+                                                                   : RunOutcome::found;
 }
 
-bool rules_out(Find find, FindingKind kind) { return find == (kind == FindingKind::cause ? Find::fix : Find::cause); }
+bool rules_out(Find find, FindingKind kind) {
+  return find == (kind == FindingKind::cause ? Find::fix : Find::cause);
+}
 
 }  // namespace
 
@@ -199,7 +204,8 @@ void rank_findings(const RevisionLine& line, std::vector<RecipeRecord>& recipes)
 }
 
 void keep_what_was_asked_for(Find find, RecipeRecord& record) {
-  std::erase_if(record.findings, [&](const FindingRecord& found) { return rules_out(find, found.finding.kind); });
+  std::erase_if(record.findings,
+                [&](const FindingRecord& found) { return rules_out(find, found.finding.kind); });
   record.outcome = outcome_of(record.findings);
 }
 
@@ -224,12 +230,14 @@ bool is_known(const Finding& finding, const RecipeRecord& record) {
 
 bool is_still_wanted(FindingKind kind, Find find, const RecipeRecord& record) {
   return find != Find::implied && !rules_out(find, kind) &&
-         std::none_of(record.findings.begin(), record.findings.end(), [&](auto& found) { return found.finding.kind == kind; });
+         std::none_of(record.findings.begin(), record.findings.end(),
+                      [&](auto& found) { return found.finding.kind == kind; });
 }
 
 void note_superseded(const SupersededRecord& earlier, FindingKind kind, RunRecorder& recorder) {
-  recorder.note(fmt::format("{} was a {} too, but {} takes it back, so it does not explain the {} end.", short_id(earlier.revision),
-                            name_of(kind), short_id(earlier.reverted_by), name_of(new_behaviour(kind))));
+  recorder.note(fmt::format("{} was a {} too, but {} takes it back, so it does not explain the {} end.",
+                            short_id(earlier.revision), name_of(kind), short_id(earlier.reverted_by),
+                            name_of(new_behaviour(kind))));
 }
 
 }  // namespace bisect

@@ -61,8 +61,8 @@ std::vector<Undoing> undoings_along(const std::vector<Revision>& line, const Rep
   for (size_t at = 1; at < line.size(); ++at) {
     const bool says_so = !reverted_by(line[at]).empty() && commit.id.starts_with(reverted_by(line[at]));
     // A blobless clone would have to fetch every version of the files, so there only the message is gone by.
-    if (!says_so &&
-        (repository.partial() != nullptr || !changes_any(repository.handle(), line[at - 1].tree, line[at].tree, files)))
+    if (!says_so && (repository.partial() != nullptr ||
+                     !changes_any(repository.handle(), line[at - 1].tree, line[at].tree, files)))
       continue;
     TakenBack lines(repository, commit, line[at - 1], line[at], paths);
     if (says_so || !lines.empty()) undoings.push_back({at, says_so, std::move(lines)});

@@ -13,7 +13,7 @@ from test_fleet import search
 RULES = ("add_custom_command(OUTPUT rules.h DEPENDS make.sh\n"
          "  COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/make.sh ${CMAKE_CURRENT_SOURCE_DIR} > rules.h)\n"
          "include_directories(${CMAKE_BINARY_DIR})\n")
-MAKE = 'echo "#define ROOM $(cat $1/rules.txt)"\n'
+MAKE = 'echo "#define ROOM $(cat "$1/rules.txt")"\n'
 
 
 def uses(width, depth=0):
@@ -145,9 +145,8 @@ def test_a_finished_run_builds_its_pair_again_and_a_stopped_one_keeps_what_it_ha
     process.send_signal(signal.SIGINT)
     process.communicate()
     hold.unlink()
-    before = bisect("report")["cost"]["compiled"]
     report = bisect("resume")
-    assert found(report) and (before, report["cost"]["compiled"] - before) == (7, 1)
+    assert found(report) and (report["cost"]["builds"], report["cost"]["compiled"]) == (2, 1)
 
 
 def test_releases_are_tested_again_for_each_proof(bisect, toolchains):

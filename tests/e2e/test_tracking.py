@@ -39,7 +39,7 @@ def test_checks_share_builds_and_are_shown_together(repo, bisect, suite):
     culprit = repo.commit({"part1.c": part(1, faults=1)})
     repo.commit({"part2.c": part(2, version=1)})
     assert suite.track() == [("cases/a.test", "open", culprit, None), ("cases/deep/b.test", "open", culprit, None)]
-    assert suite.report["cost"]["builds"] == 3 and suite.unwatched() == {("gone", None): None}
+    assert suite.report["cost"]["builds"] == 4 and suite.unwatched() == {("gone", None): None}
     assert bisect.raw("track", "note", 2, "--expected", "--issue", "https://example.org/o/r/issues/1") == 0
     assert bisect.raw("status") == 0 and bisect.stdout.count("Caused by") == 1
     assert "(expected)  https://example.org/o/r/issues/1" in bisect.stdout

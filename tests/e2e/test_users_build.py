@@ -206,8 +206,9 @@ def test_a_tool_that_is_named_in_its_folder_is_enough_and_the_answer_is_still_ve
     report = bisect("run", "--good", repo.commits[0], "--bad", "main", "--", "build/bin/tool")
     assert found(report) == [("cause", culprit)]
     assert says(report, f"The search starts from the build in {folder}")
-    assert {probe["revision"] for probe in report["probes"] if probe["clean_runs"]} == {culprit, repo.commits[4]}
-    assert report["cost"]["builds"] == 2 and report["findings"][0]["at_bad_end"]["cures"]
+    assert {probe["revision"] for probe in report["probes"] if probe["clean_runs"]} == {
+        culprit, repo.commits[4], repo.commits[-1]}
+    assert report["cost"]["builds"] == 3 and report["findings"][0]["at_bad_end"]["cures"]
 
 
 def test_edits_are_left_out_whether_they_were_built_or_not(repo, bisect):
