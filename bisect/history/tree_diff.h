@@ -5,6 +5,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <string>
 
 #include "bisect/base/text.h"
@@ -19,5 +20,9 @@ inline constexpr const char* empty_tree = "4b825dc642cb6eb9a060e54bf8d69288fbee4
 // A folder that `enter` declines is listed as itself, with a trailing slash.
 Words changed_paths(git_repository* repo, const std::string& old_tree, const std::string& new_tree,
                     const std::function<bool(const std::string& folder)>& enter = nullptr);
+
+// Only the folders that hold one of the files are opened.
+bool changes_any(git_repository* repo, const std::string& old_tree, const std::string& new_tree,
+                 const std::set<std::string>& files);
 
 }  // namespace bisect

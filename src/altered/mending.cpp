@@ -26,16 +26,6 @@ std::set<std::string> files_in_error(const Observation& broken, const Repository
   return files;
 }
 
-bool edits_any(const Repository& repository, const Revision& parent, const Revision& commit,
-               const std::set<std::string>& files) {
-  const auto holds_one = [&](const std::string& folder) {
-    return std::any_of(files.begin(), files.end(),
-                       [&](auto& file) { return file.starts_with(folder + "/"); });
-  };
-  const Words changed = changed_paths(repository.handle(), parent.tree, commit.tree, holds_one);
-  return std::any_of(changed.begin(), changed.end(), [&](auto& path) { return files.contains(path); });
-}
-
 }  // namespace
 
 std::string carry_advice(const Observation& broken, const std::optional<Revision>& later,
@@ -51,16 +41,15 @@ std::string carry_advice(const Observation& broken, const std::optional<Revision
   const std::set<std::string> files = files_in_error(broken, repository);
   recorder.set_heading("looking for a commit that mends the build");
   for (const bool is_blind : {false, true}) {
-    const size_t reach = is_blind        ? std::min(commits.size(), commits_tried_blindly + 1)
-                         : files.empty() ? 0
-                                         : commits.size();
+    if (!is_blind && files.empty()) continue;
+    const size_t reach = is_blind ? std::min(commits.size(), commits_tried_blindly + 1) : commits.size();
     int tries = 0;
     for (size_t i = 0; i < reach && tries < most_tries; ++i) {
       throw_if_interrupted();
       const Revision& commit = commits[i];
       if (commit.id == base.id || commit.parents.empty()) continue;
       const Revision parent = repository.commit(commit.parents[0]);
-      if (edits_any(repository, parent, commit, files) == is_blind) continue;
+      if (changes_any(repository.handle(), parent.tree, commit.tree, files) == is_blind) continue;
       const auto tree = move_whole_change(scratch, base.tree, parent.tree, commit.tree,
                                           [](const std::string& /*path*/) { return true; });
       if (!tree || *tree == base.tree) continue;

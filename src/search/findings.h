@@ -35,7 +35,14 @@ void describe_commit(const RevisionLine& line, FindingRecord& record);
 void note_nothing_beyond(const Revision& farthest, FindingKind kind, const RevisionLine& line,
                          RecipeRecord& record);
 
-bool has_found(const RecipeRecord& record, FindingKind kind);
+// Whether the record has a finding with the same candidates.
+bool is_known(const Finding& finding, const RecipeRecord& record);
+
+// Whether --find names this kind, and none of it has been found yet.
+bool is_still_wanted(FindingKind kind, Find find, const RecipeRecord& record);
+
+// Tells the user that the finding does not explain the range's end.
+void note_superseded(const SupersededRecord& earlier, FindingKind kind, RunRecorder& recorder);
 
 // Drops the findings of the kind that was not asked for, and sets the outcome from the rest.
 void keep_what_was_asked_for(Find find, RecipeRecord& record);

@@ -13,6 +13,7 @@ namespace bisect {
 namespace {
 
 const char* remedy_for_equal_ends(const Failure& failure) {
+  if (failure.is_compared) return "Only standard output and the status are compared.";
   if (failure.is_runaway()) return "If it is only slow, give a longer --timeout.";
   if (contains(failure.output, "not found"))
     return "If it needs another program of the project, add --target NAME.";
@@ -29,7 +30,7 @@ void announce(const Route& route, RunRecorder& recorder) {
         fmt::format("{} and {} are on different branches, so the search goes through their merge base, {}.",
                     good, bad, short_id(route.revisions[route.base].id)));
   }
-  const char* sought = route.diverges() ? "change" : route.base == 0 ? "cause" : "fix";
+  const std::string sought = route.diverges() ? "change" : name_of(route.kind_of(1));
   recorder.say(fmt::format("Looking for the {} in {}, between good {} and bad {}.", sought,
                            counted(route.last(), route.revisions[0].is_commit() ? "commit" : "release"), good,
                            bad));
@@ -110,9 +111,7 @@ FindingRecord Investigation::lasting_finding(Searched& result) {
       }
       found = verified_finding(result = std::move(later));
     }
-    recorder_.note(fmt::format("{} was a {} too, but {} takes it back, so it does not explain the {} end.",
-                               short_id(finding.revision), name_of(finding.kind), short_id(reversal->by.id),
-                               is_cause ? "bad" : "good"));
+    note_superseded(superseded.back(), finding.kind, recorder_);
     found.superseded = std::move(superseded);
   }
   return found;
@@ -121,9 +120,7 @@ FindingRecord Investigation::lasting_finding(Searched& result) {
 void Investigation::conclude(Searched result) {
   FindingRecord record = lasting_finding(result);
   const Finding& finding = record.finding;
-  if (std::any_of(record_.findings.begin(), record_.findings.end(),
-                  [&](auto& other) { return other.finding.candidates == finding.candidates; }))
-    return;
+  if (is_known(finding, record_)) return;
   describe_commit(line_, record);
   const auto& [route, bracket] = result;
   if (finding.verified && record.commit) {
@@ -252,11 +249,11 @@ void Investigation::run(const std::optional<Revision>& good, const std::optional
     if (!result.bracket.good) return explain_no_good(result);
     conclude(std::move(result));
   }
-  const auto lacks = [&](FindingKind kind) { return !has_found(record_, kind); };
-  const bool wants_cause = find == Find::implied ? !good : find != Find::fix;
-  if (wants_cause && hinted && lacks(FindingKind::cause)) search_and_conclude(*hinted, bad_);
-  if (wants_cause && lacks(FindingKind::cause)) look_outward(FindingKind::cause);
-  if (find != Find::implied && find != Find::cause && lacks(FindingKind::fix)) look_outward(FindingKind::fix);
+  const Find wanted = find == Find::implied && !good ? Find::cause : find;
+  if (hinted && is_still_wanted(FindingKind::cause, wanted, record_)) search_and_conclude(*hinted, bad_);
+  for (const FindingKind kind : {FindingKind::cause, FindingKind::fix}) {
+    if (is_still_wanted(kind, wanted, record_)) look_outward(kind);
+  }
   if (find == Find::all) look_for_more_changes();
   keep_what_was_asked_for(find, record_);
 }

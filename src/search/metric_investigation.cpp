@@ -33,9 +33,7 @@ void MetricInvestigation::add(const Route& route, const MetricStep& step) {
   }
   if (finding.revision.empty()) finding.explanation = "The revisions between them cannot be measured.";
   if (!finding.revision.empty()) weigh_alterations(prober_, route, step.bracket, record);
-  if (std::any_of(record_.findings.begin(), record_.findings.end(),
-                  [&](auto& other) { return other.finding.candidates == finding.candidates; }))
-    return;
+  if (is_known(finding, record_)) return;
   record.effect = step.effect;
   const Claim claim =
       verifier_.claim_about(route.revisions[step.bracket.good.value()], route.revisions[step.bracket.bad],
@@ -131,10 +129,7 @@ void MetricInvestigation::go_past_reversals(const Revision& bad, Find find) {
   const auto lasting = std::find_if(findings.begin(), findings.end(), [&](const FindingRecord& found) {
     return found.finding.kind == FindingKind::cause && !is_superseded(found);
   });
-  for (const auto& earlier : superseded)
-    recorder_.note(
-        fmt::format("{} was a cause too, but {} takes it back, so it does not explain the bad end.",
-                    short_id(earlier.revision), short_id(earlier.reverted_by)));
+  for (const auto& earlier : superseded) note_superseded(earlier, FindingKind::cause, recorder_);
   if (find == Find::all || lasting == findings.end()) return;
   lasting->superseded = superseded;
   std::erase_if(findings, is_superseded);
@@ -192,9 +187,7 @@ void MetricInvestigation::run(const Revision& good, const Revision& bad, Find fi
   if (!lies_beyond) search(sampler);
   if (line_.repository() != nullptr) go_past_reversals(bad, find);
   for (const FindingKind kind : {FindingKind::cause, FindingKind::fix}) {
-    const bool is_wanted =
-        find != Find::implied && find != (kind == FindingKind::cause ? Find::fix : Find::cause);
-    if (is_wanted && !has_found(record_, kind)) look_outward(bad, kind);
+    if (is_still_wanted(kind, find, record_)) look_outward(bad, kind);
   }
   keep_what_was_asked_for(find, record_);
 }

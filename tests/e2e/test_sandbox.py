@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from conftest import Bisect, found, llvm, verdicts_in_order, write
+from conftest import Bisect, found, llvm, needs_llvm, verdicts_in_order, write
 from fixtures.product import ROOT, program
 
 BACK_ENDS = ["overlay", "landlock"]
@@ -205,6 +205,7 @@ def test_a_run_says_when_there_is_no_sandbox(bisect, toolchains):
     assert "There is no sandbox here" in bisect.stderr and mine.exists()
 
 
+@needs_llvm
 def test_bisect_changes_no_input_in_a_writable_folder(bisect, back_end):
     files = {"a.ll": "```\n" + (ROOT / "tests/fixtures/cases/nvptx-i24-return/input.ll").read_text() + "```\n",
              "b.ll": (ROOT / "tests/fixtures/cases/nvptx-i24-return/input.ll").read_text(), "a.out": "mine"}
@@ -215,12 +216,22 @@ def test_bisect_changes_no_input_in_a_writable_folder(bisect, back_end):
     assert {name: (bisect.cwd / name).read_text() for name in files} == files
 
 
+def test_an_input_leaves_a_link_in_a_writable_folder_alone(bisect, toolchains, back_end):
+    real = bisect.file("real/a.ll", "```\n; fenced\n```\n")
+    bisect.file("sub/link", Path("../real"))
+    report = bisect("check", *toolchains('test "$(cat "$1")" = "; fenced"'), "--writable", "sub", "--",
+                    "kc", "sub/link/a.ll")
+    assert verdicts_in_order(report) == ["good"]
+    assert (bisect.cwd / "sub/link").is_symlink() and real.read_text() == "```\n; fenced\n```\n"
+
+
 def test_a_refusal_that_the_test_keeps_quiet_about_is_no_verdict(bisect, toolchains, tmp_path):
     use(bisect, "landlock")
     report = bisect("check", *toolchains(f"(echo code >{tmp_path}/out) 2>&-"), "--", "kc")
     assert f"does not let it: {tmp_path}/out" in report["message"]
 
 
+@needs_llvm
 def test_source_that_quotes_a_refusal_is_none(bisect, back_end):
     bisect.file("a.c", 'int a = "Permission denied" + "Read-only";\n')
     assert verdicts_in_order(bisect("check", *llvm(14), "--any-failure", "--", "clang -c a.c")) == ["bad"]
