@@ -189,7 +189,8 @@ class CMakeBuilder : public Builder {
     arguments.emplace_back(fast ? "-DCMAKE_BUILD_TYPE=Debug" : "-DCMAKE_BUILD_TYPE=Release");
     if (profile_ == Profile::release) return arguments;
     std::string flags = fast ? "-O0" : "-O2";
-    for (const auto& folder : {site.source, build_folder}) {
+    // For a fresh build, ccache gives the compiler the source's path from the build folder.
+    for (const auto& folder : {site.source, site.source.lexically_relative(build_folder), build_folder}) {
       if (shortens_paths()) flags += " " + shell_quote("-fmacro-prefix-map=" + folder.string() + "/=");
     }
     for (const char* language : {"C", "CXX"}) {

@@ -149,6 +149,14 @@ def test_a_finished_run_builds_its_pair_again_and_a_stopped_one_keeps_what_it_ha
     assert found(report) and (report["cost"]["builds"], report["cost"]["compiled"]) == (2, 1)
 
 
+def test_a_side_has_the_binaries_of_a_quick_build(repo, bisect):
+    repo.commit(project())
+    repo.commit({"part1.c": part(1, faults=1)})
+    for until in ("narrowed", "verified"):
+        bisect("run", *repo.ends(), "--until", until, "--", "tool")
+    assert len(list(bisect.home.glob("toolchains/files/*"))) == 2
+
+
 def test_releases_are_tested_again_for_each_proof(bisect, toolchains):
     releases = toolchains("true", "echo 'LLVM ERROR: no' >&2; exit 1")
     for _ in range(2):
