@@ -8,7 +8,7 @@ bisect_layer(bisect_probe FOLDERS supply prove probe hints altered search USES b
 bisect_layer(bisect_run FOLDERS explain manual run fleet USES bisect_probe)
 bisect_layer(bisect_track FOLDERS track USES bisect_run bisect_report)
 bisect_layer(bisect_share FOLDERS share USES bisect_track)
-bisect_layer(bisect_cli FOLDERS cli USES bisect_share CLI11::CLI11)
 
-add_executable(bisect main.cpp)
-target_link_libraries(bisect PRIVATE bisect_cli)
+file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(bisect ${commands})
+target_link_libraries(bisect PRIVATE bisect_share CLI11::CLI11)

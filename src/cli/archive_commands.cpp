@@ -41,8 +41,7 @@ void add_range(ArchiveArguments arguments, const Words& command) {
 
 void list_entries(const std::string& place) try {
   auto listings = Archive(place).index();
-  std::stable_sort(listings.begin(), listings.end(),
-                   [](const auto& a, const auto& b) { return a.time < b.time; });
+  std::ranges::stable_sort(listings, [](const auto& a, const auto& b) { return a.time < b.time; });
   for (auto& listing : listings) {
     std::cout << printable(fmt::format("{}  {}  {}; {}; {}; {}\n", short_id(listing.commit),
                                        format_time(listing.time), fmt::join(listing.settings["profile"], " "),
@@ -61,12 +60,9 @@ void add_archive_commands(CLI::App& app, Program& program) {
       *app.add_subcommand("archive", "Keep built revisions for a team")->require_subcommand(1);
   CLI::App& add = *archive.add_subcommand("add", "Build revisions for a command, and add them")
                        ->callback([arguments, &program] { add_range(*arguments, program.command); });
-  add.add_option("range", arguments->range, "OLD..NEW, with both ends, or one revision")
-      ->type_name("RANGE")
-      ->required();
-  add.add_option("--to", arguments->place, "The archive's folder")->type_name("DIR")->required();
-  add.add_option("--every", arguments->every, "Take every Nth commit of the main line (default: 1)")
-      ->type_name("N")
+  add_value(add, "range RANGE", arguments->range, "OLD..NEW, with both ends, or one revision")->required();
+  add_value(add, "--to DIR", arguments->place, "The archive's folder")->required();
+  add_value(add, "--every N", arguments->every, "Take every Nth commit of the main line (default: 1)")
       ->check(CLI::Range(1, 1000000).description(""));
   add_publish_option(add, arguments->build_command);
   add_shared_options(add, arguments->run);
@@ -74,11 +70,9 @@ void add_archive_commands(CLI::App& app, Program& program) {
                                   "--any-failure", "--carry", "--fresh", "--json"})
     add.remove_option(add.get_option(of_a_search));
 
-  archive.add_subcommand("list", "Show its entries")
-      ->callback([arguments] { list_entries(arguments->place); })
-      ->add_option("archive", arguments->place, "Its folder or address")
-      ->type_name("DIR|URL")
-      ->required();
+  CLI::App& list = *archive.add_subcommand("list", "Show its entries");
+  add_value(list, "archive DIR|URL", arguments->place, "Its folder or address")->required();
+  list.callback([arguments] { list_entries(arguments->place); });
 }
 
 }  // namespace bisect

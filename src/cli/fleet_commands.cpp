@@ -7,7 +7,6 @@
 #include "src/cli/console.h"
 #include "src/cli/output.h"
 #include "src/cli/running.h"
-#include "src/report/fields.h"
 #include "src/report/formats.h"
 #include "src/share/portable.h"
 #include "src/store/blob.h"
@@ -86,15 +85,14 @@ void probe(const FleetArguments& arguments) {
   Console console;
   const RemoteResult result = carry_out_probe(asked, arguments.places, home, store, console);
   const auto passes = [](const Outcome& outcome) {
-    return std::all_of(outcome.cells.begin(), outcome.cells.end(),
-                       [](const Cell& cell) { return cell.status == CellStatus::passed; });
+    return std::ranges::all_of(outcome.cells,
+                               [](const Cell& cell) { return cell.status == CellStatus::passed; });
   };
   const std::vector<Outcome> outcomes = result.all_outcomes();
-  const std::string summary =
-      result.unbuildable
-          ? "does not build"
-          : fmt::format("passed {} of {}", std::count_if(outcomes.begin(), outcomes.end(), passes),
-                        counted(outcomes.size(), "run"));
+  const std::string summary = result.unbuildable
+                                  ? "does not build"
+                                  : fmt::format("passed {} of {}", std::ranges::count_if(outcomes, passes),
+                                                counted(outcomes.size(), "run"));
   console.say(short_id(result.revision) + " " + summary);
   output.write({{"schema", 1},
                 {"kind", "result"},
@@ -143,32 +141,22 @@ void add_fleet_commands(CLI::App& app, Program& program) {
   add_shared_options(next, arguments->run);
   add_goal_options(next, arguments->run);
   add_post_options(next, arguments->run.post);
-  next.add_option("-k,--count", arguments->run.invocation.width,
-                  "How many probes can run at once (default: 1)")
-      ->check(CLI::Range(1, 4096).description(""))
-      ->type_name("N");
-  next.add_option("--run", arguments->run.run,
-                  "Go on with this run, in place of its options (default: the latest)")
-      ->type_name("RUN");
+  add_value(next, "-k,--count N", arguments->run.invocation.width,
+            "How many probes can run at once (default: 1)")
+      ->check(CLI::Range(1, 4096).description(""));
+  add_value(next, "--run RUN", arguments->run.run,
+            "Go on with this run, in place of its options (default: the latest)");
   next.callback([arguments, &program] { program.status = propose(*arguments, program.command); });
 
   CLI::App& run = *app.add_subcommand("probe", "Build and test one probe that `next` proposed");
-  run.add_option("file", arguments->files, "One element of its `probes`")
-      ->type_name("FILE|-")
-      ->required()
-      ->expected(1);
-  run.add_option("--repo", arguments->places.repository, "This machine's clone (default: the same path)")
-      ->type_name("DIR");
-  run.add_option("--layer", arguments->places.layer, "This machine's copy of the other layer")
-      ->type_name("DIR");
-  run.add_option("--json", arguments->run.json, "Where to write the result (default: -)")
-      ->type_name("FILE|-");
+  add_value(run, "file FILE|-", arguments->files, "One element of its `probes`")->required()->expected(1);
+  add_value(run, "--repo DIR", arguments->places.repository, "This machine's clone (default: the same path)");
+  add_value(run, "--layer DIR", arguments->places.layer, "This machine's copy of the other layer");
+  add_value(run, "--json FILE|-", arguments->run.json, "Where to write the result (default: -)");
   run.callback([arguments] { probe(*arguments); });
 
   CLI::App& fold = *app.add_subcommand("record", "Add the results of `probe` to their run, in any order");
-  fold.add_option("files", arguments->files, "Each holds a result, or an array of them")
-      ->type_name("FILE|-")
-      ->required();
+  add_value(fold, "files FILE|-", arguments->files, "Each holds a result, or an array of them")->required();
   fold.callback([arguments, &program] { program.status = record(arguments->files); });
 }
 

@@ -58,20 +58,15 @@ void add_recipe_commands(CLI::App& app, Program& program) {
     for (const auto& name : library_names())
       std::cout << fmt::format("{:<20}  {}\n", name, load_recipe({.recipe = name}).description);
   });
-  recipe.add_subcommand("show", "Print a recipe's files")
-      ->callback([arguments] { show_recipe(arguments->name); })
-      ->add_option("name", arguments->name, "A shipped recipe, or a recipe folder")
-      ->type_name("RECIPE")
-      ->required();
+  CLI::App& show = *recipe.add_subcommand("show", "Print a recipe's files");
+  add_value(show, "name RECIPE", arguments->name, "A shipped recipe, or a recipe folder")->required();
+  show.callback([arguments] { show_recipe(arguments->name); });
 
   CLI::App& create = *recipe.add_subcommand("new", "Write a recipe folder from a command or a bug report");
-  create.add_option("folder", arguments->name, "Where to write it")->type_name("DIR")->required();
-  create
-      .add_option("--from", arguments->from,
-                  "A bug report as Markdown or plain text, or the .sh file of a Clang crash")
-      ->type_name("FILE");
-  create.add_option("--validate", arguments->validate, "A last step that judges the output")
-      ->type_name("COMMAND");
+  add_value(create, "folder DIR", arguments->name, "Where to write it")->required();
+  add_value(create, "--from FILE", arguments->from,
+            "A bug report as Markdown or plain text, or the .sh file of a Clang crash");
+  add_value(create, "--validate COMMAND", arguments->validate, "A last step that judges the output");
   create.footer("Or give the command after --, as in: -- llc -mtriple=amdgcn crash.ll");
   create.callback([arguments, &program] { new_recipe(*arguments, program.command); });
 }

@@ -142,45 +142,36 @@ void add_result_commands(CLI::App& app, Program& program) {
   const auto arguments = std::make_shared<ResultArguments>();
 
   CLI::App& list = *app.add_subcommand("list", "List the runs, latest first");
-  list.add_option("--json", arguments->json, "Write their reports as one array")->type_name("FILE|-");
+  add_value(list, "--json FILE|-", arguments->json, "Write their reports as one array");
   list.callback([arguments] { list_runs(arguments->json); });
 
   CLI::App& report =
       *app.add_subcommand("report", "Show a run's result again, or a saved report in another form");
-  report
-      .add_option("run", arguments->source,
-                  "Its number (default: the latest), or a report as JSON or Markdown")
-      ->type_name("RUN|FILE");
-  auto* json = report.add_option("--json", arguments->json, "Write the JSON report")->type_name("FILE|-");
-  report.add_option("--format", arguments->format, "What to print (default: text)")
+  add_value(report, "run RUN|FILE", arguments->source,
+            "Its number (default: the latest), or a report as JSON or Markdown");
+  auto* json = add_value(report, "--json FILE|-", arguments->json, "Write the JSON report");
+  add_value(report, "--format text|json|markdown|html", arguments->format, "What to print (default: text)")
       ->check(CLI::IsMember(report_formats()).description(""))
-      ->type_name("text|json|markdown|html")
       ->excludes(json);
-  report.add_option("-o,--output", arguments->output, "Write that to a file")
-      ->type_name("FILE")
-      ->excludes(json);
+  add_value(report, "-o,--output FILE", arguments->output, "Write that to a file")->excludes(json);
   add_post_options(report, arguments->post);
   report.callback([arguments] { blaming_the_file(arguments->source, [&] { show_report(*arguments); }); });
 
   CLI::App& verify = *app.add_subcommand("verify", "Test a report's findings again, here");
-  verify.add_option("file", arguments->source, "A report as JSON, or the Markdown that holds it")
-      ->type_name("FILE")
+  add_value(verify, "file FILE", arguments->source, "A report as JSON, or the Markdown that holds it")
       ->required();
-  verify
-      .add_option("--repo", arguments->here.request.repository,
-                  "This machine's clone (default: the current one)")
-      ->type_name("DIR");
+  add_value(verify, "--repo DIR", arguments->here.request.repository,
+            "This machine's clone (default: the current one)");
   add_build_options(verify, arguments->here);
   add_writable_option(verify);
   verify.add_flag("-y,--yes", arguments->yes, "Run the report's commands without asking");
-  verify.add_option("--json", arguments->json, "Write the report of the last finding that is tested")
-      ->type_name("FILE|-");
+  add_value(verify, "--json FILE|-", arguments->json, "Write the report of the last finding that is tested");
   verify.callback([arguments, &program] {
     blaming_the_file(arguments->source, [&] { program.status = verify_report(*arguments); });
   });
 
   CLI::App& log = *app.add_subcommand("log", "Print a run's verdicts for `git bisect replay`");
-  log.add_option("run", arguments->run, "Its number (default: the latest)")->type_name("RUN");
+  add_value(log, "run RUN", arguments->run, "Its number (default: the latest)");
   log.callback([arguments] {
     const RunRecord run = stored_run(Store(Home::from_environment().database()), arguments->run);
     if (run.summary.repository.empty()) throw UsageError("run {} has no commits.", run.id);

@@ -8,39 +8,58 @@
 #include "src/cli/output.h"
 #include "src/cli/running.h"
 #include "src/manual/git_log.h"
-#include "src/manual/marks.h"
 
 namespace bisect {
 namespace {
 
 Request request_to_resume(const RunArguments& arguments, Store& store) {
   std::optional<std::int64_t> id = arguments.run;
-  for (const auto& run : id ? std::vector<RunRecord>{} : store.runs()) {
-    if (!id && (run.summary.outcome == RunOutcome::interrupted || run.summary.outcome == RunOutcome::error))
-      id = run.id;
+  if (!id) {
+    const auto runs = store.runs();
+    if (runs.empty()) throw UsageError("there is no run to resume. Start one with `bisect run`.");
+    const auto unfinished = std::ranges::find_if(runs, [](const RunRecord& run) {
+      return run.summary.outcome == RunOutcome::interrupted || run.summary.outcome == RunOutcome::error;
+    });
+    if (unfinished != runs.end()) id = unfinished->id;
   }
-  if (!id && store.runs().empty())
-    throw UsageError("there is no run to resume. Start one with `bisect run`.");
   Request request = request_of_run(store, id);
-  if (!arguments.until.empty()) request.until = parse_name<Until>(arguments.until);
+  if (arguments.request.until) request.until = arguments.request.until;
   return request;
 }
 
-// The marks are stored first, so a search that is under way picks them up.
+// The ids of what was typed for a run's commits or releases.
+Words revisions_to_mark(const Request& request, const RunRecord& run, Words typed) {
+  if (!request.repository.empty())
+    return resolve_revisions(
+        Repository(run.summary.repository.empty() ? request.repository : run.summary.repository), typed);
+  const auto releases =
+      find_releases(request.releases, request.toolchains, make_recipe(request.recipes[0])->needs(),
+                    Home::from_environment().cache);
+  for (auto& word : typed) word = releases[pick_release(releases, word)].toolchain.revision;
+  return typed;
+}
+
+// The marks are stored first, so a search that is under way picks them up. The verdict may be the first word
+// or the last.
 Request request_with_marks(const RunArguments& arguments, Store& store) {
   const RunRecord run = stored_run(store, arguments.run);
   Request request = Request::from_bytes(store.request_of(run.id));
   if (request.task != Task::search) throw UsageError("run {} is not a search. Name one with --run.", run.id);
-  mark_revisions(store, run, arguments.marked, !request.recipes.at(0).metric.empty(), [&](Words typed) {
-    if (!request.repository.empty())
-      return resolve_revisions(
-          Repository(run.summary.repository.empty() ? request.repository : run.summary.repository), typed);
-    const auto releases =
-        find_releases(request.releases, request.toolchains, make_recipe(request.recipes[0])->needs(),
-                      Home::from_environment().cache);
-    for (auto& word : typed) word = releases[pick_release(releases, word)].toolchain.revision;
-    return typed;
-  });
+  Words words = arguments.marked;
+  static const std::map<std::string, std::optional<Verdict>> verdicts{
+      {"good", Verdict::good}, {"bad", Verdict::bad}, {"skip", Verdict::untestable}, {"clear", std::nullopt}};
+  if (!verdicts.contains(words.back())) std::rotate(words.begin(), words.begin() + 1, words.end());
+  if (!verdicts.contains(words.back()) || words.size() < 2)
+    throw UsageError("give revisions, then good, bad, skip or clear, as in: bisect mark 1a2b3c4 good");
+  const std::optional<Verdict> verdict = verdicts.at(words.back());
+  words.pop_back();
+  if (!request.recipes.at(0).metric.empty() && verdict && is_decisive(*verdict))
+    throw UsageError("run {} measures a metric, so its revisions can only be skipped.", run.id);
+  words = revisions_to_mark(request, run, words);
+  if (verdict && verdict != Verdict::bad && has(words, run.summary.bad))
+    throw UsageError("{} is the bad end, which defines the failure. Start a run with another --bad.",
+                     short_id(run.summary.bad));
+  for (const auto& revision : words) store.save_mark(run.id, revision, verdict);
   restore_surroundings(request);
   return request;
 }
@@ -62,13 +81,12 @@ void add_run_commands(CLI::App& app, Program& program) {
                      *arguments);
   add_task("check", Task::check, "Give one verdict for each toolchain, without searching");
   add_task("pass", Task::pass, "Find the first pass invocation that causes the failure at --bad");
-  add_task("reduce", Task::reduce, "Shrink the input with llvm-reduce, keeping --bad bad and --good good")
-      .add_option("-o,--output", arguments->reduced_file, "Default: NAME.reduced.ll")
-      ->type_name("FILE");
+  CLI::App& reduce = add_task("reduce", Task::reduce,
+                              "Shrink the input with llvm-reduce, keeping --bad bad and --good good");
+  add_value(reduce, "-o,--output FILE", arguments->reduced_file, "Default: NAME.reduced.ll");
 
   CLI::App& resume = *app.add_subcommand("resume", "Go on with a run");
-  resume.add_option("run", arguments->run, "Its number (default: the latest that has not finished)")
-      ->type_name("RUN");
+  add_value(resume, "run RUN", arguments->run, "Its number (default: the latest that has not finished)");
   add_json_option(resume, *arguments);
   add_until_option(resume, *arguments);
   add_writable_option(resume);
@@ -80,10 +98,10 @@ void add_run_commands(CLI::App& app, Program& program) {
 
   CLI::App& mark =
       *app.add_subcommand("mark", "Give or correct a verdict by hand, and go on with the search");
-  mark.add_option("words", arguments->marked, "Revisions or ranges A..B, then good, bad, skip or clear")
-      ->type_name("REV... VERDICT")
+  add_value(mark, "words REV... VERDICT", arguments->marked,
+            "Revisions or ranges A..B, then good, bad, skip or clear")
       ->required();
-  mark.add_option("--run", arguments->run, "Its number (default: the latest)")->type_name("RUN");
+  add_value(mark, "--run RUN", arguments->run, "Its number (default: the latest)");
   const auto* later = mark.add_flag("--later")->description("Only record it; `bisect resume` goes on");
   add_json_option(mark, *arguments);
   mark.callback([arguments, &program, later] {

@@ -9,6 +9,7 @@
 #include "bisect/model/names.h"
 #include "bisect/sandbox/sandbox.h"
 #include "builders/registry.h"
+#include "src/cli/commands.h"
 
 namespace bisect {
 namespace {
@@ -18,10 +19,14 @@ bool can_only_be_program(const std::string& word) {
          nearest(word, library_names()).empty();
 }
 
-// An option that may be repeated, and takes one word each time.
-void add_list(CLI::App& group, const std::string& name, Words& list, const std::string& type,
-              const std::string& help) {
-  group.add_option(name, list, help)->type_name(type)->allow_extra_args(false);
+// `choices` is the names of the enumeration that the option takes: "plan|halve".
+template <Named Enum, typename Value>
+void add_choice(CLI::App& command, const std::string& name, const std::string& choices, Value& value,
+                const std::string& help) {
+  const auto set = [&value](const std::string& word) { value = parse_name<Enum>(word).value(); };
+  command.add_option_function<std::string>(name, set, help)
+      ->check(CLI::IsMember(split(choices, '|')).description(""))
+      ->type_name(choices);
 }
 
 void check_ends_to_compare(const Request& request) {
@@ -38,7 +43,6 @@ void check_ends_to_compare(const Request& request) {
 
 Request with_build_options(const RunArguments& arguments) {
   Request request = arguments.request;
-  request.build.profile = parse_name<Profile>(arguments.profile);
   for (const auto& definition : arguments.definitions) {
     if (!contains(definition, "=")) throw UsageError("-D{0} has no value. Write -D{0}=ON.", definition);
     request.build.cmake_options.push_back("-D" + definition);
@@ -48,11 +52,7 @@ Request with_build_options(const RunArguments& arguments) {
 
 Request request_from(const RunArguments& arguments, Words command) {
   Request request = with_build_options(arguments);
-  request.find = parse_name<Find>(arguments.find).value();
-  request.until = parse_name<Until>(arguments.until);
-  request.confirm_with = parse_name<Profile>(arguments.confirm_with);
   request.least_effect = arguments.least_percent / 100;
-  request.strategy = parse_name<Strategy>(arguments.strategy).value();
   // Wrappers tend to swallow the `--`, and a command without options does not need it.
   Words recipes = arguments.recipes;
   if (command.empty() && arguments.common.script.empty() && !recipes.empty() &&
@@ -89,61 +89,44 @@ void add_writable_option(CLI::App& command) {
 }
 
 void add_json_option(CLI::App& command, RunArguments& arguments) {
-  command
-      .add_option("--json", arguments.json, "Write the report; with -, standard output holds nothing else")
-      ->type_name("FILE|-");
+  add_value(command, "--json FILE|-", arguments.json,
+            "Write the report; with -, standard output holds nothing else");
 }
 
 void add_shared_options(CLI::App& command, RunArguments& arguments) {
   Request& request = arguments.request;
   const CLI::Validator not_empty(
       [](const std::string& text) { return trim(text).empty() ? "it is empty" : ""; }, "");
-  command
-      .add_option("recipe", arguments.recipes,
-                  "A shipped recipe, a recipe folder or .toml file, or a test with RUN: lines")
-      ->type_name("RECIPE");
-  command.add_option("--script", arguments.common.script, "A `git bisect run` script, run in the checkout")
-      ->type_name("FILE");
-  command
-      .add_option("--validate", arguments.common.validate,
-                  "Runs when the command succeeds; non-zero is a failure")
-      ->type_name("COMMAND");
+  add_value(command, "recipe RECIPE", arguments.recipes,
+            "A shipped recipe, a recipe folder or .toml file, or a test with RUN: lines");
+  add_value(command, "--script FILE", arguments.common.script,
+            "A `git bisect run` script, run in the checkout");
+  add_value(command, "--validate COMMAND", arguments.common.validate,
+            "Runs when the command succeeds; non-zero is a failure");
   command.add_flag("--compare-output", arguments.common.compares_output,
                    "Good is what the good end prints and returns, and bad what the bad end does");
-  command
-      .add_option("--repo", request.repository,
-                  "The repository, which is only read (default: the current one)")
-      ->type_name("DIR");
-  command.add_option("--good", request.good, "A revision without the failure")
-      ->type_name("REV")
-      ->check(not_empty);
-  command.add_option("--bad", request.bad, "A revision with the failure; what it shows defines \"bad\"")
-      ->type_name("REV")
+  add_value(command, "--repo DIR", request.repository,
+            "The repository, which is only read (default: the current one)");
+  add_value(command, "--good REV", request.good, "A revision without the failure")->check(not_empty);
+  add_value(command, "--bad REV", request.bad, "A revision with the failure; what it shows defines \"bad\"")
       ->check(not_empty);
   command.add_flag("--releases", request.releases, "Use the installed releases of LLVM, or of Halide");
-  command
-      .add_option("--timeout", request.timeout,
-                  "Past it, a run is a hang (default: derived from measured runs)")
-      ->type_name("SECONDS")
+  add_value(command, "--timeout SECONDS", request.timeout,
+            "Past it, a run is a hang (default: derived from measured runs)")
       ->check(CLI::Validator(
           [](const std::string& text) {
             return std::strtod(text.c_str(), nullptr) > 0 ? "" : "give seconds above zero";
           },
           ""));
-  auto* match = command.add_option("--match", request.match, "A failure is bad if its output matches")
-                    ->type_name("REGEX");
+  auto* match = add_value(command, "--match REGEX", request.match, "A failure is bad if its output matches");
   command.add_flag("--any-failure", request.any_failure, "Every failure is bad, not only the bad end's")
       ->excludes(match);
-  command
-      .add_option("--metric", arguments.common.metric,
-                  "Judge a number: wall, cpu, max-rss, size:FILE, or one printed as NAME=VALUE")
-      ->type_name("NAME");
-  add_list(command, "--set", arguments.settings, "NAME=VALUE", "Set a parameter of the recipe");
-  command
-      .add_option("--run-via", arguments.common.run_via,
-                  "Send steps that need a device through this, as in: 'ssh mac'")
-      ->type_name("COMMAND");
-  add_list(command, "--writable", arguments.common.writable, "DIR", "Keep what a test writes there");
+  add_value(command, "--metric NAME", arguments.common.metric,
+            "Judge a number: wall, cpu, max-rss, size:FILE, or one printed as NAME=VALUE");
+  add_value(command, "--set NAME=VALUE", arguments.settings, "Set a parameter of the recipe");
+  add_value(command, "--run-via COMMAND", arguments.common.run_via,
+            "Send steps that need a device through this, as in: 'ssh mac'");
+  add_value(command, "--writable DIR", arguments.common.writable, "Keep what a test writes there");
   command.add_flag("--fresh", arguments.invocation.fresh, "Build and test again what earlier runs have");
   add_json_option(command, arguments);
   add_build_options(command, arguments);
@@ -152,46 +135,33 @@ void add_shared_options(CLI::App& command, RunArguments& arguments) {
 
 void add_build_options(CLI::App& command, RunArguments& arguments) {
   BuildOptions& build = arguments.request.build;
-  add_list(command, "--toolchain", arguments.request.toolchains, "PREFIX",
-           "Use the toolchain installed there");
-  command
-      .add_option(
-          "--builder", build.builder,
-          fmt::format("{} (default: recognised from the repository)", fmt::join(builder_names(), ", ")))
-      ->type_name("NAME");
-  command.add_option("--build-command", build.command, "For the script and prebuilt builders")
-      ->type_name("COMMAND");
-  command
-      .add_option("--layer", arguments.sources.layer,
-                  "The stack's other layer: an installed LLVM, or a repository with its revision")
-      ->type_name("PREFIX|DIR@REV|DIR@GOOD..BAD");
+  add_value(command, "--toolchain PREFIX", arguments.request.toolchains, "Use the toolchain installed there");
+  add_value(command, "--builder NAME", build.builder,
+            fmt::format("{} (default: recognised from the repository)", fmt::join(builder_names(), ", ")));
+  add_value(command, "--build-command COMMAND", build.command, "For the script and prebuilt builders");
+  add_value(command, "--layer PREFIX|DIR@REV|DIR@GOOD..BAD", arguments.sources.layer,
+            "The stack's other layer: an installed LLVM, or a repository with its revision");
   command
       .add_flag("--pair-by-date", build.layer.by_date,
                 "Where the other layer does not build, take its commit of the same date")
       ->needs("--layer");
-  add_list(command, "--carry", arguments.sources.carries, "REV|PATCH",
-           "Apply this to revisions that cannot be tested without it");
-  add_list(command, "-D", arguments.definitions, "NAME=VALUE", "Set a CMake variable");
-  add_list(command, "--cmake-option", build.cmake_options, "OPTION", "Pass any option to CMake");
-  add_list(command, "--configure-option", build.configure_options, "OPTION",
-           "Pass an option to GCC's configure");
-  add_list(command, "--target", build.targets, "NAME", "Also build this target");
-  command
-      .add_option("--profile", arguments.profile,
-                  "Default: fast, and the others if the bad end passes; release for a timing")
-      ->check(CLI::IsMember({"fast", "optimised", "release"}).description(""))
-      ->type_name("fast|optimised|release");
-  command.add_option("--launcher", build.launcher, "Run compiles through this, as in: distcc")
-      ->type_name("COMMAND");
-  command.add_option("-j,--jobs", build.jobs, "Compiles at once (default: by cores and memory)")
-      ->type_name("N");
+  add_value(command, "--carry REV|PATCH", arguments.sources.carries,
+            "Apply this to revisions that cannot be tested without it");
+  add_value(command, "-D NAME=VALUE", arguments.definitions, "Set a CMake variable");
+  add_value(command, "--cmake-option OPTION", build.cmake_options, "Pass any option to CMake");
+  add_value(command, "--configure-option OPTION", build.configure_options,
+            "Pass an option to GCC's configure");
+  add_value(command, "--target NAME", build.targets, "Also build this target");
+  add_choice<Profile>(command, "--profile", "fast|optimised|release", arguments.request.build.profile,
+                      "Default: fast, and the others if the bad end passes; release for a timing");
+  add_value(command, "--launcher COMMAND", build.launcher, "Run compiles through this, as in: distcc");
+  add_value(command, "-j,--jobs N", build.jobs, "Compiles at once (default: by cores and memory)");
 }
 
 void add_post_options(CLI::App& command, PostOptions& post) {
-  command.add_option("--post", post.issue, "Put the report on a GitHub issue, with GITHUB_TOKEN or GH_TOKEN")
-      ->type_name("OWNER/REPO#N");
-  command.add_option("--github-url", post.api_url, "GitHub Enterprise's API (default: GITHUB_API_URL)")
-      ->type_name("URL");
+  add_value(command, "--post OWNER/REPO#N", post.issue,
+            "Put the report on a GitHub issue, with GITHUB_TOKEN or GH_TOKEN");
+  add_value(command, "--github-url URL", post.api_url, "GitHub Enterprise's API (default: GITHUB_API_URL)");
   add_publish_option(command, post.build_command);
 }
 
@@ -202,48 +172,34 @@ void add_publish_option(CLI::App& command, BuildCommand& build_command) {
 }
 
 void add_until_option(CLI::App& command, RunArguments& arguments) {
-  command
-      .add_option("--until", arguments.until, "Stop early: at the first likely commit, or where git would")
-      ->check(CLI::IsMember({"lead", "narrowed", "verified"}).description(""))
-      ->type_name("lead|narrowed|verified");
+  add_choice<Until>(command, "--until", "lead|narrowed|verified", arguments.request.until,
+                    "Stop early: at the first likely commit, or where git would");
 }
 
 void add_goal_options(CLI::App& command, RunArguments& arguments) {
-  command.add_option("--find", arguments.find, "Default: what the order of the two ends implies")
-      ->check(CLI::IsMember({"cause", "fix", "both", "all"}).description(""))
-      ->type_name("cause|fix|both|all");
+  add_choice<Find>(command, "--find", "cause|fix|both|all", arguments.request.find,
+                   "Default: what the order of the two ends implies");
   add_until_option(command, arguments);
 }
 
 void add_search_options(CLI::App& command, RunArguments& arguments) {
   add_goal_options(command, arguments);
   add_post_options(command, arguments.post);
-  command
-      .add_option("--build-dir", arguments.request.build_dir,
-                  "Start from your own Ninja build, which is only read")
-      ->type_name("DIR");
-  command
-      .add_option("--archive", arguments.request.archive,
-                  "Take toolchains from `bisect archive add`, and compile the rest")
-      ->type_name("DIR|URL");
-  command.add_option("--strategy", arguments.strategy, "halve: by commit count, as git does")
-      ->check(CLI::IsMember({"plan", "halve"}).description(""))
-      ->type_name("plan|halve");
-  command
-      .add_option("--confirm-with", arguments.confirm_with,
-                  "Also test each finding and its parent in this profile")
-      ->check(CLI::IsMember({"fast", "optimised", "release"}).description(""))
-      ->type_name("fast|optimised|release");
+  add_value(command, "--build-dir DIR", arguments.request.build_dir,
+            "Start from your own Ninja build, which is only read");
+  add_value(command, "--archive DIR|URL", arguments.request.archive,
+            "Take toolchains from `bisect archive add`, and compile the rest");
+  add_choice<Strategy>(command, "--strategy", "plan|halve", arguments.request.strategy,
+                       "halve: by commit count, as git does");
+  add_choice<Profile>(command, "--confirm-with", "fast|optimised|release", arguments.request.confirm_with,
+                      "Also test each finding and its parent in this profile");
   command.add_flag("--dry-run", arguments.invocation.dry_run,
                    "Show the plan and the top suspects; build nothing");
   command.add_flag("--explain", arguments.request.explain,
                    "Also find the pass, reduce the input and compare the outputs");
-  command.add_option("--log", arguments.sources.git_log, "Start from what `git bisect log` printed")
-      ->type_name("FILE");
-  command
-      .add_option("--min-effect", arguments.least_percent,
-                  "The smallest change of the metric that counts (default: 1)")
-      ->type_name("PERCENT")
+  add_value(command, "--log FILE", arguments.sources.git_log, "Start from what `git bisect log` printed");
+  add_value(command, "--min-effect PERCENT", arguments.least_percent,
+            "The smallest change of the metric that counts (default: 1)")
       ->check(CLI::PositiveNumber.description(""))
       ->needs("--metric");
 }

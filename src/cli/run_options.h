@@ -3,7 +3,7 @@
 
 #include <CLI/App.hpp>
 
-#include "src/report/build_command.h"
+#include "src/report/masking.h"
 #include "src/run/invocation.h"
 
 namespace bisect {
@@ -22,11 +22,6 @@ struct RunArguments {
   Words recipes;
   Words definitions;
   Words settings;
-  std::string find = "implied";
-  std::string strategy = "plan";
-  std::string until;
-  std::string profile;
-  std::string confirm_with;
   double least_percent = 0;
   std::string json;
   PostOptions post;

@@ -9,7 +9,6 @@
 #include "src/cli/commands.h"
 #include "src/cli/console.h"
 #include "src/cli/output.h"
-#include "src/report/fields.h"
 #include "src/report/formats.h"
 #include "src/report/masking.h"
 #include "src/share/github.h"

@@ -1,11 +1,10 @@
 // track, status and dashboard
+#include <fmt/ranges.h>
+
 #include <CLI/CLI.hpp>
 #include <iostream>
 
 #include "bisect/base/error.h"
-
-#include <fmt/ranges.h>
-
 #include "bisect/base/interrupt.h"
 #include "src/cli/commands.h"
 #include "src/cli/console.h"
@@ -13,7 +12,6 @@
 #include "src/cli/run_options.h"
 #include "src/report/masking.h"
 #include "src/report/suite.h"
-#include "src/report/suite_content.h"
 #include "src/share/dashboard.h"
 #include "src/share/github.h"
 #include "src/share/suite_posts.h"
@@ -77,15 +75,13 @@ Report report_of_pass(const Store& store, const std::string& suite, int status, 
 int track_once(const TrackArguments& arguments, const ReportOutput& output, double& interval) {
   const Home home = Home::from_environment();
   Store store(home.database());
-  const TrackingStore tracked(store.database());
   const TrackConfig config = read_track_config(arguments.config_file(), store);
   interval = config.interval;
   Console console;
   if (config.github.comments || !config.github.repository.empty())
     GitHub(config.github.api_url, console);  // needs a token
   const FileLock lock = lock_suite(home, config.name, console);
-  SuiteState state = tracked.state(config.name).value_or(SuiteState{});
-  Tracking tracking{config, home, store, console, state};
+  Tracking tracking{config, home, store, console};
   const Stopwatch watch;
   int status = exit_ok;
   std::string message;
@@ -106,17 +102,17 @@ int track_once(const TrackArguments& arguments, const ReportOutput& output, doub
     }
   };
   attempt([&] { run_pass(tracking); });
-  state = tracked.state(config.name).value_or(SuiteState{config.name});
-  if (status <= exit_machine)
-    attempt([&] { post_regressions(config, store, state, arguments.build_command, console); });
+  // A pass that was cut short may have changed more than it has stored.
+  tracking.state = tracking.tracked.state(config.name).value_or(SuiteState{config.name});
+  if (status <= exit_machine) attempt([&] { post_regressions(tracking, arguments.build_command); });
   if (status == exit_usage) return status;
   Report report = report_of_pass(store, config.name, status, message);
   tracking.cost.seconds = watch.seconds();
   report["cost"] = cost_report(tracking.cost);
   console.clear();
   output.write(report, status == exit_ok ? suite_text(report) : "");
-  if (!arguments.dashboard.empty() && state.tips > 0)
-    write_dashboard(home, state, arguments.dashboard, arguments.build_command);
+  if (!arguments.dashboard.empty() && tracking.state.tips > 0)
+    write_dashboard(home, tracking.state, arguments.dashboard, arguments.build_command);
   return status;
 }
 
@@ -139,8 +135,7 @@ int track(const TrackArguments& arguments) {
 void note_regression(const TrackArguments& arguments) {
   const Store store(Home::from_environment().database());
   const SuiteState state = stored_suite(store, arguments);
-  if (std::none_of(state.regressions.begin(), state.regressions.end(),
-                   [&](auto& one) { return one.id == arguments.number; }))
+  if (std::ranges::none_of(state.regressions, [&](auto& one) { return one.id == arguments.number; }))
     throw UsageError("there is no regression {}. `bisect status` shows their numbers.",
                      arguments.number.value_or(0));
   if (!arguments.issue && !arguments.expected)
@@ -158,23 +153,22 @@ void add_track_commands(CLI::App& app, Program& program) {
   const auto arguments = std::make_shared<TrackArguments>();
   const auto add = [&](CLI::App& parent, const std::string& name, const std::string& help) -> CLI::App& {
     CLI::App& command = *parent.add_subcommand(name, help);
-    command.add_option("--config", arguments->config, "The suite (default: track.toml)")->type_name("FILE");
+    add_value(command, "--config FILE", arguments->config, "The suite (default: track.toml)");
     return command;
   };
 
   CLI::App& watch = add(app, "track", "Watch a branch with a suite of checks, and bisect what changes");
   watch.add_flag("--once", arguments->once, "Make one pass and stop");
-  watch.add_option("--json", arguments->json, "Write the suite's state after each pass")->type_name("FILE|-");
-  watch.add_option("--dashboard", arguments->dashboard, "Write the dashboard after each pass")
-      ->type_name("DIR");
+  add_value(watch, "--json FILE|-", arguments->json, "Write the suite's state after each pass");
+  add_value(watch, "--dashboard DIR", arguments->dashboard, "Write the dashboard after each pass");
   add_publish_option(watch, arguments->build_command);
   watch.callback([arguments, &program, &watch] {
     if (watch.get_subcommands().empty()) program.status = track(*arguments);
   });
 
   CLI::App& adopt = add(watch, "add", "Add a finished run's recipe to the suite, so that its fix is found");
-  adopt.add_option("run", arguments->number, "Its number (default: the latest)")->type_name("RUN");
-  adopt.add_option("--name", arguments->name, "The check's name (default: the recipe's)")->type_name("NAME");
+  add_value(adopt, "run RUN", arguments->number, "Its number (default: the latest)");
+  add_value(adopt, "--name NAME", arguments->name, "The check's name (default: the recipe's)");
   adopt.callback([arguments] {
     const Store store(Home::from_environment().database());
     for (const auto& name : add_run_to_config(arguments->config_file(), store,
@@ -183,8 +177,8 @@ void add_track_commands(CLI::App& app, Program& program) {
   });
 
   CLI::App& note = add(watch, "note", "Attach an issue to a regression, or mark it as expected");
-  note.add_option("regression", arguments->number, "Its number")->type_name("N")->required();
-  note.add_option("--issue", arguments->issue, "An empty one takes it off")->type_name("URL");
+  add_value(note, "regression N", arguments->number, "Its number")->required();
+  add_value(note, "--issue URL", arguments->issue, "An empty one takes it off");
   auto* expected = note.add_flag_callback(
       "--expected", [arguments] { arguments->expected = true; },
       "It stays open, but is shown last and is not posted");
@@ -194,7 +188,7 @@ void add_track_commands(CLI::App& app, Program& program) {
   note.callback([arguments] { note_regression(*arguments); });
 
   CLI::App& status = add(app, "status", "Show a tracked suite's regressions and checks");
-  status.add_option("--json", arguments->json, "Write them as JSON")->type_name("FILE|-");
+  add_value(status, "--json FILE|-", arguments->json, "Write them as JSON");
   status.callback([arguments] {
     const Store store(Home::from_environment().database());
     const Report report = suite_report(store, stored_suite(store, *arguments));
@@ -202,7 +196,7 @@ void add_track_commands(CLI::App& app, Program& program) {
   });
 
   CLI::App& dashboard = add(app, "dashboard", "Write a tracked suite as static HTML");
-  dashboard.add_option("dir", arguments->dashboard, "Where to write it")->type_name("DIR")->required();
+  add_value(dashboard, "dir DIR", arguments->dashboard, "Where to write it")->required();
   add_publish_option(dashboard, arguments->build_command);
   dashboard.callback([arguments] {
     const Home home = Home::from_environment();

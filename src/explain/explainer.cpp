@@ -6,8 +6,6 @@
 #include "builders/llvm/llvm_releases.h"
 #include "recipes/explain/products.h"
 #include "recipes/explain/variants.h"
-#include "src/explain/pass_search.h"
-#include "src/explain/reduction.h"
 
 namespace bisect {
 namespace {

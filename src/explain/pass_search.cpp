@@ -1,10 +1,10 @@
-#include "src/explain/pass_search.h"
-
+// The first pass invocation that brings the failure about, by -opt-bisect-limit.
 #include <fmt/format.h>
 #include <re2/re2.h>
 
 #include "bisect/search/repeats.h"
 #include "recipes/explain/variants.h"
+#include "src/explain/failing_case.h"
 #include "src/search/narrow.h"
 
 namespace bisect {
@@ -79,9 +79,8 @@ PassRecord find_pass(const FailingCase& failing, Log& log) {
     return {.command = steps_text(failing.spec.cells[0].steps),
             .note = "It fails in the front end, before any pass has run, so no pass is involved."};
   }
-  const auto at_fault = std::find_if(steps.begin(), steps.end(), [&](size_t step) {
-    return steps_text({failing.spec.cells[0].steps[step]}) == failure.command;
-  });
+  const auto at_fault = std::ranges::find_if(
+      steps, [&](size_t step) { return steps_text({failing.spec.cells[0].steps[step]}) == failure.command; });
   const auto order =
       at_fault != steps.end() ? std::vector{*at_fault} : std::vector(steps.rbegin(), steps.rend());
   for (const size_t step : order) {

@@ -1,8 +1,8 @@
-#include "src/explain/reduction.h"
-
+// A smaller input with the same failure, by llvm-reduce, mlir-reduce or cvise.
 #include "bisect/base/hash.h"
 #include "bisect/base/host.h"
 #include "recipes/explain/variants.h"
+#include "src/explain/failing_case.h"
 #include "src/store/recipe_json.h"
 
 namespace bisect {

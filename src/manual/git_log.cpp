@@ -131,8 +131,7 @@ std::string write_git_log(const Repository& repository, const RunRecord& run) {
     if (probe.verdict == newer && repository.is_ancestor(probe.revision, upper)) upper = probe.revision;
   }
   const std::string lower = seeks_fix ? summary.bad : summary.good;
-  if (!lower.empty() &&
-      std::none_of(probes.begin(), probes.end(), [&](auto& probe) { return probe.revision == lower; }))
+  if (!lower.empty() && std::ranges::none_of(probes, [&](auto& probe) { return probe.revision == lower; }))
     probes.push_back({.revision = lower, .verdict = seeks_fix ? Verdict::bad : Verdict::good});
 
   std::string text =

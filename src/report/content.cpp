@@ -4,10 +4,6 @@
 #include <fmt/ranges.h>
 
 #include "bisect/base/text.h"
-#include "src/report/fields.h"
-#include "src/report/finding_content.h"
-#include "src/report/probe_content.h"
-#include "src/report/reproduce_content.h"
 
 namespace bisect {
 namespace {

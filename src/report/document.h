@@ -90,8 +90,15 @@ struct Room {
   size_t items = SIZE_MAX;  // for each list
 };
 
-// These two are what the templates get.
+std::string document_text(const Document& document);
+std::string document_markdown(const Document& document);
+
+// `parts` holds whatever else templates/page.html is to show. Its lines and shares are made by these two.
+std::string document_html(const Document& document, Report parts = Report::object());
 Report line_view(const Line& line);
-Report sections_view(const Document& document);
+std::string percentage(double share);
+
+// As Markdown in which GitHub neither formats text nor notifies anyone.
+std::string code_span(const std::string& text);
 
 }  // namespace bisect

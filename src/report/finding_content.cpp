@@ -1,11 +1,10 @@
-#include "src/report/finding_content.h"
-
+// What a report says about a finding.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <re2/re2.h>
 
 #include "bisect/base/text.h"
-#include "src/report/fields.h"
+#include "src/report/content.h"
 
 namespace bisect {
 namespace {
@@ -81,7 +80,7 @@ const char* how_tested(const Report& report, const Report& finding) {
   const std::string profile = text_of(finding, "profile");
   if (has(Words{"installed", "prebuilt"}, profile)) return " Both were tested as they came.";
   const Report& probes = field(report, "probes");
-  const bool uses_archive = std::any_of(probes.begin(), probes.end(), [&](const Report& probe) {
+  const bool uses_archive = std::ranges::any_of(probes, [&](const Report& probe) {
     return field(probe, "origin") == "archive" && (field(probe, "revision") == finding["revision"] ||
                                                    field(probe, "revision") == field(finding, "previous"));
   });

@@ -17,9 +17,4 @@ std::optional<std::string> json_in_markdown(const std::string& text);
 // A page that needs no network and no script.
 std::string report_html(const Report& report);
 
-std::string document_text(const Document& document);
-
-// `parts` holds whatever else templates/page.html is to show.
-std::string document_html(const Document& document, Report parts = Report::object());
-
 }  // namespace bisect

@@ -1,5 +1,6 @@
 #include "src/report/masking.h"
 
+#include <fmt/format.h>
 #include <re2/re2.h>
 
 #include <set>
@@ -25,7 +26,7 @@ std::string own_home_pattern() {
 
 // A list of texts may be a command, in which an option's value is the next word.
 void mask_words(Report& list) {
-  if (std::all_of(list.begin(), list.end(), [](const Report& item) { return item.is_string(); }))
+  if (std::ranges::all_of(list, [](const Report& item) { return item.is_string(); }))
     list = masked(list.get<Words>());
 }
 
@@ -49,6 +50,23 @@ void clean(Report& value) {
   }
 }
 
+void leave_out_of_build(Report& holder) {
+  if (!field(holder, "build").is_object()) return;
+  Report& build = holder["build"];
+  build["command"] = nullptr;
+  build["command_left_out"] = true;
+  if (!build.contains("instructions")) return;
+  for (Report& line : build["instructions"]) {
+    // This is the line that UserCommand::by_hand has written in every release.
+    if (line.get<std::string>().starts_with("sh -c "))
+      line = fmt::format(R"(sh -c "${{{}:?}}")", build_command_variable);
+  }
+}
+
+void leave_out_of_failure(Report& holder) {
+  if (field(holder, "build_failure").is_object()) holder["build_failure"]["command"] = nullptr;
+}
+
 }  // namespace
 
 Report without_secrets(Report report) {
@@ -66,6 +84,16 @@ std::string why_private(const std::string& content) {
   static const RE2 own_home(folder_pattern(own_home_pattern()), RE2::Latin1);
   if (masked(content) != content) return "it seems to hold a secret";
   return RE2::PartialMatch(content, own_home) ? "it names a home folder" : "";
+}
+
+Report for_publishing(Report report, BuildCommand command) {
+  if (command == BuildCommand::published) return report;
+  leave_out_of_failure(report);  // of a suite's tip
+  if (!has(Words{"script", "prebuilt"}, text_of(field(report, "build"), "builder"))) return report;
+  leave_out_of_build(report);
+  for (Report& finding : report["findings"]) leave_out_of_build(finding);
+  for (Report& probe : report["probes"]) leave_out_of_failure(probe);
+  return report;
 }
 
 }  // namespace bisect

@@ -1,4 +1,4 @@
-// Keeping secrets and home folders out of reports.
+// Keeping secrets, home folders and build commands out of reports.
 #pragma once
 
 #include "src/report/report.h"
@@ -14,5 +14,15 @@ std::string with_homes(std::string text, const std::string& home);
 
 // Why a report must not carry this file, or "". Masking a part of it would make it another input.
 std::string why_private(const std::string& content);
+
+// The user's own build or fetch command may name private servers and hold credentials that no pattern knows.
+// So what is made for others to read has it only on request.
+enum class BuildCommand { left_out, published };
+
+// The reader sets this variable in place of a command that is left out.
+inline constexpr const char* build_command_variable = "BISECT_BUILD_COMMAND";
+
+// A run's or a suite's report as a post, a page or a dashboard may show it.
+Report for_publishing(Report report, BuildCommand command);
 
 }  // namespace bisect

@@ -1,10 +1,8 @@
-#include "src/report/probe_content.h"
-
+// What a report says about the revisions that were tested.
 #include <fmt/format.h>
 
 #include "bisect/base/text.h"
-#include "src/report/fields.h"
-#include "src/report/finding_content.h"
+#include "src/report/content.h"
 
 namespace bisect {
 namespace {
@@ -64,8 +62,7 @@ Item probe_item(const Report& report, const Report& recipe, const Report& probe)
 
 bool is_only_verdicts(const Report& report) {
   const Report& recipes = field(report, "recipes");
-  return field(report, "outcome") == "checked" &&
-         std::none_of(recipes.begin(), recipes.end(), [](const Report& recipe) {
+  return field(report, "outcome") == "checked" && std::ranges::none_of(recipes, [](const Report& recipe) {
            return recipe.contains("plan") || recipe.contains("pass") || recipe.contains("reduced");
          });
 }

@@ -132,8 +132,7 @@ Report findings_report(const RunSummary& summary) {
       findings[entry->second].second["recipes"].push_back(recipe.name);
     }
   }
-  std::stable_sort(findings.begin(), findings.end(),
-                   [](const auto& a, const auto& b) { return a.first < b.first; });
+  std::ranges::stable_sort(findings, [](const auto& a, const auto& b) { return a.first < b.first; });
   Report list = Report::array();
   for (const auto& [rank, report] : findings) list.push_back(report);
   return list;

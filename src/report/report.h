@@ -16,6 +16,18 @@ Report make_report(const RunRecord& run);
 Report effect_report(const Effect& effect, const std::string& metric);
 Report cost_report(const Cost& cost);
 
+// A report may come from any release or from a stranger, so any field may be null or absent.
+inline const Report& field(const Report& object, const std::string& name) {
+  static const Report none;
+  const auto found = object.find(name);
+  return found == object.end() ? none : *found;
+}
+
+inline std::string text_of(const Report& object, const std::string& name) {
+  const Report& value = field(object, name);
+  return value.is_string() ? value.get<std::string>() : "";
+}
+
 inline Report or_null(const std::string& text) { return text.empty() ? Report() : Report(text); }
 
 template <typename T>

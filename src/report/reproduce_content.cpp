@@ -1,19 +1,80 @@
-#include "src/report/reproduce_content.h"
-
+// How to see a recipe's failure without bisect: one text to paste into a shell.
 #include <fmt/format.h>
+
+#include <utility>
 
 #include "bisect/base/files.h"
 #include "bisect/base/secrets.h"
 #include "bisect/base/text.h"
-#include "src/report/build_command.h"
-#include "src/report/fields.h"
-#include "src/report/finding_content.h"
-#include "src/report/pasted_script.h"
+#include "src/report/content.h"
+#include "src/report/masking.h"
 
 namespace bisect {
 namespace {
 
 constexpr const char* enter_new_folder = R"sh(cd "$(mktemp -d)")sh";
+
+// A browser turns a non-breaking space into a plain one as it is copied.
+bool survives_pasting(const std::string& text) {
+  return printable(text) == text && !contains(text, "\xC2\xA0") && !contains(text, "\xEF\xBB\xBF");
+}
+
+std::string printf_of(const std::string& bytes) {
+  std::string text = "printf '";
+  for (const char& byte : bytes) {
+    const bool is_plain = byte == '\n' || (byte >= ' ' && byte <= '~' && !contains("%\\'", {&byte, 1}) &&
+                                           (byte != '-' || &byte != bytes.data()));
+    text += is_plain ? std::string(1, byte) : fmt::format("\\{:03o}", static_cast<unsigned char>(byte));
+  }
+  return text + "'";
+}
+
+// A shell expands ~ only at the start of a word, and never in quotes.
+std::string with_home_variable(const std::string& command) {
+  const std::string mark(1, '\0');
+  return put_into_shell_text(with_homes(command, mark), mark, R"("$HOME")");
+}
+
+// Shell text that is meant to be copied from a page and pasted.
+//
+// Its commands are joined by &&, or the system's compiler would be tested where a build has failed. It has no
+// comments, because an interactive zsh would run them. It is no subshell either, so the reader is left beside
+// the inputs, with the build on PATH.
+class PastedScript {
+ public:
+  // `command` is shell text, in which a home folder may have been masked.
+  void add(const std::string& command) {
+    start_command();
+    const std::string text = with_home_variable(command);
+    text_ += survives_pasting(text) ? text : fmt::format("eval \"$({})\"", printf_of(text));
+  }
+
+  // The command gets exactly these bytes on its standard input. False, and nothing added, if that takes more
+  // room.
+  bool add_with_input(const std::string& command, const std::string& bytes, size_t room) {
+    const bool is_plain = bytes.ends_with('\n') && survives_pasting(bytes);
+    const std::string written = is_plain ? bytes : printf_of(bytes);
+    if (written.size() > room) return false;
+    start_command();
+    std::string end = "END_OF_FILE";
+    while (contains(bytes, end)) end += '_';
+    text_ += is_plain ? fmt::format("{} <<'{}'", command, end) : fmt::format("{} | {}", written, command);
+    if (is_plain) after_ = "\n" + bytes + end;
+    return true;
+  }
+
+  void add_empty_line() { after_ += '\n'; }
+
+  [[nodiscard]] std::string text() const { return text_ + after_; }
+
+ private:
+  void start_command() {
+    if (!text_.empty()) text_ += " &&" + std::exchange(after_, "") + "\n";
+  }
+
+  std::string text_;
+  std::string after_;  // what follows the last command's line, such as its here-document
+};
 
 class ScriptWriter {
  public:
@@ -27,7 +88,11 @@ class ScriptWriter {
   [[nodiscard]] bool is_release() const { return text_of(field(report_, "build"), "builder").empty(); }
 
   std::string write(const Report& build) {
-    is_release() ? add_release() : add_build(build);
+    if (is_release()) {
+      add_release();
+    } else {
+      add_build(build);
+    }
     add_test();
     const std::string text = script_.text();
     return contains(text, "\"$start\"") ? "start=$PWD &&\n" + text : text;

@@ -74,7 +74,7 @@ void add_unwatched(Report& list, const CheckState& check) {
     return cell.second.reason == check.cells.begin()->second.reason &&
            cell.second.last_ran == check.cells.begin()->second.last_ran;
   };
-  const bool as_a_whole = std::all_of(check.cells.begin(), check.cells.end(), is_alike);
+  const bool as_a_whole = std::ranges::all_of(check.cells, is_alike);
   for (const auto& [name, cell] : check.cells) {
     if (cell.reason.empty()) continue;
     list.push_back(

@@ -1,12 +1,10 @@
-#include "src/report/suite_content.h"
-
+// What `status` and the dashboard say about a suite. They use nothing but its report.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "bisect/base/text.h"
-#include "src/report/fields.h"
-#include "src/report/finding_content.h"
-#include "src/report/formats.h"
+#include "src/report/content.h"
+#include "src/report/suite.h"
 
 namespace bisect {
 namespace {
@@ -79,8 +77,7 @@ Section state_section(const Report& suite) {
   Words parts;
   for (const auto& [status, count] : counts) parts.push_back(fmt::format("{} {}", count, status));
   const Report& all = suite["regressions"];
-  const auto open =
-      std::count_if(all.begin(), all.end(), [](const Report& one) { return one["state"] == "open"; });
+  const auto open = std::ranges::count_if(all, [](const Report& one) { return one["state"] == "open"; });
   const size_t idle = counts["unwatched"];
   Facts facts;
   facts.add("Tip", {commit_in(suite, text_of(suite, "tip")), " ", text_of(suite, "subject")});

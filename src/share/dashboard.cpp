@@ -4,17 +4,14 @@
 
 #include <atomic>
 #include <future>
+#include <mutex>
 
 #include "bisect/base/error.h"
 #include "bisect/base/host.h"
+#include "src/report/charts.h"
 #include "src/report/content.h"
-#include "src/report/fields.h"
-#include "src/report/formats.h"
-#include "src/report/grid.h"
 #include "src/report/masking.h"
-#include "src/report/plot.h"
 #include "src/report/suite.h"
-#include "src/report/suite_content.h"
 #include "src/share/portable.h"
 #include "src/store/blob.h"
 
@@ -47,13 +44,6 @@ size_t pages_for(size_t count, size_t on_a_page) { return (count + on_a_page - 1
 
 Line link_to(const char* words, const std::string& page) { return {linked(words, page)}; }
 
-void write_page_to(const fs::path& file, const Document& document, Report parts = Report::object()) {
-  require_own_page(file);
-  Report& links = parts["navigation"]["links"] = Report::array();
-  if (file.filename() != "index.html") links.push_back(line_view(link_to("Overview", "index.html")));
-  write_file(file, document_html(document, std::move(parts)));
-}
-
 std::vector<std::int64_t> runs_of(const SuiteState& state) {
   std::set<std::int64_t> runs;
   for (const auto& regression : state.regressions) {
@@ -72,73 +62,58 @@ Report report_of(const Store& store, const RunRecord& run) try {
   return without_secrets(make_report(run));
 }
 
-// A long history has thousands of them, and they are most of the work. So all cores write them.
-class RunPages {
- public:
-  RunPages(const Home& home, const SuiteState& state, const fs::path& folder, BuildCommand build_command)
-      : runs_(runs_of(state)), build_command_(build_command) {
-    for (size_t i = 0; i < std::min<size_t>(usable_cores(), runs_.size()); ++i)
-      writers_.push_back(std::async(
-          std::launch::async, [this, &home, &folder] { return write_some(Store(home.database()), folder); }));
-  }
-
-  // Returns their names.
-  Words wait() {
-    Words names;
-    for (auto& writer : writers_) append(names, writer.get());
-    return names;
-  }
-
- private:
-  Words write_some(const Store& store, const fs::path& folder) {
-    Words names;
-    for (size_t i = next_++; i < runs_.size(); i = next_++) {
-      if (const auto run = store.run(runs_[i]))
-        write_page_to(folder / names.emplace_back(run_page(run->id)),
-                      report_document(for_publishing(report_of(store, *run), build_command_), {}));
-    }
-    return names;
-  }
-
-  std::vector<std::int64_t> runs_;
-  BuildCommand build_command_;
-  std::atomic<size_t> next_ = 0;
-  std::vector<std::future<Words>> writers_;
-};
-
 class Dashboard {
  public:
-  Dashboard(const Store& store, const SuiteState& state, fs::path folder)
-      : tracked_(store.database()),
-        state_(state),
-        folder_(std::move(folder)),
-        tips_(tracked_.tips(state.name)) {}
+  Dashboard(const Home& home, const SuiteState& state, fs::path folder, BuildCommand build_command)
+      : home_(home), state_(state), folder_(std::move(folder)), build_command_(build_command) {}
 
   // The first page comes last, so that a reader never follows a link to a page that is not there yet.
-  void write(RunPages& runs, BuildCommand build_command) {
-    Report suite = make_suite_report(state_, tracked_.annotations(state_.name));
+  void write() {
+    const Store store(home_.database());
+    const TrackingStore tracked(store.database());
+    const std::vector<TipRow> tips = tracked.tips(state_.name);
+    // A long history has thousands of runs, and they are most of the work. So all cores write their pages.
+    std::vector<std::future<void>> writers;
+    for (size_t i = 0; i < std::min<size_t>(usable_cores(), runs_.size()); ++i)
+      writers.push_back(std::async(std::launch::async, [this] { write_runs(); }));
+    Report suite = make_suite_report(state_, tracked.annotations(state_.name));
     Report parts;
-    parts["metrics"] = write_plots(suite);
-    parts["grid"] = write_grids();
-    const Report shown = for_publishing(without_secrets(std::move(suite)), build_command);
+    parts["metrics"] = write_plots(plot_views(suite, tips, tracked));
+    parts["grid"] = write_grids(tips);
+    const Report shown = for_publishing(without_secrets(std::move(suite)), build_command_);
     Document document = suite_document(shown);
     write_fixed(shown, document);
-    for (const auto& name : runs.wait()) written_.insert(name);
+    for (auto& writer : writers) writer.get();
     write_page("index.html", document, std::move(parts));
     remove_old_pages();
   }
 
  private:
   void write_page(const std::string& name, const Document& document, Report parts = Report::object()) {
-    write_page_to(folder_ / name, document, std::move(parts));
+    require_own_page(folder_ / name);
+    Report& links = parts["navigation"]["links"] = Report::array();
+    if (name != "index.html") links.push_back(line_view(link_to("Overview", "index.html")));
+    write_file(folder_ / name, document_html(document, std::move(parts)));
+    const std::scoped_lock lock(written_mutex_);
     written_.insert(name);
   }
 
+  void write_runs() {
+    const Store store(home_.database());
+    for (size_t i = next_run_++; i < runs_.size(); i = next_run_++) {
+      if (const auto run = store.run(runs_[i]))
+        write_page(run_page(run->id),
+                   report_document(for_publishing(report_of(store, *run), build_command_), {}));
+    }
+  }
+
   // Returns the first, which goes on the first page. Each links to the next.
-  Report write_paged(const std::string& stem, const char* more, size_t pages,
-                     const std::function<Report(size_t)>& view_of) {
+  Report write_paged(const std::string& stem, const char* more, size_t count, size_t on_a_page,
+                     const std::function<Report(size_t from, size_t length)>& view_of) {
+    const size_t pages = pages_for(count, on_a_page);
     const auto page = [&](size_t number) {
-      Report view = view_of(number);
+      Report view =
+          without_secrets(view_of(number * on_a_page, std::min(on_a_page, count - number * on_a_page)));
       if (number + 1 < pages) view["more"] = line_view(link_to(more, page_name(stem, number + 1)));
       return view;
     };
@@ -152,40 +127,21 @@ class Dashboard {
     return pages == 0 ? Report() : page(0);
   }
 
-  Report write_grids() {
-    return write_paged("grid", "Older revisions", pages_for(tips_.size(), tips_on_a_page), [&](size_t page) {
-      const size_t end = tips_.size() - page * tips_on_a_page;
-      return without_secrets(
-          grid_view(state_.checks, std::span(tips_).first(end).last(std::min(end, tips_on_a_page))));
-    });
+  Report write_grids(std::span<const TipRow> tips) {
+    return write_paged("grid", "Older revisions", tips.size(), tips_on_a_page,
+                       [&](size_t from, size_t length) {
+                         return grid_view(state_.checks, tips.first(tips.size() - from).last(length));
+                       });
   }
 
-  // `suite` is not masked yet, because a series is looked up by its check's name.
-  Report write_plots(const Report& suite) {
-    const Plotter plotter(suite, tips_);
-    std::multimap<std::int64_t, Report, std::greater<>> by_last_change;
-    for (const auto& check : suite["checks"]) {
-      if (check["metric"].is_null()) continue;
-      const std::string name = series_name(check["name"], check["metric"]);
-      for (const auto& machine : tracked_.machines(state_.name, name)) {
-        Series series = tracked_.series(state_.name, name, machine);
-        // A pass may have added a point since the tips were read.
-        series.values.resize(
-            size_t(std::upper_bound(series.tips.begin(), series.tips.end(), std::ssize(tips_)) -
-                   series.tips.begin()));
-        series.tips.resize(series.values.size());
-        std::erase_if(series.changes, [&](size_t change) { return change >= series.values.size(); });
-        if (!series.values.empty())
-          by_last_change.emplace(series.changes.empty() ? 0 : series.tips[series.changes.back()],
-                                 without_secrets(plotter.view(series, check)));
-      }
-    }
-    std::vector<Report> pages;
-    size_t count = 0;
-    for (auto& [change, plot] : by_last_change)
-      (count++ % plots_on_a_page == 0 ? pages.emplace_back() : pages.back())["plots"].push_back(
-          std::move(plot));
-    return write_paged("metrics", "More metrics", pages.size(), [&](size_t page) { return pages[page]; });
+  Report write_plots(const std::vector<Report>& plots) {
+    return write_paged("metrics", "More metrics", plots.size(), plots_on_a_page,
+                       [&](size_t from, size_t length) {
+                         Report view;
+                         for (const auto& plot : std::span(plots).subspan(from, length))
+                           view["plots"].push_back(plot);
+                         return view;
+                       });
   }
 
   void write_fixed(const Report& suite, Document& first_page) {
@@ -213,10 +169,13 @@ class Dashboard {
     }
   }
 
-  TrackingStore tracked_;
+  const Home& home_;
   const SuiteState& state_;
   fs::path folder_;
-  std::vector<TipRow> tips_;
+  BuildCommand build_command_;
+  std::vector<std::int64_t> runs_ = runs_of(state_);
+  std::atomic<size_t> next_run_ = 0;
+  std::mutex written_mutex_;
   std::set<std::string> written_;
 };
 
@@ -228,11 +187,8 @@ fs::path write_dashboard(const Home& home, const SuiteState& state, const fs::pa
   if (fs::exists(folder) && !is_folder(folder))
     throw UsageError("{} is a file. Give a folder.", folder.string());
   require_own_page(index);
-  const fs::path site = index.parent_path();
-  const Store store(home.database());
-  fs::create_directories(site);
-  RunPages runs(home, state, site, build_command);
-  Dashboard(store, state, site).write(runs, build_command);
+  fs::create_directories(index.parent_path());
+  Dashboard(home, state, index.parent_path(), build_command).write();
   return index;
 }
 

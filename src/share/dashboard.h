@@ -1,7 +1,7 @@
 // A suite as static pages. The first page stays small however long the history is.
 #pragma once
 
-#include "src/report/build_command.h"
+#include "src/report/masking.h"
 #include "src/store/home.h"
 #include "src/store/tracking.h"
 

@@ -2,13 +2,14 @@
 
 #include <re2/re2.h>
 
+#include <cstdlib>
+#include <cstring>
 #include <ctime>
 
 #include "bisect/base/error.h"
 #include "bisect/base/host.h"
 #include "bisect/base/interrupt.h"
-#include "src/report/fields.h"
-#include "src/report/github_token.h"
+#include "bisect/base/secrets.h"
 #include "src/report/masking.h"
 
 namespace bisect {
@@ -46,6 +47,12 @@ std::string mark_of(const std::string& key) { return fmt::format("<!-- bisect:{}
                      response.status == 401 || response.status == 404
                          ? ". Check the issue, and that the token may write to it."
                          : "");
+}
+
+// "" if there was none.
+std::string& github_token() {
+  static std::string token;
+  return token;
 }
 
 }  // namespace
@@ -149,6 +156,17 @@ std::string GitHub::open_issue(const std::string& repository, const std::string&
   return text_of(
       expect("POST", issues, {{"title", title}, {"body", mark_of(key) + markdown}, {"labels", labels}}),
       "html_url");
+}
+
+void take_github_token() {
+  for (const char* name : {"GITHUB_TOKEN", "GH_TOKEN"}) {
+    char* value = std::getenv(name);
+    if (value == nullptr) continue;
+    learn_secret(std::string(trim(value)));
+    if (github_token().empty()) github_token() = trim(value);
+    std::memset(value, '*', std::strlen(value));  // or a child could still read it under /proc
+    unsetenv(name);
+  }
 }
 
 }  // namespace bisect

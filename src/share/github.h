@@ -9,6 +9,10 @@
 
 namespace bisect {
 
+// Call before any program is started. It takes the token out of the environment, so that no build or recipe
+// sees it.
+void take_github_token();
+
 struct IssueAddress {
   std::string host;  // "" unless it was given as a URL
   std::string repository;

@@ -9,7 +9,6 @@
 #include "bisect/base/secrets.h"
 #include "bisect/model/file_kinds.h"
 #include "recipes/run/stage.h"
-#include "src/report/fields.h"
 #include "src/report/formats.h"
 #include "src/report/masking.h"
 #include "src/run/request_json.h"
@@ -129,12 +128,12 @@ RecipeSpec spec_in(const Report& recipe, const Home& home) {
     if (is_executable(spec.name) && read_file(spec.name) == text) spec.script = fs::absolute(spec.name);
   }
   const auto has_no_program = [](const std::vector<Step>& steps) {
-    return std::any_of(steps.begin(), steps.end(), [](const Step& step) { return step.argv.empty(); });
+    return std::ranges::any_of(steps, [](const Step& step) { return step.argv.empty(); });
   };
   if (has_no_program(spec.setup) || has(spec.inner_commands, Words{}) ||
-      (spec.cells.empty() && spec.script.empty()) ||
-      std::any_of(spec.cells.begin(), spec.cells.end(),
-                  [&](auto& cell) { return cell.steps.empty() || has_no_program(cell.steps); }))
+      (spec.cells.empty() && spec.script.empty()) || std::ranges::any_of(spec.cells, [&](auto& cell) {
+        return cell.steps.empty() || has_no_program(cell.steps);
+      }))
     throw UsageError("the report's recipe has an empty step.");
   return spec;
 }

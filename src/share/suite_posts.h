@@ -1,14 +1,12 @@
 // Tells GitHub about a suite's regressions, as far as its [github] table asks.
 #pragma once
 
-#include "src/report/build_command.h"
-#include "src/store/tracking.h"
-#include "src/track/config.h"
+#include "src/report/masking.h"
+#include "src/track/pass.h"
 
 namespace bisect {
 
 // What fails is tried again by the next pass.
-void post_regressions(const TrackConfig& config, const Store& store, const SuiteState& state,
-                      BuildCommand build_command, Log& log);
+void post_regressions(Tracking& tracking, BuildCommand build_command);
 
 }  // namespace bisect

@@ -4,7 +4,6 @@
 #include "bisect/base/secrets.h"
 #include "bisect/model/names.h"
 #include "recipes/judge/wording.h"
-#include "src/report/fields.h"
 #include "src/report/masking.h"
 #include "src/store/large_inputs.h"
 
@@ -32,14 +31,13 @@ ReportedFinding claim_of(const Report& report, const Report& finding, const Repo
   Request& request = claim.request;
   request.good = text_of(finding, "previous");
   request.bad = text_of(finding, "revision");
-  if (text_of(finding, "kind") == "fix") std::swap(request.good, request.bad);
   if (field(finding, "hidden") == true) {
     // It shows only in the range in which the commit that hid it comes and goes.
     const Report& earlier = finding.at("superseded").back();
     request.good = text_of(earlier, "previous");
     request.bad = text_of(earlier, "reverted_by");
-    if (text_of(finding, "kind") == "fix") std::swap(request.good, request.bad);
   }
+  if (text_of(finding, "kind") == "fix") std::swap(request.good, request.bad);
   if (request.build.builder.empty()) {
     request.releases = own.toolchains.empty();
     for (const auto& prefix : own.toolchains)

@@ -4,7 +4,7 @@ namespace bisect {
 namespace {
 
 bool is_ascii(const std::string& text) {
-  return std::all_of(text.begin(), text.end(), [](unsigned char byte) { return byte < 0x80; });
+  return std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
 }
 
 std::string widened(const std::string& bytes) {

@@ -30,9 +30,9 @@ void Database::note_secrets_in(const Words& parameters) const {
   for (const auto& secret : known_secrets()) {
     // A record spells each byte beyond ASCII as two.
     const std::string blob = to_blob(secret);
-    const auto wide = std::count_if(secret.begin(), secret.end(), [](char c) { return (c & 0x80) != 0; });
+    const auto wide = std::ranges::count_if(secret, [](char c) { return (c & 0x80) != 0; });
     const std::string spelling = blob.substr(blob.size() - secret.size() - wide);
-    if (std::any_of(parameters.begin(), parameters.end(), [&](auto& one) { return contains(one, spelling); }))
+    if (std::ranges::any_of(parameters, [&](auto& one) { return contains(one, spelling); }))
       execute("INSERT OR IGNORE INTO secrets VALUES (CAST(? AS BLOB))", {secret});
   }
 }

@@ -14,8 +14,8 @@ BISECT_STORED(RegressionEvent, what, revision, tip)
 BISECT_STORED(Regression, id, check, is_open, summary, reference, good, first_bad, last_bad, fixed_at, cause,
               fix, cause_is_due, fix_is_due, effect, machine, events, earlier)
 BISECT_STORED(MetricAlarm, check, machine, from, to, seems_better)
-BISECT_STORED(SuiteState, name, repository, project_url, branch, tip, tip_subject, tips, updated, checks,
-              regressions, alarms, last_regression, kept, notes, tip_failure, last_built)
+BISECT_STORED(SuiteState, name, project_url, branch, tip, tip_subject, tips, updated, checks, regressions,
+              alarms, last_regression, kept, notes, tip_failure, last_built)
 BISECT_STORED(TipRow, number, revision, subject, time, healths)
 BISECT_STORED(Series, name, machine, tips, values, changes, samples)
 BISECT_STORED(Annotation, issue, expected, posted)

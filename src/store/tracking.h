@@ -103,7 +103,6 @@ struct MetricAlarm {
 
 struct SuiteState {
   std::string name;
-  std::string repository;
   std::string project_url;
   std::string branch;
   std::string tip;

@@ -167,15 +167,14 @@ class ConfigReader : TomlFile {
       refuse(*entry.get("run"),
              fmt::format("this store has no such run {}. Give the check its command or recipe.", check.run));
     const auto specs = Request::from_bytes(store_.request_of(check.run)).recipes;
-    const auto named = std::find_if(specs.begin(), specs.end(),
-                                    [&](auto& spec) { return spec.name == text(entry, "recipe"); });
+    const auto named =
+        std::ranges::find_if(specs, [&](auto& spec) { return spec.name == text(entry, "recipe"); });
     return named == specs.end() ? specs.at(0) : *named;
   }
 
   [[nodiscard]] RecipeSpec spec_of(const toml::table& entry) const {
     const Words given{"command", "recipe", "script"};
-    const auto key =
-        std::find_if(given.begin(), given.end(), [&](auto& name) { return entry.contains(name); });
+    const auto key = std::ranges::find_if(given, [&](auto& name) { return entry.contains(name); });
     if (key == given.end() ||
         std::any_of(key + 1, given.end(), [&](auto& name) { return entry.contains(name); }))
       refuse(entry, "a check needs exactly one of: command, recipe, script.");
@@ -242,7 +241,7 @@ Words add_run_to_config(const fs::path& file, const Store& store, const RunRecor
                         const std::string& name) {
   const TrackConfig config = read_track_config(file, store);
   const auto& recipes = run.summary.recipes;
-  if (std::none_of(recipes.begin(), recipes.end(), [](auto& recipe) { return recipe.failure.has_value(); }))
+  if (std::ranges::none_of(recipes, [](auto& recipe) { return recipe.failure.has_value(); }))
     throw UsageError("run {} has not seen a failure. Finish it first: bisect resume {}", run.id, run.id);
   const std::string before = read_file(file);
   std::ostringstream added;

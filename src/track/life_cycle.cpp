@@ -1,9 +1,8 @@
-#include "src/track/life_cycle.h"
-
+// What a tip's results mean for the checks and their regressions. It only notes which searches are due.
 #include <fmt/format.h>
 
 #include "recipes/judge/judge.h"
-#include "src/track/searches.h"
+#include "src/track/pass.h"
 
 namespace bisect {
 namespace {
@@ -32,8 +31,7 @@ void note_cells(CheckState& state, const CheckConfig& check, const Outcome& outc
   }
   // The nameless cell stood for the whole check while its matrix was not known.
   if (!outcome.cells.at(0).name.empty()) state.cells.erase("");
-  const auto idle = std::find_if(state.cells.begin(), state.cells.end(),
-                                 [](auto& cell) { return !cell.second.reason.empty(); });
+  const auto idle = std::ranges::find_if(state.cells, [](auto& cell) { return !cell.second.reason.empty(); });
   state.health = idle == state.cells.end() ? Health::passing : Health::unwatched;
   state.detail =
       idle == state.cells.end() ? "" : (idle->first.empty() ? "" : idle->first + ": ") + idle->second.reason;
@@ -49,7 +47,8 @@ void adopt_run(Tracking& tracking, const CheckConfig& check) {
                        specs[i].cells.size() == check.spec.cells.size() &&
                        (specs[i].cells.empty() ||
                         steps_text(specs[i].cells[0].steps) == steps_text(check.spec.cells[0].steps));
-    if (!is_it || !recipe.failure || !Repository(tracking.state.repository).rev_parse(run.bad)) continue;
+    if (!is_it || !recipe.failure || !Repository(tracking.config.base.repository).rev_parse(run.bad))
+      continue;
     Regression& regression = open_regression(tracking.state, check.name);
     regression.summary = recipe.failure->summary;
     regression.first_bad = regression.last_bad = run.bad;
@@ -74,7 +73,7 @@ Reference follow_open_regressions(SuiteState& suite, const CheckConfig& check, c
   for (auto& regression : suite.regressions) {
     if (regression.check != check.name || !regression.is_open || regression.effect) continue;
     const auto has_say = [&](const Cell& cell) { return regression.reference.contains(cell.name); };
-    if (std::none_of(outcome.cells.begin(), outcome.cells.end(), has_say)) continue;
+    if (std::ranges::none_of(outcome.cells, has_say)) continue;
     const Verdict verdict = judge(outcome, {regression.reference}).verdict;
     // After a force-push, the cause is looked for from the first tip that shows the failure again.
     if (verdict == Verdict::bad && std::exchange(regression.last_bad, tip).empty()) {
@@ -166,7 +165,7 @@ void note_result(Tracking& tracking, const CheckConfig& check, const TipResult& 
   state.higher_is_better = check.higher_is_better;
   if (state.cells.empty() && check.run != 0) adopt_run(tracking, check);
   if (!result.obstacle.empty()) return stop_watching(state, result.obstacle);
-  if (state.tested_at == tip && state.tested_with == result.key && !has_idle_cell(state)) return;
+  if (is_up_to_date(state, tip, result.key)) return;
   state.tested_at = tip;
   state.tested_with = result.key;
 

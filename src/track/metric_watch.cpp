@@ -1,11 +1,10 @@
-#include "src/track/metric_watch.h"
-
+// A metric's series raises alarms. Only a search with fresh, interleaved samples turns one into a regression,
+// so a machine that has become slower blames nobody.
 #include <fmt/format.h>
 
 #include "bisect/search/change_points.h"
 #include "bisect/search/ranks.h"
-#include "src/track/life_cycle.h"
-#include "src/track/searches.h"
+#include "src/track/pass.h"
 
 namespace bisect {
 namespace {
@@ -35,14 +34,13 @@ bool has_jumped(const Series& series, const std::vector<double>& samples, double
 
 std::optional<Series> note_metric(Tracking& tracking, const CheckConfig& check, const TipResult& result) {
   SuiteState& state = tracking.state;
-  const TrackingStore store(tracking.store.database());
   std::vector<double> samples;
   for (const auto& outcome : result.runs) {
     if (const auto value = outcome.metric(check.spec.metric)) samples.push_back(*value);
   }
   if (samples.empty()) return std::nullopt;
-  Series series =
-      store.series(state.name, series_name(check.name, check.spec.metric), tracking.config.machine);
+  Series series = tracking.tracked.series(state.name, series_name(check.name, check.spec.metric),
+                                          tracking.config.machine);
   if (!series.tips.empty() && series.tips.back() == state.tips) {
     state_of(state, check.name).value = series.values.back();
     return std::nullopt;
@@ -61,7 +59,7 @@ std::optional<Series> note_metric(Tracking& tracking, const CheckConfig& check, 
   const size_t from =
       jumped ? last - 1 : std::max(start, change->index - std::min(change->index, points_of_doubt + 1));
   series.changes.push_back(change->is_drift ? last : change->index);
-  if (const auto row = store.tip(state.name, series.tips[from]))
+  if (const auto row = tracking.tracked.tip(state.name, series.tips[from]))
     state.alarms.push_back({check.name, series.machine, row->revision, state.tip,
                             (series.values[last] > series.values[from]) == check.higher_is_better});
   return series;
@@ -73,8 +71,7 @@ void note_metric_findings(SuiteState& state, const MetricAlarm& alarm, const Rec
     state.notes.push_back(fmt::format("{}: its metric seemed to move. {}", alarm.check, recipe.message));
   const double worse = state_of(state, alarm.check).higher_is_better ? -1 : 1;
   std::vector<FindingRecord> findings = recipe.findings;
-  std::stable_sort(findings.begin(), findings.end(),
-                   [](auto& a, auto& b) { return a.age_rank < b.age_rank; });
+  std::ranges::stable_sort(findings, [](auto& a, auto& b) { return a.age_rank < b.age_rank; });
   for (const auto& found : findings) {
     const Effect effect = found.effect.value();
     const Boundary boundary = boundary_of(found, run);
@@ -102,12 +99,11 @@ void note_metric_findings(SuiteState& state, const MetricAlarm& alarm, const Rec
     const auto is_known = [&](const Regression& one) {
       return is_this_metric(one) && one.cause.candidates == boundary.candidates;
     };
-    if (std::any_of(state.regressions.begin(), state.regressions.end(), is_known)) continue;
-    const auto relanded =
-        std::find_if(state.regressions.begin(), state.regressions.end(), [&](const Regression& one) {
-          return is_this_metric(one) && !one.is_open && !one.cause.subject.empty() &&
-                 contains(boundary.subject, one.cause.subject);
-        });
+    if (std::ranges::any_of(state.regressions, is_known)) continue;
+    const auto relanded = std::ranges::find_if(state.regressions, [&](const Regression& one) {
+      return is_this_metric(one) && !one.is_open && !one.cause.subject.empty() &&
+             contains(boundary.subject, one.cause.subject);
+    });
     const bool is_reland = relanded != state.regressions.end();
     Regression& regression = is_reland ? *relanded : open_regression(state, alarm.check);
     regression = {.id = regression.id,

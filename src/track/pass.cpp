@@ -6,9 +6,6 @@
 #include "bisect/base/error.h"
 #include "bisect/base/hash.h"
 #include "builders/common/toolchain_store.h"
-#include "src/track/life_cycle.h"
-#include "src/track/metric_watch.h"
-#include "src/track/searches.h"
 
 namespace bisect {
 namespace {
@@ -37,7 +34,7 @@ void save_tip(Tracking& tracking, const Revision& tip, const std::vector<Series>
       check.health = regressed.contains(check.name) ? Health::regressed : Health::passing;
     row.healths += health_letter(check.health);
   }
-  TrackingStore(tracking.store.database()).save(state, row, series);
+  tracking.tracked.save(state, row, series);
 }
 
 void record_tip(Tracking& tracking, const Repository& repository, const Revision& tip,
@@ -49,8 +46,7 @@ void record_tip(Tracking& tracking, const Repository& repository, const Revision
   state.updated = std::time(nullptr);
   state.tip_failure = results.failure;
   const auto has_run = [](const auto& check) { return !check.second.runs.empty(); };
-  if (!results.failure && std::any_of(results.by_check.begin(), results.by_check.end(), has_run))
-    state.last_built = tip.id;
+  if (!results.failure && std::ranges::any_of(results.by_check, has_run)) state.last_built = tip.id;
   std::vector<Series> series;
   for (const auto& check : tracking.config.checks) {
     const TipResult& result = results.by_check.at(check.name);
@@ -90,8 +86,6 @@ void run_pass(Tracking& tracking) {
   }
   const Repository repository(config.base.repository);
   const Revision tip = repository.commit(tip_of(repository, config));
-  state.name = config.name;
-  state.repository = config.base.repository;
   state.project_url = repository.web_address();
   state.branch = config.branch;
   tracking.log.say(fmt::format("Tracking {} at {} {}", config.branch, short_id(tip.id), tip.subject));

@@ -1,12 +1,10 @@
-#include "src/track/searches.h"
-
+// Carries out the searches that a suite's state is owed, each as an ordinary run.
 #include <fmt/format.h>
 
 #include "bisect/base/error.h"
 #include "bisect/model/names.h"
 #include "src/run/invocation.h"
-#include "src/track/causes.h"
-#include "src/track/metric_watch.h"
+#include "src/track/pass.h"
 
 namespace bisect {
 namespace {
@@ -26,7 +24,7 @@ struct Owed {
 class Searches {
  public:
   Searches(Tracking& tracking, const TipResults& tip)
-      : tracking_(tracking), state_(tracking.state), repository_(state_.repository) {
+      : tracking_(tracking), state_(tracking.state), repository_(tracking.config.base.repository) {
     for (const auto& check : tracking.config.checks) {
       if (tip.by_check.at(check.name).obstacle.empty()) runnable_[check.name] = &check;
     }
@@ -40,9 +38,8 @@ class Searches {
         for (const auto& group : groups) {
           tried.insert(group.second.begin(), group.second.end());
           const bool is_done = attempt([&] { search_together(group.first, group.second); });
-          for (const auto id :
-               is_done || group.second.size() == 1 ? std::vector<std::int64_t>{} : group.second)
-            attempt([&] { search_together(group.first, {id}); });
+          if (is_done || group.second.size() == 1) continue;
+          for (const auto id : group.second) attempt([&] { search_together(group.first, {id}); });
         }
       }
     }
@@ -51,7 +48,7 @@ class Searches {
       const bool is_ours = alarm.machine == tracking_.config.machine && runnable_.contains(alarm.check);
       if (is_ours && attempt([&] { search_metric_of(alarm); })) {
         state_.alarms.erase(state_.alarms.begin() + static_cast<std::ptrdiff_t>(i));
-        save();
+        tracking_.tracked.save(state_);
       } else {
         ++i;
       }
@@ -60,8 +57,6 @@ class Searches {
   }
 
  private:
-  void save() { TrackingStore(tracking_.store.database()).save(state_); }
-
   bool attempt(const std::function<void()>& work) try {
     work();
     return true;
@@ -111,8 +106,7 @@ class Searches {
   // A check that has never passed is tried on the oldest tip whose toolchain is kept.
   [[nodiscard]] std::string good_for(const Regression& regression) const {
     if (!regression.good.empty() || state_.kept.empty()) return regression.good;
-    const auto oldest =
-        TrackingStore(tracking_.store.database()).tip(state_.name, state_.kept.begin()->first);
+    const auto oldest = tracking_.tracked.tip(state_.name, state_.kept.begin()->first);
     const bool is_on_branch = oldest && repository_.rev_parse(oldest->revision) &&
                               repository_.is_ancestor(oldest->revision, state_.tip);
     return is_on_branch ? oldest->revision : "";
@@ -139,19 +133,19 @@ class Searches {
   void search_together(const Owed& owed, const std::vector<std::int64_t>& ids) {
     std::vector<RecipeSpec> recipes;
     for (const auto id : ids) {
-      const Regression& regression = causes_.by_id(id);
+      const Regression& regression = regression_of(state_, id);
       RecipeSpec& spec = recipes.emplace_back(runnable_.at(regression.check)->spec);
       spec.metric.clear();
       const auto has_no_say = [&](const CellSpec& cell) { return !regression.reference.contains(cell.name); };
-      if (!std::all_of(spec.cells.begin(), spec.cells.end(), has_no_say))
-        std::erase_if(spec.cells, has_no_say);
+      if (!std::ranges::all_of(spec.cells, has_no_say)) std::erase_if(spec.cells, has_no_say);
     }
-    const bool is_gone = causes_.by_id(ids[0]).last_bad.empty() && !causes_.by_id(ids[0]).is_open;
+    const bool is_gone =
+        regression_of(state_, ids[0]).last_bad.empty() && !regression_of(state_, ids[0]).is_open;
     const auto run = can_search(owed.good, owed.bad) && !is_gone
                          ? std::optional(search(owed.good, owed.bad, recipes))
                          : std::nullopt;
     for (size_t i = 0; i < ids.size(); ++i) {
-      Regression& regression = causes_.by_id(ids[i]);
+      Regression& regression = regression_of(state_, ids[i]);
       Boundary boundary{.message =
                             owed.kind == FindingKind::fix || is_gone
                                 ? "The commits that failed have left the branch."
@@ -165,7 +159,7 @@ class Searches {
       if (is_flaky)
         boundary = {.run = run->id, .message = "The check was flaky on the way, so nobody is named."};
       if (is_flaky && owed.kind == FindingKind::cause) {
-        causes_.call_flaky(regression);
+        call_flaky(state_, regression);
       } else if (owed.kind == FindingKind::fix) {
         regression.fix = boundary;
         regression.fix_is_due = false;
@@ -173,18 +167,17 @@ class Searches {
           failure = {};  // the run has it, and the state stays small
         regression.events.push_back({"fixed", boundary.revision, regression.fixed_at});
       } else {
-        if (run) causes_.split_off_later_cells(ids[i], *run, i, boundary.revision);
-        causes_.close_hidden_by(causes_.by_id(ids[i]), boundary.revision);
-        causes_.note_cause(causes_.by_id(ids[i]), boundary, is_gone);
+        if (run) split_off_later_cells(state_, ids[i], *run, i, boundary.revision);
+        close_hidden_by(state_, repository_, regression_of(state_, ids[i]), boundary.revision);
+        note_cause(state_, repository_, regression_of(state_, ids[i]), boundary, is_gone);
       }
     }
-    save();
+    tracking_.tracked.save(state_);
   }
 
   Tracking& tracking_;
   SuiteState& state_;
   Repository repository_;
-  Causes causes_{state_, repository_};
   std::map<FindingKind, std::set<std::int64_t>> tried_;
   std::string first_error_;
   std::map<std::string, const CheckConfig*> runnable_;

@@ -1,5 +1,4 @@
-#include "src/track/tip_test.h"
-
+// Builds a tip once, and runs the checks on it.
 #include <fmt/ranges.h>
 
 #include <span>
@@ -8,6 +7,7 @@
 #include "bisect/base/error.h"
 #include "src/run/archiving.h"
 #include "src/run/helpers.h"
+#include "src/track/pass.h"
 
 namespace bisect {
 namespace {
@@ -112,7 +112,7 @@ class TipTester {
       seen = runner.run({tip_});
     }
     result.runs = {seen.runs.at(0)};
-    if (before.tested_at == tip_.id && before.tested_with == result.key && !has_idle_cell(before)) return;
+    if (is_up_to_date(before, tip_.id, result.key)) return;
 
     const std::string pattern = pattern_of(result.runs[0], check, before);
     const bool is_news = contains(pattern, "f") != (before.health == Health::failing);
@@ -153,14 +153,13 @@ std::string pattern_of(const Outcome& outcome, const CheckConfig& check, const C
   return pattern;
 }
 
-bool has_idle_cell(const CheckState& check) {
-  return std::any_of(check.cells.begin(), check.cells.end(),
-                     [](const auto& cell) { return !cell.second.reason.empty(); });
+bool is_up_to_date(const CheckState& check, const std::string& tip, const std::string& key) {
+  return check.tested_at == tip && check.tested_with == key &&
+         std::ranges::all_of(check.cells, [](const auto& cell) { return cell.second.reason.empty(); });
 }
 
 CheckState& state_of(SuiteState& state, const std::string& check) {
-  const auto found = std::find_if(state.checks.begin(), state.checks.end(),
-                                  [&](auto& other) { return other.name == check; });
+  const auto found = std::ranges::find(state.checks, check, &CheckState::name);
   return found != state.checks.end() ? *found : state.checks.emplace_back(CheckState{check});
 }
 

@@ -1,5 +1,4 @@
-#include "src/cli/program.h"
-
+// The whole program. Errors from every layer end here.
 #include <CLI/CLI.hpp>
 #include <iostream>
 
@@ -13,8 +12,8 @@
 #include "bisect/history/repository.h"
 #include "src/cli/commands.h"
 #include "src/cli/console.h"
-#include "src/explain/reduction.h"
-#include "src/report/github_token.h"
+#include "src/explain/failing_case.h"
+#include "src/share/github.h"
 #include "src/store/home.h"
 
 namespace bisect {
@@ -35,22 +34,6 @@ void refuse_unknown_words(const CLI::App& app) {
                        ? " The command to test goes after --."
                        : "",
                    commands.empty() ? "" : scope.get_name() + " ");
-}
-
-}  // namespace
-
-int explain_exception() {
-  try {
-    throw;
-  } catch (const Interrupted& interrupted) {
-    return exit_signal + interrupted.signal();
-  } catch (const std::bad_alloc&) {
-    std::cerr << "bisect: there is not enough memory. Free some, or raise the limit of `ulimit -v`.\n";
-    return exit_machine;
-  } catch (const std::exception& error) {
-    std::cerr << "bisect: " << printable(masked(error.what())) << "\n";
-    return dynamic_cast<const UsageError*>(&error) != nullptr ? exit_usage : exit_machine;
-  }
 }
 
 int run_program(Words arguments) {
@@ -76,29 +59,50 @@ int run_program(Words arguments) {
   add_fleet_commands(app, program);
   add_recipe_commands(app, program);
   add_archive_commands(app, program);
-  add_upkeep_commands(app, program);
+  add_cache_command(app);
+  add_doctor_command(app, program);
   add_manual_commands(app);
   // Last, or every command would inherit it.
   app.footer(
       "Example:\n  bisect run --repo ~/llvm-project --good 15 --bad main -- llc -mtriple=amdgcn crash.ll");
+  if (arguments.size() == 3 && arguments[0] == reduction_test_word)
+    return run_reduction_test(arguments[1], arguments[2]) ? exit_ok : exit_machine;
   try {
-    if (arguments.size() == 3 && arguments[0] == reduction_test_word)
-      return run_reduction_test(arguments[1], arguments[2]) ? exit_ok : exit_machine;
-    try {
-      std::reverse(arguments.begin(), arguments.end());
-      app.parse(arguments);
-    } catch (const CLI::Success& request) {
-      return app.exit(request);
-    } catch (const CLI::ParseError& error) {
-      refuse_unknown_words(app);
-      throw UsageError("{}", error.what());
-    }
-    if (!app.get_subcommands().empty()) return program.status;
-    std::cerr << app.help();
-    return exit_usage;
-  } catch (const std::exception&) {
-    return explain_exception();
+    std::reverse(arguments.begin(), arguments.end());
+    app.parse(arguments);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    refuse_unknown_words(app);
+    throw UsageError("{}", error.what());
+  }
+  if (!app.get_subcommands().empty()) return program.status;
+  std::cerr << app.help();
+  return exit_usage;
+}
+
+}  // namespace
+
+int explain_exception() {
+  try {
+    throw;
+  } catch (const Interrupted& interrupted) {
+    return exit_signal + interrupted.signal();
+  } catch (const std::bad_alloc&) {
+    std::cerr << "bisect: there is not enough memory. Free some, or raise the limit of `ulimit -v`.\n";
+    return exit_machine;
+  } catch (const std::exception& error) {
+    std::cerr << "bisect: " << printable(masked(error.what())) << "\n";
+    return dynamic_cast<const UsageError*>(&error) != nullptr ? exit_usage : exit_machine;
   }
 }
 
 }  // namespace bisect
+
+int main(int argc, char** argv) {
+  try {
+    return bisect::run_program({argv + 1, argv + argc});
+  } catch (...) {
+    return bisect::explain_exception();
+  }
+}

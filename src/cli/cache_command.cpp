@@ -1,4 +1,4 @@
-// cache and doctor
+// cache
 #include <CLI/CLI.hpp>
 #include <iostream>
 
@@ -6,16 +6,15 @@
 #include "builders/common/toolchain_store.h"
 #include "builders/common/workspace.h"
 #include "src/cli/commands.h"
-#include "src/cli/doctor.h"
+#include "src/store/home.h"
 
 namespace bisect {
 namespace {
 
-struct UpkeepArguments {
+struct CacheArguments {
   std::string trim_to;
   std::string trim_shared_to;
   bool drops_workspaces = false;
-  std::string repository;
 };
 
 ToolchainStore::Usage trim_store(const fs::path& folder, const std::string& size) {
@@ -25,7 +24,7 @@ ToolchainStore::Usage trim_store(const fs::path& folder, const std::string& size
   return store.trim(parse_size(size));
 }
 
-void show_cache(const UpkeepArguments& arguments) {
+void show_cache(const CacheArguments& arguments) {
   const Home home = Home::from_environment();
   if (!arguments.trim_shared_to.empty() && home.shared_store.empty())
     throw UsageError("--trim-shared: BISECT_SHARED_STORE names no store.");
@@ -46,34 +45,19 @@ void show_cache(const UpkeepArguments& arguments) {
   row("Results", is_file(home.database()) ? fs::file_size(home.database()) : 0, home.database());
 }
 
-int show_health(const std::string& repository) {
-  int status = exit_ok;
-  for (const auto& [level, text] : examine_machine(Home::from_environment(), repository)) {
-    std::cout << printable(fmt::format("{:<8} {}\n", name_of(level), text));
-    if (level == Diagnosis::Level::problem) status = exit_machine;
-  }
-  return status;
-}
-
 }  // namespace
 
-void add_upkeep_commands(CLI::App& app, Program& program) {
-  const auto arguments = std::make_shared<UpkeepArguments>();
+void add_cache_command(CLI::App& app) {
+  const auto arguments = std::make_shared<CacheArguments>();
   CLI::App& cache = *app.add_subcommand("cache", "Show what is kept, and where")->callback([arguments] {
     show_cache(*arguments);
   });
-  cache
-      .add_option("--trim", arguments->trim_to, "Evict the least recently used toolchains down to this size")
-      ->type_name("SIZE");
-  cache.add_option("--trim-shared", arguments->trim_shared_to, "The same for the store that a team shares")
-      ->type_name("SIZE");
+  add_value(cache, "--trim SIZE", arguments->trim_to,
+            "Evict the least recently used toolchains down to this size");
+  add_value(cache, "--trim-shared SIZE", arguments->trim_shared_to,
+            "The same for the store that a team shares");
   cache.add_flag("--drop-workspaces", arguments->drops_workspaces,
                  "Remove the checkouts and build folders that are not in use");
-
-  app.add_subcommand("doctor", "Check the tools, the disk and a repository, and say what to do")
-      ->callback([arguments, &program] { program.status = show_health(arguments->repository); })
-      ->add_option("--repo", arguments->repository, "Default: the current one, if there is one")
-      ->type_name("DIR");
 }
 
 }  // namespace bisect
