@@ -1,7 +1,6 @@
 #include "recipes/spec.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <re2/re2.h>
 
 namespace bisect {
@@ -22,18 +21,33 @@ std::string typed_word(const std::string& word, bool changes_folder) {
 
 }  // namespace
 
+std::vector<Step> all_steps(const RecipeSpec& spec) {
+  std::vector<Step> steps = spec.setup;
+  for (const auto& cell : spec.cells) steps.insert(steps.end(), cell.steps.begin(), cell.steps.end());
+  return steps;
+}
+
 std::vector<Words> all_commands(const RecipeSpec& spec) {
   std::vector<Words> commands = spec.inner_commands;
-  const auto add = [&](const std::vector<Step>& steps) {
-    for (const auto& step : steps) {
-      Words& words = commands.emplace_back(step.argv);
-      for (const auto& file : {step.input, step.output, step.errors})
-        words.push_back(file.starts_with(scratch_mark) ? fs::path(file) : fs::path(step.folder) / file);
-    }
-  };
-  add(spec.setup);
-  for (const auto& cell : spec.cells) add(cell.steps);
+  for (auto& step : all_steps(spec)) {
+    Words& words = commands.emplace_back(std::move(step.argv));
+    for (const auto& file : {step.input, step.output, step.errors})
+      words.push_back(file.starts_with(scratch_mark) ? fs::path(file) : fs::path(step.folder) / file);
+  }
   return commands;
+}
+
+std::set<std::string> output_folders(const RecipeSpec& spec) {
+  const auto is_mkdir = [](const Words& command) { return command[0] == "mkdir"; };
+  // A suite's test may count on a folder being absent.
+  if (spec.test.is_in_suite || std::ranges::any_of(all_commands(spec), is_mkdir)) return {};
+  std::set<std::string> folders;
+  for (const auto& name : spec.outputs) {
+    if (contains(name, "$") || name.starts_with('{') || name.starts_with('/') || name.ends_with('/'))
+      continue;
+    if (contains(name, "/")) folders.insert(fs::path(name).parent_path());
+  }
+  return folders;
 }
 
 std::string* shell_text_of(Step& step) {
@@ -42,10 +56,6 @@ std::string* shell_text_of(Step& step) {
     if (RE2::FullMatch(step.argv[i], "-[a-z]*c")) return &step.argv[i + 1];
   }
   return nullptr;
-}
-
-Step in_one_shell(const Words& lines) {
-  return {.argv = {"bash", "-o", "pipefail", "-c", fmt::format("{{ {}\n}}", fmt::join(lines, "\n} && { "))}};
 }
 
 bool is_standard_output(const std::string& file) {

@@ -101,14 +101,17 @@ inline constexpr std::string_view tools_mark = "{toolchain}/bin/";
 // Stands for a test's name until its line is split, so that the name is never read as shell text.
 inline constexpr std::string_view test_name_mark = "{test-file}";
 
+// The `once` steps, and then those of every cell.
+std::vector<Step> all_steps(const RecipeSpec& spec);
+
 // The steps, each with its redirections as further words, and the commands inside them.
 std::vector<Words> all_commands(const RecipeSpec& spec);
 
+// The folders of the outputs, which the steps find ready made.
+std::set<std::string> output_folders(const RecipeSpec& spec);
+
 // The text that a step such as `sh -c TEXT` runs, or null.
 std::string* shell_text_of(Step& step);
-
-// One step that runs the lines as lit does, up to the first that fails.
-Step in_one_shell(const Words& lines);
 
 // Whether it means that after -o.
 bool is_standard_output(const std::string& file);

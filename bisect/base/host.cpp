@@ -8,6 +8,7 @@
 #include <array>
 #include <csignal>
 #include <fstream>
+#include <iterator>
 #include <thread>
 
 #ifdef __APPLE__
@@ -25,6 +26,15 @@
 extern char** environ;  // NOLINT(readability-redundant-declaration): macOS declares it in no header
 
 namespace bisect {
+namespace {
+
+utsname system_names() {
+  utsname names{};
+  uname(&names);
+  return names;
+}
+
+}  // namespace
 
 std::string environment_variable(const std::string& name) {
   const char* value = std::getenv(name.c_str());
@@ -101,23 +111,9 @@ std::uintmax_t physical_memory() {
   return limit > 0 ? std::min(limit, installed) : installed;
 }
 
-std::string host_name() {
-  utsname names{};
-  uname(&names);
-  return names.nodename;
-}
-
-std::string host_system() {
-  utsname names{};
-  uname(&names);
-  return names.sysname;
-}
-
-std::string host_architecture() {
-  utsname system{};
-  uname(&system);
-  return system.machine;
-}
+std::string host_name() { return system_names().nodename; }
+std::string host_system() { return system_names().sysname; }
+std::string host_architecture() { return system_names().machine; }
 
 double children_cpu_seconds() {
   rusage usage{};
@@ -142,14 +138,6 @@ std::string loader_complaint(const fs::path& program) {
   return "";
 }
 
-bool host_has_glibc() {
-#ifdef __GLIBC__
-  return true;
-#else
-  return false;
-#endif
-}
-
 #ifdef __APPLE__
 
 fs::path own_executable() {
@@ -163,20 +151,17 @@ bool host_uses_elf() { return false; }
 std::vector<std::pair<std::string, std::string>> fast_allocator_environment() { return {}; }
 void stop_with_parent() {}
 void adopt_orphans() {}
-std::vector<pid_t> own_children() { return {}; }
-std::vector<pid_t> processes_with_variable(const std::string& /*name*/) { return {}; }
 
-std::vector<SessionMember> session_members(pid_t session) {
+static std::vector<pid_t> all_processes() {
   std::vector<pid_t> pids(proc_listallpids(nullptr, 0) + 64);
   pids.resize(std::max(0, proc_listallpids(pids.data(), static_cast<int>(pids.size() * sizeof(pid_t)))));
-  std::vector<SessionMember> members;
-  for (const pid_t pid : pids) {
-    proc_taskinfo task{};
-    if (getsid(pid) == session && proc_pidinfo(pid, PROC_PIDTASKINFO, 0, &task, sizeof task) > 0) {
-      members.push_back({pid, task.pti_resident_size});
-    }
-  }
-  return members;
+  return pids;
+}
+
+std::optional<std::uintmax_t> resident_bytes(pid_t process) {
+  proc_taskinfo task{};
+  if (proc_pidinfo(process, PROC_PIDTASKINFO, 0, &task, sizeof task) <= 0) return std::nullopt;
+  return task.pti_resident_size;
 }
 
 #else
@@ -201,40 +186,45 @@ std::vector<std::pair<std::string, std::string>> fast_allocator_environment() {
 void stop_with_parent() { prctl(PR_SET_PDEATHSIG, SIGTERM); }
 void adopt_orphans() { prctl(PR_SET_CHILD_SUBREAPER, 1); }
 
-std::vector<pid_t> own_children() {
-  std::vector<pid_t> children;
-  if (std::ifstream list(fmt::format("/proc/self/task/{}/children", getpid())); list) {
-    for (pid_t pid = 0; list >> pid;) children.push_back(pid);
+static std::vector<pid_t> all_processes() {
+  std::vector<pid_t> pids;
+  for (const auto& entry : fs::directory_iterator("/proc")) {
+    if (const long pid = std::strtol(entry.path().filename().c_str(), nullptr, 10); pid > 0)
+      pids.push_back(static_cast<pid_t>(pid));
   }
-  return children;
+  return pids;
 }
 
-std::vector<SessionMember> session_members(pid_t session) {
-  std::vector<SessionMember> members;
-  for (const auto& entry : fs::directory_iterator("/proc")) {
-    const auto pid = static_cast<pid_t>(std::strtol(entry.path().filename().c_str(), nullptr, 10));
-    if (pid <= 0 || getsid(pid) != session) continue;
-    std::uintmax_t size = 0;
-    std::uintmax_t resident = 0;
-    std::ifstream(entry.path() / "statm") >> size >> resident;
-    if (size > 0) members.push_back({pid, resident * sysconf(_SC_PAGESIZE)});  // zombies have no size
-  }
+std::optional<std::uintmax_t> resident_bytes(pid_t process) {
+  std::uintmax_t size = 0;
+  std::uintmax_t resident = 0;
+  std::ifstream(fmt::format("/proc/{}/statm", process)) >> size >> resident;
+  if (size == 0) return std::nullopt;  // zombies have no size
+  return resident * sysconf(_SC_PAGESIZE);
+}
+
+#endif
+
+std::vector<pid_t> own_children() {
+  std::ifstream list(fmt::format("/proc/self/task/{}/children", getpid()));
+  return {std::istream_iterator<pid_t>(list), std::istream_iterator<pid_t>()};
+}
+
+std::vector<pid_t> session_members(pid_t session) {
+  std::vector<pid_t> members = all_processes();
+  std::erase_if(members, [&](pid_t pid) { return getsid(pid) != session || !resident_bytes(pid); });
   return members;
 }
 
 std::vector<pid_t> processes_with_variable(const std::string& name) {
   std::vector<pid_t> found;
-  for (const auto& folder : list_folder("/proc")) {
-    const auto pid = static_cast<pid_t>(std::strtol(folder.filename().c_str(), nullptr, 10));
-    if (pid <= 0) continue;
-    std::ifstream environment(folder / "environ");
+  for (const pid_t pid : all_processes()) {
+    std::ifstream environment(fmt::format("/proc/{}/environ", pid));
     for (std::string setting; std::getline(environment, setting, '\0');) {
       if (setting.starts_with(name + "=")) found.push_back(pid);
     }
   }
   return found;
 }
-
-#endif
 
 }  // namespace bisect

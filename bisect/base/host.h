@@ -53,9 +53,6 @@ std::string host_architecture();
 // Executables are ELF files, made by a linker that takes GNU options.
 bool host_uses_elf();
 
-// The libraries that bisect preloads are written for it.
-bool host_has_glibc();
-
 // Why this machine's loader would refuse the program, such as a library that is not here. "" if it would not,
 // or where that cannot be asked.
 std::string loader_complaint(const fs::path& program);
@@ -63,13 +60,11 @@ std::string loader_complaint(const fs::path& program);
 // Makes the allocator of short-lived, memory-hungry programs ask for huge pages, where it can be told to.
 std::vector<std::pair<std::string, std::string>> fast_allocator_environment();
 
-struct SessionMember {
-  pid_t pid;
-  std::uintmax_t resident_bytes;
-};
+// Nothing once the process has ended.
+std::optional<std::uintmax_t> resident_bytes(pid_t process);
 
 // The live processes of a session. This includes those that took a process group of their own.
-std::vector<SessionMember> session_members(pid_t session);
+std::vector<pid_t> session_members(pid_t session);
 
 // Those that were started with it, where the system tells.
 std::vector<pid_t> processes_with_variable(const std::string& name);

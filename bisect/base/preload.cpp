@@ -6,11 +6,14 @@
 namespace bisect {
 
 Environment preload(const std::string& file, const fs::path& folder) {
+#ifndef __GLIBC__
+  return {};  // the libraries are written for it
+#endif
   const std::string& source = preloaded_files().at(file);
   const std::string name =
       "bisect-" + Hasher().add(source).add(host_architecture()).hex().substr(0, 12) + ".so";
   const auto compiler = find_program("c++") ? find_program("c++") : find_any_version("clang++");
-  if (!host_has_glibc() || !compiler) return {};
+  if (!compiler) return {};
   if (!is_file(folder / name)) {
     const ScratchFolder scratch(folder);
     write_file(scratch.path() / "hook.cpp", source);

@@ -125,9 +125,9 @@ class Child {
     return info.si_pid != 0 && info.si_code != CLD_TRAPPED;  // the sandbox may be tracing it for a moment
   }
 
-  [[nodiscard]] std::uintmax_t resident_bytes() const {
+  [[nodiscard]] std::uintmax_t memory_in_use() const {
     std::uintmax_t sum = 0;
-    for (const auto& member : session_members(pid_)) sum += member.resident_bytes;
+    for (const pid_t member : session_members(pid_)) sum += resident_bytes(member).value_or(0);
     return sum;
   }
 
@@ -236,7 +236,7 @@ Ending watch(const Command& command, const Child& child, Capture& output, Captur
     child.reap_orphans();
     require_room(command.writes_to);
     if (command.on_tick) command.on_tick();
-    if (limits.memory_bytes > 0 && child.resident_bytes() > limits.memory_bytes) return Ending::out_of_memory;
+    if (limits.memory_bytes > 0 && child.memory_in_use() > limits.memory_bytes) return Ending::out_of_memory;
   }
   return Ending::exited;
 }

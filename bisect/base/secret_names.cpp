@@ -7,8 +7,6 @@
 namespace bisect {
 namespace {
 
-re2::StringPiece piece_of(std::string_view text) { return {text.data(), text.size()}; }
-
 // "--accessToken" and "-DACCESS_TOKEN" both give "_access_token_".
 std::string words_of_name(std::string_view name) {
   static const RE2 definition("^-D", RE2::Latin1);
@@ -25,8 +23,7 @@ std::string words_of_name(std::string_view name) {
 }  // namespace
 
 bool is_setting_name(std::string_view name) {
-  return name.starts_with('-') ||
-         std::none_of(name.begin(), name.end(), [](char c) { return c >= 'a' && c <= 'z'; });
+  return name.starts_with('-') || std::ranges::none_of(name, [](char c) { return c >= 'a' && c <= 'z'; });
 }
 
 Secrecy secrecy_of(std::string_view name) {
@@ -42,7 +39,7 @@ Secrecy secrecy_of(std::string_view name) {
   static const RE2 secret("(secret|credentials?)_|_(" + owner + ")+(key|token|pat)_");
   static const RE2 doubtful("token_|_(auth|cookie|pwd)_$");
   static const RE2 doubtful_setting("key_$|._pass_$");
-  if (!RE2::PartialMatch(piece_of(name), any_sign)) return Secrecy::none;
+  if (!RE2::PartialMatch(name, any_sign)) return Secrecy::none;
   const std::string words = words_of_name(name);
   if (RE2::PartialMatch(words, about_a_secret)) return Secrecy::none;
   if (RE2::PartialMatch(words, password)) return Secrecy::password;
@@ -59,7 +56,7 @@ Secrecy secrecy_of(std::string_view name) {
 bool is_opaque(std::string_view value) {
   static const RE2 one_word(R"([\w.+/=~:!@#$%^&*-]{8,})", RE2::Latin1);
   static const RE2 mixed(R"(\d[A-Za-z]|[A-Za-z]\d+$)", RE2::Latin1);
-  return RE2::FullMatch(piece_of(value), one_word) && RE2::PartialMatch(piece_of(value), mixed);
+  return RE2::FullMatch(value, one_word) && RE2::PartialMatch(value, mixed);
 }
 
 bool fits(Secrecy secrecy, std::string_view value) {
@@ -67,9 +64,9 @@ bool fits(Secrecy secrecy, std::string_view value) {
                             R"([~.]*/([\w.-]+/)+[\w.-]*|(?i:true|false|null|none|nullptr))",
                             RE2::Latin1);
   static const RE2 number(R"(-?(0x[[:xdigit:]]{1,16}|[\d.]{1,10})[uUlLf]*,?)", RE2::Latin1);
-  if (secrecy == Secrecy::none || RE2::FullMatch(piece_of(value), stand_in)) return false;
+  if (secrecy == Secrecy::none || RE2::FullMatch(value, stand_in)) return false;
   if (secrecy == Secrecy::password) return true;
-  if (RE2::FullMatch(piece_of(value), number)) return false;
+  if (RE2::FullMatch(value, number)) return false;
   return secrecy == Secrecy::secret || (is_opaque(value) && !value.starts_with('/'));
 }
 

@@ -82,8 +82,7 @@ std::string printable(std::string_view text) {
   // The second set of control characters, and the marks that turn the direction of text round.
   static const RE2 wide_control(R"([\x{80}-\x{9f}\x{202a}-\x{202e}\x{2066}-\x{2069}])");
   std::string result(text);
-  if (std::all_of(text.begin(), text.end(), [](char c) { return (c >= ' ' && c <= '~') || c == '\n'; }))
-    return result;
+  if (std::ranges::all_of(text, [](char c) { return (c >= ' ' && c <= '~') || c == '\n'; })) return result;
   RE2::GlobalReplace(&result, control, "");
   using Json = nlohmann::json;
   result = Json::parse(Json(result).dump(-1, ' ', false, Json::error_handler_t::replace));

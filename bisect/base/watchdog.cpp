@@ -68,11 +68,7 @@ void bear_watchdogs_mark() { setenv(mark().c_str(), "1", 1); }
 
 void kill_session(pid_t session) {
   kill(-session, SIGKILL);
-  kill_until_gone([&] {
-    std::vector<pid_t> processes;
-    for (const auto& member : session_members(session)) processes.push_back(member.pid);
-    return processes;
-  });
+  kill_until_gone([&] { return session_members(session); });
 }
 
 }  // namespace bisect

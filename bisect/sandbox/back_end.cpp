@@ -17,12 +17,18 @@ BackEnd copy_back_end() {
 
 BackEnd choose_back_end() {
   const std::string wanted = environment_variable("BISECT_SANDBOX");
-  for (const BackEnd& one : {overlay_back_end(), landlock_back_end(), seatbelt_back_end(), copy_back_end()}) {
-    if (!wanted.empty() && wanted != one.name) continue;
-    if (one.is_available != nullptr && one.is_available()) return one;
-    if (!wanted.empty()) throw UsageError("BISECT_SANDBOX is {}, which this machine does not offer.", wanted);
+#ifdef __linux__
+  const std::vector<BackEnd> offered{overlay_back_end(), landlock_back_end(), copy_back_end()};
+#else
+  const std::vector<BackEnd> offered{seatbelt_back_end(), copy_back_end()};
+#endif
+  for (const BackEnd& one : offered) {
+    if ((wanted.empty() || wanted == one.name) && one.is_available()) return one;
   }
-  throw UsageError("BISECT_SANDBOX is '{}'. Unset it, or give overlay, landlock, seatbelt or copy.", wanted);
+  throw UsageError(
+      "BISECT_SANDBOX is '{}', which this machine does not offer. Unset it, or give another of "
+      "overlay, landlock, seatbelt and copy.",
+      wanted);
 }
 
 }  // namespace

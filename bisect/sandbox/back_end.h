@@ -16,8 +16,8 @@ struct Walls {
 struct BackEnd {
   std::string name;  // as BISECT_SANDBOX has it
   std::string description;
-  std::string refusal;               // a regular expression for the error of a write that it refuses
-  bool (*is_available)() = nullptr;  // null on another kind of system
+  std::string refusal;  // a regular expression for the error of a write that it refuses
+  bool (*is_available)() = nullptr;
 
   // Confines the calling process, which has one thread. Returns whether the folder can be written to under
   // its own path; if not, the work gets a copy. Throws MachineError.
@@ -27,6 +27,7 @@ struct BackEnd {
   bool protects = true;
 };
 
+// Each exists only on its own system.
 BackEnd overlay_back_end();
 BackEnd landlock_back_end();
 BackEnd seatbelt_back_end();

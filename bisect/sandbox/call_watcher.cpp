@@ -1,6 +1,7 @@
 #include "bisect/sandbox/call_watcher.h"
 
 #if defined __linux__ && (defined __x86_64__ || defined __aarch64__)
+#include <elf.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <linux/audit.h>
@@ -8,24 +9,38 @@
 #include <linux/seccomp.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
+#include <sys/ptrace.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
+#include <sys/user.h>
 #include <unistd.h>
 
+#include <array>
+#include <climits>
+#include <fstream>
 #include <future>
 #include <map>
 #include <thread>
 
-#include "bisect/sandbox/waiting_process.h"
+#include "bisect/base/clock.h"
 
 namespace bisect {
 namespace {
 
 #ifdef __x86_64__
 constexpr std::uint32_t own_architecture = AUDIT_ARCH_X86_64;
+auto& argument_in(user_regs_struct& registers, int number) {
+  return number == 0 ? registers.rdi : registers.rsi;
+}
+std::uint64_t stack_in(const user_regs_struct& registers) { return registers.rsp; }
 #else
 constexpr std::uint32_t own_architecture = AUDIT_ARCH_AARCH64;
+auto& argument_in(user_regs_struct& registers, int number) { return registers.regs[number]; }
+std::uint64_t stack_in(const user_regs_struct& registers) { return registers.sp; }
 #endif
 
+constexpr size_t most_arguments = 4;
+constexpr std::uint64_t red_zone = 128;  // below the stack pointer, and still in use
 constexpr int absent = -1;
 constexpr int never_follows = -2;
 
@@ -84,16 +99,99 @@ int install_filter(const Calls& calls) {
                                   &program));
 }
 
-fs::path file_named(const WaitingProcess& process, const seccomp_data& call, const Naming& naming) {
-  return process.resolve(
-      naming.descriptor == absent ? AT_FDCWD : static_cast<int>(call.args[naming.descriptor]),
-      naming.path == absent ? "" : process.text_at(call.args[naming.path]));
+iovec elsewhere(std::uint64_t address, size_t size) {
+  return {reinterpret_cast<void*>(address), size};  // NOLINT(performance-no-int-to-ptr): it is not ours
 }
 
-bool may_change(const WaitingProcess& process, const seccomp_data& call,
-                const std::vector<fs::path>& folders) {
+bool read_memory(pid_t thread, std::uint64_t address, void* data, size_t size) {
+  const iovec here{data, size};
+  const iovec there = elsewhere(address, size);
+  return process_vm_readv(thread, &here, 1, &there, 1, 0) == static_cast<ssize_t>(size);
+}
+
+// Empty if its memory cannot be read.
+std::string text_at(pid_t thread, std::uint64_t address) {
+  // No piece crosses the end of a page, behind which there may be nothing.
+  std::array<char, 256> piece{};
+  std::string text;
+  while (text.size() < PATH_MAX && !contains(text, std::string_view("\0", 1))) {
+    const size_t size = piece.size() - (address + text.size()) % piece.size();
+    if (!read_memory(thread, address + text.size(), piece.data(), size)) return "";
+    text.append(piece.data(), size);
+  }
+  return text.substr(0, text.find('\0'));
+}
+
+Words arguments_at(pid_t thread, std::uint64_t address) {
+  Words words;
+  for (std::uint64_t word = 0; words.size() <= most_arguments; address += sizeof word) {
+    if (!read_memory(thread, address, &word, sizeof word) || word == 0) break;
+    words.push_back(text_at(thread, word));
+  }
+  if (!words.empty()) words.erase(words.begin());
+  return words;
+}
+
+// As an `...at` call would, without following links in `path`.
+fs::path resolve_for(pid_t thread, int descriptor, const std::string& path) {
+  const std::string own = fmt::format("/proc/{}/", thread);
+  for (const auto& [alias, meaning] : {std::pair{"/proc/self/", own}, {"/dev/fd/", own + "fd/"}}) {
+    if (path.starts_with(alias)) return meaning + path.substr(std::string_view(alias).size());
+  }
+  if (path.starts_with('/')) return path;
+  std::error_code gone;
+  const fs::path base =
+      fs::read_symlink(own + (descriptor == AT_FDCWD ? "cwd" : fmt::format("fd/{}", descriptor)), gone);
+  return path.empty() ? base : base / path;
+}
+
+// The thread and its ancestors, up to this process.
+std::vector<pid_t> lineage_of(pid_t thread) {
+  std::vector<pid_t> line;
+  for (pid_t pid = thread; pid > 1 && pid != getpid();) {
+    line.push_back(pid);
+    // "1234 (any name) S 1230 ..."
+    std::string status;
+    std::getline(std::ifstream(fmt::format("/proc/{}/stat", pid)), status, '\0');
+    const size_t parent = status.rfind(')') + 4;
+    pid = parent < status.size() ? static_cast<pid_t>(std::strtol(&status[parent], nullptr, 10)) : 0;
+  }
+  return line;
+}
+
+// Has the thread make its call again, with this text as the first or second argument.
+//
+// It is traced only for this moment, so debuggers and LeakSanitizer still work in a test. The interruption
+// makes the kernel start the call over, and it then reads the registers anew.
+bool repeat_with(pid_t thread, int argument, const std::string& text) {
+  if (ptrace(PTRACE_SEIZE, thread, nullptr, nullptr) != 0) return false;
+  ptrace(PTRACE_INTERRUPT, thread, nullptr, nullptr);
+  user_regs_struct registers{};
+  iovec saved{&registers, sizeof registers};
+  // Waiting for the stop could take an exit status that the other thread is waiting for.
+  for (const Stopwatch watch; ptrace(PTRACE_GETREGSET, thread, NT_PRSTATUS, &saved) != 0;) {
+    if (watch.seconds() > 10) return false;
+    std::this_thread::sleep_for(std::chrono::microseconds(50));
+  }
+  const iovec here{const_cast<char*>(text.c_str()), text.size() + 1};
+  const std::uint64_t place = stack_in(registers) - red_zone - here.iov_len;
+  const iovec there = elsewhere(place, here.iov_len);
+  argument_in(registers, argument) = place;
+  const bool is_done = process_vm_writev(thread, &here, 1, &there, 1, 0) == ssize_t(here.iov_len) &&
+                       ptrace(PTRACE_SETREGSET, thread, NT_PRSTATUS, &saved) == 0;
+  ptrace(PTRACE_DETACH, thread, nullptr, nullptr);
+  return is_done;
+}
+
+fs::path file_named(pid_t thread, const seccomp_data& call, const Naming& naming) {
+  return resolve_for(thread,
+                     naming.descriptor == absent ? AT_FDCWD : static_cast<int>(call.args[naming.descriptor]),
+                     naming.path == absent ? "" : text_at(thread, call.args[naming.path]));
+}
+
+bool may_change(pid_t thread, const seccomp_data& call, const std::vector<fs::path>& folders) {
   const Naming& naming = attribute_calls().at(call.nr);
-  const fs::path file = file_named(process, call, naming);
+  const fs::path file = file_named(thread, call, naming);
   const bool means_link = naming.flags == never_follows ||
                           (naming.flags != absent && (call.args[naming.flags] & AT_SYMLINK_NOFOLLOW) != 0);
   std::error_code is_no_file;  // a pipe, say, or a name for which the kernel has its own error
@@ -103,12 +201,10 @@ bool may_change(const WaitingProcess& process, const seccomp_data& call,
   return is_no_file || lies_in(real, folders);
 }
 
-void announce_start(const WaitingProcess& process, const seccomp_data& call,
-                    const CallWatcher::OnStart& on_start) {
+ProgramStart start_in(pid_t thread, const seccomp_data& call) {
   const Naming& naming = starting_calls().at(call.nr);
-  on_start({file_named(process, call, naming), process.arguments_at(call.args[naming.path + 1]),
-            process.lineage(),
-            [&](const fs::path& other) { return process.repeat_with(naming.path, other); }});
+  return {file_named(thread, call, naming), arguments_at(thread, call.args[naming.path + 1]),
+          lineage_of(thread), [=](const fs::path& other) { return repeat_with(thread, naming.path, other); }};
 }
 
 [[noreturn]] void answer_calls(int listener, const std::vector<fs::path>& changeable,
@@ -117,10 +213,10 @@ void announce_start(const WaitingProcess& process, const seccomp_data& call,
     seccomp_notif heard{};
     if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &heard) != 0) continue;
     seccomp_notif_resp answer{.id = heard.id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE};
-    const WaitingProcess process(static_cast<pid_t>(heard.pid));
+    const auto thread = static_cast<pid_t>(heard.pid);
     if (starting_calls().contains(heard.data.nr)) {
-      announce_start(process, heard.data, on_start);
-    } else if (!may_change(process, heard.data, changeable)) {
+      on_start(start_in(thread, heard.data));
+    } else if (!may_change(thread, heard.data, changeable)) {
       answer = {.id = heard.id, .error = -EACCES};
     }
     ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);  // a call that was redirected has gone already

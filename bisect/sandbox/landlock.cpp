@@ -11,11 +11,8 @@
 #include <cstring>
 
 #include "bisect/base/error.h"
-#endif
 
 namespace bisect {
-
-#ifdef __linux__
 namespace {
 
 // The headers of older systems lack these two.
@@ -68,10 +65,5 @@ BackEnd landlock_back_end() {
           .misses_attributes = true};
 }
 
-#else
-
-BackEnd landlock_back_end() { return {.name = "landlock"}; }
-
-#endif
-
 }  // namespace bisect
+#endif

@@ -20,11 +20,8 @@
 #include "bisect/base/error.h"
 #include "bisect/base/hash.h"
 #include "bisect/base/text.h"
-#endif
 
 namespace bisect {
-
-#ifdef __linux__
 namespace {
 
 bool set_read_only(const fs::path& mount_point, bool is_read_only, unsigned flags = 0) {
@@ -231,10 +228,5 @@ BackEnd overlay_back_end() {
           has_namespaces, confine_by_overlays};
 }
 
-#else
-
-BackEnd overlay_back_end() { return {.name = "overlay"}; }
-
-#endif
-
 }  // namespace bisect
+#endif

@@ -1,9 +1,13 @@
 #include "bisect/sandbox/sandbox.h"
 
+#include <fcntl.h>
+#include <poll.h>
 #include <re2/re2.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
 #include <cstring>
 #include <nlohmann/json.hpp>
@@ -14,7 +18,6 @@
 #include "bisect/base/host.h"
 #include "bisect/base/interrupt.h"
 #include "bisect/sandbox/back_end.h"
-#include "bisect/sandbox/channel.h"
 #include "bisect/sandbox/mirror.h"
 
 namespace bisect {
@@ -26,6 +29,25 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProcessResult, ending, code, output, errors, 
 namespace {
 
 using Message = nlohmann::json;
+
+// The process in the sandbox and bisect outside it talk in CBOR, whose strings may hold any bytes.
+void send_message(int socket, const Message& message) {
+  std::string bytes;
+  Message::to_cbor(message, bytes);
+  for (std::string_view rest = bytes; !rest.empty();) {
+    const ssize_t written = write(socket, rest.data(), rest.size());
+    if (written < 0) return;  // the next `receive_message` tells
+    rest.remove_prefix(written);
+  }
+}
+
+// The two sides take turns, so the stream cannot read ahead into another message. The message has no fields
+// if the other side has gone.
+Message receive_message(int socket) {
+  const std::unique_ptr<FILE, int (*)(FILE*)> stream(fdopen(dup(socket), "rb"), fclose);
+  if (!stream) throw MachineError("cannot read from the sandbox: {}", std::strerror(errno));
+  return Message::from_cbor(stream.get(), /*strict=*/false, /*allow_exceptions=*/false);
+}
 
 // Those that exist, under their real names.
 std::vector<fs::path> real_folders(const std::vector<fs::path>& folders) {
@@ -66,31 +88,32 @@ Message result_in(Message reply) {
 // It stops what it has started before it ends, so it is asked to stop and then waited for.
 class SandboxProcess {
  public:
-  SandboxProcess(pid_t pid, Channel channel) : pid_(pid), channel_(std::move(channel)) {}
+  SandboxProcess(pid_t pid, Descriptor socket) : pid_(pid), socket_(std::move(socket)) {}
   SandboxProcess(const SandboxProcess&) = delete;
   SandboxProcess& operator=(const SandboxProcess&) = delete;
   ~SandboxProcess() {
     kill(pid_, SIGTERM);
-    channel_.close();
+    socket_ = Descriptor();
     waitpid(pid_, nullptr, 0);
   }
 
   Message reply(const std::function<void()>& on_tick) {
     while (true) {
       const Stopwatch watch;
-      Message message = channel_.receive([&] {
+      for (pollfd ready{socket_.get(), POLLIN, 0}; poll(&ready, 1, 20) <= 0;) {
         throw_if_interrupted();
         if (on_tick) on_tick();
-      });
+      }
       count_as_waited(watch.seconds());
+      Message message = receive_message(socket_.get());
       if (!message.contains("run")) return message;
-      channel_.send({{"result", run_process(message["run"].get<Command>())}});
+      send_message(socket_.get(), {{"result", run_process(message["run"].get<Command>())}});
     }
   }
 
  private:
   pid_t pid_;
-  Channel channel_;
+  Descriptor socket_;
 };
 
 }  // namespace
@@ -101,8 +124,8 @@ fs::path Inside::original_of(const fs::path& path) const {
 }
 
 ProcessResult Inside::run_outside(const Command& command) const {
-  channel->send({{"run", command}});
-  return result_in(channel->receive());
+  send_message(socket, {{"run", command}});
+  return result_in(receive_message(socket));
 }
 
 bool Inside::is_kept(const fs::path& path) const {
@@ -123,8 +146,8 @@ void Inside::throw_if_refused(std::string_view output) const {
 void Inside::throw_refusal(const std::string& what) const {
   throw MachineError(
       "the test wrote where its sandbox does not let it: {}\nHave it write to a file of your own in the "
-      "current "
-      "folder, or under $TMPDIR. To allow a folder, and keep what is written there, add --writable DIR.{}",
+      "current folder, or under $TMPDIR. To allow a folder, and keep what is written there, add --writable "
+      "DIR.{}",
       shorten(trim(printable(mirror.empty() ? what : replace_all(what, mirror.string(), ""))), 300),
       contains(what, "/") ? "" : " Shared memory is in /dev/shm.");
 }
@@ -171,8 +194,8 @@ void Sandbox::enter(Inside& inside) const {
   set("CLANG_MODULE_CACHE_PATH", inside.own / "tmp");
 }
 
-void Sandbox::serve(const Work& work, const Channel& channel, pid_t parent) const {
-  Inside inside{.channel = &channel};
+void Sandbox::serve(const Work& work, int socket, pid_t parent) const {
+  Inside inside{.socket = socket};
   try {
     adopt_orphans();
     enter(inside);
@@ -183,13 +206,13 @@ void Sandbox::serve(const Work& work, const Channel& channel, pid_t parent) cons
       _exit(1);
     }).detach();
     try {
-      channel.send({{"result", work(inside)}});
+      send_message(socket, {{"result", work(inside)}});
     } catch (const std::exception& error) {
       if (!plan_.is_open && !contains(error.what(), "--writable")) inside.throw_if_refused(error.what());
       throw;
     }
   } catch (const std::exception&) {
-    channel.send(error_message());
+    send_message(socket, error_message());
   }
   _exit(0);
 }
@@ -200,15 +223,20 @@ Message Sandbox::run(const Work& work, const std::function<void()>& on_tick) {
   for (const char* part : {"changes", "own"}) remove_tree(scratch_ / part);
   // An overlay notes what was deleted in special files and attributes, which cp keeps.
   if (is_folder(scratch_ / "prepared")) output_of({"cp", "-a", "prepared", "changes"}, scratch_);
-  auto [ours, theirs] = Channel::open();
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) != 0)
+    throw MachineError("cannot make a socket: {}", std::strerror(errno));
+  for (const int end : ends) fcntl(end, F_SETFD, FD_CLOEXEC);
+  Descriptor ours(ends[0]);
+  Descriptor theirs(ends[1]);
   const pid_t parent = getpid();
   const pid_t pid = fork();
   if (pid < 0) throw MachineError("cannot start the sandbox: {}", std::strerror(errno));
   if (pid == 0) {
-    ours.close();
-    serve(work, theirs, parent);
+    ours = Descriptor();
+    serve(work, theirs.get(), parent);
   }
-  theirs.close();
+  theirs = Descriptor();
   Message reply = SandboxProcess(pid, std::move(ours)).reply(on_tick);
   throw_if_interrupted();
   return result_in(std::move(reply));

@@ -19,8 +19,6 @@ struct SandboxPlan {
   bool is_open = false;               // for the user's own automation, which may write anywhere
 };
 
-class Channel;
-
 // What the work knows of the sandbox round it.
 struct Inside {
   fs::path folder;  // the plan's, or the copy of it; `shared` if the plan has none
@@ -29,7 +27,7 @@ struct Inside {
   fs::path mirror;  // stands for the root of the file system if the folder is a copy; otherwise empty
   std::vector<fs::path> kept;
   bool is_prepared = false;
-  const Channel* channel = nullptr;
+  int socket = -1;  // leads to bisect outside
   CallWatcher calls;
 
   // The user's path that a path in here stands for.
@@ -60,7 +58,7 @@ class Sandbox {
   void keep_as_preparation();
 
  private:
-  [[noreturn]] void serve(const Work& work, const Channel& channel, pid_t parent) const;
+  [[noreturn]] void serve(const Work& work, int socket, pid_t parent) const;
   void enter(Inside& inside) const;
 
   SandboxPlan plan_;

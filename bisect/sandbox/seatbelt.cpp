@@ -10,11 +10,8 @@
 
 extern "C" int sandbox_init_with_parameters(const char* profile, std::uint64_t flags,
                                             const char* const* parameters, char** error);
-#endif
 
 namespace bisect {
-
-#ifdef __APPLE__
 namespace {
 
 // The last rule that matches wins. Apple's compilers complain unless xcrun can note where they are.
@@ -51,10 +48,5 @@ BackEnd seatbelt_back_end() {
           "Read-only file system|Operation not permitted", [] { return true; }, confine_by_seatbelt};
 }
 
-#else
-
-BackEnd seatbelt_back_end() { return {.name = "seatbelt"}; }
-
-#endif
-
 }  // namespace bisect
+#endif

@@ -22,8 +22,8 @@ std::optional<RecipeSpec> with_crashes_unexpected(RecipeSpec changed) {
   bool any = false;
   for (auto& cell : changed.cells) {
     auto& steps = cell.steps;
-    const auto crash = std::find_if(steps.begin(), steps.end(),
-                                    [](const Step& step) { return step.expect == Expect::crash; });
+    const auto crash =
+        std::ranges::find_if(steps, [](const Step& step) { return step.expect == Expect::crash; });
     if (crash == steps.end()) continue;
     crash->expect = Expect::success;
     steps.erase(crash + 1, steps.end());  // they check the crash's message
@@ -80,12 +80,10 @@ std::string reducible_input(const RecipeSpec& spec) {
     if ((!is_module && !RE2::PartialMatch(name, source)) || spec.cells.empty()) continue;
     const auto is_input = [&, &name = name](const std::string& word) { return names_file(word, name); };
     const auto reads_it = [&](const Step& step) {
-      return !step.validator &&
-             (is_input(step.input) || std::any_of(step.argv.begin(), step.argv.end(), is_input));
+      return !step.validator && (is_input(step.input) || std::ranges::any_of(step.argv, is_input));
     };
     const auto& steps = spec.cells[0].steps;
-    best =
-        std::max(best, {std::any_of(steps.begin(), steps.end(), reads_it), is_module, content.size(), name});
+    best = std::max(best, {std::ranges::any_of(steps, reads_it), is_module, content.size(), name});
   }
   return std::get<std::string>(best);
 }
@@ -121,7 +119,7 @@ std::pair<size_t, std::string> keep_product(RecipeSpec& spec) {
   if (flag == step.argv.end() - 1) {
     // Given a file and no -o, llc writes beside its input.
     if (bare_tool_name(step.argv[0]) == "llc" && step.input.empty() && !step.piped &&
-        std::none_of(step.argv.begin(), step.argv.end(), [](auto& word) { return word.starts_with("-o="); }))
+        std::ranges::none_of(step.argv, [](auto& word) { return word.starts_with("-o="); }))
       append(step.argv, {"-o", "-"});
     return {last, ""};
   }

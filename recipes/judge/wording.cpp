@@ -105,12 +105,8 @@ bool same_wording(const std::string& a, const std::string& b) {
   const Words added = only_in(second, first);
   const size_t common = first.size() - dropped.size();
   const size_t changed = std::max(dropped.size(), added.size());
-  const auto all_everyday = [](const Words& words) {
-    return std::all_of(words.begin(), words.end(), is_everyday);
-  };
-  const auto any_telling = [](const Words& words) {
-    return std::any_of(words.begin(), words.end(), is_telling);
-  };
+  const auto all_everyday = [](const Words& words) { return std::ranges::all_of(words, is_everyday); };
+  const auto any_telling = [](const Words& words) { return std::ranges::any_of(words, is_telling); };
   if (changed == 0) return true;
   // One side may have added words of its own, if all that the other has lost are everyday ones.
   return common >= 2 && changed <= (common + 1) / 2 && !any_telling(dropped) && !any_telling(added) &&

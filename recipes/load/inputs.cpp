@@ -58,8 +58,9 @@ class InputGatherer {
       throw UsageError("the input '{}' lies outside {}. Move it there.", name, base_.string());
     if (is_file(path)) return copy(path, path.lexically_relative(base_));
     if (!is_folder(path)) throw UsageError("the input '{}' is not in {}.", name, base_.string());
-    if (!copy_folder(path, true))
-      throw UsageError("the input folder '{}' has more than {} files.", name, most_files_in_folder);
+    const auto files = files_in(path);
+    if (!files) throw UsageError("the input folder '{}' has more than {} files.", name, most_files_in_folder);
+    for (const auto& file : *files) copy(file, file.lexically_relative(base_));
   }
 
   void read_step(Step& step) {
@@ -68,7 +69,10 @@ class InputGatherer {
     if (const std::string* text = shell_text_of(step)) read_shell_text(*text);
     read_words(step.argv);
     if (!step.input.empty()) read_path(step.input);
-    for (auto* file : {&step.output, &step.errors}) step.append ? note_output(*file) : read_output(*file);
+    for (auto* file : {&step.output, &step.errors}) {
+      if (!step.append) read_output(*file);
+      note_output(*file);
+    }
   }
 
  private:
@@ -129,8 +133,10 @@ class InputGatherer {
     const std::string script = shell_script_text(path);
     const bool is_local = fs::path(word).is_relative() && is_within(path, base_);
     // An earlier step may make it anew, so only the run can tell which file is meant.
-    if (runs_in_base_ && is_local)
-      return script.empty() ? void() : copy(path, path.lexically_relative(base_));
+    if (runs_in_base_ && is_local) {
+      if (!script.empty()) copy(path, path.lexically_relative(base_));
+      return;
+    }
     const bool is_new = spec_.outside_files.insert(path).second;
     if (!script.empty() && is_new) read_shell_text(script);
     if (!can_rewrite_ && is_local && !script.empty()) copy(path, path.lexically_relative(base_));
@@ -196,28 +202,22 @@ class InputGatherer {
     return name;
   }
 
-  bool copy_folder(const fs::path& folder, bool is_declared) {
-    const auto files = files_in(folder);
-    for (const auto& file : files.value_or(std::vector<fs::path>{})) {
-      const fs::path name = file.lexically_relative(base_);
-      if (is_declared) {
-        copy(file, name);
-      } else if (!is_hidden(file.lexically_relative(folder)) && !spec_.inputs.contains(name)) {
-        take(file, name);
-        spec_.unnamed_inputs.insert(name);
-      }
-    }
-    return files.has_value();
-  }
-
-  // The steps see the folder itself. The copy serves only a fleet, whose workers lack the folder, so it must
-  // be cheap.
+  // Where the steps see the folder itself, the copy serves only a fleet, whose workers lack the folder, so it
+  // must be cheap.
   bool copy_named_folder(const fs::path& folder) {
-    if (!runs_in_base_) return copy_folder(folder, false);
-    const auto files = spec_.test.is_in_suite ? std::nullopt : files_in(folder);
+    if (runs_in_base_ && spec_.test.is_in_suite) return false;
+    const auto files = files_in(folder);
+    if (!files) return false;
     std::uintmax_t bytes = 0;
-    for (const auto& file : files.value_or(std::vector<fs::path>{})) bytes += fs::file_size(file);
-    return files && bytes <= most_bytes_for_fleet && copy_folder(folder, false);
+    for (const auto& file : *files) bytes += fs::file_size(file);
+    if (runs_in_base_ && bytes > most_bytes_for_fleet) return false;
+    for (const auto& file : *files) {
+      const fs::path name = file.lexically_relative(base_);
+      if (is_hidden(file.lexically_relative(folder)) || spec_.inputs.contains(name)) continue;
+      take(file, name);
+      spec_.unnamed_inputs.insert(name);
+    }
+    return true;
   }
 
   const std::string& take(const fs::path& path, const fs::path& name) {

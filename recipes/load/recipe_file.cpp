@@ -6,12 +6,21 @@
 #include "bisect/base/error.h"
 #include "bisect/model/names.h"
 #include "recipes/load/inputs.h"
-#include "recipes/load/parameters.h"
+#include "recipes/load/toml_file.h"
 #include "recipes/run/devices.h"
 #include "recipes/shell/shell_line.h"
 
 namespace bisect {
 namespace {
+
+constexpr size_t most_cells = 4096;
+
+template <typename Table>
+Words keys_in(const Table& table) {
+  Words keys;
+  for (const auto& [key, value] : table) keys.emplace_back(std::string_view(key));
+  return keys;
+}
 
 class RecipeReader : TomlFile {
  public:
@@ -27,20 +36,71 @@ class RecipeReader : TomlFile {
         path().filename() == "recipe.toml" ? fs::absolute(path()).parent_path().filename() : path().stem();
     spec.name = root().contains("name") ? text(root(), "name") : own_name;
     spec.description = text(root(), "description");
-    if (const auto* node = root().get("limits")) read_limits(table(*node), spec);
-    const RecipeParameters parameters = read_parameters(*this, settings_);
-    for (const auto& varied : parameters.matrix) {
-      Parameters all = varied;
-      all.insert(all.end(), parameters.fixed.begin(), parameters.fixed.end());
+    read_limits(section("limits"), spec);
+    const Settings fixed = fixed_parameters();
+    for (const auto& varied : matrix(fixed)) {
+      Settings all = varied;
+      all.insert(fixed.begin(), fixed.end());
       CellSpec& made = spec.cells.emplace_back(cell(all));
       for (const auto& [name, value] : varied)
         made.name += fmt::format("{}{}={}", made.name.empty() ? "" : " ", name, value);
     }
-    spec.setup = listed_steps(parameters.fixed, true);
+    spec.setup = listed_steps(fixed, true);
     return file;
   }
 
  private:
+  [[nodiscard]] const toml::table& section(const std::string& name) const {
+    static const toml::table none;
+    if (!root().contains(name)) return none;
+    return table(*root().get(name));
+  }
+
+  // [choices.NAME.VALUE] holds the parameters that follow from one value of another.
+  [[nodiscard]] Settings fixed_parameters() const {
+    Settings fixed;
+    for (const auto& [key, node] : section("parameters")) {
+      const std::string name(key.str());
+      const std::string value = settings_.contains(name) ? settings_.at(name) : text(node);
+      fixed.emplace(name, value);
+      const toml::node* choices = section("choices").get(name);
+      if (choices == nullptr) continue;
+      const Words values = keys_in(table(*choices));
+      if (!has(values, value))
+        throw UsageError("{} cannot be '{}'.{} It can be: {}.", name, value, suggestion(value, values),
+                         fmt::join(values, ", "));
+      for (const auto& [other, given] : table(*table(*choices).get(value)))
+        fixed.emplace(other.str(), text(given));
+    }
+    only_keys(section("choices"), keys_in(section("parameters")));
+    for (auto& [name, value] : fixed) {
+      if (settings_.contains(name)) value = settings_.at(name);
+    }
+    return fixed;
+  }
+
+  // The varied parameters of each cell.
+  [[nodiscard]] std::vector<Settings> matrix(const Settings& fixed) const {
+    std::vector<Settings> cells(1);
+    Words known = keys_in(fixed);
+    for (const auto& [key, node] : section("matrix")) {
+      const std::string& name = known.emplace_back(key.str());
+      const Words values = settings_.contains(name) ? split(settings_.at(name), ',') : words(node);
+      if (values.empty()) refuse(node, fmt::format("the parameter '{}' has no values.", name));
+      if (cells.size() * values.size() > most_cells)
+        refuse(node, fmt::format("the matrix has more than {} cells.", most_cells));
+      for (const auto& shorter : std::exchange(cells, {})) {
+        for (const auto& value : values) cells.emplace_back(shorter).emplace(name, value);
+      }
+    }
+    for (const auto& [name, value] : settings_) {
+      if (has(known, name)) continue;
+      throw UsageError("the recipe has no parameter '{}'.{} It has: {}.", name, suggestion(name, known),
+                       known.empty() ? "none" : fmt::format("{}", fmt::join(known, ", ")));
+    }
+    return cells;
+  }
+
   void read_limits(const toml::table& limits, RecipeSpec& spec) const {
     only_keys(limits, {"timeout", "memory", "output"});
     spec.timeout = positive(limits, "timeout");
@@ -54,18 +114,16 @@ class RecipeReader : TomlFile {
   }
 
   // `{name}` is a parameter. In a recipe without any, and after `$`, braces are just text.
-  [[nodiscard]] std::string fill(const toml::node& node, const std::string& word,
-                                 const Parameters& parameters, bool for_shell = false) const {
+  [[nodiscard]] std::string fill(const toml::node& node, const std::string& word, const Settings& parameters,
+                                 bool for_shell = false) const {
     static const RE2 piece(R"((?s)(\$\{|\{([A-Za-z_][\w-]*)\}|.))", RE2::Latin1);
-    Words names;
-    for (const auto& [name, value] : parameters) names.push_back(name);
+    const Words names = keys_in(parameters);
     std::string result;
     re2::StringPiece rest(word);
     for (std::string found, name; RE2::Consume(&rest, piece, &found, &name); result += found) {
-      const auto at = std::find(names.begin(), names.end(), name);
-      if (at != names.end()) {
-        const std::string& value = parameters[at - names.begin()].second;
-        found = for_shell ? shell_quote(value) : value;
+      if (!name.empty() && parameters.contains(name)) {
+        found = parameters.at(name);
+        if (for_shell) found = shell_quote(found);
       } else if (!name.empty() && found != scratch_mark && !nearest(name, names).empty()) {
         refuse(node, fmt::format("the recipe has no parameter '{}'.{}", name, suggestion(name, names)));
       }
@@ -73,7 +131,7 @@ class RecipeReader : TomlFile {
     return result;
   }
 
-  [[nodiscard]] std::vector<Step> command(const toml::node& node, const Parameters& parameters) const {
+  [[nodiscard]] std::vector<Step> command(const toml::node& node, const Settings& parameters) const {
     const Words given = words(node);
     if (given.empty() || given[0].empty()) refuse(node, "the command is empty.");
     auto steps =
@@ -83,10 +141,8 @@ class RecipeReader : TomlFile {
       for (auto& word : step.argv) word = fill(node, word, parameters, &word == shell_text);
       for (auto* file : {&step.input, &step.output, &step.errors}) *file = fill(node, *file, parameters);
       for (auto& [name, value] : step.environment) value = fill(node, value, parameters);
-      if (const auto* shared = root().get("env")) {
-        for (const auto& [name, value] : table(*shared))
-          step.environment.emplace(name.str(), fill(value, text(value), parameters));
-      }
+      for (const auto& [name, value] : section("env"))
+        step.environment.emplace(name.str(), fill(value, text(value), parameters));
     }
     return steps;
   }
@@ -100,11 +156,11 @@ class RecipeReader : TomlFile {
   }
 
   [[nodiscard]] std::string filled(const toml::table& entry, const std::string& key,
-                                   const Parameters& parameters) const {
+                                   const Settings& parameters) const {
     return entry.contains(key) ? fill(*entry.get(key), text(entry, key), parameters) : "";
   }
 
-  [[nodiscard]] std::vector<Step> listed_step(const toml::table& entry, const Parameters& parameters) const {
+  [[nodiscard]] std::vector<Step> listed_step(const toml::table& entry, const Settings& parameters) const {
     if (!entry.contains("command")) refuse(entry, "this step has no command.");
     if ((entry.contains("if") && filled(entry, "if", parameters).empty()) ||
         !filled(entry, "unless", parameters).empty())
@@ -126,7 +182,7 @@ class RecipeReader : TomlFile {
     return steps;
   }
 
-  [[nodiscard]] std::vector<Step> listed_steps(const Parameters& parameters, bool once) const {
+  [[nodiscard]] std::vector<Step> listed_steps(const Settings& parameters, bool once) const {
     std::vector<Step> steps;
     const auto* list = root().get("step");
     if (list == nullptr) return steps;
@@ -139,7 +195,7 @@ class RecipeReader : TomlFile {
     return steps;
   }
 
-  void read_expected_output(CellSpec& cell, const Parameters& parameters) const {
+  void read_expected_output(CellSpec& cell, const Settings& parameters) const {
     const auto* literal = root().get("expected_output");
     const auto* file = root().get("expected_output_file");
     if (literal != nullptr && file != nullptr)
@@ -152,7 +208,7 @@ class RecipeReader : TomlFile {
     cell.expected_output = as_typed(read_input(expected));
   }
 
-  [[nodiscard]] CellSpec cell(const Parameters& parameters) const {
+  [[nodiscard]] CellSpec cell(const Settings& parameters) const {
     CellSpec cell;
     const auto* single = root().get("command");
     const auto* list = root().get("step");

@@ -207,8 +207,8 @@ Cell CellRunner::without_device(Cell cell, const CellSpec& spec, size_t first) c
 }
 
 Cell CellRunner::with_wrong_output(Cell cell, const CellSpec& spec, Failure failure) const {
-  failure.needs_device = std::any_of(spec.steps.begin(), spec.steps.end(),
-                                     [](const Step& step) { return !step.device.empty(); });
+  failure.needs_device =
+      std::ranges::any_of(spec.steps, [](const Step& step) { return !step.device.empty(); });
   return failed(std::move(cell), std::move(failure), steps_text(spec.steps));
 }
 
@@ -233,13 +233,9 @@ std::map<std::string, std::string> CellRunner::spellings() const {
   for (const auto& command : spec_.inner_commands) {
     if (!contains(command[0], "/")) add(command[0]);
   }
-  const auto add_steps = [&](const std::vector<Step>& steps) {
-    for (const auto& step : steps) {
-      if (may_mean_a_tool(step, stage_.folder() / stage_.fill(step.folder))) add(step.argv[0]);
-    }
-  };
-  add_steps(spec_.setup);
-  for (const auto& cell : spec_.cells) add_steps(cell.steps);
+  for (const auto& step : all_steps(spec_)) {
+    if (may_mean_a_tool(step, stage_.folder() / stage_.fill(step.folder))) add(step.argv[0]);
+  }
   return names;
 }
 

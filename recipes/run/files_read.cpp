@@ -11,13 +11,13 @@
 #include "bisect/base/secret_spellings.h"
 #include "bisect/base/secrets.h"
 #include "bisect/model/file_kinds.h"
-#include "recipes/run/carried_files.h"
 
 namespace bisect {
 namespace {
 
 constexpr std::uintmax_t largest_hashed_file = 16 << 20;
 constexpr std::uintmax_t largest_settings_file = 16 << 10;
+constexpr std::uintmax_t largest_file_searched = 256 << 10;
 
 // The state of a file that was absent when a step looked for it, and that a step then made.
 constexpr std::string_view made_by_the_test = "made";
@@ -66,20 +66,46 @@ void learn_secrets_in_settings(const Reads& reads) {
   }
 }
 
+bool is_build_file(const std::string& name) {
+  static const RE2 build_file(R"((^|/)((GNUm|M|m)akefile|CMakeLists\.txt)$)", RE2::Latin1);
+  return RE2::PartialMatch(name, build_file);
+}
+
+// Python names a module without its suffix.
+void add_names_in(const std::string& text, std::set<std::string>& names) {
+  static const RE2 word(R"((?:\b(import|from) +)?([\w.+-]+))", RE2::Latin1);
+  re2::StringPiece rest(text);
+  std::string keyword;
+  for (std::string name; RE2::FindAndConsume(&rest, word, &keyword, &name);)
+    names.insert(keyword.empty() ? name : name + ".py");
+}
+
+// Which of the files that a run opened belong in a report. Those that the toolchain read do. Programs such as
+// tar, git and find open everything that they come across, so any other must be a build file, or be mentioned
+// by the steps or by another such file, and must not be hidden.
 void note_files_to_carry(const Reads& reads, const RecipeSpec& spec, const std::vector<fs::path>& ours,
                          Outcome& outcome) {
-  std::set<std::string> by_toolchain;
-  std::set<std::string> by_others;
-  for (const fs::path path : reads.opened) {
-    if (!is_within(path, spec.folder) || lies_in(path, ours) || !is_file(path)) continue;
-    (reads.opened_by_toolchain.contains(path) ? by_toolchain : by_others)
-        .insert(path.lexically_relative(spec.folder));
-  }
-  for (const auto& name : files_to_carry(spec, by_toolchain, by_others)) {
+  std::set<std::string> mentioned;
+  for (const Words& command : all_commands(spec)) add_names_in(shell_join(command), mentioned);
+  const auto take = [&](const fs::path& file) {
+    const std::string name = file.lexically_relative(spec.folder);
+    if (!reads.opened_by_toolchain.contains(file)) {
+      // A link may lead to a hidden file, or out of the folder.
+      const std::string real = fs::canonical(file).lexically_relative(spec.folder);
+      if (is_hidden(real) || real.starts_with("../")) return false;
+      if (is_hidden(name) || !(is_build_file(name) || mentioned.contains(file.filename()))) return false;
+      if (fs::file_size(file) <= largest_file_searched) add_names_in(read_file(file), mentioned);
+    }
     // A report has an input anyway, unless it may be private.
-    if (!spec.inputs.contains(name) || is_hidden(name) || spec.unnamed_inputs.contains(name))
-      outcome.files_opened.insert(name);
-  }
+    const bool has_it = spec.inputs.contains(name) && !is_hidden(name) && !spec.unnamed_inputs.contains(name);
+    if (!has_it && !has(fs::path(name), ".git")) outcome.files_opened.insert(name);
+    return true;
+  };
+  std::set<std::string> left = reads.opened;
+  std::erase_if(left, [&](const fs::path& file) {
+    return !is_within(file, spec.folder) || lies_in(file, ours) || !is_file(file);
+  });
+  while (std::erase_if(left, take) > 0) continue;
 }
 
 }  // namespace
@@ -137,10 +163,7 @@ std::string state_of_file(const std::string& file, const RecipeSpec& spec) {
     return state_of_whole_folder(file.substr(0, file.size() - whole_folder_mark.size()));
   if (file.ends_with('/') && is_folder(file)) {
     Words names;
-    std::error_code unreadable;
-    for (const auto& entry : fs::directory_iterator(file, unreadable))
-      names.push_back(entry.path().filename());
-    std::sort(names.begin(), names.end());
+    for (const auto& entry : list_folder(file)) names.push_back(entry.filename());
     return Hasher().add_all(names).hex();
   }
   if (!is_file(file)) return is_folder(file) ? "folder" : "absent";

@@ -10,7 +10,6 @@
 #include "recipes/judge/classify.h"
 #include "recipes/run/devices.h"
 #include "recipes/run/files_read.h"
-#include "recipes/run/response_files.h"
 #include "recipes/run/runner.h"
 #include "recipes/shell/reproducer_line.h"
 
@@ -20,8 +19,17 @@ namespace {
 // A script may build the project itself, so its run time says nothing about hangs.
 constexpr double script_time_limit = 12 * 3600;
 
+// The script, the steps, and the commands inside them.
+std::string text_of_recipe(const RecipeSpec& spec) {
+  std::string text = steps_text(spec.setup) + "\n";
+  if (!spec.script.empty()) text += read_file(spec.script) + "\n";
+  for (const auto& cell : spec.cells) text += steps_text(cell.steps) + "\n";
+  for (const auto& command : spec.inner_commands) text += shell_join(command) + "\n";
+  return text;
+}
+
 // The variables that the recipe's text mentions, and those known to steer compilers.
-Words relevant_variables(const std::string& text) {
+Environment relevant_variables(const std::string& text) {
   static const RE2 mention(R"(\$\{?([A-Za-z_]\w*))", RE2::Latin1);
   std::set<std::string> names{"LD_LIBRARY_PATH", "LD_PRELOAD",           "ASAN_OPTIONS",   "UBSAN_OPTIONS",
                               "CPATH",           "CCC_OVERRIDE_OPTIONS", "FILECHECK_OPTS", "MALLOC_PERTURB_"};
@@ -30,12 +38,10 @@ Words relevant_variables(const std::string& text) {
     names.insert({"CC", "CXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS"});
   re2::StringPiece rest(text);
   for (std::string name; RE2::FindAndConsume(&rest, mention, &name);) names.insert(name);
-  Words settings;
-  for (const auto& name : names) {
-    if (!has(Words{"PWD", "OLDPWD", "PATH", "_"}, name))
-      settings.push_back(name + "=" + environment_variable(name));
-  }
-  return settings;
+  for (const char* name : {"PWD", "OLDPWD", "PATH", "_"}) names.erase(name);
+  Environment variables;
+  for (const auto& name : names) variables[name] = environment_variable(name);
+  return variables;
 }
 
 std::string identity_of(const std::string& word) {
@@ -58,7 +64,37 @@ void add_tools_in_settings(Needs& needs) {
     const auto is_tool = [](const std::string& word) {
       return family_of(word) != ToolFamily::none && (!contains(word, "/") || contains(word, "bin/"));
     };
-    if (std::any_of(command.begin(), command.end(), is_tool)) needs.commands.push_back(command);
+    if (std::ranges::any_of(command, is_tool)) needs.commands.push_back(command);
+  }
+}
+
+// "" for a file that an earlier step is yet to make.
+std::string content_of(const RecipeSpec& spec, const fs::path& name) {
+  if (const auto input = spec.inputs.find(name.lexically_normal()); input != spec.inputs.end())
+    return input->second;
+  return is_file(spec.folder / name) ? read_file(spec.folder / name) : "";
+}
+
+// Adds the words of each `@FILE` and `--config=FILE` to its command, and the first bitcode among them to the
+// inputs. They only say what to build, so a quoted word with a blank in it may fall apart.
+void add_response_files(const RecipeSpec& spec, Needs& needs) {
+  static const RE2 names_file("(?:@|--config=)(.+)");
+  static const RE2 gap(R"([\s"']+)", RE2::Latin1);
+  static const RE2 object(R"([^-].*\.(o|a|bc|obj|lib))", RE2::Latin1);
+  for (Words& command : needs.commands) {
+    Words more;
+    for (const auto& word : command) {
+      std::string name;
+      if (!RE2::FullMatch(word, names_file, &name)) continue;
+      std::string text = as_typed(content_of(spec, name));
+      RE2::GlobalReplace(&text, gap, " ");
+      append(more, split(text, ' '));
+    }
+    const auto bitcode = std::ranges::find_if(more, [&](const std::string& word) {
+      return RE2::FullMatch(word, object) && holds_bitcode(content_of(spec, word));
+    });
+    if (bitcode != more.end()) needs.inputs.push_back(content_of(spec, *bitcode));
+    append(command, more);
   }
 }
 
@@ -73,15 +109,12 @@ std::string telling_part_of(const std::string& input) {
 class SpecRecipe : public Recipe {
  public:
   explicit SpecRecipe(RecipeSpec spec) : spec_(std::move(spec)) {
+    if (!spec_.script.empty() && !is_executable(spec_.script))
+      throw UsageError("the script {} is gone. Put it back to go on.", spec_.script);
+    const std::string text = text_of_recipe(spec_);
     Hasher hasher;
-    std::string text;
-    if (!spec_.script.empty()) {
-      if (!is_executable(spec_.script))
-        throw UsageError("the script {} is gone. Put it back to go on.", spec_.script);
-      text = spec_.script + read_file(spec_.script);
-    }
+    for (const auto& [name, value] : relevant_variables(text)) hasher.add(name).add(value);
     for (const auto& cell : cells_and_setup()) {
-      text += steps_text(cell.steps) + "\n";
       hasher.add(cell.name).add(cell.checks_output ? "=" + cell.expected_output : "");
       if (cell.compares_output) hasher.add(cell.lacks_good_end ? "with the bad end" : "with both ends");
       for (const auto& step : cell.steps) {
@@ -90,7 +123,6 @@ class SpecRecipe : public Recipe {
       }
     }
     for (const auto& command : spec_.inner_commands) {
-      text += shell_join(command);
       if (!contains(command[0], "/")) hasher.add(identity_of(command[0]));
     }
     for (const auto& [name, content] : spec_.inputs) hasher.add(name).add(content);
@@ -101,8 +133,8 @@ class SpecRecipe : public Recipe {
         .add(environment_variable("BISECT_WRITABLE"))
         .add(environment_variable("BISECT_SANDBOX"))
         .add(classifier_version)
-        .add(text)
-        .add_all(relevant_variables(text));
+        .add(spec_.script)
+        .add(text);
     key_ = hasher.add(fmt::format("{} {}", spec_.memory_limit, spec_.output_limit)).hex();
   }
 
@@ -156,29 +188,21 @@ class SpecRecipe : public Recipe {
     CellSpec all;
     for (const auto& one : spec_.cells) all.steps.insert(all.steps.end(), one.steps.begin(), one.steps.end());
     if (!spec_.metric.empty()) return reproducer_line(spec_, all, {});
-    const auto named =
-        std::find_if(spec_.cells.begin(), spec_.cells.end(), [&](auto& other) { return other.name == cell; });
+    const auto named = std::ranges::find_if(spec_.cells, [&](auto& other) { return other.name == cell; });
     return reproducer_line(spec_, named == spec_.cells.end() ? spec_.cells[0] : *named, failure.spellings);
   }
 
   [[nodiscard]] Environment variables() const override {
     // These describe the machine or are set for each run, so another reader needs their own.
     static const RE2 not_the_recipes("HOME|USER|LOGNAME|HOSTNAME|SHELL|TMPDIR|LD_LIBRARY_PATH|BISECT_.*");
-    std::string text = spec_.script.empty() ? "" : read_file(spec_.script);
-    for (const auto& cell : cells_and_setup()) text += steps_text(cell.steps) + "\n";
-    for (const auto& command : spec_.inner_commands) text += shell_join(command) + "\n";
     Environment variables;
-    for (const auto& setting : relevant_variables(text)) {
-      const std::string name = setting.substr(0, setting.find('='));
-      const std::string value = setting.substr(name.size() + 1);
+    for (const auto& [name, value] : relevant_variables(text_of_recipe(spec_))) {
       if (!value.empty() && !RE2::FullMatch(name, not_the_recipes))
         variables[name] = may_be_secret(name, value) ? secret_mask : value;
     }
-    for (const auto& cell : cells_and_setup()) {
-      for (const auto& step : cell.steps) {
-        for (const auto& [name, value] : step.environment) {
-          if (is_secret(name, value)) variables[name] = secret_mask;
-        }
+    for (const auto& step : all_steps(spec_)) {
+      for (const auto& [name, value] : step.environment) {
+        if (is_secret(name, value)) variables[name] = secret_mask;
       }
     }
     return variables;

@@ -49,7 +49,11 @@ Stage::Stage(const RecipeSpec& spec, const Toolchain& toolchain, const Inside& i
     // A folder's other files were taken only for a machine that lacks them.
     if (!spec.unnamed_inputs.contains(name) || !is_file(scratch_ / name)) put(name, content);
   }
-  make_output_folders();
+  if (!spec.test.lines.empty()) fs::create_directories(scratch_ / "Output");
+  for (const auto& name : output_folders(spec)) {
+    std::error_code ignored;
+    if (stays_inside(name)) fs::create_directories(folder_ / name, ignored);
+  }
 }
 
 // Where a compiler writes nothing, what the user's own compiler once wrote must not be judged in its place.
@@ -82,19 +86,6 @@ void Stage::put(const std::string& name, const std::string& content) const {
   if (folder_ == scratch_ || is_file(folder_ / name)) return;
   make_way_for(folder_, name);
   fs::create_symlink(copy, folder_ / name);
-}
-
-void Stage::make_output_folders() const {
-  if (!spec_.test.lines.empty()) fs::create_directories(scratch_ / "Output");
-  const std::vector<Words> commands = all_commands(spec_);
-  const auto is_mkdir = [](const Words& command) { return command[0] == "mkdir"; };
-  // A suite's test may count on a folder being absent.
-  if (spec_.test.is_in_suite || std::any_of(commands.begin(), commands.end(), is_mkdir)) return;
-  for (const auto& name : spec_.outputs) {
-    if (contains(name, "$") || name.starts_with('{') || !stays_inside(name)) continue;
-    std::error_code ignored;
-    fs::create_directories((folder_ / name).parent_path(), ignored);
-  }
 }
 
 // A link could lead out of a copy, so it gives way to a folder. But a link in a kept folder is the user's

@@ -32,7 +32,6 @@ class Stage {
  private:
   void remove_old_products() const;
   void put(const std::string& name, const std::string& content) const;
-  void make_output_folders() const;
   void make_way_for(const fs::path& top, const std::string& name) const;
 
   const RecipeSpec& spec_;

@@ -87,7 +87,7 @@ Environment ToolPath::library_paths() const {
     const auto is_shadowed = [&](const fs::path& library) {
       const std::string name = library.filename();
       return (contains(name, ".so") || name.ends_with(".dylib")) &&
-             std::any_of(theirs.begin(), theirs.end(), [&](const std::string& folder) {
+             std::ranges::any_of(theirs, [&](const std::string& folder) {
                return !folder.empty() && is_file(fs::path(folder) / name);
              });
     };
@@ -95,7 +95,7 @@ Environment ToolPath::library_paths() const {
     for (const auto& bin : theirs.empty() ? std::vector<fs::path>{} : toolchain_.search_path) {
       for (const fs::path& folder : {bin, bin / "../lib", bin / "../lib64", bin / ".."}) {
         const auto files = list_folder(folder);
-        if (std::any_of(files.begin(), files.end(), is_shadowed)) own += folder.string() + ":";
+        if (std::ranges::any_of(files, is_shadowed)) own += folder.string() + ":";
       }
     }
     if (!own.empty()) paths[variable] = own + environment_variable(variable);
@@ -124,8 +124,7 @@ bool ToolPath::is_under_test(const std::string& name) const {
   const std::vector<Words> commands = all_commands(spec_);
   const bool is_of_a_family =
       is_of_family(toolchain_, ToolFamily::llvm) || is_of_family(toolchain_, ToolFamily::gcc);
-  return !is_of_a_family &&
-         std::any_of(commands.begin(), commands.end(), [&](auto& command) { return has(command, name); });
+  return !is_of_a_family && std::ranges::any_of(commands, [&](auto& command) { return has(command, name); });
 }
 
 std::vector<fs::path> ToolPath::places_of_tools() const {

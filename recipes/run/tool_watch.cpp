@@ -13,10 +13,9 @@ constexpr std::uintmax_t largest_wrapper = 1 << 20;
 
 // A program that is watched cannot gain privileges, and a script may need to.
 bool needs_privileges(const RecipeSpec& spec) {
-  return !spec.script.empty() &&
-         std::any_of(spec.inner_commands.begin(), spec.inner_commands.end(), [](const Words& command) {
-           return has(Words{"sudo", "doas", "su", "pkexec"}, command[0]);
-         });
+  return !spec.script.empty() && std::ranges::any_of(spec.inner_commands, [](const Words& command) {
+    return has(Words{"sudo", "doas", "su", "pkexec"}, command[0]);
+  });
 }
 
 bool is_same_file(const fs::path& one, const fs::path& other) {
@@ -31,7 +30,7 @@ bool may_compile(const fs::path& program, const Words& arguments) {
       RE2::Latin1);
   const auto asks = [](const std::string& word) { return RE2::FullMatch(word, question); };
   return !RE2::FullMatch(bare_tool_name(program), inspector) &&
-         (arguments.empty() || !std::all_of(arguments.begin(), arguments.end(), asks));
+         (arguments.empty() || !std::ranges::all_of(arguments, asks));
 }
 
 }  // namespace
@@ -140,7 +139,7 @@ bool ToolWatch::was_used(const std::vector<Access>& accesses) const {
   if (has_build_tool_ ? has_compiled_ : has_started_) return true;
   if (!is_watched_ && path_.has_relayed()) return true;
   // A program may also load a tool in its own way, as Valgrind does, or be linked against the toolchain.
-  return std::any_of(accesses.begin(), accesses.end(), [&](const Access& access) {
+  return std::ranges::any_of(accesses, [&](const Access& access) {
     return access.kind == Access::Kind::read && !access.is_by_tool && is_toolchains(access.path);
   });
 }

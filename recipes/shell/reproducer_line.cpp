@@ -55,19 +55,6 @@ std::string output_check(const std::string& expected, const std::string& file) {
                      fmt::format(fmt::runtime(tidy), file));
 }
 
-// Those that the recipe finds ready made.
-Words folders_to_make(const RecipeSpec& spec, const std::string& line) {
-  std::set<std::string> folders;
-  if (!spec.test.lines.empty() && contains(line, "Output")) folders.insert("Output");
-  for (const auto& name :
-       spec.test.is_in_suite || contains(line, "mkdir") ? std::set<std::string>{} : spec.outputs) {
-    const fs::path folder = fs::path(name).parent_path();
-    if (folder.is_relative() && !folder.empty() && name.find_first_of("${") == std::string::npos)
-      folders.insert(folder);
-  }
-  return {folders.begin(), folders.end()};
-}
-
 }  // namespace
 
 std::string reproducer_line(const RecipeSpec& spec, const CellSpec& cell,
@@ -77,8 +64,7 @@ std::string reproducer_line(const RecipeSpec& spec, const CellSpec& cell,
   unpipe(steps);
   const auto product =
       std::find_if(steps.rbegin(), steps.rend(), [](const Step& step) { return !step.validator; });
-  const bool moves =
-      std::any_of(steps.begin(), steps.end(), [](const Step& step) { return !step.folder.empty(); });
+  const bool moves = std::ranges::any_of(steps, [](const Step& step) { return !step.folder.empty(); });
   std::string check;
   if (cell.checks_output && product != steps.rend()) {
     if (product->output.empty()) product->output = printed_file(size_t(steps.rend() - product) - 1);
@@ -106,8 +92,10 @@ std::string reproducer_line(const RecipeSpec& spec, const CellSpec& cell,
   }
   std::string line = steps_text(steps) + check;
   if (spec.metric.starts_with("size:")) line += " && wc -c < " + shell_quote(spec.metric.substr(5));
-  if (const Words folders = folders_to_make(spec, line); !folders.empty())
-    line = fmt::format("mkdir -p -- {} && {}", shell_join(folders), line);
+  std::set<std::string> folders = output_folders(spec);
+  if (!spec.test.lines.empty() && contains(line, "Output")) folders.insert("Output");
+  if (!folders.empty())
+    line = fmt::format("mkdir -p -- {} && {}", shell_join({folders.begin(), folders.end()}), line);
   for (const auto& function : functions) line = fmt::format("{} && {}", function, line);
   return line;
 }

@@ -1,5 +1,6 @@
 #include "recipes/shell/shell_line.h"
 
+#include <fmt/ranges.h>
 #include <re2/re2.h>
 
 #include "bisect/base/error.h"
@@ -110,6 +111,11 @@ bool changes_shell(const std::vector<ShellToken>& tokens) {
   return false;
 }
 
+// One step that runs the lines as lit does, up to the first that fails.
+Step in_one_shell(const Words& lines) {
+  return {.argv = {"bash", "-o", "pipefail", "-c", fmt::format("{{ {}\n}}", fmt::join(lines, "\n} && { "))}};
+}
+
 // A plain `cd` or `export` is followed here, so that the programs after it are still steps of their own.
 bool is_followed(const Step& step) {
   if (step.argv[0] == "cd") return step.argv.size() == 2 && !step.argv[1].starts_with('-');
@@ -164,8 +170,7 @@ std::vector<Step> parse_shell_line(const std::string& line) {
   if (auto steps = steps_of(tokens); steps && !steps->empty()) return *steps;
   if (!find_program("bash")) return {{.argv = {"sh", "-c", line}}};
   // In `! llc 2>&1 | grep ERROR` the compiler's own status is not meant to count.
-  const bool negates =
-      std::any_of(tokens.begin(), tokens.end(), [](const ShellToken& token) { return token.text == "!"; });
+  const bool negates = std::ranges::any_of(tokens, [](const ShellToken& token) { return token.text == "!"; });
   return {{.argv = negates ? Words{"bash", "-c", line} : Words{"bash", "-o", "pipefail", "-c", line}}};
 }
 
