@@ -75,12 +75,13 @@ Ruling Verifier::ask(const Claim& claim, const std::optional<Revision>& bad_end)
   if (claim.metric && objection != nullptr && can_trust_less()) throw samples_disagree;
   if (claim.metric) return ruling;
   const Trial& trial = trial_behind(ruling);
-  const auto at_fault = objection != nullptr ? objection->side : std::nullopt;
+  const size_t none = trial.sides.size();
+  const size_t at_fault = objection != nullptr ? objection->side.value_or(none) : none;
   for (size_t i = 0; i < trial.sides.size(); ++i) {
     if (i != at_fault) prober_.note_trial(revision_of(trial.sides[i], claim, bad_end), trial.sides[i], false);
   }
-  if (!at_fault) return ruling;
-  const SideRuns& side = trial.sides[*at_fault];
+  if (at_fault == none) return ruling;
+  const SideRuns& side = trial.sides[at_fault];
   const Revision& revision = revision_of(side, claim, bad_end);
   learn_from(revision, side);
   if (const Observation& seen = prober_.seen(revision); seen.mark)

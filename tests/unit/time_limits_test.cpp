@@ -19,6 +19,7 @@ TEST(TimeLimits, AHangIsRunAgainOnceAPassingRunShowsTheLimitWasTight) {
   limits.learn(passed_in(0.1));
   EXPECT_TRUE(limits.still_holds(hang, Patience::high));
   EXPECT_FALSE(limits.still_holds(hung_at(limits.limit(Patience::normal)), Patience::high));
+  EXPECT_EQ(limits.hang_limit(), 160);
   limits.learn(passed_in(15));
   EXPECT_FALSE(limits.still_holds(hang, Patience::normal));
   EXPECT_GE(limits.limit(Patience::normal), 150);
@@ -36,6 +37,7 @@ TEST(TimeLimits, AChosenLimitIsExact) {
   TimeLimits limits(2.0);
   limits.learn(passed_in(1.9));
   EXPECT_EQ(limits.limit(Patience::high), 2);
+  EXPECT_EQ(limits.hang_limit(), 2);
   EXPECT_FALSE(limits.still_holds(hung_at(1), Patience::normal));
   EXPECT_FALSE(limits.still_holds(passed_in(3), Patience::normal));
 }
