@@ -1,6 +1,6 @@
 #include "src/prove/proof.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace bisect {
 namespace {
@@ -21,9 +21,11 @@ std::optional<Objection> objection_in(const Trial& trial, const Claim& claim) {
     for (size_t i = 0; i < claim.witnesses.size(); ++i) {
       const auto& [revision, verdict] = claim.witnesses[i];
       if (standing_of(trial.sides.at(i), verdict, claim) != lacking) continue;
-      return Objection{fmt::format("Its clean build does not show that {} is {}.", short_id(revision.id),
-                                   name_of(verdict)),
-                       trial, i};
+      std::string reason =
+          fmt::format("A clean build does not show that {} is {}.", short_id(revision.id), name_of(verdict));
+      if (!trial.remedies.empty())
+        reason += fmt::format(" It had {}, which one of the sides needs.", fmt::join(trial.remedies, ", "));
+      return Objection{reason, trial, i};
     }
   }
   if (!sides_differ(trial, claim)) return Objection{"The test is too flaky to tell its sides apart.", trial};

@@ -153,9 +153,12 @@ Sides::Made Sides::build_alike(const std::vector<Revision>& revisions, bool for_
     made.supplies.push_back(kept_.front().supply);
 
     const auto* failure = std::get_if<Unbuildable>(&made.supplies.back().product);
-    if (failure == nullptr || builds_->builder().facts().runs_user_commands) continue;
-    const Remedies more = remedies_for(*failure);
-    if (std::includes(made.remedies.begin(), made.remedies.end(), more.begin(), more.end())) continue;
+    if (failure == nullptr) continue;
+    const Remedies more = builds_->builder().facts().runs_user_commands ? Remedies{} : remedies_for(*failure);
+    if (std::includes(made.remedies.begin(), made.remedies.end(), more.begin(), more.end())) {
+      if (revisions.size() == 1) builds_->remember(source, made.supplies.back());
+      continue;
+    }
     needs_[source].insert(more.begin(), more.end());
     recorder_->say(fmt::format("  {} may be too old for this compiler ({}). Trying again with {}.",
                                short_id(revision.id), shorten(failure->first_error, 200),

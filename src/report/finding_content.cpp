@@ -26,6 +26,7 @@ Line finding_heading(const Report& report, const Report& finding) {
                                        : "Caused by ";
   if (const std::string id = text_of(finding, "revision"); !id.empty()) return {verb, commit_in(report, id)};
   if (field(finding, "in_two_steps") == true) return {verb, "two revisions in turn"};
+  if (field(finding, "candidates").size() == 1) return {verb, "a revision that could not be proven"};
   return {verb, ours(fmt::format("one of {} revisions", field(finding, "candidates").size()))};
 }
 

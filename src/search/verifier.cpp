@@ -40,8 +40,9 @@ Claim Verifier::claim_about(const Revision& before, const Revision& after, Metri
   return claim;
 }
 
-// It returns only if the side behaves as the search saw it, which means that the claim came from a mark.
-void Verifier::learn_from(const Revision& revision, const SideRuns& side) {
+// It returns if searching again would not help: the side behaves as the search saw it, so that the claim came
+// from a mark, or it behaves otherwise only with a remedy that the other side needs.
+void Verifier::learn_from(const Revision& revision, const SideRuns& side, const Remedies& remedies) {
   const bool was_tried =
       prober_.has_seen([&](auto& seen) { return seen.revision.id == revision.id && seen.was_tried(); });
   if (!was_tried) return prober_.note_trial(revision, side, true);
@@ -56,6 +57,7 @@ void Verifier::learn_from(const Revision& revision, const SideRuns& side) {
   const Verdict verdict = prober_.tested_as(clean).verdict;
   if (verdict == expected && (!is_mixed || prober_.is_flaky()))
     return prober_.note_trial(revision, side, false);
+  if (!is_mixed && !can_trust_less() && !remedies.empty()) return;
   if (is_mixed || !can_trust_less()) {
     prober_.note_trial(revision, side, true);
     throw StartAgain();
@@ -83,11 +85,23 @@ Ruling Verifier::ask(const Claim& claim, const std::optional<Revision>& bad_end)
   if (at_fault == none) return ruling;
   const SideRuns& side = trial.sides[at_fault];
   const Revision& revision = revision_of(side, claim, bad_end);
-  learn_from(revision, side);
-  if (const Observation& seen = prober_.seen(revision); seen.mark)
-    objection->reason =
-        fmt::format("It rests on {}, which is {}.", short_id(revision.id), prober_.judgement_of(seen).detail);
+  learn_from(revision, side, trial.remedies);
   return ruling;
+}
+
+// The user's word may name a commit that no proof bears out. Nothing else may.
+void Verifier::withhold(Finding& finding, const Objection& objection) const {
+  if (finding.revision.empty()) return;
+  if (objection.side) {
+    const Observation& seen = prober_.seen({objection.trial.sides[*objection.side].revision});
+    if (seen.mark) {
+      return add_remark(finding, fmt::format("It rests on {}, which is {}.", short_id(seen.revision.id),
+                                             prober_.judgement_of(seen).detail));
+    }
+  }
+  finding.explanation =
+      fmt::format("The search points to {}. {}", short_id(finding.revision), objection.reason);
+  finding.revision.clear();
 }
 
 void Verifier::verify(FindingRecord& record, const Claim& claim, const std::optional<Revision>& bad_end) {
@@ -106,7 +120,7 @@ void Verifier::verify(FindingRecord& record, const Claim& claim, const std::opti
   const Ruling ruling =
       ask(claim, trusts_bad_end ? std::nullopt : std::optional(prober_.seen(*bad_end).revision));
   const auto* proof = std::get_if<Proof>(&ruling);
-  if (proof == nullptr) return remark_if_named(std::get<Objection>(ruling).reason);
+  if (proof == nullptr) return withhold(finding, std::get<Objection>(ruling));
   proof->vouch_for(record);
   if (record.steps_are_verified) add_remark(finding, "Each was verified against its parent.");
   if (const auto& measured = proof->trial().comparison) record.effect = measured->effect;

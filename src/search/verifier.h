@@ -1,7 +1,7 @@
 // The search's side of a proof: it makes the claim, and learns from an objection.
 //
 // An objection that contradicts what the search saw throws, and the search then starts again with less trust.
-// Any other leaves the finding unverified, with the reason.
+// Any other takes the commit's name off the finding.
 #pragma once
 
 #include "src/search/route_search.h"
@@ -38,7 +38,8 @@ class Verifier {
  private:
   [[nodiscard]] bool can_trust_less() const { return prober_.runner().trust != Trust::only_sides; }
   Ruling ask(const Claim& claim, const std::optional<Revision>& bad_end);
-  void learn_from(const Revision& revision, const SideRuns& side);
+  void learn_from(const Revision& revision, const SideRuns& side, const Remedies& remedies);
+  void withhold(Finding& finding, const Objection& objection) const;
 
   Prober& prober_;
   RunRecorder& recorder_;

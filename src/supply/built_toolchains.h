@@ -31,6 +31,8 @@ class BuiltToolchains : public ToolchainSource {
   // is the toolchain where it was built.
   Supply take_in(const RevisionBuilder::Made& made);
 
+  void remember(const std::string& source, const Supply& supply);
+
   Supply supply(const ToolchainRequest& request) override;
   [[nodiscard]] SupplyFacts facts() const override;
   [[nodiscard]] Stock stock(const Revision& revision) const override;
@@ -44,7 +46,6 @@ class BuiltToolchains : public ToolchainSource {
   }
   std::optional<Supply> find(const std::string& source);
   Supply build(const ToolchainRequest& request);
-  void remember(const std::string& source, const Supply& supply);
   void learn_graph(const RevisionBuilder::Made& made);
 
   Repository repository_;

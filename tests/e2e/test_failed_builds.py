@@ -51,7 +51,8 @@ def test_both_sides_get_the_remedy_that_one_needs(repo, bisect):
     repo.commit(mixed(main_cpp="uint8_t narrow;\n" + depends))
     repo.commit(mixed(main_cpp=depends))
     report = bisect("run", *repo.ends(), "--", "tool")
-    assert (report["outcome"], report["findings"]) == ("not-reproduced", [])
+    finding, = report["findings"]
+    assert (report["outcome"], finding["revision"]) == ("ambiguous", None) and "cstdint" in finding["explanation"]
 
 
 def test_a_remedy_leaves_the_revisions_of_an_older_standard_buildable(repo, bisect):

@@ -138,12 +138,6 @@ def test_orphans_do_not_pile_up_during_a_step(repo, bisect):
     assert list(verdicts(report).values()) == ["good"]
 
 
-def test_a_slow_revision_is_not_a_hang(repo, bisect):
-    commits = compiler_history(repo, "true", "sleep 6", "exit 1")
-    finding, = run(repo, bisect, "--strategy", "halve", "--until", "narrowed", "--", "cc1")["findings"]
-    assert finding["revision"] == commits[2]
-
-
 def test_output_that_is_not_utf8_still_gives_a_report(repo, bisect):
     commits = compiler_history(repo, "true", r"printf 'LLVM ERROR: \377\033[31m bad\n' >&2; exit 1")
     report = run(repo, bisect, "--", "cc1")
@@ -160,7 +154,7 @@ def test_an_old_output_is_not_an_input_and_the_users_folder_is_left_alone(bisect
 
 
 def test_a_bad_end_that_is_slow_to_crash_is_not_a_hang(repo, bisect):
-    """The limit grows here because the user lifts it. time_limits_test.cpp has how it grows by itself."""
+    """The limit grows here because the user lifts it. slow_runs_test.cpp has how it grows by itself."""
     commits = compiler_history(repo, "true", "sleep 0.5; echo LLVM ERROR: late >&2; exit 1")
     hasty = bisect("check", *repo.ends()[:2], "--bad", "main", "--builder", "none", "--timeout", 0.1, "--", "cc1")
     assert hasty["failure"]["kind"] == "hang"
