@@ -88,8 +88,10 @@ void run_filters(const Repository& origin, const fs::path& checkout, const Words
     const ProcessResult result = git_on_list(argv, checkout, files);
     for (const auto& file : files) {
       if (is_file(checkout / file)) continue;
-      throw MachineError("cannot check out {}, because git's filter '{}' fails on it: {}", file, filter,
-                         shorten(trim(result.errors), 500));
+      throw MachineError(
+          "cannot check out {}, because git's filter '{}' fails on it: {}{}", file, filter,
+          shorten(trim(result.errors), 500),
+          filter == "lfs" ? "\nIf the clone lacks it: " + origin.git_command("lfs fetch --all") : "");
     }
   }
 }

@@ -126,7 +126,7 @@ Built Archive::unpack(const ArchiveListing& listing, const fs::path& root) const
   ArchiveEntry found = entry(listing.name);
   found.listing.name = listing.name;
   // An older bisect that writes the index leaves the seals out of it.
-  if (listing.seal.empty()) found.listing.seal.clear();
+  if (listing.seal.empty()) found.listing.seal = found.listing.batch = "";
   if (nlohmann::json(found.listing) != nlohmann::json(listing))
     throw ArchiveGap("index.json does not agree with the entry");
   if (found.files.empty()) throw ArchiveGap("it has no files");

@@ -30,9 +30,12 @@ struct ArchiveListing {
   Remedies remedies;
   std::string fingerprint;
 
-  // A digest of the settings of a fresh build, or empty for any other build. Only entries with the same seal
-  // stand in for the two sides of a proof.
+  // A digest of the settings of a fresh build, or empty for any other build.
   std::string seal;
+
+  // No digest covers all that a build reads on its machine, and that may change from one day to the next. So
+  // only entries that one command has added stand in for the two sides of a proof.
+  std::string batch;
 };
 
 struct ArchivedVersion {
@@ -56,7 +59,7 @@ struct ArchiveEntry {
 };
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ArchiveListing, name, commit, source, time, settings,
-                                                features, compiler, remedies, fingerprint, seal)
+                                                features, compiler, remedies, fingerprint, seal, batch)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ArchivedVersion, hash, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ArchivedFile, versions, is_executable, link)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ArchiveEntry, listing, instructions, files, tools,

@@ -55,14 +55,13 @@ std::optional<Observation> FleetRunner::recall(const Revision& revision, Patienc
                    .origin = Origin::fleet,
                    .toolchain = revision.id,
                    .is_side = is_side,
-                   .is_from_nothing = true};
+                   .is_from_nothing = is_side};
   for (auto entry = first; entry != end; ++entry) {
     const RemoteResult& result = entry->second;
     if (result.is_clean != is_side) continue;
     seen.carried = result.carried;
     seen.partner = result.partner;
     seen.unbuildable = result.unbuildable;
-    seen.is_from_nothing &= result.is_from_nothing;
     for (const auto& outcome : result.outcomes) {
       limits.learn(outcome);
       if (limits.still_holds(outcome, patience)) seen.runs.push_back(outcome);

@@ -51,7 +51,6 @@ RemoteResult result_of(const RemoteProbe& probe, RunContext& run) {
   result.outcomes = seen.runs;
   result.carried = seen.carried;
   result.partner = seen.partner;
-  result.is_from_nothing = seen.is_from_nothing;
   return result;
 }
 

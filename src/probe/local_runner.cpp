@@ -120,7 +120,7 @@ std::optional<Observation> LocalRunner::recall_tree(const Revision& revision, Pa
                    .unbuildable = build->failure,
                    .fingerprint = build->fingerprint,
                    .partner = build->partner,
-                   .is_from_nothing = build->from_nothing_in == recorder_.run(),
+                   .is_from_nothing = build->is_from_nothing,
                    .is_memory = true,
                    .is_from_users_build = build->is_from_users_build};
   for (const bool is_side : {true, false}) {

@@ -48,10 +48,12 @@ bool Prober::holds(const Observation& observation, Patience patience) const {
 
 Observation& Prober::keep(Observation observation) {
   const std::string id = observation.revision.id;
-  if (marks_.contains(id)) observation.mark = Mark{marks_.at(id)};
-  if (const auto said = settings_.imported.find(id);
-      said != settings_.imported.end() && !observation.mark && !observation.was_tried())
-    observation.mark = Mark{said->second, true};
+  observation.mark.reset();
+  if (marks_.contains(id)) {
+    observation.mark = Mark{marks_.at(id)};
+  } else if (settings_.imported.contains(id) && !observation.was_tried()) {
+    observation.mark = Mark{settings_.imported.at(id), true};
+  }
   return seen_[id] = std::move(observation);
 }
 
@@ -59,7 +61,8 @@ void Prober::read_marks() {
   if (!settings_.number) return;
   const auto before = std::exchange(marks_, recorder_.store().marks(recorder_.run()));
   if (before == marks_) return;
-  seen_.clear();
+  std::erase_if(seen_, [](const auto& entry) { return !entry.second.was_tried(); });
+  for (const auto& [id, observation] : seen_) keep(observation);
   announced_.clear();
 }
 
@@ -135,6 +138,7 @@ void Prober::note_trial(const Revision& revision, const SideRuns& side, bool as_
 
 void Prober::forget(bool builds_too) {
   runner_.forget(builds_too);
+  settings_.criteria.good_diagnostic.reset();
   seen_.clear();
   announced_.clear();
   if (settings_.number) recorder_.store().forget_probes(recorder_.run(), settings_.number);

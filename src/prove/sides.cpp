@@ -52,8 +52,14 @@ bool Sides::has_own_cache(const Revision& revision) const {
                      [&](auto& side) { return side.cache->owner.id == revision.id; });
 }
 
+// The user's command may build in one folder elsewhere, which then holds only the side that was built last.
+bool Sides::keeps_only_last() const {
+  return !may_share_ && builds_ != nullptr && builds_->builder().facts().profile == Profile::script;
+}
+
 void Sides::share_nothing() {
   may_share_ = false;
+  if (keeps_only_last()) kept_.clear();
   kept_.remove_if([](const Kept& side) { return side.cache->source != side.source; });
 }
 
@@ -84,6 +90,7 @@ std::shared_ptr<Sides::Cache> Sides::cache_to_read(const Revision& revision, con
   for (const Kept& side : kept_) {
     const Cache& cache = *side.cache;
     if (cache.remedies != remedies || (asked.size() > 1 && !asked.contains(cache.source))) continue;
+    if (cache.source == source_of(revision)) return side.cache;
     if (company == Company::neighbours && !are_neighbours(cache.owner, revision)) continue;
     const Words edited = changed_paths(builds_->scratch_repository(), cache.owner.tree, revision.tree);
     if (std::all_of(edited.begin(), edited.end(), shows_in_preprocessed_input)) return side.cache;
@@ -147,7 +154,7 @@ Sides::Made Sides::build_alike(const std::vector<Revision>& revisions, bool for_
       kept_.splice(kept_.begin(), kept_, found);
     } else {
       auto cache = cache_to_read(revision, made.remedies, sources, company);
-      if (kept_.size() == sides_kept) kept_.pop_back();
+      if (kept_.size() == (keeps_only_last() ? 1 : sides_kept)) kept_.pop_back();
       kept_.push_front(build(revision, made.remedies, std::move(cache), for_script));
     }
     made.supplies.push_back(kept_.front().supply);
@@ -176,7 +183,13 @@ Sides::Made Sides::make(const std::vector<Revision>& revisions, bool for_script,
   }
   // An archive has no checkout for a script to run in.
   if (auto entries = for_script ? std::nullopt : from_archive(revisions)) return std::move(*entries);
-  return build_alike(revisions, for_script, company);
+  Made made = build_alike(revisions, for_script, company);
+  for (size_t i = 0; i < revisions.size() && keeps_only_last(); ++i) {
+    made.supplies[i].in_place = [this, revision = revisions[i], for_script](const TestRun& test) {
+      build_alike({revision}, for_script, Company::anyone).supplies[0].in_place(test);
+    };
+  }
+  return made;
 }
 
 }  // namespace bisect

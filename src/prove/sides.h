@@ -3,8 +3,7 @@
 // A side is a revision that is built now, in a new checkout and an empty build folder, and is tested where it
 // was built. Sides that are asked for together have one set of settings: the run's builder, and only the
 // remedies without which one of them does not build. Ready-made toolchains stand in only when all come from
-// one source: installed releases, or entries of an archive that were built in this way with the same
-// settings.
+// one source: installed releases, or entries that one command has added to an archive in this way.
 //
 // The first side takes nothing from any cache, and fills one of its own. Another may read that cache, where
 // ccache finds that the preprocessed input is the same. So only the edits between the two can make them
@@ -38,7 +37,8 @@ class Sides {
   // With `for_script`, the test runs in the checkout.
   Made make(const std::vector<Revision>& revisions, bool for_script, Company company = Company::anyone);
 
-  // From now on no side reads a cache, and none that has is used again.
+  // From now on no side reads a cache, and none that has is used again. A side of the user's build command is
+  // built again for each of its turns.
   void share_nothing();
 
   // These are for the planner's prices.
@@ -53,6 +53,7 @@ class Sides {
     Supply supply;
   };
 
+  [[nodiscard]] bool keeps_only_last() const;
   std::optional<Made> from_archive(const std::vector<Revision>& revisions);
   Made build_alike(const std::vector<Revision>& revisions, bool for_script, Company company);
   [[nodiscard]] std::shared_ptr<Cache> cache_to_read(const Revision& revision, const Remedies& remedies,

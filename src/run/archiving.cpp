@@ -25,12 +25,14 @@ bool add_to_archive(RunContext& run, const Revision& revision, const ArchiveTarg
                          .time = revision.time,
                          .settings = archive_settings(builder, run.request.build),
                          .compiler = compiler,
-                         .seal = Hasher().add(facts.key).add_all(facts.features).add(compiler).hex()};
+                         .seal = Hasher().add(facts.key).add_all(facts.features).add(compiler).hex(),
+                         .batch = target.batch};
   if (archive.holds(listing, builder)) {
     say("is in the archive already");
     return true;
   }
-  // It is built as a side of a proof is, which is what the seal records.
+  // It is built as a side of a proof is, which is what the seal records. Neighbouring entries share one
+  // cache.
   const Sides::Made made = run.sides().make({revision}, false);
   const Supply& supply = made.supplies[0];
   const auto* toolchain = std::get_if<Toolchain>(&supply.product);

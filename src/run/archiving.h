@@ -1,6 +1,8 @@
 // Puts the toolchains of revisions into an archive.
 #pragma once
 
+#include <random>
+
 #include "src/run/run_context.h"
 
 namespace bisect {
@@ -8,6 +10,7 @@ namespace bisect {
 struct ArchiveTarget {
   fs::path folder;
   bool gets_build_commands = false;
+  std::string batch = std::to_string(std::random_device()());
 };
 
 // Builds it unless the archive has it whole, and tells the user. False if it cannot be built. Throws

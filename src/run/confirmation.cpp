@@ -11,9 +11,13 @@ void confirm_findings(RunContext& run, size_t recipe) {
   RecipeRecord& record = run.record(recipe);
   const Profile searched = run.toolchains().facts().profile;
   const Profile profile = run.request.confirm_with.value();
-  run.use_profile(profile);
-  Prober prober = run.prober(recipe).unreported();
-  prober.set_reference(record.reference);
+  const auto turn_to = [&, criteria = run.prober(recipe).criteria()](Profile next) {
+    run.use_profile(next);
+    run.prober(recipe).set_reference(criteria.reference);
+    if (criteria.good_diagnostic) run.prober(recipe).accept_as_good(*criteria.good_diagnostic);
+  };
+  turn_to(profile);
+  Prober& prober = run.prober(recipe);
   const Verifier verifier(prober, run.recorder, Until::verified);
   run.recorder.set_heading(fmt::format("in the {} profile", name_of(profile)));
   for (FindingRecord& found : record.findings) {
@@ -37,8 +41,7 @@ void confirm_findings(RunContext& run, size_t recipe) {
                                       cell_for(trial.sides[0]), cell_for(trial.sides[1])};
     if (trial.comparison) found.confirmation->effect = trial.comparison->effect;
   }
-  run.use_profile(searched);
-  run.prober(recipe).set_reference(record.reference);
+  turn_to(searched);
 }
 
 }  // namespace bisect

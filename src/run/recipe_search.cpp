@@ -26,10 +26,12 @@ Until until_of(const RunContext& run) { return run.request.until.value_or(Until:
 bool fails_at_bad_end(RunContext& run, size_t recipe) {
   ProbeOrder order{run.bad.value()};
   run.recorder.set_heading("the bad end, " + short_id(order.revision.id));
-  // Between neighbours, as in `bisect verify`, the bad end is one side of the answer.
-  order.as_side = run.good && until_of(run) == Until::verified && run.request.task == Task::search &&
-                  run.toolchains().facts().is_costly &&
-                  (has(run.bad->parents, run.good->id) || has(run.good->parents, run.bad->id));
+  // Between neighbours, as in `bisect verify`, the bad end is one side of the answer. On a fleet this spares
+  // a round.
+  const bool is_next_to_good =
+      run.good && (has(run.bad->parents, run.good->id) || has(run.good->parents, run.bad->id));
+  order.as_side = (is_next_to_good || run.request.on_fleet) && until_of(run) == Until::verified &&
+                  run.request.task == Task::search && run.toolchains().facts().is_costly;
   while (true) {
     Prober& prober = run.prober(recipe);
     if (shows_failure(order, prober, run.record(recipe), run.recorder)) return true;
@@ -189,6 +191,9 @@ void search_with_this_builder(RunContext& run, size_t recipe) {
       run.prober(recipe).forget(false);
       run.replace_recipe(recipe, run.spec(recipe));
     }
+    // Stale builds of a flaky test look like more flakiness.
+    if (start == most_starts / 2 && run.prober(recipe).runner().trust != Trust::only_sides)
+      trust_less({"The search has had to start again many times."}, run.prober(recipe), run.recorder);
     run.start_record(recipe);
   }
   throw MachineError(

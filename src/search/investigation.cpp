@@ -36,6 +36,13 @@ void announce(const Route& route, RunRecorder& recorder) {
                            bad));
 }
 
+// Null if the revision just before the bad side was not tested, or could be judged.
+const Observation* obstacle_before_bad(const Searched& result, Prober& prober) {
+  const Observation* seen = prober.recall(result.route.revisions[result.bracket.bad - 1]);
+  if (seen == nullptr || seen->mark || is_decisive(prober.tested_as(*seen).verdict)) return nullptr;
+  return seen;
+}
+
 }  // namespace
 
 Searched Investigation::search(Route route) {
@@ -69,9 +76,11 @@ FindingRecord Investigation::verified_finding(Searched& result) {
         continue;
       }
     }
-    if (record.came_in_two_steps())
-      witnesses.insert(witnesses.begin(),
-                       {result.route.revisions[result.bracket.bad - 1], Verdict::other_failure});
+    // A stale build may be all that stands in the way. The revision between two steps is next to both ends.
+    if (const Observation* obstacle = obstacle_before_bad(result, prober_)) {
+      const Witness witness{obstacle->revision, prober_.tested_as(*obstacle).verdict};
+      witnesses.insert(record.came_in_two_steps() ? witnesses.begin() : witnesses.end(), witness);
+    }
     // Where the runs could not tell the candidates apart, the ends of the bracket are no firmer than the
     // rest.
     const bool is_unsure = record.finding.revision.empty() && prober_.is_flaky();

@@ -58,7 +58,9 @@ void Verifier::learn_from(const Revision& revision, const SideRuns& side, const 
   if (verdict == expected && (!is_mixed || prober_.is_flaky()))
     return prober_.note_trial(revision, side, false);
   if (!is_mixed && !can_trust_less() && !remedies.empty()) return;
-  if (is_mixed || !can_trust_less()) {
+  const bool binaries_agree = side.fingerprint == searched.fingerprint;
+  const bool may_be_chance = is_mixed && (binaries_agree || !prober_.is_flaky());
+  if (may_be_chance || !can_trust_less()) {
     prober_.note_trial(revision, side, true);
     throw StartAgain();
   }
@@ -66,7 +68,7 @@ void Verifier::learn_from(const Revision& revision, const SideRuns& side, const 
       fmt::format("{} was {} in the search, but is {} when it is built cleanly and tested now.",
                   short_id(revision.id), name_of(expected), name_of(verdict)),
       searched.is_memory || searched.origin == Origin::remembered || searched.origin == Origin::stored,
-      side.fingerprint == searched.fingerprint};
+      binaries_agree};
 }
 
 Ruling Verifier::ask(const Claim& claim, const std::optional<Revision>& bad_end) {

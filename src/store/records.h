@@ -25,7 +25,7 @@ struct BuildRecord {
   std::optional<Unbuildable> failure;
   std::string partner;  // as in Built
   bool is_from_users_build = false;
-  std::int64_t from_nothing_in = 0;  // the run that built it, if that build used nothing of any other
+  bool is_from_nothing = false;  // as in Supply; it is not stored, because the machine may change
 };
 
 // The whole error, where the log is, and how to repeat the build, on lines of their own.

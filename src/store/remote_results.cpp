@@ -5,7 +5,7 @@
 namespace bisect {
 
 BISECT_STORED(RemoteResult, run, id, revision, setup, host, unbuildable, outcomes, carried, partner, cost,
-              is_clean, remedies, sides, is_from_nothing)
+              is_clean, remedies, sides)
 
 std::vector<Outcome> RemoteResult::all_outcomes() const {
   std::vector<Outcome> all = outcomes;

@@ -23,7 +23,6 @@ struct RemoteResult {
   bool is_clean = false;
   Remedies remedies;
   std::vector<SideRuns> sides;  // of a proof, which has no `outcomes`
-  bool is_from_nothing = false;
 
   [[nodiscard]] std::vector<Outcome> all_outcomes() const;
   [[nodiscard]] std::string to_bytes() const;

@@ -9,7 +9,7 @@ namespace {
 
 std::string seal_of(const ArchiveListing& listing) {
   if (listing.seal.empty()) return "";
-  return fmt::format("{} {}", listing.seal, listing.remedies);
+  return fmt::format("{} {} {}", listing.seal, listing.batch, listing.remedies);
 }
 
 }  // namespace

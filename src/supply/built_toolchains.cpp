@@ -118,7 +118,7 @@ git_repository* BuiltToolchains::scratch_repository() {
 
 // What the machine lacks may yet be installed, so a build that lacked something is not remembered.
 void BuiltToolchains::remember(const std::string& source, const Supply& supply) {
-  BuildRecord record{.from_nothing_in = supply.is_from_nothing ? recorder_.run() : 0};
+  BuildRecord record{.is_from_nothing = supply.is_from_nothing};
   if (const auto* toolchain = std::get_if<Toolchain>(&supply.product)) {
     const bool is_known =
         builds_.contains(source) && builds_.at(source).fingerprint == toolchain->fingerprint;

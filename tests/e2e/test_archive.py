@@ -166,14 +166,15 @@ def test_sides_from_two_compilers_are_never_compared(repo, bisect, worker, archi
     assert (report["outcome"], report["findings"]) == ("not-reproduced", [])
 
 
-def test_entries_of_two_compilers_steer_but_are_no_pair(repo, bisect, worker, archive):
-    culprit = history(repo, culprit=2, commits=3)
+def test_entries_from_before_and_after_a_change_to_the_machine_are_no_pair(repo, bisect, worker, archive):
+    limit = worker.file("limit.h", "#define LIMIT 9\n")
+    for n in range(4):
+        repo.commit({"CMakeLists.txt": CMAKE + "add_executable(tool main.c)\n",
+                     "main.c": f'#include "{limit}"\nint main(void) {{ return {n} >= LIMIT; }}\n'})
     assert worker.raw(*adding(repo, archive, span=(0, 1))) == 0, worker.stderr
-    worker.env["CC"], worker.env["CXX"] = "clang", "clang++"
+    limit.write_text("#define LIMIT 1\n")
     assert worker.raw(*adding(repo, archive, span=(2, 3))) == 0, worker.stderr
-    report = bisect("run", *repo.ends(), "--archive", archive, "--", "tool")
-    assert found(report) == [("cause", culprit)] and report["cost"]["builds"] == 2
-    assert set(origins(report).values()) == {"archive"}
+    assert found(bisect("run", *repo.ends(), "--archive", archive, "--", "tool")) == [("cause", repo.commits[1])]
 
 
 def test_two_machines_may_add_at_once(repo, bisect, worker, archive):

@@ -119,6 +119,31 @@ def test_a_remedy_reaches_only_the_pair_that_needs_it(repo, bisect):
     assert "remedies" not in report["findings"][0]["build"] and "builds only with" in bisect.stderr
 
 
+def test_the_bad_end_of_an_earlier_invocation_is_not_trusted(repo, bisect):
+    room = bisect.file("rules.h", "#define ROOM 4\n")
+    start = {"CMakeLists.txt": CMAKE + f"include_directories({bisect.cwd})\nadd_executable(tool main.c)\n", **uses(4)}
+    for files in (start, uses(16), uses(8), uses(8, depth=1)):
+        repo.commit(files)
+    assert found(bisect("run", *repo.ends(), "--", "tool")) == [("cause", repo.commits[1])]
+    room.write_text("#define ROOM 8\n")
+    assert found(bisect("run", *repo.ends(), "--", "tool")) == [("cause", repo.commits[3])]
+
+
+def test_a_build_command_that_fills_one_folder_elsewhere(repo, bisect):
+    commits = repo.states("ggbb")
+    build = f"cp state {bisect.cwd}/built"
+    script = bisect.file("test.sh", f"#!/bin/sh\ngrep -q g {bisect.cwd}/built\n")
+    assert found(bisect("run", *repo.ends(), "--build-command", build, "--script", script)) == [("cause", commits[2])]
+
+
+def test_a_mark_from_another_shell_during_the_search(repo, bisect):
+    commits = repo.states("ggb" + "b" * 9)
+    mark = f"cd {bisect.cwd}; {bisect.program} mark --later {commits[0]} skip"
+    script = bisect.file("test.sh", f"#!/bin/sh\n[ $(cat count) != 2 ] || ({mark}) >&2\ngrep -q g state\n")
+    assert found(bisect("run", "--repo", repo.path, "--bad", "main", "--script", script)) == [("cause", commits[2])]
+    assert bisect.raw("log") == 0 and f"skip {commits[0]}" in bisect.stdout
+
+
 def test_the_sides_take_turns_in_more_than_one_second(repo, bisect):
     repo.states("gb")
     log = bisect.cwd / "log"
