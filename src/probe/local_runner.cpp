@@ -55,6 +55,10 @@ std::string LocalRunner::toolchain_key(const std::string& fingerprint, const Rev
   return needs_checkout_ || is_side ? fingerprint + revision.id + revision.tree : fingerprint;
 }
 
+void LocalRunner::save_last_run(const Observation& seen) {
+  recorder_.store().save_outcome(recipe_->key(), run_key(seen, seen.runs.size() - 1), seen.runs.back());
+}
+
 void LocalRunner::forget(bool builds_too) {
   recorder_.store().forget_outcomes(recipe_->key());
   if (builds_too) toolchains_.discard();

@@ -30,6 +30,7 @@ class LocalRunner : public ProbeRunner {
   std::optional<Observation> recall(const Revision& revision, Patience patience) override;
   Observation run(const ProbeOrder& order) override;
   Trial hold(const Claim& claim) override;
+  void save_last_run(const Observation& seen) override;
   void forget(bool builds_too) override;
   [[nodiscard]] bool is_here() const override { return true; }
 

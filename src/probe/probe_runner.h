@@ -53,6 +53,9 @@ class ProbeRunner : public Trials {
   // Sends off the work that the search has come to wait for.
   virtual void hand_out(const Waiting& /*waiting*/) {}
 
+  // Stores the last of the observation's runs, which `run` has not made.
+  virtual void save_last_run(const Observation& /*seen*/) {}
+
   // Drops the outcomes that are stored, and perhaps the builds.
   virtual void forget(bool /*builds_too*/) {}
 

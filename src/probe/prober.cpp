@@ -129,7 +129,10 @@ void Prober::note_trial(const Revision& revision, const SideRuns& side, bool as_
   observation.runs_for_proof += side.runs.size();
   if (as_evidence) {
     observation.unbuildable = side.unbuildable;
-    observation.runs.insert(observation.runs.end(), side.runs.begin(), side.runs.end());
+    for (const Outcome& run : side.runs) {
+      observation.runs.push_back(run);
+      runner_.save_last_run(observation);
+    }
     observation.is_memory = false;
   }
   announce(observation);
