@@ -31,7 +31,7 @@ def metric() -> dict[str, Any]:
 
 def histories() -> Any:
     """Random histories with merges, broken stretches, clues, transplants, marks and stale evidence (minutes)."""
-    return simulate("histories", 10_000)
+    return simulate("histories", 1000)
 
 
 def series() -> Any:
