@@ -23,7 +23,10 @@ bool can_only_be_program(const std::string& word) {
 template <Named Enum, typename Value>
 void add_choice(CLI::App& command, const std::string& name, const std::string& choices, Value& value,
                 const std::string& help) {
-  const auto set = [&value](const std::string& word) { value = parse_name<Enum>(word).value(); };
+  const auto set = [&value](const std::string& word) {
+    const Enum chosen = parse_name<Enum>(word).value();
+    value = chosen;
+  };
   command.add_option_function<std::string>(name, set, help)
       ->check(CLI::IsMember(split(choices, '|')).description(""))
       ->type_name(choices);
@@ -50,16 +53,16 @@ Request with_build_options(const RunArguments& arguments) {
   return request;
 }
 
-Request request_from(const RunArguments& arguments, Words command) {
+Request request_from(const RunArguments& arguments, const Words& command) {
   Request request = with_build_options(arguments);
   request.least_effect = arguments.least_percent / 100;
   // Wrappers tend to swallow the `--`, and a command without options does not need it.
   Words recipes = arguments.recipes;
-  if (command.empty() && arguments.common.script.empty() && !recipes.empty() &&
-      can_only_be_program(recipes[0]))
-    std::swap(command, recipes);
   RecipeSource common = arguments.common;
   common.command = command;
+  if (command.empty() && arguments.common.script.empty() && !recipes.empty() &&
+      can_only_be_program(recipes[0]))
+    std::swap(common.command, recipes);
   for (const auto& setting : arguments.settings) {
     if (!contains(setting, "=")) throw UsageError("--set {0} has no value. Write --set {0}=VALUE.", setting);
     common.settings[setting.substr(0, setting.find('='))] = setting.substr(setting.find('=') + 1);

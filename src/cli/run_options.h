@@ -46,6 +46,6 @@ void add_search_options(CLI::App& command, RunArguments& arguments);
 Request with_build_options(const RunArguments& arguments);
 
 // `command` is what followed `--`. Throws UsageError.
-Request request_from(const RunArguments& arguments, Words command);
+Request request_from(const RunArguments& arguments, const Words& command);
 
 }  // namespace bisect

@@ -8,7 +8,8 @@
 namespace bisect {
 namespace {
 
-const std::string trial_prefix = std::string(clean_prefix) + "trial-";
+// It begins as the id of a side does, so both are forgotten together.
+constexpr const char* trial_prefix = "clean-trial-";
 
 }  // namespace
 

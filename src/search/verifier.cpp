@@ -7,7 +7,7 @@
 namespace bisect {
 namespace {
 
-const Contradiction samples_disagree{"New samples from clean builds do not bear out the search's.", true};
+constexpr const char* samples_disagree = "New samples from clean builds do not bear out the search's.";
 
 void add_remark(Finding& finding, const std::string& remark) {
   finding.explanation += (finding.explanation.empty() ? "" : " ") + remark;
@@ -76,7 +76,7 @@ Ruling Verifier::ask(const Claim& claim, const std::optional<Revision>& bad_end)
   Ruling ruling = prove(claim, bad_end, prober_.runner());
   if (!prober_.recipe().is_current()) throw StartAgain();  // the sides may have had different tests
   auto* objection = std::get_if<Objection>(&ruling);
-  if (claim.metric && objection != nullptr && can_trust_less()) throw samples_disagree;
+  if (claim.metric && objection != nullptr && can_trust_less()) throw Contradiction{samples_disagree, true};
   if (claim.metric) return ruling;
   const Trial& trial = trial_behind(ruling);
   const size_t none = trial.sides.size();
@@ -142,7 +142,7 @@ void Verifier::check(const Claim& claim,
                      const std::function<bool(const std::optional<Comparison>&)>& is_borne_out) {
   if (until_ != Until::verified || !can_trust_less()) return;
   recorder_.set_heading("verifying on clean builds");
-  if (!is_borne_out(prober_.runner().hold(claim).comparison)) throw samples_disagree;
+  if (!is_borne_out(prober_.runner().hold(claim).comparison)) throw Contradiction{samples_disagree, true};
 }
 
 void Verifier::check_memory(const Revision& revision) {

@@ -49,12 +49,12 @@ class FreshBuilds : public testing::Test {
   Log log_;
 };
 
-const BuildOptions appending_command{.builder = "script", .command = "cat state >>../built"};
+BuildOptions appending_command() { return {.builder = "script", .command = "cat state >>../built"}; }
 
 TEST_F(FreshBuilds, TakeTurnsAtThePathsOfTheQuickBuild) {
   const Revision first = commit({{"state", "1"}});
   const Revision second = commit({{"state", "2"}});
-  RevisionBuilder builds = maker(second, appending_command, "true");
+  RevisionBuilder builds = maker(second, appending_command(), "true");
   EXPECT_TRUE(builds.build(first, false, {}).is_from_nothing);
   const Made quick = builds.build(second, false, {});
   EXPECT_FALSE(quick.is_from_nothing);
@@ -75,12 +75,12 @@ TEST_F(FreshBuilds, ThatAreKilledLeaveTheQuickBuildToTheNextRun) {
   const Revision first = commit({{"state", "1"}});
   const Revision second = commit({{"state", "2"}});
   const auto die_in_place = [&] {
-    RevisionBuilder builds = maker(second, appending_command, "true");
+    RevisionBuilder builds = maker(second, appending_command(), "true");
     builds.build(first, false, {});
     builds.build_afresh(second, {}, cache(false))->in_place([] { std::raise(SIGKILL); });
   };
   EXPECT_EXIT(die_in_place(), testing::KilledBySignal(SIGKILL), "");
-  RevisionBuilder builds = maker(second, appending_command, "true");
+  RevisionBuilder builds = maker(second, appending_command(), "true");
   EXPECT_EQ(read_file(builds.build(first, false, {}).site.source / "../built"), "11");
   EXPECT_TRUE(list_folder(builds.workspace().checkout().scratch()).empty());
 }
