@@ -92,8 +92,8 @@ def test_a_misspelt_tool_is_refused_before_anything_is_compiled(repo, bisect):
     assert not list(bisect.home.rglob("main.c.o"))
 
 
-@pytest.mark.parametrize("build, tool, builds_again", [("cc main.c part*.c -o tool", "./tool", 3),
-                                                       ("cc main.c part*.c -o $BISECT_PREFIX/tool", "tool", 2)])
+@pytest.mark.parametrize("build, tool, builds_again", [("cc main.c part*.c -o tool", "./tool", 4),
+                                                       ("cc main.c part*.c -o $BISECT_PREFIX/tool", "tool", 3)])
 def test_the_script_builder(repo, bisect, build, tool, builds_again):
     culprit = simple_history(repo)
     assert found(bisect("run", *repo.ends(), "--build-command", build, "--", tool)) == [("cause", culprit)]

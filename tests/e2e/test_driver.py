@@ -14,7 +14,7 @@ from projects import part, project
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_a_stopped_run_resumes_without_testing_anything_twice(repo, bisect, stop):
+def test_a_stopped_run_resumes_and_tests_only_the_bad_end_again_for_the_proof(repo, bisect, stop):
     commits = repo.states("g" * 5 + "b" * 16)
     log = bisect.cwd / "log"
     script = bisect.file("test.sh", f"#!/bin/sh\ngit rev-parse HEAD >> {log}\n"
@@ -31,7 +31,7 @@ def test_a_stopped_run_resumes_without_testing_anything_twice(repo, bisect, stop
     assert bisect.raw("list") == 0 and "interrupted" in bisect.stdout
 
     assert found(bisect("resume")) == [("cause", commits[5])]
-    assert [log.read_text().split().count(commit) for commit in finished] == [1, 1]
+    assert [log.read_text().split().count(commit) for commit in finished] == [2, 1]
     assert bisect.raw("list") == 0 and commits[5][:12] in bisect.stdout
 
 
