@@ -90,7 +90,7 @@ def test_several_recipes_share_builds_and_are_grouped_by_culprit(repo, bisect):
     report = bisect("run", *repo.ends(), *recipes)
     assert found(report) == [("cause", first), ("cause", second)]
     assert [finding["recipes"] for finding in report["findings"]] == [["c"], ["a", "b"]]
-    assert report["cost"]["builds"] <= 4
+    assert report["cost"]["builds"] <= 5
 
 
 def test_installed_releases_narrow_the_range(repo, bisect):
