@@ -22,7 +22,9 @@ def test_finds_a_flaky_failure_and_says_how_sure_it_is(repo, bisect, when_bad):
     assert report["findings"][0]["confidence"] >= 0.999
     again = bisect(*arguments)
     verifying = sum(probe["clean_runs"] for probe in again["probes"])
-    assert found(again) and again["cost"]["tests"] - verifying in (0, 1)  # the bad end may be run once more
+    assert found(again) == found(report)
+    # The bad end may be run once more. If it passes then, for the first time, what is remembered is dropped.
+    assert again["cost"]["tests"] - verifying in (0, 1) or "was bad before" in again["notes"][0]
 
 
 def test_estimates_the_rate_when_the_first_run_at_the_bad_end_passes(repo, bisect):
