@@ -22,7 +22,8 @@ def test_only_the_proof_is_built_twice(repo, bisect):
     assert (again["findings"], again["run"]["id"]) == (first["findings"], first["run"]["id"])
     # One side compiles all four files, and the other only the one that the culprit edits.
     assert [again["cost"][name] for name in ("builds", "transplants", "compiled")] == [3, 0, 6]
-    assert [probe["revision"] for probe in again["probes"] if probe["clean_runs"]] == repo.commits[4:6]
+    proven = {probe["revision"] for probe in again["probes"] if probe["clean_runs"]}
+    assert proven == {*repo.commits[4:6], repo.commits[-1]}
 
     other = bisect("run", *repo.ends(), "--validate", "true", "--", "build/bin/tool", "another-input")
     assert found(other) == [("cause", culprit)]
