@@ -22,6 +22,14 @@ Made after(const Made& first, Made second) {
   return second;
 }
 
+void fill_holes(BuildResult& result, const PartialOrder& order) {
+  while (result.holes && std::holds_alternative<Built>(result.product) &&
+         order.reaches_hole(std::get<Built>(result.product))) {
+    if (auto failure = result.holes->fill()) result.product = std::move(*failure);
+    result.work = result.holes->work();
+  }
+}
+
 }  // namespace
 
 RevisionBuilder::RevisionBuilder(Repository repository, std::unique_ptr<Builder> builder, BuildPlaces places,
@@ -116,17 +124,21 @@ BuildResult RevisionBuilder::run_builder(BuildSite site) {
 }
 
 Made RevisionBuilder::attempt(const Revision& revision, bool is_transplant, const Remedies& remedies,
-                              const std::optional<PairCache>& cache) {
+                              const std::optional<PairCache>& cache,
+                              const std::optional<PartialOrder>& partial) {
   const bool was_empty = workspace().is_empty();
   if (facts().needs_checkout) check_out(revision);
   Made made{workspace().site_for(revision, facts().key)};
   made.site.is_transplant = is_transplant;
   made.site.clean = cache;
   made.site.remedies = remedies;
+  made.site.partial = partial;
+  if (!is_transplant && facts().compiles) made.site.edited_nearby = edited_near(revision);
   made.site.log = workspace().new_log(is_transplant ? "transplant"
                                                     : short_id(revision.id) + "-" + short_id(revision.tree));
   const Stopwatch watch;
   made.result = run_builder(made.site);
+  if (partial) fill_holes(made.result, *partial);
   made.seconds = watch.seconds();
   made.is_from_nothing = was_empty && made.result.work.cached == 0 && !made.result.used_other_folders;
   return made;
@@ -160,9 +172,10 @@ void RevisionBuilder::conclude(Made& made) const {
   failure->command = fmt::format("({})", fmt::join(steps, " && "));
 }
 
-Made RevisionBuilder::build(const Revision& revision, bool is_transplant, Remedies remedies) {
+Made RevisionBuilder::build(const Revision& revision, bool is_transplant, Remedies remedies,
+                            const std::optional<PartialOrder>& partial) {
   require_quick_folders();
-  Made made = attempt(revision, is_transplant, remedies, std::nullopt);
+  Made made = attempt(revision, is_transplant, remedies, std::nullopt, partial);
   while (const auto* failure = std::get_if<Unbuildable>(&made.result.product)) {
     if (!turn_to_all_folders(made)) {
       if (!is_transplant && !facts().runs_user_commands) remedies.merge(remedies_for(*failure));
@@ -171,7 +184,7 @@ Made RevisionBuilder::build(const Revision& revision, bool is_transplant, Remedi
                            short_id(revision.id), shorten(failure->first_error, 200),
                            fmt::join(remedies, ", ")));
     }
-    made = after(made, attempt(revision, is_transplant, remedies, std::nullopt));
+    made = after(made, attempt(revision, is_transplant, remedies, std::nullopt, partial));
   }
   conclude(made);
   return made;

@@ -36,6 +36,9 @@ class RevisionBuilder {
   // Checkouts that write or look at every file go through this, so that they can be timed apart.
   std::function<void(const std::function<void()>&)> around_whole_checkout = [](const auto& work) { work(); };
 
+  // For BuildSite::edited_nearby.
+  std::function<Words(const Revision&)> edited_near = [](const Revision&) { return Words{}; };
+
   struct Made {
     BuildSite site;
     BuildResult result;
@@ -46,7 +49,8 @@ class RevisionBuilder {
   };
 
   // An incremental build with ccache. More remedies are tried if it fails; the site says which it was given.
-  Made build(const Revision& revision, bool is_transplant, Remedies remedies);
+  Made build(const Revision& revision, bool is_transplant, Remedies remedies,
+             const std::optional<PartialOrder>& partial = std::nullopt);
 
   // A build in a new checkout and empty folders, which go when it goes.
   class FreshBuild {
@@ -77,7 +81,8 @@ class RevisionBuilder {
   void require_quick_folders();
   void lend_checkout(const std::function<void()>& work);
   Made attempt(const Revision& revision, bool is_transplant, const Remedies& remedies,
-               const std::optional<PairCache>& cache);
+               const std::optional<PairCache>& cache,
+               const std::optional<PartialOrder>& partial = std::nullopt);
   BuildResult run_builder(BuildSite site);
   bool turn_to_all_folders(const Made& made);
   void conclude(Made& made) const;

@@ -22,7 +22,8 @@ struct BuildGraph {
   std::map<std::string, std::vector<std::uint32_t>> users;  // path in the repository -> the units it dirties
   std::set<std::string> configuration;                      // the files that CMake reads
   double link_seconds = 0;
-  double more_seconds_when_clean = 0;  // where a clean build goes without precompiled headers
+  std::set<std::string> left_out;      // the sources that a partial build does not compile
+  double more_seconds_when_clean = 0;  // for those, or where a clean build goes without precompiled headers
 
   [[nodiscard]] bool is_traced() const {
     return std::any_of(units.begin(), units.end(), [](const Unit& unit) { return unit.traced; });

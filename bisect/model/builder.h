@@ -12,6 +12,7 @@
 #include "bisect/base/log.h"
 #include "bisect/model/build_graph.h"
 #include "bisect/model/names.h"
+#include "bisect/model/partial_order.h"
 #include "bisect/model/profile.h"
 #include "bisect/model/revision.h"
 #include "bisect/model/toolchain.h"
@@ -43,6 +44,12 @@ struct BuildSite {
   std::optional<PairCache> clean;                  // set for a fresh build, whose checkout and area are new
   std::map<std::string, std::string> environment;  // for every program of the build
   Remedies remedies;
+  std::optional<PartialOrder> partial;  // the builder may still make a whole build
+
+  // What the commits round this one edit, by path in the repository. If it does not build, the error is
+  // likely to be there.
+  Words edited_nearby;
+
   fs::path log;  // every step's command and output are added to it
 };
 
@@ -101,6 +108,7 @@ struct BuildResult {
   BuildWork work;
   bool took_shortcuts = false;      // that a fresh build does not take
   bool used_other_folders = false;  // it went on from an earlier build outside its site, of another layer
+  std::shared_ptr<Holes> holes;     // null for a whole build
 };
 
 struct BuilderFacts {
@@ -115,6 +123,7 @@ struct BuilderFacts {
 
   bool compiles = true;  // false when a probe costs no more than a checkout
   bool needs_checkout = true;
+  PartialBuilds partial_builds = PartialBuilds::none;
   bool runs_user_commands = false;  // those may change the checkout, and ask git about it
 
   // Folders that neither the build nor the test should need. They are checked out only if a build fails

@@ -32,6 +32,7 @@ struct Toolchain {
   bool runs_in_checkout = false;    // the checkout itself is what is tested
   std::shared_ptr<FileLock> lease;  // keeps the store from evicting it
   fs::path root;                    // holds what was built; empty for an installed release
+  fs::path reports;  // of a partial one; what its programs write there must outlast the sandbox
 };
 
 // "/home/me/build/bin/llc-16" -> "llc".

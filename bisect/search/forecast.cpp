@@ -2,6 +2,7 @@
 
 #include "bisect/search/belief.h"
 #include "bisect/search/next_action.h"
+#include "bisect/search/probe_prices.h"
 #include "bisect/search/repeats.h"
 
 namespace bisect {
@@ -9,6 +10,12 @@ namespace {
 
 // Prices come from one timed build, and a machine's speed drifts.
 constexpr double room_for_error = 1.5;
+
+// Where commits can be moved, that spares about half of the probes.
+constexpr double share_left_by_transplants = 0.5;
+
+// The second side of a proof configures and preprocesses everything, whatever it then compiles.
+constexpr double share_for_second_side = 0.2;
 
 }  // namespace
 
@@ -21,7 +28,6 @@ Forecast forecast(const Problem& problem, const Evidence& evidence) {
     Evidence imagined = evidence;
     for (Plan plan = plan_on_verdicts(problem, imagined); !std::holds_alternative<Bracket>(plan.action);
          plan = plan_on_verdicts(problem, imagined)) {
-      mean.seconds += plan.seconds / samples;
       if (const auto* probe = std::get_if<Probe>(&plan.action)) {
         mean.probes += 1.0 / samples;
         enter_probe(imagined, plan);
@@ -48,8 +54,22 @@ TimeLeft time_left(const Problem& problem, const Evidence& evidence, const Plan&
       evidence.clean.contains(bracket.bad) || evidence.clean.contains(bracket.first_step() - 1);
   const double whole_build = costs.full_build() + costs.more_seconds_when_clean + costs.build_overhead;
   const double clean_pair = 2 * (whole_build + double(runs_for(Doubt::may_be_flaky)) * costs.test_seconds);
-  return {std::max(next.seconds, verifies && !has_clean_end ? whole_build : 0) / room_for_error,
-          (std::max(next.seconds, next.most_seconds_left) + (verifies ? clean_pair : 0)) * room_for_error};
+  TimeLeft time{
+      std::max(next.seconds, verifies && !has_clean_end ? whole_build : 0) / room_for_error,
+      (std::max(next.seconds, next.most_seconds_left) + (verifies ? clean_pair : 0)) * room_for_error};
+
+  const std::vector<double> belief = belief_of(problem, evidence);
+  const size_t likeliest = size_t(std::max_element(belief.begin(), belief.end()) - belief.begin());
+  const double share_edited = costs.seconds_for(costs.step_files[likeliest]) / costs.full_build();
+  const double first_side =
+      verifies ? whole_build : ProbePrices(problem, evidence, likeliest, likeliest)(likeliest);
+  const double second_side = verifies ? std::min(1.0, share_for_second_side + share_edited) * whole_build
+                                      : share_edited * costs.full_build() + costs.build_overhead;
+  const double finding = next.likely_seconds_left * (problem.moves.empty() ? 1 : share_left_by_transplants);
+  const bool has_first_side =
+      verifies && evidence.clean.contains(likeliest) != evidence.clean.contains(likeliest - 1);
+  time.likely = std::clamp(finding + (has_first_side ? 0 : first_side) + second_side, time.least, time.most);
+  return time;
 }
 
 }  // namespace bisect

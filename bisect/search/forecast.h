@@ -8,7 +8,6 @@ namespace bisect {
 struct Forecast {
   double probes = 0;
   double transplants = 0;
-  double seconds = 0;
 };
 
 // The mean of simulated searches, for culprits spread evenly over the belief.
@@ -17,6 +16,7 @@ Forecast forecast(const Problem& problem, const Evidence& evidence);
 struct TimeLeft {
   double least = 0;
   double most = 0;
+  double likely = 0;
 };
 
 // From a first guess that is right, to clues that all mislead. Broken stretches and flaky tests come on top.

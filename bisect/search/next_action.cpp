@@ -22,6 +22,9 @@ constexpr size_t few_steps = 8;
 // A transplant that tells less is not worth the wait, however far off the first real probe is.
 constexpr double least_bits_for_lead = 0.05;
 
+// Many a "fix the build" is about another compiler.
+constexpr double chance_to_build_before_fix = 0.6;
+
 // The shares of the belief at which probes are weighed.
 constexpr std::array splits{0.5, 0.4, 0.6, 0.3, 0.7, 0.15, 0.85};
 
@@ -31,6 +34,10 @@ constexpr std::array splits{0.5, 0.4, 0.6, 0.3, 0.7, 0.15, 0.85};
 bool pays_to_build_cleanly(const Problem& problem, const Evidence& evidence,
                            const std::vector<double>& belief, size_t position, double compiling) {
   if (evidence.is_flaky || evidence.ready.contains(position)) return false;
+  // Such a step is no answer, whatever it has done.
+  for (const Landing& landing : problem.taken_back) {
+    if (landing.step == position || landing.step == position + 1) return false;
+  }
   const double full = problem.costs.full_build() + problem.costs.more_seconds_when_clean;
   const double overhead = share_for_starting_afresh * full;
   const double beside_first = (evidence.clean.contains(position - 1) ? belief[position] : 0) +
@@ -90,6 +97,7 @@ class ActionChooser {
     if (const auto lead = evidence_.is_flaky ? std::nullopt : standing_lead(evidence_, belief_))
       plan = sequel_to_undo(problem_, evidence_, *lead).value_or(plan);
     plan.most_seconds_left = allowance_.most_seconds();
+    plan.likely_seconds_left = halving_.seconds_beside_the_answer(span_, weights_);
     return plan;
   }
 
@@ -100,6 +108,16 @@ class ActionChooser {
   };
 
   [[nodiscard]] double chance_bad(size_t position) const { return weights_.of({span_.first, position}); }
+
+  // Between a culprit's first landing and its revert, a probe is bad and leads away from the answer.
+  [[nodiscard]] double chance_to_tell(const Gap& gap, size_t position) const {
+    double chance = gap.chance_testable(position);
+    if (problem_.likely_broken.contains(position)) chance *= chance_to_build_before_fix;
+    for (const auto& [step, revert, again] : problem_.taken_back) {
+      if (again != 0 && step <= position && position < revert) chance *= 1 - 0.99 * belief_[again];
+    }
+    return chance;
+  }
 
   // On the user's build the time for transplants is set aside, so a few that disappoint do not end them.
   [[nodiscard]] bool hastens_lead(const TransplantChoice& choice) const {
@@ -136,7 +154,7 @@ class ActionChooser {
     for (const Gap& gap : gaps_) {
       for (size_t position = gap.first; position <= gap.last; ++position) {
         const double rate =
-            entropy(chance_bad(position)) * gap.chance_testable(position) / seconds_at_(position);
+            entropy(chance_bad(position)) * chance_to_tell(gap, position) / seconds_at_(position);
         if (rate > best_rate) std::tie(best, best_rate) = std::pair(position, rate);
       }
     }
@@ -167,7 +185,7 @@ class ActionChooser {
       });
       if (gap == gaps_.end() || only_puts_off_lead(position)) continue;
       const double bad = std::min(1.0, chance_bad(position));
-      options.push_back({position, seconds_at_(position) / gap->chance_testable(position) +
+      options.push_back({position, seconds_at_(position) / chance_to_tell(*gap, position) +
                                        bad * halving_.seconds({span_.first, position}, weights_) +
                                        (1 - bad) * halving_.seconds({position + 1, span_.last}, weights_)});
     }

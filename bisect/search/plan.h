@@ -21,6 +21,7 @@ struct Plan {
   double seconds = 0;       // the estimate for it
   bool is_halving = false;  // the clues point elsewhere, but have lost all the time that they may
   double most_seconds_left = 0;
+  double likely_seconds_left = 0;  // for probes that follow the belief, other than the answer's two
 };
 
 // Call before the verdict is among the evidence.

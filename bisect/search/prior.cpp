@@ -40,7 +40,7 @@ double coverage_weight(const Clues& clues) {
 
 double clue_weight(const Clues& clues) {
   return relevance_weight(clues) * coverage_weight(clues) * (clues.changes_tests ? 3 : 1) *
-         (clues.says_nfc ? 0.3 : 1) * (clues.undone_on_route ? 0.2 : 1) * (clues.reverted_later ? 8 : 1) *
+         (clues.says_nfc ? 0.3 : 1) * (clues.undone_on_route ? 0.02 : 1) * (clues.reverted_later ? 8 : 1) *
          (clues.in_back_end ? 2 : 1) * (1 + clues.gain_from_word + clues.gain_from_name);
 }
 

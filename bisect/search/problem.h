@@ -35,6 +35,13 @@ struct Move {
 
 using Moves = std::vector<Move>;
 
+// A step that a later one on the route says it reverts.
+struct Landing {
+  size_t step = 0;
+  size_t revert = 0;
+  size_t again = 0;  // the step that lands it once more; zero if there is none
+};
+
 struct Problem {
   std::vector<double> prior;  // by step; any scale, and above zero
   CostModel costs;
@@ -49,6 +56,9 @@ struct Problem {
 
   // By step: the later steps of the same series of patches.
   std::map<size_t, std::vector<size_t>> sequels;
+
+  std::vector<Landing> taken_back;
+  std::set<size_t> likely_broken;  // positions
 
   // How many probes to spend inside a stretch that cannot be tested, looking for a revision that can.
   size_t patience = 6;

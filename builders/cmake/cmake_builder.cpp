@@ -20,7 +20,7 @@ namespace {
 // are kept.
 bool is_product(const fs::path& path) {
   static const RE2 intermediate(
-      R"(bisect-pch|CMakeFiles|CMakeCache\.txt|Testing|\.cmake|\.ninja.*|compile_commands\.json|DartConfiguration\.tcl|)"
+      R"(bisect-pch|bisect-holes|CMakeFiles|CMakeCache\.txt|Testing|\.cmake|\.ninja.*|compile_commands\.json|DartConfiguration\.tcl|)"
       R"(.*\.(ninja|cmake|pc|d|gch|pch|log))");
   return !RE2::FullMatch(path.filename().string(), intermediate);
 }
@@ -65,6 +65,7 @@ class CMakeBuilder : public Builder {
   BuildResult build(const BuildSite& site, Log& log) override {
     CMakeTree tree(settings_, site, log);
     BuildResult result = build_in(tree, site, log);
+    result.holes = tree.holes();
     const auto* failure = std::get_if<Unbuildable>(&result.product);
     if (failure == nullptr || failure->lasting || site.is_transplant || tree.was_empty()) return result;
     tree.start_afresh();
@@ -86,7 +87,8 @@ class CMakeBuilder : public Builder {
             .profile = profile(),
             .description = fmt::format("CMake and Ninja ({} profile)", name_of(profile())),
             .compiler = settings_.compiler.version,
-            .instructions = instructions()};
+            .instructions = instructions(),
+            .partial_builds = can_make_holes() ? PartialBuilds::doubtful : PartialBuilds::none};
   }
 
   [[nodiscard]] Profile profile() const { return settings_.profile_in_effect(profile_); }
@@ -130,6 +132,7 @@ class CMakeBuilder : public Builder {
       return {*failure, {}};
     remove_stale_programs(tree, targets);
     reopen_external_projects(tree);
+    tree.build_in_part(targets, {});
     const ProcessResult result = make(tree, site, targets, log);
     if (!result.ok()) return {tree.diagnose(result), tree.work()};
     targets_ = targets;
@@ -162,7 +165,7 @@ class CMakeBuilder : public Builder {
     const TunedResult tuned = make_tuned(tree, targets, "", tuning, log);
     seconds_saved_ = tuned.seconds_saved;
     // A file that does not compile has been tried without its header already, but a link has not.
-    if (tuned.result.ok() || seconds_saved_ == 0 || site.is_transplant ||
+    if (tuned.result.ok() || seconds_saved_ == 0 || site.is_transplant || tree.holes() ||
         !tree.diagnose(tuned.result).error_lines.empty())
       return tuned.result;
     ProcessResult plain = tree.make(targets);

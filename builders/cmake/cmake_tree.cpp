@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 #include <re2/re2.h>
 
-#include "bisect/base/clock.h"
 #include "bisect/base/error.h"
 #include "bisect/base/hash.h"
 #include "bisect/base/host.h"
@@ -27,31 +26,11 @@ bool may_fill_cache(std::string cmake_code) {
   return RE2::PartialMatch(cmake_code, command);
 }
 
-// Turns Ninja's status lines into an activity with an estimate of the time left.
-class NinjaProgress {
- public:
-  // True for the line of a finished compile.
-  bool read(std::string_view line) {
-    static const RE2 status(R"(^\[(\d+)/(\d+)\] (Building \w+ object|Precompiling)?)");
-    std::string compile;
-    return RE2::PartialMatch(line, status, &activity_.done, &activity_.total, &compile) && !compile.empty();
-  }
-
-  const Activity& activity() {
-    const double seconds = watch_.seconds();
-    if (activity_.done > 0 && activity_.total >= activity_.done && seconds > 1) {
-      activity_.seconds_left = seconds * double(activity_.total - activity_.done) / double(activity_.done);
-    }
-    return activity_;
-  }
-
- private:
-  Stopwatch watch_;
-  Activity activity_{.what = "building"};
-};
-
 // LD_LIBRARY_PATH may name the user's own build. With this flag a program's own libraries come before it.
 constexpr const char* own_libraries_first = "-Wl,--disable-new-dtags";
+
+// Compiling some files first leaves cores idle for a moment, which only a much larger build makes up for.
+constexpr size_t compiles_for_each_suspect = 10;
 
 // CMake 4 refuses a project that asks for less.
 constexpr const char* oldest_policies = "-DCMAKE_POLICY_VERSION_MINIMUM=3.5";
@@ -94,10 +73,8 @@ CMakeTree::CMakeTree(const CMakeSettings& settings, BuildSite site, Log& log)
       site_(std::move(site)),
       log_(log),
       folder_(site_.area / "build"),
-      ccache_(settings.ccache_folder, site_),
-      environment_(ccache_.environment()) {
-  environment_["NINJA_STATUS"] = "[%f/%t] ";
-  environment_["LC_ALL"] = "C";  // errors are read in English
+      ninja_(std::make_shared<NinjaRunner>(site_, settings.ccache_folder, settings.jobs, log)),
+      environment_(ninja_->environment()) {
   environment_.merge(settings.compiler.variables(site_.remedies));
   if (host_uses_elf()) environment_["LDFLAGS"] = environment_variable("LDFLAGS") + " " + own_libraries_first;
   if (settings.has_ccache && !settings.options.launcher.empty())
@@ -176,8 +153,8 @@ void CMakeTree::remove_dead_outputs() const {
     const fs::path path = line.substr(prefix.size());
     // CMake names an output a second time by its whole path, which Ninja takes for another, unused file.
     if (path.is_absolute() && is_within(path, folder_)) continue;
-    // Precompiled headers are bisect's own, and CMake's manifest does not know them.
-    if (*path.begin() == "bisect-pch") continue;
+    // Precompiled headers and holes are bisect's own, and CMake's manifest does not know them.
+    if (*path.begin() == "bisect-pch" || *path.begin() == "bisect-holes") continue;
     // What a rule made at one revision, CMake itself may write at the next.
     std::error_code gone;
     if (fs::last_write_time(folder_ / path, gone) < opened_at_) remove_output(path);
@@ -192,34 +169,38 @@ void CMakeTree::remove_output(const fs::path& output) const {
     fs::remove(path, gone);
 }
 
+void CMakeTree::build_in_part(const Words& targets, const PartialRules& rules) {
+  partial_ = PartialBuild::begin(ninja_, manifest(), targets, rules);
+}
+
+// Of a header, the source that has its name is taken.
+Words CMakeTree::likeliest_to_fail(const Words& targets) const {
+  std::set<fs::path> names;
+  for (const fs::path path : site_.edited_nearby) names.insert(path.stem());
+  Words objects;
+  size_t compiles = 0;
+  for (const NinjaEdge* edge :
+       names.empty() ? std::vector<const NinjaEdge*>{} : manifest().closure(targets)) {
+    if (!edge->compiles()) continue;
+    ++compiles;
+    if (names.contains(fs::path(edge->inputs.at(0)).stem())) objects.push_back(edge->outputs.at(0));
+  }
+  return objects.size() * compiles_for_each_suspect <= compiles ? objects : Words{};
+}
+
 ProcessResult CMakeTree::make(const Words& targets, const std::string& manifest_name) {
-  Words argv{"ninja",
-             "-f",
-             manifest_name,
-             "-j",
-             std::to_string(settings_.jobs),
-             "-k",
-             site_.is_transplant ? "0" : "1",
-             "--"};
-  append(argv, targets);
-  NinjaProgress progress;
-  return run_build_step(
-      site_, {.argv = argv,
-              .folder = folder_,
-              .environment = environment_,
-              .on_line = [&](std::string_view line) { compile_steps_ += progress.read(line) ? 1 : 0; },
-              .on_tick = [&] { log_.show(progress.activity()); }});
+  if (partial_) return partial_->make(targets, manifest_name);
+  if (const Words suspects = likeliest_to_fail(targets); !suspects.empty()) {
+    ProcessResult result = ninja_->make(suspects, manifest_name);
+    if (!result.ok()) return result;
+  }
+  return ninja_->make(targets, manifest_name);
 }
 
 Unbuildable CMakeTree::diagnose(const ProcessResult& result) const {
   Unbuildable failure = diagnose_build(result, site_.source);
   failure.command = settings_.compiler.shell_line();
   return failure;
-}
-
-BuildWork CMakeTree::work() const {
-  const size_t cached = std::min(ccache_.work().cached, compile_steps_);
-  return {.compiled = compile_steps_ - cached, .cached = cached};
 }
 
 }  // namespace bisect

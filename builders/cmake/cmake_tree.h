@@ -8,10 +8,9 @@
 
 #include "bisect/base/process.h"
 #include "bisect/model/builder.h"
-#include "builders/common/ccache.h"
 #include "builders/common/host_compiler.h"
 #include "builders/common/options.h"
-#include "builders/ninja/ninja_manifest.h"
+#include "builders/partial/partial_build.h"
 
 namespace bisect {
 
@@ -64,6 +63,12 @@ class CMakeTree {
   // Valid after `configure` has succeeded.
   [[nodiscard]] const NinjaManifest& manifest() const { return manifest_.value(); }
 
+  // Has all later calls of `make` build these targets' programs in part, if the site asks for that.
+  void build_in_part(const Words& targets, const PartialRules& rules);
+
+  // Null for a whole build.
+  [[nodiscard]] std::shared_ptr<Holes> holes() const { return partial_; }
+
   // Runs Ninja. `diagnose` explains a result that is not ok.
   ProcessResult make(const Words& targets, const std::string& manifest_name = "build.ninja");
   [[nodiscard]] Unbuildable diagnose(const ProcessResult& result) const;
@@ -78,7 +83,7 @@ class CMakeTree {
   // Removes what an earlier revision built and this one has no rule for, such as a program that it lacks.
   void remove_dead_outputs() const;
 
-  [[nodiscard]] BuildWork work() const;
+  [[nodiscard]] BuildWork work() const { return ninja_->work(); }
 
  private:
   struct Stamp {
@@ -86,18 +91,19 @@ class CMakeTree {
     std::string all;    // changes when CMake must run again
   };
   [[nodiscard]] Stamp stamp(const Words& arguments) const;
+  [[nodiscard]] Words likeliest_to_fail(const Words& targets) const;
 
   const CMakeSettings& settings_;
   BuildSite site_;
   Log& log_;
   fs::path folder_;
-  Ccache ccache_;
-  Environment environment_;
+  std::shared_ptr<NinjaRunner> ninja_;
+  Environment& environment_;
+  std::shared_ptr<PartialBuild> partial_;
   std::optional<NinjaManifest> manifest_;
   std::string plain_configuration_;
   fs::file_time_type opened_at_ = fs::file_time_type::clock::now();
   bool was_empty_ = false;
-  size_t compile_steps_ = 0;
 };
 
 }  // namespace bisect

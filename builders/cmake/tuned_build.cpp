@@ -124,14 +124,14 @@ TunedResult make_tuned(CMakeTree& tree, const Words& targets, const fs::path& pr
     Words all = targets;
     if (program.empty()) append(all, tuned.shared_code());
     const ProcessResult result = tree.make(all, TunedManifest::file_name);
-    if (tuning.can_share_code && plan.shared_code &&
+    if (tuning.can_share_code && plan.shared_code && !tree.holes() &&
         shared_code_is_suspect(tree, result, program, plan.proven)) {
       log.say("The tools do not work with precompiled inline functions; building them without.");
       plan.shared_code = false;
       continue;
     }
     // What was learnt from a revision that does not build may not hold for the others.
-    plan.proven = true;
+    plan.proven |= !tree.holes();
     if (result.ok()) files.save_after_success(plan);
     return {result, tuned.shared_code(), plan.seconds_saved};
   }

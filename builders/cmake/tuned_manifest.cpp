@@ -17,14 +17,6 @@ std::string group_file(size_t group, std::string_view suffix) {
   return fmt::format("bisect-pch/{}{}", group, suffix);
 }
 
-Words include_folders_of(const NinjaEdge& edge, const fs::path& build_folder) {
-  Words folders;
-  for (const auto& flag : shell_split(ninja_unescape(edge.binding("INCLUDES")))) {
-    if (flag.starts_with("-I")) folders.push_back(build_folder / flag.substr(2));
-  }
-  return folders;
-}
-
 // To preprocess a member, Clang reads the group's list of headers in place of the precompiled one, which
 // would take a third as long as compiling it. ccache has their hash already, so only their macros are given.
 std::string list_for_clang(size_t group, const std::string& includes) {
@@ -86,7 +78,7 @@ TunedManifest::TunedManifest(const NinjaManifest& manifest, fs::path folder, con
   for (const NinjaEdge* edge : needed_) {
     // A project's own precompiled header leaves no room for another.
     if (!edge->rule.starts_with("CXX_COMPILER_") || contains(edge->binding("FLAGS"), "cmake_pch")) continue;
-    Unit unit{edge, {(folder_ / edge->inputs.at(0)).lexically_normal(), include_folders_of(*edge, folder_)}};
+    Unit unit{edge, {(folder_ / edge->inputs.at(0)).lexically_normal(), edge->include_folders(folder_)}};
     const auto has_one_of = [&](const Words& parts) {
       return std::any_of(parts.begin(), parts.end(),
                          [&](auto& part) { return contains(unit.source.path, part); });

@@ -81,6 +81,7 @@ class LlvmBuilder : public Builder {
     const Words runtimes = runtime_targets(tree.manifest(), site, built.missing);
     if (!built.missing.empty()) return {built, {}};
     append(targets, runtimes);
+    tree.build_in_part(targets, project_.partial_rules());
 
     const auto main_tool = std::find_if(needs_.tools.begin(), needs_.tools.end(),
                                         [](const auto& tool) { return !tool.second.is_helper; });
@@ -89,7 +90,7 @@ class LlvmBuilder : public Builder {
     if (!result.ok()) {
       Unbuildable failure = tree.diagnose(result);
       failure.steps = {tree.plain_configuration(), "ninja -C build " + shell_join(targets)};
-      return {failure, tree.work()};
+      return {.product = failure, .work = tree.work(), .holes = tree.holes()};
     }
     built.root = tree.folder();
     list_files(built);
@@ -97,7 +98,7 @@ class LlvmBuilder : public Builder {
     for (const auto& path : built.files) {
       if (tree.manifest().producer(path) != nullptr && *path.begin() != "lib") programs_.push_back(path);
     }
-    return {built, tree.work()};
+    return {.product = built, .work = tree.work(), .holes = tree.holes()};
   }
 
  private:
@@ -108,8 +109,15 @@ class LlvmBuilder : public Builder {
             .description = description(),
             .compiler = project_.settings().compiler.version,
             .instructions = instructions(),
+            .partial_builds = can_be_partial() ? PartialBuilds::dependable : PartialBuilds::none,
             .unread_folders = unread_folders(),
             .favoured_folders = project_.favoured_folders()};
+  }
+
+  // Any symbol may be asked for by a plugin, and the new Clang compiles all of a runtime.
+  [[nodiscard]] bool can_be_partial() const {
+    return can_make_holes() && !needs_.plugins && needs_.runtimes.empty() &&
+           !needs_.projects().contains("flang");
   }
 
   [[nodiscard]] std::string description() const {

@@ -207,6 +207,19 @@ bool LlvmProject::links_dynamically() const {
   return settings_.options.user_sets("BUILD_SHARED_LIBS|LLVM_LINK_LLVM_DYLIB");
 }
 
+// A legacy pass is registered by `initializeXPass`, and is looked up by the address of its ID.
+//
+// A TableGen that gains a file writes all its tables again. So one that has many is given all its own files
+// at once, and it would have needed most of them.
+PartialRules LlvmProject::partial_rules() const {
+  PartialRules rules{.registrations = {R"(_ZN4llvm\d+initialize\w+PassERNS_12PassRegistryE)",
+                                       "_ZNK4llvm12PassRegistry11getPassInfoEPKv"},
+                     .starts_inertly = true,
+                     .always = {"/clang/utils/TableGen/", "/mlir-tblgen/"}};
+  if (!needs_.back_ends.empty()) rules.always.emplace_back("/utils/TableGen/");
+  return rules;
+}
+
 Tuning LlvmProject::tuning(const BuildSite& site) const {
   const bool clang = settings_.compiler.is_clang;
   const bool fast = profile_ == Profile::fast;

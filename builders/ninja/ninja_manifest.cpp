@@ -92,6 +92,14 @@ std::string NinjaEdge::binding(const std::string& name) const {
   return found == bindings.end() ? "" : found->second;
 }
 
+Words NinjaEdge::include_folders(const fs::path& build_folder) const {
+  Words folders;
+  for (const auto& flag : shell_split(ninja_unescape(binding("INCLUDES")))) {
+    if (flag.starts_with("-I")) folders.push_back(build_folder / flag.substr(2));
+  }
+  return folders;
+}
+
 std::string NinjaEdge::text() const {
   const auto first_implicit = outputs.begin() + static_cast<std::ptrdiff_t>(explicit_outputs);
   std::string text;

@@ -105,6 +105,8 @@ class StackBuilder : public Builder {
     facts.key =
         Hasher().add(facts.key).add(layer.bad).add(layer.by_date ? "by date" : "").add_all(llvm_tools_).hex();
     facts.instructions = instructions();
+    // Most of the work is then the layer below, which the project needs whole.
+    if (!llvm_->is_installed()) facts.partial_builds = PartialBuilds::none;
     const std::string fixed = built_ ? " at " + short_id(layer.bad) : "";
     if (searches_llvm_) {
       facts.description += fmt::format("{}, over {}", fixed, llvm_->description());

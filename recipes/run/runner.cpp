@@ -71,6 +71,7 @@ SandboxPlan plan_for(const RecipeSpec& spec, const Toolchain& toolchain, const R
       return is_within(spec.folder, kept) || is_within(kept, spec.folder);
     });
   }
+  if (!toolchain.reports.empty()) plan.kept.push_back(toolchain.reports);
   if (conditions.environment.contains("BISECT_WRITABLE"))
     plan.kept.emplace_back(conditions.environment.at("BISECT_WRITABLE"));
   if (toolchain.runs_in_checkout || plan.is_open) {

@@ -51,6 +51,7 @@ class ClueReader {
     for (const auto& unit : sources.graph->units) found_.costs.unit_seconds.push_back(unit.seconds);
     full_build_ = found_.costs.full_build();
     for (const auto& [path, users] : sources.graph->users) note_folders_of(path);
+    for (const auto& path : sources.graph->left_out) note_folders_of(path);
     for (const auto& path : sources.graph->configuration) note_folders_of(path);
   }
 
@@ -112,12 +113,13 @@ class ClueReader {
                                     [&](const std::string& folder) { return contains(path, folder); });
     facts.in_trace = !facts.is_test && hints_.points_to_file(path);
     facts.in_pass = !facts.is_test && hints_.is_failing_pass(path);
-    if (sources_.graph == nullptr || !sources_.graph->users.contains(path)) {
+    const bool is_read = sources_.graph != nullptr && sources_.graph->users.contains(path);
+    if (!is_read && (sources_.graph == nullptr || !sources_.graph->left_out.contains(path))) {
       facts.relevance = relevance_of_unknown(path);
       return facts;
     }
-    const Numbers& users = sources_.graph->users.at(path);
-    facts.relevance = Relevance::certain;
+    const Numbers users = is_read ? sources_.graph->users.at(path) : Numbers{};
+    facts.relevance = is_read ? Relevance::certain : Relevance::nearby;
     facts.number = found_.files.size();
     found_.costs.file_users.push_back(users);
     found_.files.push_back({path, users.size() > few_units && found_.costs.seconds_for({*facts.number}) >
@@ -146,34 +148,41 @@ class ClueReader {
       const PathFacts& facts = facts_of(path);
       clues.relevance = std::max(clues.relevance, facts.relevance);
       clues.changes_tests |= facts.is_test;
+      // A file that is left out moves along for nothing, in case a transplant comes to need it.
+      if (facts.is_movable) movable.files.push_back(facts.number.value());
       if (facts.relevance < Relevance::possible) continue;
       clues.in_back_end |= facts.is_favoured;
       clues.edits_beyond_functions |= !facts.is_traced;
       if (facts.in_trace) clues.trace_file = path;
       if (facts.in_pass) clues.pass = sources_.failure.value().signature.pass;
       if (facts.number) found_.costs.step_files[step].push_back(*facts.number);
-      if (facts.is_movable) movable.files.push_back(facts.number.value());
       if (!facts.is_movable) movable.best_fit = Fit::narrow;
     }
+    if (clues.relevance < Relevance::possible) movable.files.clear();
     // Folders of tests are large, so they are opened only for a commit that may matter.
     if (clues.relevance >= Relevance::possible && !words_.empty())
       words_.read(step, changes(nullptr), route_.commit_of(step).message);
   }
 
+  // Of a route that goes back in time first, only the rest is read.
   void read_reverts() {
-    std::map<std::string, size_t> steps;
-    for (size_t step = 1; step <= route_.last(); ++step) steps[route_.commit_of(step).id] = step;
-    const auto step_reverted_by = [&](const Revision& commit) -> size_t {
-      const std::string hash = reverted_by(commit);
-      const auto found = steps.lower_bound(hash);
-      return hash.empty() || found == steps.end() || !found->first.starts_with(hash) ? 0 : found->second;
-    };
-    for (const auto& commit : sources_.later) {
-      if (!steps.contains(commit.id)) found_.clues[step_reverted_by(commit)].reverted_later = true;
-    }
-    for (size_t step = 1; step <= route_.last(); ++step) {
-      const size_t reverted = step_reverted_by(route_.commit_of(step));
-      if (reverted != 0) found_.clues[reverted].undone_on_route = found_.clues[step].undone_on_route = true;
+    std::vector<const Revision*> line;
+    const size_t first = route_.base + 1;
+    for (size_t step = first; step <= route_.last(); ++step) line.push_back(&route_.commit_of(step));
+    for (const auto& commit : sources_.later) line.push_back(&commit);
+    for (const Revert& revert : reverts_among(line)) {
+      const size_t of = first + revert.of;
+      const size_t by = first + revert.by;
+      if (of > route_.last()) continue;
+      if (by > route_.last()) {
+        found_.clues[of].reverted_later = true;
+        continue;
+      }
+      found_.clues[of].undone_on_route = found_.clues[by].undone_on_route = true;
+      Landing landing{of, by};
+      if (revert.relanded_by && first + *revert.relanded_by <= route_.last())
+        landing.again = first + *revert.relanded_by;
+      found_.taken_back.push_back(landing);
     }
   }
 

@@ -37,6 +37,7 @@ struct CommitClues {
   std::vector<Clues> clues;  // by step
   std::vector<MovableStep> steps;
   CostModel costs;
+  std::vector<Landing> taken_back;
   std::vector<InputFile> files;  // by the numbers that the others use
 
   // By step: the ways to move it, if nothing should conflict.

@@ -10,7 +10,8 @@ BISECT_STORED(Clues, relevance, changes_tests, says_nfc, undone_on_route, revert
 BISECT_STORED(CostModel, unit_seconds, file_users, step_files, build_overhead, test_seconds,
               more_seconds_when_clean)
 BISECT_STORED(Move, files, fit, along, more_seconds)
-BISECT_STORED(Problem, prior, costs, moves, fitted, oldest, patience, sequels)
+BISECT_STORED(Landing, step, revert, again)
+BISECT_STORED(Problem, prior, costs, moves, fitted, oldest, patience, sequels, taken_back, likely_broken)
 BISECT_STORED(Experiment, base, steps, result, builds, alters_failure, asked, chance_expected, seconds)
 BISECT_STORED(Recording, commits, clues, problem, verdicts, experiments)
 

@@ -8,7 +8,7 @@
 namespace bisect {
 
 // Empty where programs cannot be traced.
-TracedRun traced_run(LocalRunner& runner, const Supply& supply, double time_limit);
+TracedRun traced_run(LocalRunner& runner, const Revision& revision, double time_limit);
 
 struct OutputDifference {
   std::set<std::string> names;
@@ -16,7 +16,7 @@ struct OutputDifference {
 };
 
 // For a recipe of one cell. See output_difference.h.
-OutputDifference compare_outputs(const RecipeSpec& spec, const Toolchain& good, const Toolchain& bad,
-                                 RunConditions conditions, double time_limit);
+OutputDifference compare_outputs(LocalRunner& runner, const RecipeSpec& spec, const Revision& good,
+                                 const Revision& bad, double time_limit);
 
 }  // namespace bisect

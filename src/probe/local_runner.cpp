@@ -106,12 +106,17 @@ bool LocalRunner::load_runs(Observation& seen, Patience patience) {
   return !seen.runs.empty();
 }
 
-void LocalRunner::add_runs(Observation& seen, const Supply& supply, const ProbeOrder& order) {
+void LocalRunner::add_run(Observation& seen, Outcome outcome, const ProbeOrder& order) {
+  const size_t number = order.earlier_runs + seen.runs.size();
+  learn(seen.runs.emplace_back(std::move(outcome)));
+  if (order.is_evidence)
+    recorder_.store().save_outcome(recipe_->key(), run_key(seen, number), seen.runs.back());
+}
+
+void LocalRunner::add_runs(Observation& seen, const Supply& supply, ProbeOrder order) {
+  order.is_evidence &= std::get<Toolchain>(supply.product).missing.empty();
   do {
-    const size_t number = order.earlier_runs + seen.runs.size();
-    learn(seen.runs.emplace_back(run_recipe_on(supply, limits.limit(order.patience))));
-    if (order.is_evidence && std::get<Toolchain>(supply.product).missing.empty())
-      recorder_.store().save_outcome(recipe_->key(), run_key(seen, number), seen.runs.back());
+    add_run(seen, run_recipe_on(supply, limits.limit(order.patience)), order);
   } while (seen.runs.size() <
            std::min(order.runs, affordable_runs(seen.runs.back().seconds(), recorder_.seconds_so_far())));
 }
@@ -126,7 +131,8 @@ std::optional<Observation> LocalRunner::recall_tree(const Revision& revision, Pa
                    .partner = build->partner,
                    .is_from_nothing = build->is_from_nothing,
                    .is_memory = true,
-                   .is_from_users_build = build->is_from_users_build};
+                   .is_from_users_build = build->is_from_users_build,
+                   .is_partial = build->is_partial};
   for (const bool is_side : {true, false}) {
     if (!is_side && trust == Trust::only_sides) break;
     seen.toolchain = toolchain_key(build->fingerprint, revision, is_side);
@@ -139,16 +145,21 @@ Observation LocalRunner::run_tree(const ProbeOrder& order, bool is_transplant) {
   const Revision& revision = order.revision;
   const bool is_side = order.as_side || trust == Trust::only_sides;
   const Stopwatch watch;
+  ToolchainRequest request{revision, needs_checkout_, is_transplant, nullptr, order.extent == Extent::part};
+  std::optional<Outcome> on_partial;
+  if (order.extent != Extent::whole)
+    request.use = [&](const Supply& part) { on_partial = run_recipe_on(part, limits.limit(order.patience)); };
   const Supply supply = is_side
                             ? sides_.make({revision}, needs_checkout_, Sides::Company::neighbours).supplies[0]
-                            : toolchains_.supply({revision, needs_checkout_, is_transplant});
+                            : toolchains_.supply(request);
   limits.learn_build(watch.seconds());
   Observation seen{.revision = revision,
                    .origin = supply.origin,
                    .is_side = is_side,
                    .is_from_nothing = supply.is_from_nothing,
                    .took_shortcuts = supply.took_shortcuts,
-                   .is_from_users_build = supply.origin == Origin::build_dir};
+                   .is_from_users_build = supply.origin == Origin::build_dir,
+                   .is_partial = supply.is_partial};
   const auto* toolchain = std::get_if<Toolchain>(&supply.product);
   if (toolchain == nullptr) {
     seen.unbuildable = std::get<Unbuildable>(supply.product);
@@ -157,6 +168,10 @@ Observation LocalRunner::run_tree(const ProbeOrder& order, bool is_transplant) {
   seen.fingerprint = toolchain->fingerprint;
   seen.toolchain = toolchain_key(seen.fingerprint, revision, is_side);
   seen.partner = toolchain->partner;
+  if (supply.is_partial) {
+    add_run(seen, std::move(on_partial.value()), order);
+    return seen;
+  }
   const bool is_first = order.is_evidence && order.earlier_runs == 0;
   seen.is_memory = is_first && !is_side && load_runs(seen, order.patience);
   if (!seen.is_memory) add_runs(seen, supply, order);
@@ -194,7 +209,9 @@ Observation LocalRunner::run(const ProbeOrder& order) {
   const auto look = [&](const Revision& exact) {
     ProbeOrder first = order;
     first.revision = exact;
-    auto known = order.is_evidence && !order.as_side ? recall_tree(exact, order.patience) : std::nullopt;
+    auto known = order.is_evidence && !order.as_side && order.extent == Extent::enough
+                     ? recall_tree(exact, order.patience)
+                     : std::nullopt;
     return known ? std::move(*known) : run_tree(first, false);
   };
   Observation seen =

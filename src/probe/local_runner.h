@@ -44,7 +44,8 @@ class LocalRunner : public ProbeRunner {
                                           bool is_side) const;
   const Outcome& learn(const Outcome& outcome);
   bool load_runs(Observation& seen, Patience patience);
-  void add_runs(Observation& seen, const Supply& supply, const ProbeOrder& order);
+  void add_run(Observation& seen, Outcome outcome, const ProbeOrder& order);
+  void add_runs(Observation& seen, const Supply& supply, ProbeOrder order);
   std::optional<Observation> recall_tree(const Revision& revision, Patience patience);
   Observation run_tree(const ProbeOrder& order, bool is_transplant);
   std::optional<Observation> with_carries(

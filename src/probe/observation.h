@@ -23,6 +23,7 @@ struct Observation {
   bool took_shortcuts = true;    // unless it is known not to have
   bool is_memory = false;        // all its runs were made by earlier invocations
   bool is_from_users_build = false;
+  bool is_partial = false;
   size_t runs_for_proof = 0;  // they are not among `runs`
 
   [[nodiscard]] bool was_tried() const { return !runs.empty() || unbuildable; }

@@ -7,6 +7,9 @@
 
 namespace bisect {
 
+// How much of the toolchain is to be built.
+enum class Extent { enough, whole, part };
+
 struct ProbeOrder {
   Revision revision;
   Patience patience = Patience::high;
@@ -14,6 +17,7 @@ struct ProbeOrder {
   bool is_evidence = true;  // the search rests on it, so it is stored, and may be taken from the store
   size_t earlier_runs = 0;
   size_t runs = 1;  // fewer are made if they are slow
+  Extent extent = Extent::enough;
 };
 
 // Thrown for work that a fleet has yet to do. A search there starts afresh for each round, and gets as far as

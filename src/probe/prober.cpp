@@ -95,12 +95,22 @@ void Prober::repeat(const Revision& revision) {
   const Observation more = runner_.run({.revision = observation.revision,
                                         .patience = patience_for(Patience::normal),
                                         .as_side = observation.is_side,
-                                        .earlier_runs = observation.runs.size()});
+                                        .earlier_runs = observation.runs.size(),
+                                        .extent = observation.is_partial ? Extent::enough : Extent::whole});
   observation.unbuildable = more.unbuildable;
   observation.is_memory = false;
   if (more.unbuildable) observation.runs.clear();
   observation.runs.insert(observation.runs.end(), more.runs.begin(), more.runs.end());
   if (announced_.contains(revision.id)) recorder_.record(record_of(observation));
+}
+
+Observation Prober::observe_on_other_build(const Revision& revision) {
+  const bool wants_whole = seen(revision).is_partial;
+  Observation other = runner_.run({.revision = revision,
+                                   .patience = patience_for(Patience::normal),
+                                   .is_evidence = wants_whole,
+                                   .extent = wants_whole ? Extent::whole : Extent::part});
+  return wants_whole ? keep(std::move(other)) : other;
 }
 
 Verdict Prober::probe(const ProbeOrder& order) {

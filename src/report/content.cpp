@@ -95,8 +95,10 @@ Section run_section(const Report& report) {
   facts.add("Repository", {as_code(text_of(report, "project_url"))});
   const std::string compiler = text_of(field(report, "build"), "compiler");
   facts.add("Host", {text_of(report, "host"), compiler.empty() ? "" : ", with ", compiler});
+  const size_t partial = cost.value("partial_builds", size_t{0});
   facts.add("Cost",
-            {ours(fmt::format("{}{}, {} compiled, {}", counted(cost.at("builds"), "build"),
+            {ours(fmt::format("{}{}{}, {} compiled, {}", counted(cost.at("builds"), "build"),
+                              partial == 0 ? "" : fmt::format(" ({} partial)", partial),
                               transplants == 0 ? "" : ", " + counted(transplants, "transplant"),
                               counted(cost.at("compiled"), "file"), format_duration(cost.at("seconds"))))});
   const Report& id = field(field(report, "run"), "id");

@@ -236,6 +236,7 @@ Report effect_report(const Effect& effect, const std::string& metric) {
 
 Report cost_report(const Cost& cost) {
   return {{"builds", cost.builds},
+          {"partial_builds", cost.partial_builds},
           {"compiled", cost.compiled},
           {"seconds", rounded(cost.seconds)},
           {"transplants", cost.transplants},

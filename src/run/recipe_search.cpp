@@ -8,10 +8,12 @@
 #include "recipes/explain/variants.h"
 #include "src/altered/mending.h"
 #include "src/hints/release_hints.h"
+#include "src/hints/test_watcher.h"
 #include "src/run/confirmation.h"
 #include "src/run/prebuilt_gaps.h"
 #include "src/search/investigation.h"
 #include "src/search/metric_investigation.h"
+#include "src/search/partial_checks.h"
 #include "src/search/reproduction.h"
 #include "src/search/restarts.h"
 
@@ -32,6 +34,10 @@ bool fails_at_bad_end(RunContext& run, size_t recipe) {
       run.good && (has(run.bad->parents, run.good->id) || has(run.good->parents, run.bad->id));
   order.as_side = (is_next_to_good || run.request.on_fleet) && until_of(run) == Until::verified &&
                   run.request.task == Task::search && run.toolchains().facts().is_costly;
+  // The proof needs the failure from a build that can be relied on, and the first can be that one.
+  if (run.partial_builds() != nullptr && until_of(run) == Until::verified &&
+      run.builder()->facts().partial_builds == PartialBuilds::doubtful)
+    order.extent = Extent::whole;
   while (true) {
     Prober& prober = run.prober(recipe);
     if (shows_failure(order, prober, run.record(recipe), run.recorder)) return true;
@@ -54,6 +60,29 @@ bool fails_at_bad_end(RunContext& run, size_t recipe) {
       return false;
     }
   }
+}
+
+// A whole build of the bad end shows which files a partial one needs, and whether that can be believed. The
+// other way round it is only worth it for the failure that a missing file brings about most often.
+void compare_builds_of_bad_end(RunContext& run, size_t recipe) {
+  PartialToolchains* partial = run.partial_builds();
+  Prober& prober = run.prober(recipe);
+  const Observation& seen = prober.seen(run.bad.value());
+  const Failure& failure = run.record(recipe).failure.value();
+  if (partial == nullptr || !partial->are_made() || seen.origin != Origin::built || seen.is_side) return;
+  if (seen.is_partial) {
+    if (failure.kind == FailureKind::rejected_input && !failure.by_status_alone && !failure.rejects_source)
+      compare_builds(prober, *run.bad);
+    return;
+  }
+  if (failure.is_runaway()) return;  // each run would take the whole time limit
+  Words functions;
+  const double limit = prober.runner().limits.limit(Patience::normal);
+  for (const auto& [name, has_run] : traced_run(run.runner(recipe), seen.revision, limit).coverage) {
+    if (has_run && contains(name, "::") && !contains(name, "(")) functions.push_back(name);
+  }
+  partial->expect_to_run(std::move(functions));
+  compare_builds(prober, *run.bad);
 }
 
 std::string why_no_failure(RunContext& run, size_t recipe) {
@@ -143,9 +172,14 @@ bool search_once(RunContext& run, size_t recipe) try {
   run.prober(recipe).runner().hand_out(with_first_guesses(waiting, run, recipe));
   return true;
 } catch (const Contradiction& contradiction) {
-  // The user's build has other settings than ours, so it is the first suspect.
-  if (!run.leave_users_build(recipe, contradiction.what))
-    trust_less(contradiction, run.prober(recipe), run.recorder);
+  // The user's build has other settings than ours, so it is the first suspect. Partial builds come after what
+  // earlier invocations have seen, which is cheaper to lose.
+  const bool may_be_memory =
+      contradiction.may_be_memory && run.prober(recipe).runner().trust == Trust::everything;
+  const bool is_settled = (contradiction.is_about_partial_build && !may_be_memory &&
+                           run.leave_partial_builds(recipe, contradiction.what)) ||
+                          run.leave_users_build(recipe, contradiction.what);
+  if (!is_settled) trust_less(contradiction, run.prober(recipe), run.recorder);
   return false;
 } catch (const StartAgain&) {
   return false;
@@ -170,6 +204,7 @@ std::optional<Revision> reproduce(RunContext& run, size_t recipe) {
     Verifier verifier(prober, run.recorder,
                       run.request.task == Task::search ? until_of(run) : Until::narrowed);
     if (fails && !run.invocation.resumes) verifier.check_memory(*run.bad);
+    if (fails && run.request.task == Task::search) compare_builds_of_bad_end(run, recipe);
     if (fails) return run.bad;
     const Observation& seen = prober.seen(*run.bad);
     prober.announce(seen);

@@ -6,6 +6,7 @@
 #include "builders/registry.h"
 #include "builders/releases.h"
 #include "recipes/run/make_recipe.h"
+#include "src/hints/broken_commits.h"
 #include "src/run/opened_files.h"
 #include "src/run/users_build_choice.h"
 #include "src/store/large_inputs.h"
@@ -93,7 +94,7 @@ void RunContext::set_up() {
   }
   find_ends();
   if (!built_) return;
-  users_ = open_users_build(request, builder_context_.value(), *built_, home_, recorder);
+  users_ = open_users_build(request, builder_context_.value(), *built_, toolchains(), home_, recorder);
   if (users_ && invocation.fresh) users_->forget();
   if (users_) make_probers();
 }
@@ -191,6 +192,14 @@ void RunContext::replace_recipe(size_t recipe, RecipeSpec replacement) {
   make_probers();
 }
 
+// One serves a single test, which is run many times and stopped halfway. A script may not take that well, and
+// a metric would measure the difference.
+bool RunContext::wants_partial_builds() const {
+  return builder()->facts().partial_builds != PartialBuilds::none && request.task == Task::search &&
+         !request.on_fleet && recipes_.size() == 1 && request.companions.empty() &&
+         specs_[0].metric.empty() && !recipes_[0]->needs().checkout;
+}
+
 void RunContext::replace_builder(std::unique_ptr<Builder> builder) {
   RunSummary& summary = recorder.summary();
   const BuilderFacts& facts = builder->facts();
@@ -204,9 +213,14 @@ void RunContext::replace_builder(std::unique_ptr<Builder> builder) {
   probing_.clear();
   sides_.reset();
   users_.reset();
+  partial_.reset();
   built_.emplace(*line_->repository(), std::move(builder), request.carries, is_fresh, home_, recorder);
   if (!request.archive.empty() && !request.on_fleet)
     built_->use_archive(request.archive, request.build, home_);
+  built_->maker().edited_near = [this](const Revision& revision) {
+    return paths_edited_near(revision, *line_);
+  };
+  if (wants_partial_builds()) partial_.emplace(*built_, *recipes_[0], is_fresh, home_, recorder);
   sides_.emplace(*built_, recorder, is_fresh);
   make_probers();
 }
@@ -216,6 +230,14 @@ bool RunContext::leave_users_build(size_t recipe, const std::string& reason) {
   note_unused_build(users_->folder(), reason, recorder);
   recorder.store().forget_probes(recorder.run(), recipe);
   users_.reset();
+  make_probers();
+  return true;
+}
+
+bool RunContext::leave_partial_builds(size_t recipe, const std::string& reason) {
+  if (!partial_ || !partial_->forget()) return false;
+  partial_->give_up(reason);
+  recorder.store().forget_probes(recorder.run(), recipe);
   make_probers();
   return true;
 }

@@ -6,6 +6,7 @@
 #include "src/run/request.h"
 #include "src/supply/built_toolchains.h"
 #include "src/supply/installed_toolchains.h"
+#include "src/supply/partial_toolchains.h"
 #include "src/supply/users_toolchains.h"
 
 namespace bisect {
@@ -44,12 +45,14 @@ class RunContext {
   [[nodiscard]] const RevisionLine& line() const { return *line_; }
   [[nodiscard]] ToolchainSource& toolchains() {
     if (users_) return *users_;
+    if (partial_) return *partial_;
     return built_ ? static_cast<ToolchainSource&>(*built_) : releases_.value();
   }
 
   // Each is null if the request has none.
   [[nodiscard]] const Builder* builder() const { return built_ ? &built_->builder() : nullptr; }
   [[nodiscard]] BuiltToolchains* own_builds() { return built_ ? &*built_ : nullptr; }
+  [[nodiscard]] PartialToolchains* partial_builds() { return partial_ ? &*partial_ : nullptr; }
   [[nodiscard]] Sides& sides() { return built_ ? sides_.value() : release_sides_.value(); }
   [[nodiscard]] const InstalledToolchains* releases() const { return releases_ ? &*releases_ : nullptr; }
 
@@ -73,6 +76,9 @@ class RunContext {
   // False if the search does not use one. Otherwise it must then start again.
   bool leave_users_build(size_t recipe, const std::string& reason);
 
+  // Likewise.
+  bool leave_partial_builds(size_t recipe, const std::string& reason);
+
   // Without a profile, it returns to the builder of the request.
   void use_profile(std::optional<Profile> profile);
 
@@ -88,6 +94,7 @@ class RunContext {
   void find_ends();
   Probing probing_on(ToolchainSource& toolchains, Sides& sides, size_t recipe);
   void make_probers();
+  [[nodiscard]] bool wants_partial_builds() const;
 
   Home home_;
   std::vector<RecipeSpec> specs_;
@@ -95,7 +102,8 @@ class RunContext {
   std::optional<BuilderContext> builder_context_;
   std::unique_ptr<RevisionLine> line_;
   std::optional<BuiltToolchains> built_;
-  std::unique_ptr<UsersToolchains> users_;  // in front of those
+  std::optional<PartialToolchains> partial_;  // in front of those
+  std::unique_ptr<UsersToolchains> users_;    // in front of both
   std::optional<InstalledToolchains> releases_;
   std::optional<Sides> sides_;
   std::optional<Sides> release_sides_;

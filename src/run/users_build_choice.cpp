@@ -51,18 +51,18 @@ void note_unused_build(const fs::path& folder, const std::string& reason, RunRec
 }
 
 std::unique_ptr<UsersToolchains> open_users_build(const Request& request, const BuilderContext& context,
-                                                  BuiltToolchains& own, const Home& home,
-                                                  RunRecorder& recorder) {
+                                                  BuiltToolchains& own, ToolchainSource& next,
+                                                  const Home& home, RunRecorder& recorder) {
   warn_of_fixed_programs(request, recorder);
   const fs::path folder = folder_named(request, context.needs);
   if (folder.empty() || request.task != Task::search) return nullptr;
   try {
-    if (own.stock(context.bad_end).has_objects)
+    if (next.stock(context.bad_end).has_objects)
       throw UnusableBuild("bisect has its own build of the bad end");
     if (const std::string reason = what_rules_it_out(request, context.needs); !reason.empty())
       throw UnusableBuild(reason);
     recorder.show({.what = "reading " + folder.string()});
-    return std::make_unique<UsersToolchains>(folder, context, own, home, recorder);
+    return std::make_unique<UsersToolchains>(folder, context, own, next, home, recorder);
   } catch (const UnusableBuild& reason) {
     note_unused_build(folder, reason.what(), recorder);
     return nullptr;

@@ -9,8 +9,8 @@ namespace bisect {
 // The folder of --build-dir, or else one that holds a program of the test. Null if there is none, or if it
 // cannot help; the user is then told why.
 std::unique_ptr<UsersToolchains> open_users_build(const Request& request, const BuilderContext& context,
-                                                  BuiltToolchains& own, const Home& home,
-                                                  RunRecorder& recorder);
+                                                  BuiltToolchains& own, ToolchainSource& next,
+                                                  const Home& home, RunRecorder& recorder);
 
 void note_unused_build(const fs::path& folder, const std::string& reason, RunRecorder& recorder);
 

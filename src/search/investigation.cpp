@@ -91,11 +91,35 @@ FindingRecord Investigation::verified_finding(Searched& result) {
   }
 }
 
+// A cause that is known to be reverted is not worth a proof, so the search goes on from its revert at once.
+std::vector<SupersededRecord> Investigation::go_past_reverts(Searched& result) {
+  std::vector<SupersededRecord> superseded;
+  const Revision bad_end = result.route.revisions.back();
+  while (find_ != Find::all && result.bracket.first_step() == result.bracket.bad) {
+    const auto& taken_back = hints_.clues().taken_back;
+    const auto landing = std::find_if(taken_back.begin(), taken_back.end(),
+                                      [&](const Landing& one) { return one.step == result.bracket.bad; });
+    if (landing == taken_back.end()) break;
+    const Revision& commit = result.route.revisions[landing->step];
+    const Revision revert = result.route.revisions[landing->revert];
+    recorder_.set_heading(fmt::format("whether {} takes it back", short_id(revert.id)));
+    if (revert.id == bad_end.id || prober_.probe_firmly(revert) != Verdict::good) break;
+    superseded.push_back(
+        {commit.id, result.route.revisions[landing->step - 1].id, commit.subject, revert.id});
+    note_superseded(superseded.back(), FindingKind::cause, recorder_);
+    result = search(revert, bad_end);
+    if (!result.bracket.good) throw StartAgain();  // the revert has failed since, so the test is flaky
+  }
+  return superseded;
+}
+
 // Goes on past each finding that is taken back before the end of its route.
 FindingRecord Investigation::lasting_finding(Searched& result) {
   const Revision good_end = result.route.revisions.front();
   const Revision bad_end = result.route.revisions.back();
+  const std::vector<SupersededRecord> reverted = go_past_reverts(result);
   FindingRecord found = verified_finding(result);
+  found.superseded = reverted;
   while (!found.finding.revision.empty() && line_.repository() != nullptr && find_ != Find::all) {
     const Finding finding = found.finding;
     const bool is_cause = finding.kind == FindingKind::cause;

@@ -28,6 +28,7 @@ class Investigation {
   Searched search(Route route);
   Searched search(const Revision& good, const Revision& bad);
   FindingRecord verified_finding(Searched& result);
+  std::vector<SupersededRecord> go_past_reverts(Searched& result);
   FindingRecord lasting_finding(Searched& result);
   void conclude(Searched result);
   void search_and_conclude(const Revision& good, const Revision& bad);

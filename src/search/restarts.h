@@ -14,6 +14,7 @@ struct Contradiction {
   std::string what;            // a sentence
   bool may_be_memory = false;  // it may have come from an earlier invocation
   bool binaries_agree = false;
+  bool is_about_partial_build = false;
 };
 
 // The user has asked for no more than a lead, and the record has one.

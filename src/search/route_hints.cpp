@@ -4,6 +4,7 @@
 
 #include "bisect/base/host.h"
 #include "recipes/explain/variants.h"
+#include "src/hints/broken_commits.h"
 #include "src/hints/output_difference.h"
 #include "src/hints/recording.h"
 #include "src/hints/test_watcher.h"
@@ -52,6 +53,7 @@ fs::path recordings_folder() { return environment_variable("BISECT_RECORDINGS");
 Problem RouteHints::start(const Route& route) {
   route_ = &route;
   has_read_ = false;
+  clues_.taken_back.clear();
   steps_when_compared_.reset();
   Problem problem{.prior = std::vector<double>(route.revisions.size(), 1), .oldest = route.base};
   if (!is_costly_) problem.patience = patience_when_free;
@@ -80,32 +82,24 @@ void RouteHints::read_commits(Problem& problem, const std::optional<Bracket>& kn
   graph_read_ = toolchains_.facts().graph;
 }
 
-std::optional<Supply> RouteHints::toolchain_at(size_t position) {
-  if (!toolchains_.stock(route_->revisions[position]).is_ready) return std::nullopt;
-  Supply supply = toolchains_.supply({route_->revisions[position]});
-  if (std::holds_alternative<Unbuildable>(supply.product)) return std::nullopt;
-  return supply;
-}
-
 void RouteHints::watch_the_test(const Bracket& bracket, ClueSources& sources) {
-  const bool traces = sources.graph != nullptr && sources.graph->is_traced();
-  const auto bad = traces || would_compare(bracket) ? toolchain_at(bracket.bad) : std::nullopt;
-  if (!bad) return;
+  const Revision& bad = route_->revisions[bracket.bad];
+  // A partial toolchain of an earlier invocation is gone, but is soon linked again.
+  const Stock stock = toolchains_.stock(bad);
+  if (!stock.is_ready && !(stock.build && stock.build->is_partial)) return;
   const double limit = runner_.limits.limit(Patience::normal);
-  if (traces) {
+  if (sources.graph != nullptr && sources.graph->is_traced()) {
     TracedRun run =
-        traced_run(runner_, *bad, prober_.seeks_hang() ? std::min(limit, seconds_traced_of_hang) : limit);
+        traced_run(runner_, bad, prober_.seeks_hang() ? std::min(limit, seconds_traced_of_hang) : limit);
     sources.coverage = std::move(run.coverage);
     // Few programs print their stack as LLVM does. That of a validator would say nothing.
     if (auto& failure = sources.failure;
         failure && !failure->is_about_output() && failure->signature.frames.empty())
       failure->signature.frames = std::move(run.stack);
   }
-  const auto good = would_compare(bracket) ? toolchain_at(bracket.good.value()) : std::nullopt;
-  if (!good) return;
-  OutputDifference difference = compare_outputs(
-      only_cell(spec_, prober_.reference().begin()->first), std::get<Toolchain>(good->product),
-      std::get<Toolchain>(bad->product), runner_.conditions(), limit);
+  if (!would_compare(bracket)) return;
+  OutputDifference difference = compare_outputs(runner_, only_cell(spec_, prober_.reference().begin()->first),
+                                                route_->revisions[bracket.good.value()], bad, limit);
   sources.names.merge(difference.names);
   if (!difference.pass.empty()) sources.failure.value().signature.pass = difference.pass;
 }
@@ -147,7 +141,9 @@ void RouteHints::weigh_commits(Problem& problem, const std::optional<Bracket>& k
       failure && failure->kind == FailureKind::rejected_input && !failure->by_status_alone;
   const double doubt = is_costly_ ? doubt_in_good_end : 0.5 / static_cast<double>(route.revisions.size());
   problem.prior = prior_from(clues_.clues, is_rejection ? doubt_when_input_is_rejected : doubt);
+  problem.taken_back = clues_.taken_back;
   if (graph == nullptr) return;
+  problem.likely_broken = likely_broken(route);
   problem.costs = clues_.costs;
   problem.costs.build_overhead = graph->link_seconds;
   problem.costs.more_seconds_when_clean = graph->more_seconds_when_clean;

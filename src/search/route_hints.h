@@ -56,7 +56,6 @@ class RouteHints {
 
  private:
   [[nodiscard]] bool would_compare(const Bracket& bracket) const;
-  std::optional<Supply> toolchain_at(size_t position);
   void watch_the_test(const Bracket& bracket, ClueSources& sources);
   void weigh_commits(Problem& problem, const std::optional<Bracket>& known);
   MovesOntoBase& moves_onto(size_t base);

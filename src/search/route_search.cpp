@@ -6,6 +6,7 @@
 #include "bisect/search/forecast.h"
 #include "recipes/judge/wording.h"
 #include "src/search/leads.h"
+#include "src/search/partial_checks.h"
 #include "src/search/reproduction.h"
 #include "src/search/restarts.h"
 
@@ -91,6 +92,7 @@ void RouteSearch::update(Problem& problem, Evidence& evidence) {
     throw StartAgain();
   }
   confirm_failure(prober_, origin_, recorder_);
+  check_partial_obstacles(prober_, *route_);
   if (good_end_) ask_good_end(*good_end_, prober_, recorder_);
   gather_evidence(problem, evidence);
   follow_lead(problem, evidence);
@@ -116,7 +118,7 @@ void RouteSearch::announce(const Problem& problem, const Evidence& evidence, con
       counted(steps_in(bracket_of(problem, evidence)), at(0).is_commit() ? "commit" : "release") + " left";
   if (!problem.costs.unit_seconds.empty()) {
     const TimeLeft time = time_left(problem, evidence, plan, until_ == Until::verified);
-    left += fmt::format(" ({} to {})", format_duration(time.least), format_duration(time.most));
+    left += fmt::format(" (about {})", format_duration(time.likely));
   }
   recorder_.set_heading(left + ", " + describe(plan.action));
 }
@@ -243,7 +245,7 @@ PlanRecord RouteSearch::preview(const Route& route) {
     const TimeLeft time = time_left(problem, evidence, next, until_ == Until::verified);
     record.least_seconds = first_build + time.least;
     record.most_seconds = first_build + time.most;
-    record.seconds = first_build + std::clamp(expected.seconds, time.least, time.most);
+    record.seconds = first_build + time.likely;
   }
 
   const std::vector<double> belief = belief_of(problem, evidence);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "src/search/partial_checks.h"
 #include "src/search/restarts.h"
 
 namespace bisect {
@@ -68,7 +69,7 @@ void Verifier::learn_from(const Revision& revision, const SideRuns& side, const 
       fmt::format("{} was {} in the search, but is {} when it is built cleanly and tested now.",
                   short_id(revision.id), name_of(expected), name_of(verdict)),
       searched.is_memory || searched.origin == Origin::remembered || searched.origin == Origin::stored,
-      binaries_agree};
+      binaries_agree, searched.is_partial};
 }
 
 Ruling Verifier::ask(const Claim& claim, const std::optional<Revision>& bad_end) {
@@ -129,7 +130,13 @@ void Verifier::verify(FindingRecord& record, const Claim& claim, const std::opti
 }
 
 void Verifier::check(const std::vector<Revision>& revisions) {
-  if (until_ != Until::verified) return;
+  if (until_ != Until::verified) {
+    for (const Revision& revision : revisions) {
+      const Observation* seen = prober_.recall(revision);
+      if (seen != nullptr && seen->is_partial) compare_builds(prober_, revision);
+    }
+    return;
+  }
   std::vector<Witness> witnesses;
   for (const Revision& revision : revisions) {
     const Observation& seen = prober_.observe({revision});

@@ -14,8 +14,8 @@ BISECT_STORED(Unbuildable, first_error, log, lasting, error_lines, whole_error, 
 BISECT_STORED(FailureRates, when_bad, when_good)
 BISECT_STORED(Finding, kind, revision, previous, candidates, verified, confidence, explanation)
 BISECT_STORED(BuildGraph::Unit, output, seconds, traced)
-BISECT_STORED(BuildGraph, units, users, configuration, link_seconds, more_seconds_when_clean)
-BISECT_STORED(BuildRecord, fingerprint, failure, partner, is_from_users_build)
+BISECT_STORED(BuildGraph, units, users, configuration, link_seconds, left_out, more_seconds_when_clean)
+BISECT_STORED(BuildRecord, fingerprint, failure, partner, is_from_users_build, is_partial)
 BISECT_STORED(SideRuns, revision, unbuildable, runs, fingerprint, partner)
 BISECT_STORED(Effect, before, after, change, low, high, samples, p_value)
 BISECT_STORED(ObstacleRecord, verdict, detail, first, last)
@@ -37,7 +37,7 @@ BISECT_STORED(PlanRecord, commits, next, probes, transplants, seconds, least_sec
 BISECT_STORED(RecipeRecord, name, reproducer, script, outcome, message, failure, flaky, findings, transplants,
               plan, metric, effect, explained, reference, commits, positions, lead, variables)
 BISECT_STORED(Cost, builds, transplants, compiled, cached, tests, seconds, build_seconds, test_seconds,
-              cpu_seconds)
+              cpu_seconds, partial_builds)
 BISECT_STORED(Overhead, first_checkout_seconds, survey_seconds, longest_plan_seconds, longest_gap_seconds,
               peak_memory)
 BISECT_STORED(RunSummary, version, outcome, message, repository, good, bad, merge_base, builder, profile,

@@ -17,7 +17,8 @@ Cost operator+(const Cost& a, const Cost& b) {
           a.seconds + b.seconds,
           a.build_seconds + b.build_seconds,
           a.test_seconds + b.test_seconds,
-          a.cpu_seconds + b.cpu_seconds};
+          a.cpu_seconds + b.cpu_seconds,
+          a.partial_builds + b.partial_builds};
 }
 
 }  // namespace bisect

@@ -25,6 +25,7 @@ struct BuildRecord {
   std::optional<Unbuildable> failure;
   std::string partner;  // as in Built
   bool is_from_users_build = false;
+  bool is_partial = false;
   bool is_from_nothing = false;  // as in Supply; it is not stored, because the machine may change
 };
 
@@ -238,7 +239,8 @@ struct Cost {
   double seconds = 0;
   double build_seconds = 0;
   double test_seconds = 0;
-  double cpu_seconds = 0;  // of compilers, tests and other programs
+  double cpu_seconds = 0;     // of compilers, tests and other programs
+  size_t partial_builds = 0;  // among the builds
 };
 
 Cost operator+(const Cost& a, const Cost& b);

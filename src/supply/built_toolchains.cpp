@@ -39,6 +39,14 @@ void count_build(const BuildWork& work, double seconds, size_t attempts, bool is
                      .build_seconds = seconds};
 }
 
+BuildGraph with_longer_times(BuildGraph graph, const BuildGraph* earlier) {
+  if (earlier == nullptr) return graph;
+  std::map<std::string, double> seconds;
+  for (const auto& unit : earlier->units) seconds[unit.output] = unit.seconds;
+  for (auto& unit : graph.units) unit.seconds = std::max(unit.seconds, seconds[unit.output]);
+  return graph;
+}
+
 BuiltToolchains::BuiltToolchains(const Repository& repository, std::unique_ptr<Builder> builder,
                                  std::vector<Carry> carries, bool is_fresh, const Home& home,
                                  RunRecorder& recorder)
@@ -139,11 +147,7 @@ void BuiltToolchains::learn_graph(const RevisionBuilder::Made& made) {
   graph_is_current_ = true;
   if (!graph) return;
   spread_idle_time(*graph, made);
-  // A unit that came from ccache this time took longer when it was really compiled.
-  std::map<std::string, double> earlier;
-  for (const auto& unit : graph_.value_or(BuildGraph{}).units) earlier[unit.output] = unit.seconds;
-  for (auto& unit : graph->units) unit.seconds = std::max(unit.seconds, earlier[unit.output]);
-  graph_ = std::move(graph);
+  graph_ = with_longer_times(std::move(*graph), facts().graph);
   for (const auto& key : {maker_.configuration(), maker_.settings()})
     recorder_.store().save_graph(key, *graph_);
 }
@@ -201,34 +205,36 @@ std::optional<Supply> BuiltToolchains::find(const std::string& source) {
 
 // Remedies stay on for later builds, because changing flags back and forth would compile everything each
 // time.
-Supply BuiltToolchains::build(const ToolchainRequest& request) {
-  const std::string source = maker_.source_of(request.revision);
+Made BuiltToolchains::make(const ToolchainRequest& request, const std::optional<PartialOrder>& partial) {
   last_.reset();
   // A change that is tried on a broken revision may only mend it together with a remedy.
   const auto base = stock(repository_.commit(request.revision.id)).build;
   Remedies& remedies = recorder_.summary().remedies;
-  RevisionBuilder::Made made =
-      maker_.build(request.revision, request.is_transplant && !(base && base->failure), remedies);
+  Made made =
+      maker_.build(request.revision, request.is_transplant && !(base && base->failure), remedies, partial);
   made.site.is_transplant = request.is_transplant;
-  Supply supply = take_in(made);
-  auto* toolchain = std::get_if<Toolchain>(&supply.product);
-  if (toolchain == nullptr) return supply;
-  if (std::exchange(remedies, made.site.remedies) != made.site.remedies)
+  if (std::holds_alternative<Built>(made.result.product) &&
+      std::exchange(remedies, made.site.remedies) != made.site.remedies)
     recorder_.note(fmt::format("{} builds only with {}, so later builds get the same.",
                                short_id(request.revision.id), fmt::join(remedies, ", ")));
-  last_.emplace(source, *toolchain);
-  if (auto copy = toolchains_.find(builder(), source, toolchain->fingerprint)) {
-    copy->toolchain.checkout = toolchain->checkout;
-    *toolchain = std::move(copy->toolchain);
-  }
-  return supply;
+  return made;
 }
 
-Supply BuiltToolchains::supply(const ToolchainRequest& request) {
+Supply BuiltToolchains::keep(const Made& made, const ToolchainRequest& request) {
   const std::string source = maker_.source_of(request.revision);
-  auto found = find(source);
-  Supply supply = found ? std::move(*found) : build(request);
-  remember(source, supply);
+  Supply supply = take_in(made);
+  if (auto* toolchain = std::get_if<Toolchain>(&supply.product)) {
+    last_.emplace(source, *toolchain);
+    if (auto copy = toolchains_.find(builder(), source, toolchain->fingerprint)) {
+      copy->toolchain.checkout = toolchain->checkout;
+      *toolchain = std::move(copy->toolchain);
+    }
+  }
+  return hand_over(std::move(supply), request);
+}
+
+Supply BuiltToolchains::hand_over(Supply supply, const ToolchainRequest& request) {
+  remember(maker_.source_of(request.revision), supply);
   auto* toolchain = std::get_if<Toolchain>(&supply.product);
   if (toolchain == nullptr) return supply;
   toolchain->revision = request.revision.id;
@@ -239,6 +245,17 @@ Supply BuiltToolchains::supply(const ToolchainRequest& request) {
   if (request.with_checkout || toolchain->runs_in_checkout)
     supply.in_place = [this](const TestRun& test) { maker_.run_in_checkout(test); };
   return supply;
+}
+
+std::optional<Supply> BuiltToolchains::supply_without_building(const ToolchainRequest& request) {
+  auto found = find(maker_.source_of(request.revision));
+  if (!found) return std::nullopt;
+  return hand_over(std::move(*found), request);
+}
+
+Supply BuiltToolchains::supply(const ToolchainRequest& request) {
+  auto found = supply_without_building(request);
+  return found ? std::move(*found) : keep(make(request, std::nullopt), request);
 }
 
 }  // namespace bisect

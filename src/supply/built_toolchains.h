@@ -33,6 +33,11 @@ class BuiltToolchains : public ToolchainSource {
 
   void remember(const std::string& source, const Supply& supply);
 
+  // The parts of `supply`: what is at hand, or else a build, which `keep` takes in unless it is partial.
+  std::optional<Supply> supply_without_building(const ToolchainRequest& request);
+  Made make(const ToolchainRequest& request, const std::optional<PartialOrder>& partial);
+  Supply keep(const Made& made, const ToolchainRequest& request);
+
   Supply supply(const ToolchainRequest& request) override;
   [[nodiscard]] SupplyFacts facts() const override;
   [[nodiscard]] Stock stock(const Revision& revision) const override;
@@ -45,7 +50,7 @@ class BuiltToolchains : public ToolchainSource {
     return last_ && builder().facts().compiles && last_->first == source;
   }
   std::optional<Supply> find(const std::string& source);
-  Supply build(const ToolchainRequest& request);
+  Supply hand_over(Supply supply, const ToolchainRequest& request);
   void learn_graph(const RevisionBuilder::Made& made);
 
   Repository repository_;
@@ -62,6 +67,9 @@ class BuiltToolchains : public ToolchainSource {
   std::optional<BuildGraph> graph_;
   bool graph_is_current_ = false;
 };
+
+// A unit that came from ccache this time took longer when it was really compiled.
+BuildGraph with_longer_times(BuildGraph graph, const BuildGraph* earlier);
 
 // Adds a build to the run's cost.
 void count_build(const BuildWork& work, double seconds, size_t attempts, bool is_transplant, Cost& cost);

@@ -12,10 +12,17 @@
 
 namespace bisect {
 
+struct Supply;
+
 struct ToolchainRequest {
   Revision revision;
   bool with_checkout = false;
   bool is_transplant = false;
+
+  // What the toolchain is wanted for. With it, a partial one may be supplied. That has then been used so, for
+  // the last time without reaching a hole, and is good for nothing else.
+  std::function<void(const Supply&)> use;
+  bool must_be_partial = false;  // even if a whole one is at hand
 };
 
 // A run of the test. It gives its programs these variables.
@@ -26,6 +33,7 @@ struct Supply {
   Origin origin = Origin::built;
   bool is_from_nothing = false;  // its build found nothing of any other to use again
   bool took_shortcuts = false;   // as in BuildResult
+  bool is_partial = false;
 
   // Every test goes through this. It throws if what the test did cannot be believed.
   std::function<void(const TestRun&)> in_place = [](const TestRun& test) { test({}); };

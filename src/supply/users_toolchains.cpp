@@ -24,10 +24,11 @@ std::set<std::string> tools_required(const BuilderContext& context) {
 }  // namespace
 
 UsersToolchains::UsersToolchains(const fs::path& folder, const BuilderContext& context, BuiltToolchains& own,
-                                 const Home& home, RunRecorder& recorder)
+                                 ToolchainSource& next, const Home& home, RunRecorder& recorder)
     : folder_(folder),
       repository_(context.repository),
       own_(own),
+      next_(next),
       recorder_(recorder),
       build_(folder, context, own.builder().facts().features, tools_required(context),
              ScratchFolder(home.scratch(recorder.run())).path()),
@@ -69,14 +70,14 @@ bool UsersToolchains::holds() const {
 }
 
 SupplyFacts UsersToolchains::facts() const {
-  SupplyFacts facts = own_.facts();
+  SupplyFacts facts = next_.facts();
   if (!has_own_build_ || facts.graph == nullptr) facts.graph = &build_.graph();
   if (!has_own_build_ && holds()) facts.seconds_for_lead = seconds_left_;
   return facts;
 }
 
 Stock UsersToolchains::stock(const Revision& revision) const {
-  Stock stock = own_.stock(revision);
+  Stock stock = next_.stock(revision);
   const bool is_as_built = revision.tree == tree_as_built_;
   const auto known = builds_.find(revision.tree);
   if ((!is_as_built && known == builds_.end()) || !holds()) return stock;
@@ -103,10 +104,10 @@ double UsersToolchains::seconds_for(const StepSet& outdated) const {
 std::optional<StepSet> UsersToolchains::steps_for(const ToolchainRequest& request) {
   const Revision& revision = request.revision;
   const Revision unaltered = repository_.commit(revision.id);
-  if (own_.stock(unaltered).has_objects || !holds()) return std::nullopt;
+  if (next_.stock(unaltered).has_objects || !holds()) return std::nullopt;
   // A transplant says something only beside a base that was built in the same way.
   const bool is_known = builds_.contains(unaltered.tree);
-  if (!is_known && revision.tree != tree_as_built_ && own_.stock(revision).is_ready) return std::nullopt;
+  if (!is_known && revision.tree != tree_as_built_ && next_.stock(revision).is_ready) return std::nullopt;
   if (revision.tree != unaltered.tree && !(is_known && request.is_transplant)) return std::nullopt;
   auto outdated = build_.outdated_for(
       revision.tree == unaltered.tree ? repository_.handle() : scratch_repository(), revision.tree);
@@ -160,7 +161,7 @@ Supply UsersToolchains::supply(const ToolchainRequest& request) {
     return std::move(*supply);
   }
   last_.reset();  // a checkout may drop every build folder beside it
-  Supply supply = own_.supply(request);
+  Supply supply = next_.supply(request);
   has_own_build_ |= std::holds_alternative<Toolchain>(supply.product) && supply.origin == Origin::built;
   return supply;
 }

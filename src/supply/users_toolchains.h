@@ -9,9 +9,10 @@ namespace bisect {
 
 class UsersToolchains : public ToolchainSource {
  public:
-  // Throws UnusableBuild, as it does if the bad end cannot be had from the folder.
+  // `next` is `own`, or partial builds in front of it. Throws UnusableBuild, as it does if the bad end cannot
+  // be had from the folder.
   UsersToolchains(const fs::path& folder, const BuilderContext& context, BuiltToolchains& own,
-                  const Home& home, RunRecorder& recorder);
+                  ToolchainSource& next, const Home& home, RunRecorder& recorder);
 
   [[nodiscard]] const fs::path& folder() const { return folder_; }
 
@@ -21,7 +22,7 @@ class UsersToolchains : public ToolchainSource {
   Supply supply(const ToolchainRequest& request) override;
   [[nodiscard]] SupplyFacts facts() const override;
   [[nodiscard]] Stock stock(const Revision& revision) const override;
-  void discard() override { own_.discard(); }
+  void discard() override { next_.discard(); }
   Altered with_carries(const Revision& revision) override { return own_.with_carries(revision); }
   git_repository* scratch_repository() override { return own_.scratch_repository(); }
 
@@ -38,6 +39,7 @@ class UsersToolchains : public ToolchainSource {
   fs::path folder_;
   Repository repository_;
   BuiltToolchains& own_;
+  ToolchainSource& next_;
   RunRecorder& recorder_;
   UsersBuild build_;
   Overlay overlay_;

@@ -4,8 +4,9 @@ from pathlib import Path
 from typing import Iterator
 
 CORE = ["bisect/base", "bisect/model", "bisect/search", "bisect/history", "bisect/sandbox"]
-BUILDERS = ["builders/common", "builders/ninja", "builders/cmake", "builders/llvm", "builders/stack",
-            "builders/halide", "builders/gcc", "builders/script", "builders/users", "builders/archive", "builders"]
+BUILDERS = ["builders/common", "builders/ninja", "builders/partial", "builders/cmake", "builders/llvm",
+            "builders/stack", "builders/halide", "builders/gcc", "builders/script", "builders/users",
+            "builders/archive", "builders"]
 RECIPES = ["recipes", "recipes/judge", "recipes/lit", "recipes/shell", "recipes/run", "recipes/load",
            "recipes/explain", "recipes/draft"]
 PROGRAM = ["src/store", "src/supply", "src/prove", "src/probe", "src/hints", "src/altered", "src/search",
