@@ -124,7 +124,8 @@ struct BuilderFacts {
   bool compiles = true;  // false when a probe costs no more than a checkout
   bool needs_checkout = true;
   PartialBuilds partial_builds = PartialBuilds::none;
-  bool runs_user_commands = false;  // those may change the checkout, and ask git about it
+  bool may_do_without_back_ends = false;  // in a partial build, because the test generates no code
+  bool runs_user_commands = false;        // those may change the checkout, and ask git about it
 
   // Folders that neither the build nor the test should need. They are checked out only if a build fails
   // without them.

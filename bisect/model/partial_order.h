@@ -28,6 +28,7 @@ struct PartialOrder {
   Words words;          // of its commands
   Words functions_run;  // by a whole build, each as "Class::name"
   fs::path reports;     // a folder, in which a program writes when it reaches a hole
+  bool without_back_ends = false;
 
   // Runs the test. True if it has reached a hole, so that what it did means nothing.
   std::function<bool(const Built&)> reaches_hole;

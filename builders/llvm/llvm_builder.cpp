@@ -81,7 +81,7 @@ class LlvmBuilder : public Builder {
     const Words runtimes = runtime_targets(tree.manifest(), site, built.missing);
     if (!built.missing.empty()) return {built, {}};
     append(targets, runtimes);
-    tree.build_in_part(targets, project_.partial_rules());
+    tree.build_in_part(targets, project_.partial_rules(site));
 
     const auto main_tool = std::find_if(needs_.tools.begin(), needs_.tools.end(),
                                         [](const auto& tool) { return !tool.second.is_helper; });
@@ -110,6 +110,7 @@ class LlvmBuilder : public Builder {
             .compiler = project_.settings().compiler.version,
             .instructions = instructions(),
             .partial_builds = can_be_partial() ? PartialBuilds::dependable : PartialBuilds::none,
+            .may_do_without_back_ends = asks_back_ends_only_for_costs(),
             .unread_folders = unread_folders(),
             .favoured_folders = project_.favoured_folders()};
   }
@@ -118,6 +119,15 @@ class LlvmBuilder : public Builder {
   [[nodiscard]] bool can_be_partial() const {
     return can_make_holes() && !needs_.plugins && needs_.runtimes.empty() &&
            !needs_.projects().contains("flang");
+  }
+
+  [[nodiscard]] bool asks_back_ends_only_for_costs() const {
+    const auto generates_no_code = [](const auto& tool) {
+      return has(Words{"opt", "llvm-as", "llvm-dis"}, tool.first) ||
+             family_of(tool.first) == ToolFamily::none;
+    };
+    return !needs_.back_ends.empty() && !needs_.back_ends.contains("all") &&
+           std::all_of(needs_.tools.begin(), needs_.tools.end(), generates_no_code);
   }
 
   [[nodiscard]] std::string description() const {

@@ -209,14 +209,19 @@ bool LlvmProject::links_dynamically() const {
 
 // A legacy pass is registered by `initializeXPass`, and is looked up by the address of its ID.
 //
-// A TableGen that gains a file writes all its tables again. So one that has many is given all its own files
-// at once, and it would have needed most of them.
-PartialRules LlvmProject::partial_rules() const {
+// A TableGen reaches its holes only after it has read all the tables. So one that writes many is given all
+// its own files at once, and it would have needed most of them.
+PartialRules LlvmProject::partial_rules(const BuildSite& site) const {
   PartialRules rules{.registrations = {R"(_ZN4llvm\d+initialize\w+PassERNS_12PassRegistryE)",
                                        "_ZNK4llvm12PassRegistry11getPassInfoEPKv"},
                      .starts_inertly = true,
                      .always = {"/clang/utils/TableGen/", "/mlir-tblgen/"}};
-  if (!needs_.back_ends.empty()) rules.always.emplace_back("/utils/TableGen/");
+  if (site.partial && site.partial->without_back_ends) {
+    rules.never = favoured_back_ends();
+    rules.registrations.pattern += R"(|LLVMInitialize\w+(Target|TargetInfo|TargetMC|AsmPrinter|AsmParser))";
+  } else if (!needs_.back_ends.empty()) {
+    rules.always.emplace_back("/utils/TableGen/");
+  }
   return rules;
 }
 

@@ -29,7 +29,7 @@ class LlvmProject {
   [[nodiscard]] Words plain_configuration(const Repository& repository, const Revision& revision) const;
 
   [[nodiscard]] bool links_dynamically() const;
-  [[nodiscard]] PartialRules partial_rules() const;
+  [[nodiscard]] PartialRules partial_rules(const BuildSite& site) const;
 
   // It does nothing more once it has added to `missing` a back end that the revision lacks.
   std::optional<Unbuildable> configure(CMakeTree& tree, const BuildSite& site,

@@ -87,6 +87,10 @@ std::string ninja_unescape(std::string_view value) {
   return text;
 }
 
+bool NinjaEdge::makes_precompiled_header() const {
+  return compiles() && has(Words{".pch", ".gch"}, fs::path(outputs.at(0)).extension().string());
+}
+
 std::string NinjaEdge::binding(const std::string& name) const {
   const auto found = bindings.find(name);
   return found == bindings.end() ? "" : found->second;

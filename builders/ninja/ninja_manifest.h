@@ -27,6 +27,7 @@ struct NinjaEdge {
 
   [[nodiscard]] bool compiles() const { return contains(rule, "_COMPILER_"); }
   [[nodiscard]] bool links_executable() const { return contains(rule, "_EXECUTABLE_LINKER_"); }
+  [[nodiscard]] bool makes_precompiled_header() const;
   [[nodiscard]] std::string binding(const std::string& name) const;
   [[nodiscard]] Words include_folders(const fs::path& build_folder) const;
   [[nodiscard]] std::string text() const;

@@ -11,6 +11,8 @@ namespace {
 // Turns Ninja's status lines into an activity with an estimate of the time left.
 class NinjaProgress {
  public:
+  explicit NinjaProgress(std::string what) : activity_{std::move(what)} {}
+
   // True for the line of a finished compile.
   bool read(std::string_view line) {
     static const RE2 status(R"(^\[(\d+)/(\d+)\] (Building \w+ object|Precompiling)?)");
@@ -28,7 +30,7 @@ class NinjaProgress {
 
  private:
   Stopwatch watch_;
-  Activity activity_{.what = "building"};
+  Activity activity_;
 };
 
 }  // namespace
@@ -48,7 +50,7 @@ ProcessResult NinjaRunner::make(const Words& targets, const std::string& manifes
   Words argv{"ninja", "-f", manifest_name, "-j", std::to_string(jobs_), "-k", site_.is_transplant ? "0" : "1",
              "--"};
   append(argv, targets);
-  NinjaProgress progress;
+  NinjaProgress progress(activity);
   const auto read_line = [&](std::string_view line) {
     compile_steps_ += progress.read(line) ? 1 : 0;
     if (on_line) on_line(line);

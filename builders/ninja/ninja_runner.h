@@ -20,6 +20,8 @@ class NinjaRunner {
 
   [[nodiscard]] BuildWork work() const;
 
+  std::string activity = "building";  // for the user
+
  private:
   BuildSite site_;
   unsigned jobs_;

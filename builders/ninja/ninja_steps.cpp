@@ -5,13 +5,9 @@
 namespace bisect {
 namespace {
 
-bool makes_precompiled_header(const NinjaEdge& edge) {
-  return edge.compiles() && has(Words{".pch", ".gch"}, fs::path(edge.outputs.at(0)).extension().string());
-}
-
 NinjaSteps::Step::Kind kind_of_step(const NinjaEdge& edge) {
   using Kind = NinjaSteps::Step::Kind;
-  if (edge.rule == "phony" || makes_precompiled_header(edge)) return Kind::alias;
+  if (edge.rule == "phony" || edge.makes_precompiled_header()) return Kind::alias;
   if (edge.compiles()) return Kind::compile;
   if (edge.rule == "CUSTOM_COMMAND") return Kind::generator;
   return Kind::link;
@@ -39,7 +35,7 @@ Words inputs_of(const NinjaEdge& edge, const fs::path& folder) {
   Words inputs = edge.inputs;
   append(inputs, edge.implicit);
   const fs::path depfile =
-      folder / ninja_unescape(edge.binding(makes_precompiled_header(edge) ? "DEP_FILE" : "depfile"));
+      folder / ninja_unescape(edge.binding(edge.makes_precompiled_header() ? "DEP_FILE" : "depfile"));
   if (!is_file(depfile)) return inputs;
   const std::string text = replace_all(read_file(depfile), "'", "\\'");
   append(inputs, shell_split(text.substr(text.find(':') + 1)));

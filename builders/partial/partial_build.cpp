@@ -1,5 +1,6 @@
 #include "builders/partial/partial_build.h"
 
+#include <fmt/format.h>
 #include <re2/re2.h>
 
 #include <nlohmann/json.hpp>
@@ -69,7 +70,8 @@ std::shared_ptr<PartialBuild> PartialBuild::begin(std::shared_ptr<NinjaRunner> n
   if (!site.partial) return nullptr;
   const bool can_find_files = ninja->jobs() <= most_jobs_for_finding_files;
   if (!can_find_files && site.partial->functions_run.empty() && !is_file(files_note(site))) return nullptr;
-  PartialManifest parts(manifest, ninja->folder(), targets, rules.starts_inertly && can_find_files);
+  PartialManifest parts(manifest, ninja->folder(), targets, rules.starts_inertly && can_find_files,
+                        rules.never);
   if (parts.units.size() < least_files_for_partial_build) return nullptr;
   return std::make_shared<PartialBuild>(std::move(ninja), manifest, std::move(parts), rules);
 }
@@ -85,6 +87,7 @@ PartialBuild::PartialBuild(std::shared_ptr<NinjaRunner> ninja, const NinjaManife
     holes_.try_emplace(program.output, ninja_->folder() / program.stem,
                        order_.reports / fs::path(program.stem).filename(), rules_.registrations);
     outputs.push_back(program.output);
+    fs::remove(ninja_->folder() / program.time_to_keep());
   }
   for (const NinjaEdge* edge : manifest.closure(outputs))
     append(generator_words_, split(edge->binding("COMMAND"), ' '));
@@ -105,6 +108,7 @@ void PartialBuild::recall_files() {
         if (has_moved || parts_.units[one->second].source == path) program.linked.insert(one->second);
       }
     }
+    unproven_.insert(program.linked.begin(), program.linked.end());
   }
 }
 
@@ -141,8 +145,10 @@ void PartialBuild::take_first_files(Program& program) {
     const std::string source = parts_.units[unit].source;
     const auto is_in_path = [&](const std::string& part) { return contains(source, part); };
     const auto is_spelt = [&](const std::string& name) { return index_.spells(unit, name); };
-    if (!is_source_file(source) || std::any_of(rules_.always.begin(), rules_.always.end(), is_in_path) ||
-        std::any_of(names.begin(), names.end(), is_spelt) ||
+    const bool is_named = std::any_of(names.begin(), names.end(), is_spelt);
+    if (is_named) unproven_.insert(unit);
+    if (is_named || !is_source_file(source) ||
+        std::any_of(rules_.always.begin(), rules_.always.end(), is_in_path) ||
         (!rules_.starts_inertly && program.unasked.contains(unit) && index_.exports_nothing(unit)))
       program.linked.insert(unit);
   }
@@ -155,11 +161,14 @@ void PartialBuild::take_first_files(Program& program) {
 
 ProcessResult PartialBuild::make(const Words& targets, const std::string& manifest_name) try {
   base_.emplace(ninja_->folder(), manifest_name);
-  const auto needed = base_->closure(targets);
+  Words wanted = targets;
+  std::erase_if(wanted, [&](const std::string& target) { return parts_.is_unused_header(target, *base_); });
+  if (wanted.empty()) return {};
+  const auto needed = base_->closure(wanted);
   for (Program& program : parts_.programs) {
     if (has(needed, base_->producer(program.output))) take_first_files(program);
   }
-  run(targets);
+  run(wanted);
   return {};
 } catch (const CompileFailed& failed) {
   return failed.result;
@@ -171,6 +180,8 @@ void PartialBuild::run(const Words& targets) {
     for (const auto& [program, holes] : holes_) holes.save();
     write_if_changed(ninja_->folder() / PartialManifest::file_name,
                      parts_.text(*base_, rules_.registrations));
+    const size_t all = parts_.units.size();
+    ninja_->activity = fmt::format("building {} of {} files", all - left_out().size(), all);
     Failures failures;
     const ProcessResult result = ninja_->make(targets, PartialManifest::file_name,
                                               [&](std::string_view line) { failures.read(line); });
@@ -213,6 +224,11 @@ bool PartialBuild::take_files_reached() {
   for (size_t i = 0; i < reached.size(); ++i) {
     Program& program = parts_.programs[i];
     const size_t before = program.linked.size();
+    if (program.is_generator && !reached[i].empty()) {
+      const fs::path time = ninja_->folder() / program.time_to_keep();
+      write_file(time, "");
+      fs::last_write_time(time, fs::last_write_time(ninja_->folder() / program.output));
+    }
     for (const auto& symbol : reached[i]) take_file_of(symbol, program);
     if (!reached[i].empty() && program.linked.size() == before)
       throw NeedsWholeBuild{"A partial build keeps asking for " +
@@ -275,6 +291,7 @@ void PartialBuild::note_references(const Program& program) {
 std::vector<size_t> PartialBuild::likely_to_run(const Program& program) {
   std::map<size_t, size_t> users;
   for (const size_t unit : program.linked) {
+    if (unproven_.contains(unit)) continue;
     for (const size_t other : referents_[unit]) ++users[other];
   }
   std::vector<size_t> likely;

@@ -27,6 +27,9 @@ struct PartialRules {
 
   // Parts of paths. The files that have one are always linked.
   Words always;
+
+  // Likewise. These are neither compiled nor generated.
+  Words never;
 };
 
 class PartialBuild : public Holes {
@@ -77,6 +80,7 @@ class PartialBuild : public Holes {
   std::map<size_t, ObjectSymbols> symbols_;         // of the units that have been compiled and read
   std::map<size_t, SourceIndex::Files> referents_;  // by unit: those that it is known to refer to
   std::set<std::pair<std::string, size_t>> noted_;  // the programs and units whose references have been
+  std::set<size_t> unproven_;  // linked, but not seen to run now, so what they refer to foretells nothing
   std::optional<Stopwatch> since_first_run_;
   double seconds_compiling_ = 0;  // since then
   double cpu_seconds_ = 0;

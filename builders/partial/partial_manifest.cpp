@@ -40,8 +40,8 @@ void add_flags(NinjaEdge& edge, const std::string& name, const Words& flags) {
 }  // namespace
 
 PartialManifest::PartialManifest(const NinjaManifest& manifest, const fs::path& folder, const Words& targets,
-                                 bool with_generators)
-    : folder_(folder) {
+                                 bool with_generators, Words never)
+    : folder_(folder), never_(std::move(never)) {
   const auto needed = manifest.closure(targets);
   Words awaited;
   for (const NinjaEdge* edge : needed) {
@@ -76,6 +76,18 @@ PartialManifest::PartialManifest(const NinjaManifest& manifest, const fs::path& 
   }
 }
 
+bool PartialManifest::is_never_made(const NinjaEdge& edge) const {
+  return std::any_of(never_.begin(), never_.end(),
+                     [&](const std::string& part) { return contains(edge.outputs.at(0), part); });
+}
+
+bool PartialManifest::is_unused_header(const std::string& target, const NinjaManifest& base) const {
+  const NinjaEdge* edge = base.producer(target);
+  return edge != nullptr && edge->makes_precompiled_header() &&
+         std::none_of(units.begin(), units.end(),
+                      [&](const Unit& unit) { return has(base.producer(unit.object)->implicit, target); });
+}
+
 void PartialManifest::collect(const NinjaManifest& manifest, const NinjaEdge& link, bool takes_all,
                               const Edges& kept, Program& program) {
   const bool takes_whole_archives = contains(link.binding("LINK_LIBRARIES"), "whole-archive");
@@ -91,6 +103,7 @@ void PartialManifest::collect(const NinjaManifest& manifest, const NinjaEdge& li
       collect(manifest, *part, is_shared || takes_whole_archives, kept, program);
       continue;
     }
+    if (is_never_made(*part)) continue;
     const auto [entry, is_new] = numbers_.emplace(part->outputs.at(0), units.size());
     if (is_new) {
       Unit unit{entry->first, (folder_ / part->inputs.at(0)).lexically_normal(),
@@ -123,6 +136,12 @@ NinjaEdge PartialManifest::link_of(const Program& program, const NinjaManifest& 
   });
   append(link.inputs, {program.stem + ".o", program.stem + ".s"});
   for (const auto& flags : program.libraries) link.bindings["LINK_LIBRARIES"] += " " + flags;
+  if (program.is_generator) {
+    link.bindings["RESTAT"] = "1";
+    link.bindings["POST_BUILD"] +=
+        fmt::format(" && {{ test ! -e {0} || touch -r {0} {1}; }}", shell_quote(program.time_to_keep()),
+                    shell_quote(program.output));
+  }
   // LLD would name only 20 of the missing symbols at a time.
   if (contains(link.binding("LINK_FLAGS"), "-fuse-ld=lld"))
     add_flags(link, "LINK_FLAGS", {"-Wl,--error-limit=0"});
@@ -137,6 +156,15 @@ std::string PartialManifest::text(const NinjaManifest& base, const Registrations
     const NinjaEdge& whole = *base.producer(library);
     changes.edges.push_back(
         {.outputs = whole.outputs, .rule = "EMPTY_LIBRARY", .explicit_outputs = whole.explicit_outputs});
+  }
+  const auto is_unit = [&](const std::string& path) { return numbers_.contains(path); };
+  for (const NinjaEdge& edge : base.edges()) {
+    if (edge.rule == "CUSTOM_COMMAND" && is_never_made(edge))
+      changes.edges.push_back(
+          {.outputs = edge.outputs, .rule = "phony", .explicit_outputs = edge.explicit_outputs});
+    // An object library is a name for its objects, and a link waits for that.
+    if (edge.rule == "phony" && std::any_of(edge.inputs.begin(), edge.inputs.end(), is_unit))
+      std::erase_if(changes.edges.emplace_back(edge).inputs, is_unit);
   }
   for (const Program& program : programs) {
     NinjaEdge runtime = program.model;

@@ -24,6 +24,25 @@ constexpr int most_starts = 16;
 
 Until until_of(const RunContext& run) { return run.request.until.value_or(Until::verified); }
 
+// Without a back end `opt` has other costs, and so may write other code at every revision. Only a failure of
+// the program itself is therefore sought in that way.
+void require_crash_without_back_ends(const ProbeOrder& order, Prober& prober, PartialToolchains& partial) {
+  if (!partial.lack_back_ends()) return;
+  const Observation& seen = prober.observe(order);
+  const Reference failures = commonest_failure(seen, prober.criteria());
+  const auto is_crash = [](const auto& cell) {
+    const Failure& failure = cell.second;
+    return failure.is_runaway() ||
+           has(std::array{FailureKind::crash, FailureKind::assertion, FailureKind::verifier}, failure.kind);
+  };
+  if (seen.unbuildable || (!failures.empty() && std::all_of(failures.begin(), failures.end(), is_crash)))
+    return;
+  if (seen.is_partial)
+    throw Contradiction{.what = "The bad end does not crash without its back end.",
+                        .is_about_partial_build = true};
+  partial.take_in_back_ends();
+}
+
 // Tries harder before giving up: the crash that a test expects, then optimised builds.
 bool fails_at_bad_end(RunContext& run, size_t recipe) {
   ProbeOrder order{run.bad.value()};
@@ -40,6 +59,8 @@ bool fails_at_bad_end(RunContext& run, size_t recipe) {
     order.extent = Extent::whole;
   while (true) {
     Prober& prober = run.prober(recipe);
+    if (run.partial_builds() != nullptr)
+      require_crash_without_back_ends(order, prober, *run.partial_builds());
     if (shows_failure(order, prober, run.record(recipe), run.recorder)) return true;
     const ProbeRecord probe = prober.record_of(prober.seen(order.revision));
     if (prober.seen(order.revision).is_from_users_build)

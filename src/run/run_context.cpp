@@ -235,8 +235,7 @@ bool RunContext::leave_users_build(size_t recipe, const std::string& reason) {
 }
 
 bool RunContext::leave_partial_builds(size_t recipe, const std::string& reason) {
-  if (!partial_ || !partial_->forget()) return false;
-  partial_->give_up(reason);
+  if (!partial_ || !partial_->take_in_more(reason)) return false;
   recorder.store().forget_probes(recorder.run(), recipe);
   make_probers();
   return true;

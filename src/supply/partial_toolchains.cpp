@@ -8,13 +8,35 @@ PartialToolchains::PartialToolchains(BuiltToolchains& whole, const Recipe& recip
                                      const Home& home, RunRecorder& recorder)
     : whole_(whole),
       recorder_(recorder),
-      configuration_(Hasher().add("partial").add(whole.maker().configuration()).add(recipe.key()).hex()),
-      order_{.key = configuration_, .reports = home.scratch(recorder.run()) / "holes"},
+      order_{.key = Hasher().add(whole.maker().configuration()).add(recipe.key()).hex(),
+             .reports = home.scratch(recorder.run()) / "holes"},
       toolchains_(home.scratch(recorder.run()) / "partial", home.store_capacity) {
   for (const auto& command : recipe.needs().commands) append(order_.words, command);
-  if (is_fresh) forget();
-  builds_ = recorder.store().builds(configuration_);
-  graph_ = recorder.store().graph(configuration_);
+  for (const bool without_back_ends : {false, true}) {
+    if (without_back_ends && (!builds_.empty() || !whole.builder().facts().may_do_without_back_ends)) break;
+    open(without_back_ends);
+    if (is_fresh) forget();
+  }
+}
+
+void PartialToolchains::open(bool without_back_ends) {
+  order_.without_back_ends = without_back_ends;
+  configuration_ = order_.key + (without_back_ends ? " without back ends" : "");
+  builds_ = recorder_.store().builds(configuration_);
+  if (auto graph = recorder_.store().graph(configuration_)) graph_ = std::move(graph);
+  graph_is_current_ = false;
+}
+
+bool PartialToolchains::take_in_more(const std::string& reason) {
+  if (builds_.empty()) return false;
+  forget();
+  if (order_.without_back_ends) {
+    take_in_back_ends();
+    recorder_.say(reason + " So the back end is built too.");
+  } else {
+    give_up(reason);
+  }
+  return true;
 }
 
 bool PartialToolchains::are_made() const {
@@ -27,10 +49,10 @@ void PartialToolchains::give_up(const std::string& reason) {
   recorder_.note(reason + " So all builds are whole from now on.");
 }
 
-bool PartialToolchains::forget() {
+void PartialToolchains::forget() {
   recorder_.store().forget_builds(configuration_);
   stored_.clear();
-  return !std::exchange(builds_, {}).empty();
+  builds_.clear();
 }
 
 void PartialToolchains::discard() {

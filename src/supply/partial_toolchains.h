@@ -21,11 +21,12 @@ class PartialToolchains : public ToolchainSource {
   // The next build starts with the files that define these, each as "Class::name".
   void expect_to_run(Words functions) { order_.functions_run = std::move(functions); }
 
-  // Tells the user that all builds are whole from now on. The reason is a sentence.
-  void give_up(const std::string& reason);
+  [[nodiscard]] bool lack_back_ends() const { return order_.without_back_ends && are_made(); }
+  void take_in_back_ends() { open(false); }
 
-  // Drops what partial builds have shown. False if there were none.
-  bool forget();
+  // Drops what they have shown. Later builds have the back ends, or else are whole. The reason is a sentence
+  // for the user. False if there were none to blame.
+  bool take_in_more(const std::string& reason);
 
   Supply supply(const ToolchainRequest& request) override;
   [[nodiscard]] SupplyFacts facts() const override;
@@ -35,6 +36,9 @@ class PartialToolchains : public ToolchainSource {
   git_repository* scratch_repository() override { return whole_.scratch_repository(); }
 
  private:
+  void open(bool without_back_ends);
+  void give_up(const std::string& reason);
+  void forget();
   [[nodiscard]] std::string source_of(const Revision& revision) const;
   [[nodiscard]] Supply supply_of(Toolchain toolchain, const Revision& revision) const;
   [[nodiscard]] bool reaches_hole(const Supply& supply, const ToolchainRequest& request) const;

@@ -14,6 +14,7 @@ from fixtures.product import bisect, work_folder
 
 Figures = dict[str, Any]
 WAYS = ("bisect", "halve", "expert")
+PARTS = ("whole", "lead", "narrowed")
 INTERRUPTED = 130
 
 
@@ -22,7 +23,8 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     parser.add_argument("--repo", type=lambda name: Path(name).resolve(), required=True)
     parser.add_argument("--good", required=True)
     parser.add_argument("--bad", required=True)
-    parser.add_argument("--ways", nargs="+", choices=WAYS, default=WAYS)
+    parser.add_argument("--ways", nargs="+", choices=WAYS + PARTS, default=WAYS,
+                        help="`whole` is one cold, whole build of the bad end; the next two stop bisect early")
     parser.add_argument("-D", dest="defines", action="append", default=[], help="a CMake variable for all three")
     parser.add_argument("--expert-define", action="append", default=[], metavar="NAME=VALUE",
                         help="one more for the expert, such as the only back end that is needed")
@@ -49,12 +51,15 @@ def timed(work: Callable[[], Figures]) -> Figures:
                                                    "wall_seconds": round(time.monotonic() - wall)}
 
 
+def at_bad_end(case: argparse.Namespace) -> list[str]:
+    return ["--repo", str(case.repo), "--bad", case.bad, *case.option, *(f"-D{define}" for define in case.defines),
+            *([case.recipe] if case.recipe else ["--", *case.command])]
+
+
 def with_bisect(case: argparse.Namespace, home: Path, *options: str, limit: Optional[float] = None) -> Figures:
-    report = bisect(home, "run", "--repo", str(case.repo), "--good", case.good, "--bad", case.bad, *options,
-                    *case.option, *(f"-D{define}" for define in case.defines),
-                    *([case.recipe] if case.recipe else ["--", *case.command]),
+    report = bisect(home, "run", "--good", case.good, *options, *at_bad_end(case),
                     statuses=(0, 3) if limit is None else (0, 3, INTERRUPTED), most_cpu_seconds=limit)
-    cost = {name: report["cost"][name] for name in ("builds", "transplants", "compiled")}
+    cost = {name: report["cost"][name] for name in ("builds", "partial_builds", "transplants", "compiled")}
     if report["outcome"] == "interrupted":
         return {"stopped": True, **cost}
     finding = report["findings"][0]
@@ -77,6 +82,9 @@ def compare(arguments: list[str]) -> Figures:
     ways: dict[str, Callable[[Path], Figures]] = {
         "bisect": lambda folder: with_bisect(case, folder),
         "halve": lambda folder: with_bisect(case, folder, "--strategy", "halve", limit=case.halve_for),
+        "whole": lambda folder: {"compiled": bisect(folder, "check", *at_bad_end(case))["cost"]["compiled"]},
+        "lead": lambda folder: with_bisect(case, folder, "--until", "lead"),
+        "narrowed": lambda folder: with_bisect(case, folder, "--until", "narrowed"),
         "expert": lambda folder: with_expert(case, folder)}
     figures = {}
     for way in case.ways:

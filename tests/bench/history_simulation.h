@@ -8,6 +8,7 @@
 #include "src/search/investigation.h"
 #include "src/search/reproduction.h"
 #include "src/search/restarts.h"
+#include "src/supply/partial_toolchains.h"
 #include "tests/bench/random_history.h"
 
 namespace bisect {
@@ -39,7 +40,20 @@ struct SimulatedWorld {
   }
 };
 
-// A stale build leaves the binaries that it finds in its folder.
+// No run reaches them.
+class SimulatedHoles : public Holes {
+ public:
+  explicit SimulatedHoles(BuildGraph graph) : graph_(std::move(graph)) {}
+  std::optional<Unbuildable> fill() override { return std::nullopt; }
+  [[nodiscard]] BuildWork work() const override { return {}; }
+  [[nodiscard]] BuildGraph graph() const override { return graph_; }
+
+ private:
+  BuildGraph graph_;
+};
+
+// A stale build leaves the binaries that it finds in its folder. A partial one that lies has the binaries of
+// some other commit.
 class SimulatedBuilder : public Builder {
  public:
   SimulatedBuilder(const SimulatedWorld& world, std::string key, double chance_stale, bool is_costly,
@@ -53,9 +67,20 @@ class SimulatedBuilder : public Builder {
     const fs::path binaries = site.area / "binaries";
     if (!is_file(binaries) || !std::bernoulli_distribution(chance_stale_)(rng_))
       write_file(binaries, world_.binaries_from(is_on));
-    if (world_.state_of(read_file(binaries)) == "broken") return {Unbuildable{.first_error = "a typo"}};
-    return {Built{.root = site.area, .files = {"binaries"}}};
+    BuildResult result{Built{.root = site.area, .files = {"binaries"}}};
+    if (site.partial) {
+      result.holes = std::make_shared<SimulatedHoles>(graph(site).value());
+      std::string digits = read_file(binaries);
+      if (std::bernoulli_distribution(chance_to_lie)(rng_))
+        digits = std::string(rng_() % digits.size(), '1').append(digits.size(), '0').substr(0, digits.size());
+      write_file(binaries, digits);
+    }
+    if (world_.state_of(read_file(binaries)) == "broken")
+      result.product = Unbuildable{.first_error = "a typo"};
+    return result;
   }
+
+  double chance_to_lie = 0;  // without one, all builds are whole
 
   // Every file dirties its own unit, but every seventh is a wide header, which is too costly to move.
   [[nodiscard]] std::optional<BuildGraph> graph(const BuildSite& /*site*/) const override {
@@ -73,7 +98,11 @@ class SimulatedBuilder : public Builder {
 
  private:
   [[nodiscard]] BuilderFacts gather_facts() const override {
-    return {.key = key_, .profile = Profile::fast, .compiles = is_costly_};
+    return {
+        .key = key_,
+        .profile = Profile::fast,
+        .compiles = is_costly_,
+        .partial_builds = is_costly_ && chance_to_lie > 0 ? PartialBuilds::doubtful : PartialBuilds::none};
   }
 
   const SimulatedWorld& world_;
@@ -120,6 +149,7 @@ struct HistoryFigures {
   size_t with_merges = 0;
   size_t with_transplants = 0;
   size_t with_marks = 0;
+  size_t with_partial_builds = 0;
   size_t contradicted = 0;  // the search has had to drop evidence
 };
 
@@ -130,10 +160,13 @@ inline RecipeRecord simulate_run(const CommitLine& line, const Revision& good, c
   BuiltToolchains toolchains(*line.repository(), std::make_unique<SimulatedBuilder>(builder), {}, false,
                              {scratch, scratch / bad.id, 1 << 30}, recorder);
   Sides sides(toolchains, recorder, false);
-  LocalRunner runner(recipe, toolchains, sides, recorder, {.scratch = scratch}, std::nullopt);
+  PartialToolchains partial(toolchains, *recipe, false, {scratch, scratch / bad.id, 1 << 30}, recorder);
+  const bool is_partial = builder.facts().partial_builds != PartialBuilds::none;
+  LocalRunner runner(recipe, is_partial ? static_cast<ToolchainSource&>(partial) : toolchains, sides,
+                     recorder, {.scratch = scratch}, std::nullopt);
   runner.tick = 0;
   Prober prober(recipe, runner, recorder, {.number = 0});
-  for (int start = 0; start < 5; ++start) {
+  for (int start = 0; start < 6; ++start) {
     try {
       RecipeRecord record;
       RouteHints hints(line, runner, prober, recorder, strategy, {});
@@ -145,7 +178,11 @@ inline RecipeRecord simulate_run(const CommitLine& line, const Revision& good, c
       }
       return record;
     } catch (const Contradiction& contradiction) {
-      trust_less(contradiction, prober, recorder);
+      if (contradiction.is_about_partial_build && partial.take_in_more(contradiction.what)) {
+        prober.forget(false);
+      } else {
+        trust_less(contradiction, prober, recorder);
+      }
     } catch (const StartAgain&) {
       continue;
     }
@@ -164,7 +201,8 @@ inline void simulate_history(const Repository& repository, const SimulatedHistor
   const Revision good = repository.commit(history.seeks_fix ? hashes.back() : hashes.front());
   const Revision bad = repository.commit(history.seeks_fix ? hashes.front() : hashes.back());
   const double chance_stale = rng() % 3 == 0 ? 0.25 : 0;
-  const SimulatedBuilder builder(world, hashes.back(), chance_stale, rng() % 4 != 0, rng);
+  SimulatedBuilder builder(world, hashes.back(), chance_stale, rng() % 4 != 0, rng);
+  builder.chance_to_lie = seed % 3 == 0 ? 0.25 : 0;
   const auto recipe =
       std::make_shared<SimulatedRecipe>(world, hashes.back(), rng() % 2 == 0 ? culprit : any_commit());
   const Strategy strategy = rng() % 4 == 0 ? Strategy::halve : Strategy::plan;
@@ -216,6 +254,7 @@ inline void simulate_history(const Repository& repository, const SimulatedHistor
           ? 1
           : 0;
   figures.with_transplants += record.transplants.empty() ? 0 : 1;
+  figures.with_partial_builds += recorder.summary().cost.partial_builds > 0 ? 1 : 0;
   figures.with_marks += marks > 0 ? 1 : 0;
 }
 

@@ -28,7 +28,7 @@ struct ReplayCase {
 };
 
 struct Replayed {
-  double builds = 1;  // in whole ones, with that of the bad end
+  double builds = 0;  // in whole ones, with that of the bad end
   Words actions;
 };
 
@@ -41,6 +41,7 @@ class ReplayOracle : private Oracle {
     problem.fitted.clear();
     problem.prior = prior_from(recording_.clues, problem.prior[0]);
     known_ = {.probes = {{problem.last(), {Verdict::bad}}}, .built = {problem.last()}};
+    result_.builds = problem.costs.full_build() / whole_build();
     const Bracket bracket = case_.halves ? halve() : narrow(problem, *this);
     for (const size_t end : {bracket.bad, bracket.good.value_or(0)}) {
       if (!clean_.contains(end)) test({end, true});
@@ -68,8 +69,12 @@ class ReplayOracle : private Oracle {
     planned_seconds_ = plan.seconds;
   }
 
+  [[nodiscard]] double whole_build() const {
+    return recording_.problem.costs.full_build() + recording_.problem.costs.more_seconds_when_clean;
+  }
+
   void spend(double seconds, const std::string& action) {
-    const double builds = seconds / recording_.problem.costs.full_build();
+    const double builds = seconds / whole_build();
     result_.builds += builds;
     result_.actions.push_back(fmt::format("{} ({:.2f} builds)", action, builds));
   }
@@ -80,8 +85,10 @@ class ReplayOracle : private Oracle {
     const bool is_second = known_.clean.contains(at - 1) || known_.clean.contains(at + 1);
     const std::set<size_t> none;
     const std::set<size_t>& cached = !probe.is_clean ? known_.built : is_second ? known_.clean : none;
+    // The files that a partial build leaves out are taken to change as often as the others.
+    const double scale = probe.is_clean ? whole_build() / costs.full_build() : 1;
     const double seconds =
-        costs.build_overhead + costs.test_seconds + costs.compile_seconds(cached, at, at)[0];
+        costs.build_overhead + costs.test_seconds + scale * costs.compile_seconds(cached, at, at)[0];
     const Verdict verdict = case_.is_recorded && recording_.verdicts.contains(at) ? recording_.verdicts.at(at)
                             : at >= case_.culprit                                 ? Verdict::bad
                                                                                   : Verdict::good;
@@ -130,6 +137,30 @@ class ReplayOracle : private Oracle {
   double planned_seconds_ = 0;
   Replayed result_;
 };
+
+// By name: how to make a recording forget one clue, or what one special rule goes by.
+inline std::map<std::string, std::function<void(Recording&)>> ways_to_forget() {
+  const auto in_clues = [](const std::function<void(Clues&)>& forget) {
+    return [forget](Recording& recording) {
+      std::for_each(recording.clues.begin(), recording.clues.end(), forget);
+    };
+  };
+  return {{"coverage", in_clues([](Clues& c) { c.functions_run = c.functions_idle = 0; })},
+          {"file in the trace", in_clues([](Clues& c) { c.trace_file.clear(); })},
+          {"function in the trace", in_clues([](Clues& c) { c.trace_function.clear(); })},
+          {"failing pass", in_clues([](Clues& c) { c.pass.clear(); })},
+          {"shared words", in_clues([](Clues& c) { c.gain_from_word = 0; })},
+          {"named code", in_clues([](Clues& c) {
+             c.gain_from_name = 0;
+             c.named_code.clear();
+           })},
+          {"changed tests", in_clues([](Clues& c) { c.changes_tests = false; })},
+          {"NFC", in_clues([](Clues& c) { c.says_nfc = false; })},
+          {"back end", in_clues([](Clues& c) { c.in_back_end = false; })},
+          {"reverts", in_clues([](Clues& c) { c.undone_on_route = c.reverted_later = false; })},
+          {"series", [](Recording& recording) { recording.problem.sequels.clear(); }},
+          {"transplants", [](Recording& recording) { recording.problem.moves.clear(); }}};
+}
 
 // The mean over culprits that are spread evenly over these chances. Those that can be moved at all are as
 // hard to move as the planner expects.

@@ -73,6 +73,14 @@ std::string replay_figures(const fs::path& file, const std::string& commit) {
   std::vector<Clues> clueless;
   for (const Clues& clues : recording.clues) clueless.push_back({.relevance = clues.relevance});
   const std::vector<double> even = prior_from(clueless, 0);
+  nlohmann::json without;
+  for (const auto& [name, forget] : ways_to_forget()) {
+    Recording poorer = recording;
+    forget(poorer);
+    without[name] = {
+        {"chance", prior_from(poorer.clues, 0)[culprit]},
+        {"builds", ReplayOracle(poorer, {.culprit = culprit, .is_recorded = true}).run().builds}};
+  }
   return nlohmann::ordered_json{
       {"step", culprit},
       {"chance", prior[culprit]},
@@ -81,6 +89,7 @@ std::string replay_figures(const fs::path& file, const std::string& commit) {
       {"actions", planned.actions},
       {"builds", planned.builds},
       {"halving", halved.builds},
+      {"without", without},
       {"other_culprits",
        {{"as_the_clues_say", mean_builds(recording, prior, {})},
         {"whatever_they_say", mean_builds(recording, even, {})},

@@ -12,6 +12,7 @@ TEST(RandomHistories, NeverGiveAWrongCulprit) {
   EXPECT_GT(figures.verified, 40);
   EXPECT_GT(figures.ambiguous, 10);
   EXPECT_GT(figures.with_transplants, 10);
+  EXPECT_GT(figures.with_partial_builds, 20);
   EXPECT_GT(figures.contradicted, 10);
 }
 
