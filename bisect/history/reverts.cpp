@@ -9,6 +9,14 @@
 namespace bisect {
 namespace {
 
+// The hash after "This reverts commit", perhaps abbreviated; or "".
+std::string reverted_by(const Revision& commit) {
+  static const RE2 revert(R"(This reverts commit\s+([0-9a-f]{7,40}))", RE2::Latin1);
+  std::string hash;
+  RE2::PartialMatch(commit.message, revert, &hash);
+  return hash;
+}
+
 bool refers_to(const Revision& later, const Revision& earlier) {
   static const RE2 verb(R"(^(?i:revert|re-?land|re-?apply|re-?commit))", RE2::Latin1);
   const std::string hash = reverted_by(later);
@@ -38,13 +46,6 @@ Words names_in(const std::string& subject) {
 
 }  // namespace
 
-std::string reverted_by(const Revision& commit) {
-  static const RE2 revert(R"(This reverts commit\s+([0-9a-f]{7,40}))", RE2::Latin1);
-  std::string hash;
-  RE2::PartialMatch(commit.message, revert, &hash);
-  return hash;
-}
-
 std::vector<Revert> reverts_among(const std::vector<const Revision*>& commits) {
   static const RE2 undoes(R"(^(\[[^]]*\] *)*(?i:(temporarily )?revert))", RE2::Latin1);
   static const RE2 redoes(R"(^(\[[^]]*\] *)*(?i:re-?(land|apply|commit|submit)))", RE2::Latin1);
@@ -57,7 +58,8 @@ std::vector<Revert> reverts_among(const std::vector<const Revision*>& commits) {
     const std::string hash = reverted_by(commit);
     const bool says_revert = RE2::PartialMatch(commit.subject, undoes);
     Words names;
-    if (says_revert || RE2::PartialMatch(commit.subject, redoes)) names = names_in(commit.subject);
+    const bool says_again = RE2::PartialMatch(commit.subject, redoes);
+    if (says_revert || says_again) names = names_in(commit.subject);
     if (!says_revert) names.push_back(title_of(commit.subject));
     std::optional<size_t> meant;
     for (const auto& name : names) {
@@ -67,7 +69,7 @@ std::vector<Revert> reverts_among(const std::vector<const Revision*>& commits) {
         !hash.empty() && found != by_hash.end() && found->first.starts_with(hash))
       meant = found->second;
 
-    const bool is_revert = says_revert || !hash.empty();
+    const bool is_revert = says_revert || (!hash.empty() && !says_again);
     const auto relanded = std::find_if(reverts.begin(), reverts.end(), [&](const Revert& earlier) {
       return !earlier.relanded_by && (meant == earlier.by || (!is_revert && meant == earlier.of));
     });

@@ -7,9 +7,6 @@
 
 namespace bisect {
 
-// The hash after "This reverts commit", perhaps abbreviated; or "".
-std::string reverted_by(const Revision& commit);
-
 // Whether either commit's message says that it reverts or relands the other.
 bool reverts_or_relands(const Revision& a, const Revision& b);
 

@@ -51,6 +51,7 @@ class Holes {
 struct NeedsWholeBuild {
   std::string reason;                // a sentence
   bool may_be_the_revision = false;  // a whole build may fail too, and partial ones are then not to blame
+  size_t compiled = 0;               // until then
 };
 
 }  // namespace bisect

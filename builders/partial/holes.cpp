@@ -37,7 +37,8 @@ std::vector<std::pair<std::string, size_t>> HoleList::layout(Words& skipped) con
     if (RE2::FullMatch(symbol, registration)) {
       skipped.push_back(symbol);
     } else {
-      holes.emplace_back(symbol, contains(demangled(symbol), "(") ? bytes_for_function : bytes_for_data);
+      const bool is_function = !symbol.starts_with("_ZT") && contains(demangled(symbol), "(");
+      holes.emplace_back(symbol, is_function ? bytes_for_function : bytes_for_data);
     }
   }
   return holes;
@@ -86,8 +87,7 @@ Words runtime_compile_flags(const Registrations& registrations) {
 }
 
 Words runtime_link_flags(const Registrations& registrations) {
-  Words flags{"-w",
-              "-Wl,--no-demangle,--wrap=sigaction,--wrap=signal,--wrap=sigprocmask,--wrap=pthread_sigmask"};
+  Words flags{"-w", "-Wl,--no-demangle"};
   if (!registrations.lookup.empty()) flags.push_back("-Wl,--wrap=" + registrations.lookup);
   return flags;
 }

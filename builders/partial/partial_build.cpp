@@ -197,8 +197,7 @@ void PartialBuild::run(const Words& targets) {
     if (has_grown) continue;
     const Unbuildable failure = diagnose_build(result, ninja_->site().source);
     if (ninja_->site().is_transplant) throw CompileFailed{result};
-    throw NeedsWholeBuild{.reason = "A partial build has failed (" + shorten(failure.first_error, 200) + ").",
-                          .may_be_the_revision = true};
+    give_way("A partial build has failed (" + shorten(failure.first_error, 200) + ").", true);
   }
 }
 
@@ -231,8 +230,7 @@ bool PartialBuild::take_files_reached() {
     }
     for (const auto& symbol : reached[i]) take_file_of(symbol, program);
     if (!reached[i].empty() && program.linked.size() == before)
-      throw NeedsWholeBuild{"A partial build keeps asking for " +
-                            shorten(demangled(*reached[i].begin()), 200) + "."};
+      give_way("A partial build keeps asking for " + shorten(demangled(*reached[i].begin()), 200) + ".");
     has_grown |= !reached[i].empty();
   }
   return has_grown;
@@ -262,9 +260,7 @@ void PartialBuild::take_file_of(const std::string& symbol, Program& program) {
     if (is_transplant && (batch.empty() || tried >= files_tried_for_transplant))
       throw CompileFailed{{.code = 1, .output = "error: undefined symbol: " + demangled(symbol)}};
     if (batch.empty())
-      throw NeedsWholeBuild{
-          .reason = "A partial build has found no file with " + shorten(demangled(symbol), 200) + ".",
-          .may_be_the_revision = true};
+      give_way("A partial build has found no file with " + shorten(demangled(symbol), 200) + ".", true);
     const auto likely = tried == 0 && !is_transplant ? likely_to_run(program) : std::vector<size_t>{};
     tried += batch.size();
     batch.insert(batch.end(), likely.begin(), likely.end());
@@ -274,7 +270,8 @@ void PartialBuild::take_file_of(const std::string& symbol, Program& program) {
   note_references(program);
 }
 
-// What the index knows to be the project's own becomes a hole at once, which spares a link that fails.
+// What the index knows to be the project's own becomes a hole at once, which spares a link that fails. Beside
+// a library that is linked whole, that hole might hide the real thing.
 void PartialBuild::note_references(const Program& program) {
   const RE2 registration(rules_.registrations.pattern);
   for (const size_t unit : program.linked) {
@@ -282,7 +279,7 @@ void PartialBuild::note_references(const Program& program) {
     for (const auto& symbol : symbols_.at(unit).needed) {
       const auto files = index_.defining(symbol);
       if (files.empty() || !program.units.contains(*files.begin())) continue;
-      holes_.at(program.output).add(symbol);
+      if (parts_.is_self_contained) holes_.at(program.output).add(symbol);
       if (files.size() == 1 && !RE2::FullMatch(symbol, registration)) referents_[unit].insert(*files.begin());
     }
   }
@@ -321,6 +318,10 @@ void PartialBuild::read_objects(const std::vector<size_t>& units) {
   for (const size_t unit : units) symbols_.try_emplace(unit, std::move(symbols[parts_.units[unit].object]));
 }
 
+void PartialBuild::give_way(std::string reason, bool may_be_the_revision) const {
+  throw NeedsWholeBuild{std::move(reason), may_be_the_revision, work().compiled};
+}
+
 std::set<size_t> PartialBuild::left_out() const {
   std::set<size_t> units;
   for (size_t unit = 0; unit < parts_.units.size(); ++unit) units.insert(unit);
@@ -337,8 +338,7 @@ void PartialBuild::leave_if_too_slow() const {
   const double per_file = compiled == 0 ? 1 : cpu_seconds_ / double(compiled);
   const double rest = per_file * double(left_out().size()) / ninja_->jobs();
   if (since_first_run_->seconds() - seconds_compiling_ > std::max(rest, least_seconds_of_patience))
-    throw NeedsWholeBuild{
-        "Running the test again for each file of a partial build takes longer than compiling them all."};
+    give_way("Running the test again for each file of a partial build takes longer than compiling them all.");
 }
 
 std::optional<Unbuildable> PartialBuild::fill() try {
@@ -347,8 +347,7 @@ std::optional<Unbuildable> PartialBuild::fill() try {
     seconds_compiling_ = 0;
   }
   leave_if_too_slow();
-  if (!take_files_reached())
-    throw NeedsWholeBuild{"A partial build has ended for want of something that it cannot name."};
+  if (!take_files_reached()) give_way("A partial build has ended for want of something that it cannot name.");
   Words outputs;
   for (const Program& program : parts_.programs) outputs.push_back(program.output);
   run(outputs);

@@ -65,6 +65,7 @@ class PartialBuild : public Holes {
   void compile(const std::vector<size_t>& units);
   void read_objects(const std::vector<size_t>& units);
   void leave_if_too_slow() const;
+  [[noreturn]] void give_way(std::string reason, bool may_be_the_revision = false) const;
   [[nodiscard]] std::set<size_t> left_out() const;
 
   std::shared_ptr<NinjaRunner> ninja_;

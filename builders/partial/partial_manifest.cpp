@@ -67,6 +67,7 @@ PartialManifest::PartialManifest(const NinjaManifest& manifest, const fs::path& 
     const bool makes_something = contains(edge->rule, "_LINKER_") || edge->rule == "CUSTOM_COMMAND";
     if (makes_something && !is_partial(edge) && !taken.contains(edge)) add_parts(manifest, *edge, kept);
   }
+  is_self_contained = with_generators && kept.empty();
   for (const NinjaEdge* edge : needed) {
     if (!is_partial(edge)) continue;
     Program program{.output = edge->outputs.at(0), .is_generator = early.contains(edge)};
@@ -142,7 +143,8 @@ NinjaEdge PartialManifest::link_of(const Program& program, const NinjaManifest& 
         fmt::format(" && {{ test ! -e {0} || touch -r {0} {1}; }}", shell_quote(program.time_to_keep()),
                     shell_quote(program.output));
   }
-  // LLD would name only 20 of the missing symbols at a time.
+  add_flags(link, "LINK_LIBRARIES", {"-ldl"});  // for the runtime
+                                                // LLD would name only 20 of the missing symbols at a time.
   if (contains(link.binding("LINK_FLAGS"), "-fuse-ld=lld"))
     add_flags(link, "LINK_FLAGS", {"-Wl,--error-limit=0"});
   return link;

@@ -41,6 +41,7 @@ class PartialManifest {
                   bool with_generators, Words never);
 
   std::vector<Unit> units;
+  bool is_self_contained = false;  // all of the project's code is among them
 
   // Each comes after the generators that it waits for. There are none if the targets include a library or a
   // plugin, because nothing says which of its symbols will be asked for.

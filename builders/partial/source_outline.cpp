@@ -118,7 +118,10 @@ class OutlineReader {
       now_.heading.names.push_back(now_.last);
     switch (mark) {
       case ':':
-        if (comes(":")) now_.joiner = text_[at_++] + std::string(comes("~") ? ":~" : ":");
+        if (comes(":")) {
+          now_.joiner = comes(":~") ? "::~" : "::";
+          ++at_;
+        }
         now_.is_past_name |= is_outermost && now_.joiner.empty();
         break;
       case '<': now_.outer.push_back(now_.last); break;

@@ -96,7 +96,7 @@ void Prober::repeat(const Revision& revision) {
                                         .patience = patience_for(Patience::normal),
                                         .as_side = observation.is_side,
                                         .earlier_runs = observation.runs.size(),
-                                        .extent = observation.is_partial ? Extent::enough : Extent::whole});
+                                        .extent = observation.is_partial ? Extent::part : Extent::whole});
   observation.unbuildable = more.unbuildable;
   observation.is_memory = false;
   if (more.unbuildable) observation.runs.clear();
@@ -104,13 +104,9 @@ void Prober::repeat(const Revision& revision) {
   if (announced_.contains(revision.id)) recorder_.record(record_of(observation));
 }
 
-Observation Prober::observe_on_other_build(const Revision& revision) {
-  const bool wants_whole = seen(revision).is_partial;
-  Observation other = runner_.run({.revision = revision,
-                                   .patience = patience_for(Patience::normal),
-                                   .is_evidence = wants_whole,
-                                   .extent = wants_whole ? Extent::whole : Extent::part});
-  return wants_whole ? keep(std::move(other)) : other;
+const Observation& Prober::observe_whole(const Revision& revision) {
+  return keep(runner_.run(
+      {.revision = revision, .patience = patience_for(Patience::normal), .extent = Extent::whole}));
 }
 
 Verdict Prober::probe(const ProbeOrder& order) {

@@ -60,9 +60,8 @@ class Prober {
 
   void repeat(const Revision& revision);
 
-  // On a whole build if it has been seen on a partial one, which that then replaces; otherwise on a partial
-  // one.
-  Observation observe_on_other_build(const Revision& revision);
+  // In place of what a partial build has shown.
+  const Observation& observe_whole(const Revision& revision);
 
   // Counts the runs that a proof has made of the revision. With `as_evidence` they join the search's own.
   void note_trial(const Revision& revision, const SideRuns& side, bool as_evidence);

@@ -8,12 +8,11 @@
 #include "recipes/explain/variants.h"
 #include "src/altered/mending.h"
 #include "src/hints/release_hints.h"
-#include "src/hints/test_watcher.h"
 #include "src/run/confirmation.h"
+#include "src/run/partial_choice.h"
 #include "src/run/prebuilt_gaps.h"
 #include "src/search/investigation.h"
 #include "src/search/metric_investigation.h"
-#include "src/search/partial_checks.h"
 #include "src/search/reproduction.h"
 #include "src/search/restarts.h"
 
@@ -23,25 +22,6 @@ namespace {
 constexpr int most_starts = 16;
 
 Until until_of(const RunContext& run) { return run.request.until.value_or(Until::verified); }
-
-// Without a back end `opt` has other costs, and so may write other code at every revision. Only a failure of
-// the program itself is therefore sought in that way.
-void require_crash_without_back_ends(const ProbeOrder& order, Prober& prober, PartialToolchains& partial) {
-  if (!partial.lack_back_ends()) return;
-  const Observation& seen = prober.observe(order);
-  const Reference failures = commonest_failure(seen, prober.criteria());
-  const auto is_crash = [](const auto& cell) {
-    const Failure& failure = cell.second;
-    return failure.is_runaway() ||
-           has(std::array{FailureKind::crash, FailureKind::assertion, FailureKind::verifier}, failure.kind);
-  };
-  if (seen.unbuildable || (!failures.empty() && std::all_of(failures.begin(), failures.end(), is_crash)))
-    return;
-  if (seen.is_partial)
-    throw Contradiction{.what = "The bad end does not crash without its back end.",
-                        .is_about_partial_build = true};
-  partial.take_in_back_ends();
-}
 
 // Tries harder before giving up: the crash that a test expects, then optimised builds.
 bool fails_at_bad_end(RunContext& run, size_t recipe) {
@@ -53,14 +33,9 @@ bool fails_at_bad_end(RunContext& run, size_t recipe) {
       run.good && (has(run.bad->parents, run.good->id) || has(run.good->parents, run.bad->id));
   order.as_side = (is_next_to_good || run.request.on_fleet) && until_of(run) == Until::verified &&
                   run.request.task == Task::search && run.toolchains().facts().is_costly;
-  // The proof needs the failure from a build that can be relied on, and the first can be that one.
-  if (run.partial_builds() != nullptr && until_of(run) == Until::verified &&
-      run.builder()->facts().partial_builds == PartialBuilds::doubtful)
-    order.extent = Extent::whole;
   while (true) {
     Prober& prober = run.prober(recipe);
-    if (run.partial_builds() != nullptr)
-      require_crash_without_back_ends(order, prober, *run.partial_builds());
+    order.extent = extent_of_bad_end(run, recipe, until_of(run));
     if (shows_failure(order, prober, run.record(recipe), run.recorder)) return true;
     const ProbeRecord probe = prober.record_of(prober.seen(order.revision));
     if (prober.seen(order.revision).is_from_users_build)
@@ -81,29 +56,6 @@ bool fails_at_bad_end(RunContext& run, size_t recipe) {
       return false;
     }
   }
-}
-
-// A whole build of the bad end shows which files a partial one needs, and whether that can be believed. The
-// other way round it is only worth it for the failure that a missing file brings about most often.
-void compare_builds_of_bad_end(RunContext& run, size_t recipe) {
-  PartialToolchains* partial = run.partial_builds();
-  Prober& prober = run.prober(recipe);
-  const Observation& seen = prober.seen(run.bad.value());
-  const Failure& failure = run.record(recipe).failure.value();
-  if (partial == nullptr || !partial->are_made() || seen.origin != Origin::built || seen.is_side) return;
-  if (seen.is_partial) {
-    if (failure.kind == FailureKind::rejected_input && !failure.by_status_alone && !failure.rejects_source)
-      compare_builds(prober, *run.bad);
-    return;
-  }
-  if (failure.is_runaway()) return;  // each run would take the whole time limit
-  Words functions;
-  const double limit = prober.runner().limits.limit(Patience::normal);
-  for (const auto& [name, has_run] : traced_run(run.runner(recipe), seen.revision, limit).coverage) {
-    if (has_run && contains(name, "::") && !contains(name, "(")) functions.push_back(name);
-  }
-  partial->expect_to_run(std::move(functions));
-  compare_builds(prober, *run.bad);
 }
 
 std::string why_no_failure(RunContext& run, size_t recipe) {
@@ -193,14 +145,11 @@ bool search_once(RunContext& run, size_t recipe) try {
   run.prober(recipe).runner().hand_out(with_first_guesses(waiting, run, recipe));
   return true;
 } catch (const Contradiction& contradiction) {
-  // The user's build has other settings than ours, so it is the first suspect. Partial builds come after what
-  // earlier invocations have seen, which is cheaper to lose.
-  const bool may_be_memory =
-      contradiction.may_be_memory && run.prober(recipe).runner().trust == Trust::everything;
-  const bool is_settled = (contradiction.is_about_partial_build && !may_be_memory &&
-                           run.leave_partial_builds(recipe, contradiction.what)) ||
-                          run.leave_users_build(recipe, contradiction.what);
-  if (!is_settled) trust_less(contradiction, run.prober(recipe), run.recorder);
+  if (contradiction.is_about_partial_build && run.leave_partial_builds(recipe, contradiction.what))
+    return false;
+  // The user's build has other settings than ours, so it is the next suspect.
+  if (!run.leave_users_build(recipe, contradiction.what))
+    trust_less(contradiction, run.prober(recipe), run.recorder);
   return false;
 } catch (const StartAgain&) {
   return false;
@@ -225,7 +174,7 @@ std::optional<Revision> reproduce(RunContext& run, size_t recipe) {
     Verifier verifier(prober, run.recorder,
                       run.request.task == Task::search ? until_of(run) : Until::narrowed);
     if (fails && !run.invocation.resumes) verifier.check_memory(*run.bad);
-    if (fails && run.request.task == Task::search) compare_builds_of_bad_end(run, recipe);
+    if (fails) try_partial_builds(run, recipe);
     if (fails) return run.bad;
     const Observation& seen = prober.seen(*run.bad);
     prober.announce(seen);

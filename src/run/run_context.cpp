@@ -193,10 +193,10 @@ void RunContext::replace_recipe(size_t recipe, RecipeSpec replacement) {
 }
 
 // One serves a single test, which is run many times and stopped halfway. A script may not take that well, and
-// a metric would measure the difference.
+// a metric would measure the difference. Without a bad end there is no failure to hold one against.
 bool RunContext::wants_partial_builds() const {
   return builder()->facts().partial_builds != PartialBuilds::none && request.task == Task::search &&
-         !request.on_fleet && recipes_.size() == 1 && request.companions.empty() &&
+         !request.bad.empty() && !request.on_fleet && recipes_.size() == 1 && request.companions.empty() &&
          specs_[0].metric.empty() && !recipes_[0]->needs().checkout;
 }
 

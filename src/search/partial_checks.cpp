@@ -23,16 +23,27 @@ bool points_into_input(const Observation& seen) {
 
 }  // namespace
 
-void compare_builds(Prober& prober, const Revision& revision) {
-  const Observation first = prober.seen(revision);
-  const Observation second = prober.observe_on_other_build(revision);
-  const Verdict partial = prober.tested_as(first.is_partial ? first : second).verdict;
-  const Verdict whole = prober.tested_as(first.is_partial ? second : first).verdict;
-  if (partial == whole && obstacle_in(first, prober) == obstacle_in(second, prober)) return;
+void compare_with_whole_build(Prober& prober, const Revision& revision) {
+  const Observation part = prober.seen(revision);
+  const Observation& whole = prober.observe_whole(revision);
+  const Verdict in_part = prober.tested_as(part).verdict;
+  const Verdict in_whole = prober.tested_as(whole).verdict;
+  // It may well be broken in a file that the test does not run.
+  if (whole.unbuildable || (in_part == in_whole && obstacle_in(part, prober) == obstacle_in(whole, prober)))
+    return;
   throw Contradiction{
       .what = fmt::format("{} is {} on a partial build, but {} on a whole one.", short_id(revision.id),
-                          name_of(partial), partial == whole ? "for another reason" : name_of(whole)),
+                          name_of(in_part), in_part == in_whole ? "for another reason" : name_of(in_whole)),
       .is_about_partial_build = true};
+}
+
+bool shows_failure_in_part(Prober& prober, const Revision& revision) {
+  for (size_t run = 0; run < runs_for(Doubt::may_be_stray); ++run) {
+    const Observation seen =
+        prober.runner().run({.revision = revision, .is_evidence = false, .extent = Extent::part});
+    if (!seen.is_partial || prober.tested_as(seen).verdict == Verdict::bad) return true;
+  }
+  return false;
 }
 
 void check_partial_obstacles(Prober& prober, const Route& route) {
@@ -45,7 +56,7 @@ void check_partial_obstacles(Prober& prober, const Route& route) {
     const auto confirms = [&](const Observation& other) {
       return !other.is_partial && other.was_tried() && obstacle_in(other, prober) == obstacle;
     };
-    if (!obstacle.empty() && !prober.has_seen(confirms)) compare_builds(prober, revision);
+    if (!obstacle.empty() && !prober.has_seen(confirms)) compare_with_whole_build(prober, revision);
   }
 }
 

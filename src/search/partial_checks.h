@@ -1,5 +1,4 @@
-// When a partial build is held against a whole one before the proof does so. Each throws Contradiction if the
-// two disagree.
+// Holds partial builds against whole ones before the proof does.
 #pragma once
 
 #include "bisect/history/route.h"
@@ -7,11 +6,15 @@
 
 namespace bisect {
 
-// Tests the revision on the kind of build that it has not been seen on. A whole one then stands for it.
-void compare_builds(Prober& prober, const Revision& revision);
+// For a revision that has been seen on a partial build. The whole one then stands for it. Throws
+// Contradiction if the two disagree.
+void compare_with_whole_build(Prober& prober, const Revision& revision);
+
+// For one that is known to fail. The runs are no evidence.
+bool shows_failure_in_part(Prober& prober, const Revision& revision);
 
 // A file that is left out shows most often as an option or a pass that the program does not know. So a
-// revision that fails in neither end's way is built whole, once for each such way.
+// revision that fails in neither end's way is compared with a whole build, once for each such way.
 void check_partial_obstacles(Prober& prober, const Route& route);
 
 }  // namespace bisect

@@ -57,9 +57,13 @@ std::vector<Undoing> undoings_along(const std::vector<Revision>& line, const Rep
   std::erase_if(paths, [](const std::string& path) { return is_test_path(path) || is_prose(path); });
   std::sort(paths.begin(), paths.end());
   const std::set<std::string> files(paths.begin(), paths.end());
+  std::vector<const Revision*> commits;
+  for (const Revision& one : line) commits.push_back(&one);
+  const std::vector<Revert> reverts = reverts_among(commits);
   std::vector<Undoing> undoings;
   for (size_t at = 1; at < line.size(); ++at) {
-    const bool says_so = !reverted_by(line[at]).empty() && commit.id.starts_with(reverted_by(line[at]));
+    const bool says_so = std::any_of(reverts.begin(), reverts.end(),
+                                     [&](const Revert& one) { return one.of == 0 && one.by == at; });
     // A blobless clone would have to fetch every version of the files, so there only the message is gone by.
     if (!says_so && (repository.partial() != nullptr ||
                      !changes_any(repository.handle(), line[at - 1].tree, line[at].tree, files)))

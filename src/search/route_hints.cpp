@@ -84,9 +84,7 @@ void RouteHints::read_commits(Problem& problem, const std::optional<Bracket>& kn
 
 void RouteHints::watch_the_test(const Bracket& bracket, ClueSources& sources) {
   const Revision& bad = route_->revisions[bracket.bad];
-  // A partial toolchain of an earlier invocation is gone, but is soon linked again.
-  const Stock stock = toolchains_.stock(bad);
-  if (!stock.is_ready && !(stock.build && stock.build->is_partial)) return;
+  if (!toolchains_.stock(bad).is_ready) return;
   const double limit = runner_.limits.limit(Patience::normal);
   if (sources.graph != nullptr && sources.graph->is_traced()) {
     TracedRun run =

@@ -61,7 +61,8 @@ void Verifier::learn_from(const Revision& revision, const SideRuns& side, const 
   if (!is_mixed && !can_trust_less() && !remedies.empty()) return;
   const bool binaries_agree = side.fingerprint == searched.fingerprint;
   const bool may_be_chance = is_mixed && (binaries_agree || !prober_.is_flaky());
-  if (may_be_chance || !can_trust_less()) {
+  // A partial build does not notice what is broken in the files that it leaves out.
+  if (may_be_chance || !can_trust_less() || (searched.is_partial && side.unbuildable)) {
     prober_.note_trial(revision, side, true);
     throw StartAgain();
   }
@@ -133,7 +134,7 @@ void Verifier::check(const std::vector<Revision>& revisions) {
   if (until_ != Until::verified) {
     for (const Revision& revision : revisions) {
       const Observation* seen = prober_.recall(revision);
-      if (seen != nullptr && seen->is_partial) compare_builds(prober_, revision);
+      if (seen != nullptr && seen->is_partial) compare_with_whole_build(prober_, revision);
     }
     return;
   }

@@ -3,50 +3,65 @@
 #include "bisect/base/hash.h"
 
 namespace bisect {
+namespace {
+
+// It is stored among the builds, in the place of a source.
+constexpr const char* level_record = "level";
+
+}  // namespace
 
 PartialToolchains::PartialToolchains(BuiltToolchains& whole, const Recipe& recipe, bool is_fresh,
                                      const Home& home, RunRecorder& recorder)
     : whole_(whole),
       recorder_(recorder),
-      order_{.key = Hasher().add(whole.maker().configuration()).add(recipe.key()).hex(),
-             .reports = home.scratch(recorder.run()) / "holes"},
+      configuration_(Hasher().add("partial").add(whole.maker().configuration()).add(recipe.key()).hex()),
+      order_{.reports = home.scratch(recorder.run()) / "holes"},
       toolchains_(home.scratch(recorder.run()) / "partial", home.store_capacity) {
   for (const auto& command : recipe.needs().commands) append(order_.words, command);
-  for (const bool without_back_ends : {false, true}) {
-    if (without_back_ends && (!builds_.empty() || !whole.builder().facts().may_do_without_back_ends)) break;
-    open(without_back_ends);
-    if (is_fresh) forget();
-  }
+  if (is_fresh) forget();
+  builds_ = recorder.store().builds(configuration_);
+  graph_ = recorder.store().graph(configuration_);
+  const auto kept = builds_.extract(level_record);
+  has_level_ = !kept.empty();
+  try_level(has_level_ ? Level(std::stoi(kept.mapped().fingerprint)) : Level::with_back_ends);
 }
 
-void PartialToolchains::open(bool without_back_ends) {
-  order_.without_back_ends = without_back_ends;
-  configuration_ = order_.key + (without_back_ends ? " without back ends" : "");
-  builds_ = recorder_.store().builds(configuration_);
-  if (auto graph = recorder_.store().graph(configuration_)) graph_ = std::move(graph);
+void PartialToolchains::try_level(Level level, Words methods) {
+  level_ = level;
+  order_.without_back_ends = level == Level::without_back_ends;
+  order_.key = configuration_ + (order_.without_back_ends ? "-without-back-ends" : "");
+  order_.functions_run = std::move(methods);
+  stored_.clear();
   graph_is_current_ = false;
+}
+
+void PartialToolchains::keep_level() {
+  has_level_ = true;
+  recorder_.store().save_build(configuration_, level_record, {.fingerprint = std::to_string(int(level_))});
+}
+
+void PartialToolchains::give_up(const std::string& reason) {
+  try_level(Level::whole);
+  keep_level();
+  recorder_.note(reason + " So all builds are whole from now on.");
 }
 
 bool PartialToolchains::take_in_more(const std::string& reason) {
   if (builds_.empty()) return false;
   forget();
-  if (order_.without_back_ends) {
-    take_in_back_ends();
-    recorder_.say(reason + " So the back end is built too.");
-  } else {
+  if (level_ != Level::without_back_ends) {
     give_up(reason);
+    return true;
   }
+  try_level(Level::with_back_ends);
+  keep_level();
+  recorder_.say(reason + " So the back end is built too.");
   return true;
 }
 
 bool PartialToolchains::are_made() const {
   const BuildGraph* graph = whole_.facts().graph;
-  return !is_given_up_ && (graph == nullptr || graph->units.size() >= least_files_for_partial_build);
-}
-
-void PartialToolchains::give_up(const std::string& reason) {
-  is_given_up_ = true;
-  recorder_.note(reason + " So all builds are whole from now on.");
+  return level_ != Level::whole && (graph == nullptr || graph->units.size() >= least_files_for_partial_build);
 }
 
 void PartialToolchains::forget() {
@@ -66,7 +81,7 @@ std::string PartialToolchains::source_of(const Revision& revision) const {
 
 SupplyFacts PartialToolchains::facts() const {
   SupplyFacts facts = whole_.facts();
-  if (graph_ && (!is_given_up_ || facts.graph == nullptr)) facts.graph = &*graph_;
+  if (graph_ && (level_ != Level::whole || facts.graph == nullptr)) facts.graph = &*graph_;
   return facts;
 }
 
@@ -74,7 +89,7 @@ Stock PartialToolchains::stock(const Revision& revision) const {
   Stock stock = whole_.stock(revision);
   const auto known = builds_.find(source_of(revision));
   if (known == builds_.end()) return stock;
-  const bool is_kept = stored_.contains(known->first) && !is_given_up_;
+  const bool is_kept = stored_.contains(known->first);
   if (!stock.build) stock.build = known->second;
   stock.has_objects |= !known->second.failure;
   stock.is_ready |= is_kept;
@@ -106,7 +121,8 @@ Supply PartialToolchains::take_in(const Made& made, const ToolchainRequest& requ
   if (const auto* built = std::get_if<Built>(&made.result.product)) {
     supply = supply_of(toolchain_at(built->root, *built, ""), request.revision);
     supply.is_from_nothing = record.is_from_nothing =
-        made.is_from_nothing && whole_.builder().facts().partial_builds == PartialBuilds::dependable;
+        made.is_from_nothing && level_ == Level::with_back_ends &&
+        whole_.builder().facts().partial_builds == PartialBuilds::dependable;
     record.fingerprint = std::get<Toolchain>(supply.product).fingerprint;
     if (!built->files.empty() && !request.is_transplant) {
       toolchains_.add(whole_.builder(), source, *built);
@@ -119,6 +135,8 @@ Supply PartialToolchains::take_in(const Made& made, const ToolchainRequest& requ
   } else {
     supply.product = record.failure.emplace(std::get<Unbuildable>(made.result.product));
   }
+  // What is only tried against a known verdict must not take the place of that.
+  if (request.must_be_partial && builds_.contains(source)) return supply;
   builds_[source] = record;
   if (!record.failure || record.failure->lasting)
     recorder_.store().save_build(configuration_, source, record);
@@ -152,12 +170,15 @@ Supply PartialToolchains::supply(const ToolchainRequest& request) {
   if (!request.use || !are_made() || (request.is_transplant && !graph_)) return whole_.supply(request);
   if (auto ready = request.must_be_partial ? std::nullopt : whole_.supply_without_building(request))
     return std::move(*ready);
+  const Stopwatch watch;
   try {
     return find_or_build(request);
   } catch (const NeedsWholeBuild& need) {
+    count_build({.compiled = need.compiled}, watch.seconds(), 1, request.is_transplant,
+                recorder_.summary().cost);
     if (!need.may_be_the_revision) give_up(need.reason);
     Supply supply = whole_.supply(request);
-    if (!is_given_up_ && std::holds_alternative<Toolchain>(supply.product)) give_up(need.reason);
+    if (are_made() && std::holds_alternative<Toolchain>(supply.product)) give_up(need.reason);
     return supply;
   }
 }

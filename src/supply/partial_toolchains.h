@@ -18,14 +18,19 @@ class PartialToolchains : public ToolchainSource {
   // False once they have been given up, or if the project is known to be too small for them.
   [[nodiscard]] bool are_made() const;
 
-  // The next build starts with the files that define these, each as "Class::name".
-  void expect_to_run(Words functions) { order_.functions_run = std::move(functions); }
+  // How much is built. A level that has been kept is stored, so that no later invocation tries again.
+  enum class Level { without_back_ends, with_back_ends, whole };
+  [[nodiscard]] bool has_level() const { return has_level_; }
+  void keep_level();
 
-  [[nodiscard]] bool lack_back_ends() const { return order_.without_back_ends && are_made(); }
-  void take_in_back_ends() { open(false); }
+  // The next build starts with the files that define the methods, each as "Class::name".
+  void try_level(Level level, Words methods = {});
 
-  // Drops what they have shown. Later builds have the back ends, or else are whole. The reason is a sentence
-  // for the user. False if there were none to blame.
+  // All builds are whole from now on. The reason is a sentence for the user.
+  void give_up(const std::string& reason);
+
+  // Drops what they have shown. Later builds have the back ends, or else are whole. False if there were none
+  // to blame.
   bool take_in_more(const std::string& reason);
 
   Supply supply(const ToolchainRequest& request) override;
@@ -36,8 +41,6 @@ class PartialToolchains : public ToolchainSource {
   git_repository* scratch_repository() override { return whole_.scratch_repository(); }
 
  private:
-  void open(bool without_back_ends);
-  void give_up(const std::string& reason);
   void forget();
   [[nodiscard]] std::string source_of(const Revision& revision) const;
   [[nodiscard]] Supply supply_of(Toolchain toolchain, const Revision& revision) const;
@@ -54,7 +57,8 @@ class PartialToolchains : public ToolchainSource {
   std::set<std::string> stored_;
   std::optional<BuildGraph> graph_;
   bool graph_is_current_ = false;
-  bool is_given_up_ = false;
+  Level level_ = Level::with_back_ends;
+  bool has_level_ = false;
 };
 
 }  // namespace bisect

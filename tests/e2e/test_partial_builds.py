@@ -82,6 +82,7 @@ def test_files_are_followed_through_moves_renames_and_splits(repo, bisect):
 
 
 @pytest.mark.parametrize("handler", ["", "signal(SIGSEGV, leave);",
+                                     "__sysv_signal(SIGSEGV, leave);",
                                      "sigset_t all; sigfillset(&all); sigprocmask(SIG_BLOCK, &all, 0);"])
 def test_a_real_fault_is_a_failure_and_a_hole_is_not(repo, bisect, handler):
     repo.commit(tool(start="static void leave(int number) {\n  _exit(70);\n}\n", main=handler))
@@ -244,3 +245,17 @@ def test_passes_and_back_ends_are_registered_only_if_they_are_used(repo, bisect,
     assert revision == culprit and report["notes"] == []
     generator = {"Main", "Emit"} | ({"Rare"} if back_end else set())
     assert objects(bisect) == {"opt", "Registry", "Fold", "Loops"} | generator | back_end
+
+
+def test_a_proof_never_takes_its_failure_from_a_build_without_the_back_end(repo, bisect):
+    """An older crash is hidden once the back end has a cost, and only a build without it still shows that one."""
+    files = miniature_opt("return all.getPassInfo(&LoopsID)->run(all);")
+    back_end = "llvm/lib/Target/X86/X86.cpp"
+    repo.commit({**files, back_end: files[back_end].replace("= 1", "= 0")})
+    repo.commit({"llvm/lib/Loops.cpp": legacy_pass("Loops", "if (!cost) __builtin_trap(); return 0;")})
+    repo.commit({back_end: files[back_end]})
+    culprit = repo.commit({back_end: files[back_end].replace("= 1;", "= 1; __builtin_abort();")})
+    repo.commit()
+    bisect.file("a.ll", 'target triple = "x86_64-unknown-linux-gnu"\n')
+    report = bisect("run", *repo.ends(), "--jobs", "2", "--", "opt", "-fold", "a.ll")
+    assert found(report) == [("cause", culprit)] and report["cost"]["partial_builds"] > 0

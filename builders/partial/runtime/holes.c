@@ -1,11 +1,12 @@
 /* Linked into each partial program. It makes the holes fault, and reports the first that is reached.
  *
- * It is compiled with the project's own flags, as C or as C++. The program's calls that would replace or
- * block the handler of SIGSEGV are led here by the linker's --wrap, and every other fault goes on to the
- * program's own handler. */
+ * It is compiled with the project's own flags, as C or as C++. It stands in for the calls by which the
+ * program or a library would replace or block the handler of SIGSEGV. Every other fault goes on to their
+ * handler. */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -13,19 +14,18 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define QUOTED(name) #name
-#define REAL(name) __asm__(QUOTED(__real_##name))
-#define WRAPPED(name) __asm__(QUOTED(__wrap_##name))
+#define IN_PLACE_OF(name) __asm__(name) __attribute__((visibility("default")))
 
 extern char holes[] __asm__("bisect_holes");
 extern char holes_end[] __asm__("bisect_holes_end");
 extern const char report_file[] __asm__("bisect_holes_report");
 
 typedef void (*Handler)(int);
-int real_sigaction(int, const struct sigaction*, struct sigaction*) REAL(sigaction);
-Handler real_signal(int, Handler) REAL(signal);
-int real_sigprocmask(int, const sigset_t*, sigset_t*) REAL(sigprocmask);
+typedef int (*SetAction)(int, const struct sigaction*, struct sigaction*);
+typedef int (*SetMask)(int, const sigset_t*, sigset_t*);
 
+static SetAction real_sigaction;
+static SetMask real_sigprocmask;
 static struct sigaction programs_own;
 
 static void report_and_leave(size_t offset) {
@@ -41,7 +41,8 @@ static void on_fault(int number, siginfo_t* info, void* context) {
   if (info->si_code > 0 && address >= holes && address < holes_end)
     report_and_leave((size_t)(address - holes));
   if (programs_own.sa_handler == SIG_DFL || programs_own.sa_handler == SIG_IGN) {
-    real_signal(number, SIG_DFL);
+    programs_own.sa_handler = SIG_DFL;
+    real_sigaction(number, &programs_own, NULL);
     raise(number);
     return;
   }
@@ -49,11 +50,13 @@ static void on_fault(int number, siginfo_t* info, void* context) {
   handler(number, info, context); /* as a jump, so that a stack trace has no frame of ours */
 }
 
-/* The holes have a margin on both sides that is wider than any page. */
+/* A library's constructor may come before this one. The holes have a margin that is wider than any page. */
 __attribute__((constructor(101))) static void close_holes(void) {
-  const size_t page = (size_t)sysconf(_SC_PAGESIZE);
-  char* start = holes - (size_t)holes % page;
+  char* start = holes - (size_t)holes % (size_t)sysconf(_SC_PAGESIZE);
   struct sigaction action;
+  if (real_sigaction) return;
+  real_sigaction = (SetAction)dlsym(RTLD_NEXT, "sigaction");
+  real_sigprocmask = (SetMask)dlsym(RTLD_NEXT, "sigprocmask");
   memset(&action, 0, sizeof action);
   action.sa_sigaction = on_fault;
   action.sa_flags = SA_SIGINFO | SA_NODEFER | SA_ONSTACK;
@@ -61,9 +64,11 @@ __attribute__((constructor(101))) static void close_holes(void) {
   mprotect(start, (size_t)(holes_end - start), PROT_NONE);
 }
 
-int set_action(int number, const struct sigaction* wanted, struct sigaction* old) WRAPPED(sigaction);
+int set_action(int number, const struct sigaction* wanted, struct sigaction* old) IN_PLACE_OF("sigaction");
 int set_action(int number, const struct sigaction* wanted, struct sigaction* old) {
-  struct sigaction action = wanted ? *wanted : programs_own;
+  struct sigaction action;
+  close_holes();
+  action = wanted ? *wanted : programs_own;
   sigdelset(&action.sa_mask, SIGSEGV);
   if (number != SIGSEGV) return real_sigaction(number, wanted ? &action : NULL, old);
   if (old) *old = programs_own;
@@ -71,27 +76,36 @@ int set_action(int number, const struct sigaction* wanted, struct sigaction* old
   return 0;
 }
 
-Handler set_handler(int number, Handler handler) WRAPPED(signal);
-Handler set_handler(int number, Handler handler) {
-  const Handler old = programs_own.sa_handler;
-  if (number != SIGSEGV) return real_signal(number, handler);
-  programs_own.sa_handler = handler;
-  programs_own.sa_flags = 0;
-  return old;
+static Handler set_handler(int number, Handler handler, int flags) {
+  struct sigaction action;
+  struct sigaction old;
+  memset(&action, 0, sizeof action);
+  action.sa_handler = handler;
+  action.sa_flags = flags;
+  return set_action(number, &action, &old) == 0 ? old.sa_handler : SIG_ERR;
 }
 
-/* On Linux the two calls do the same, and only this one needs no library of threads. */
-static int set_mask(int how, const sigset_t* wanted, sigset_t* old) {
+Handler set_lasting_handler(int number, Handler handler) IN_PLACE_OF("signal");
+Handler set_lasting_handler(int number, Handler handler) { return set_handler(number, handler, SA_RESTART); }
+
+/* This is what `signal` means in strict C. */
+Handler set_single_handler(int number, Handler handler) IN_PLACE_OF("__sysv_signal");
+Handler set_single_handler(int number, Handler handler) {
+  return set_handler(number, handler, (int)(SA_RESETHAND | SA_NODEFER));
+}
+
+int set_mask(int how, const sigset_t* wanted, sigset_t* old) IN_PLACE_OF("sigprocmask");
+int set_mask(int how, const sigset_t* wanted, sigset_t* old) {
   sigset_t set;
+  close_holes();
   if (!wanted) return real_sigprocmask(how, NULL, old);
   set = *wanted;
   sigdelset(&set, SIGSEGV);
   return real_sigprocmask(how, &set, old);
 }
 
-int set_process_mask(int how, const sigset_t* wanted, sigset_t* old) WRAPPED(sigprocmask);
-int set_process_mask(int how, const sigset_t* wanted, sigset_t* old) { return set_mask(how, wanted, old); }
-int set_thread_mask(int how, const sigset_t* wanted, sigset_t* old) WRAPPED(pthread_sigmask);
+/* On Linux the two calls do the same. */
+int set_thread_mask(int how, const sigset_t* wanted, sigset_t* old) IN_PLACE_OF("pthread_sigmask");
 int set_thread_mask(int how, const sigset_t* wanted, sigset_t* old) { return set_mask(how, wanted, old); }
 
 #ifdef BISECT_LOOKUP
