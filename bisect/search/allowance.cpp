@@ -17,6 +17,7 @@ Allowance::Allowance(const Problem& problem, const Evidence& evidence, const Hal
     : halving_(halving),
       span_(span_of(bracket_of(problem, evidence))),
       halving_now_(halving.seconds(span_)),
+      whole_build_(halving.far_probe() + problem.costs.more_seconds_when_clean),
       seconds_for_lead_(problem.seconds_for_lead) {
   // A revision that cannot be tested would have cost halving as much, so it is no loss.
   double spent = 0;
@@ -42,17 +43,15 @@ bool Allowance::allows_probe(size_t position, double seconds, double chance_bad,
   const double if_good = halving_.seconds({position + 1, span_.last});
   const double chance_to_win = if_bad < if_good ? chance_bad : 1 - chance_bad;
   const double loss = seconds + std::max(if_bad, if_good) - halving_now_;
-  return loss <=
-         std::max(0.0, spare_ + (follows_lead ? builds_for_lead : chance_to_win) * halving_.far_probe());
+  return loss <= std::max(0.0, spare_ + (follows_lead ? builds_for_lead : chance_to_win) * whole_build_);
 }
 
 bool Allowance::allows_transplant(double seconds, double chance_to_flip) const {
   if (seconds_for_lead_) return seconds <= *seconds_for_lead_;
-  const double build = halving_.far_probe();
-  return seconds <= std::min(spare_ + std::max(share_of_build_for_transplants, chance_to_flip) * build,
-                             spare_on_these_ends_ + chance_to_flip * build);
+  return seconds <= std::min(spare_ + std::max(share_of_build_for_transplants, chance_to_flip) * whole_build_,
+                             spare_on_these_ends_ + chance_to_flip * whole_build_);
 }
 
-double Allowance::most_seconds() const { return halving_now_ + std::max(0.0, spare_ + halving_.far_probe()); }
+double Allowance::most_seconds() const { return halving_now_ + std::max(0.0, spare_ + whole_build_); }
 
 }  // namespace bisect

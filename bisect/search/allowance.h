@@ -3,9 +3,9 @@
 // Any action but a probe in the middle of the commits is a gamble: a transplant may tell nothing, and a probe
 // that follows the clues may leave nearly all of the range. The search has lost what it has spent, less what
 // that has taken off the cost of halving. An action is allowed only if its worst outcome keeps the loss
-// within a share of what halving the whole range costs, plus up to one build for a gamble that looks safe.
-// Plain halving spends that build on the good end. So no clue, however misleading, can cost more than that.
-// Only a transplant that has flipped the verdict, a lead, gets more.
+// within a share of what halving the whole range costs, plus up to one whole build for a gamble that looks
+// safe. Plain halving spends that build on the good end. So no clue, however misleading, can cost more than
+// that. Only a transplant that has flipped the verdict, a lead, gets more.
 #pragma once
 
 #include "bisect/search/halving.h"
@@ -34,6 +34,7 @@ class Allowance {
   const Halving& halving_;
   Span span_;
   double halving_now_;
+  double whole_build_;
   std::optional<double> seconds_for_lead_;
   double spare_ = 0;
   double spare_on_these_ends_ = 0;

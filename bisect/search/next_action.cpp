@@ -25,6 +25,9 @@ constexpr double least_bits_for_lead = 0.05;
 // Many a "fix the build" is about another compiler.
 constexpr double chance_to_build_before_fix = 0.6;
 
+// A lead also spares the partial probes next to the answer. Replays of real searches do best with this.
+constexpr double premium_on_partial_probes = 1.5;
+
 // The shares of the belief at which probes are weighed.
 constexpr std::array splits{0.5, 0.4, 0.6, 0.3, 0.7, 0.15, 0.85};
 
@@ -91,8 +94,8 @@ class ActionChooser {
                   span_.last - span_.first > few_steps};
     const auto transplant =
         evidence_.is_flaky ? std::nullopt : choose_transplant(problem_, evidence_, belief_, allowance_);
-    if (transplant && (transplant->seconds < transplant->bits() * seconds_for_bit(options[0].position) ||
-                       hastens_lead(*transplant)))
+    if (transplant &&
+        (transplant->seconds < transplant->bits() * seconds_for_bit(options[0]) || hastens_lead(*transplant)))
       plan = {transplant->transplant, transplant->seconds};
     if (const auto lead = evidence_.is_flaky ? std::nullopt : standing_lead(evidence_, belief_))
       plan = sequel_to_undo(problem_, evidence_, *lead).value_or(plan);
@@ -161,19 +164,6 @@ class ActionChooser {
     return best;
   }
 
-  // Looking ahead takes both ends of a span as built, so a lead near an unbuilt end always seems cheaper
-  // later. A probe elsewhere can save its build only by ruling it out.
-  [[nodiscard]] bool only_puts_off_lead(size_t position) const {
-    const bool can_test_lead = std::any_of(gaps_.begin(), gaps_.end(), [&](const Gap& gap) {
-      return gap.first <= likeliest_ && likeliest_ <= gap.last && !gap.borders_obstacle();
-    });
-    if (!can_test_lead || belief_[likeliest_] <= 0.5 || !is_lead(evidence_, likeliest_) ||
-        !allows(likeliest_) || position == likeliest_ || position + 1 == likeliest_)
-      return false;
-    const double rules_it_out = position > likeliest_ ? 1 - chance_bad(position) : chance_bad(position);
-    return seconds_at_(position) > rules_it_out * seconds_at_(likeliest_);
-  }
-
   [[nodiscard]] std::vector<Option> probes_by_merit() const {
     std::vector<size_t> positions{most_telling_for_its_price()};
     for (const double share : splits) positions.push_back(weights_.split(span_, share));
@@ -183,7 +173,7 @@ class ActionChooser {
       const auto gap = std::find_if(gaps_.begin(), gaps_.end(), [&](const Gap& gap) {
         return gap.first <= position && position <= gap.last;
       });
-      if (gap == gaps_.end() || only_puts_off_lead(position)) continue;
+      if (gap == gaps_.end()) continue;
       const double bad = std::min(1.0, chance_bad(position));
       options.push_back({position, seconds_at_(position) / chance_to_tell(*gap, position) +
                                        bad * halving_.seconds({span_.first, position}, weights_) +
@@ -197,17 +187,18 @@ class ActionChooser {
     return options;
   }
 
-  // What probes pay for a bit. The culprit and its parent must be built however it is found, so they do not
-  // count.
-  [[nodiscard]] double seconds_for_bit(size_t first_probe) const {
+  // What probes pay for a bit. Those of the culprit and its parent do not count if the proof can use them.
+  [[nodiscard]] double seconds_for_bit(const Option& first) const {
     double bits = 1e-9;
     for (size_t step = span_.first; step <= span_.last; ++step)
       bits -= belief_[step] > 0 ? belief_[step] * std::log2(belief_[step]) : 0;
-    const double bad = std::min(1.0, chance_bad(first_probe));
-    const double wasted =
-        seconds_at_(first_probe) * (1 - belief_[first_probe] - belief_[first_probe + 1]) +
-        bad * halving_.seconds_beside_the_answer({span_.first, first_probe}, weights_) +
-        (1 - bad) * halving_.seconds_beside_the_answer({first_probe + 1, span_.last}, weights_);
+    if (problem_.costs.more_seconds_when_clean > 0)
+      return premium_on_partial_probes * std::min(first.seconds_in_all / bits, halving_.far_probe());
+    const size_t at = first.position;
+    const double bad = std::min(1.0, chance_bad(at));
+    const double wasted = seconds_at_(at) * (1 - belief_[at] - belief_[at + 1]) +
+                          bad * halving_.seconds_beside_the_answer({span_.first, at}, weights_) +
+                          (1 - bad) * halving_.seconds_beside_the_answer({at + 1, span_.last}, weights_);
     return std::min(wasted / bits, halving_.far_probe());
   }
 

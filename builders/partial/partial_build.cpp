@@ -149,7 +149,8 @@ void PartialBuild::take_first_files(Program& program) {
     if (is_named) unproven_.insert(unit);
     if (is_named || !is_source_file(source) ||
         std::any_of(rules_.always.begin(), rules_.always.end(), is_in_path) ||
-        (!rules_.starts_inertly && program.unasked.contains(unit) && index_.exports_nothing(unit)))
+        (!rules_.starts_inertly && program.unasked.contains(unit) &&
+         index_.may_act_at_start(unit, source.ends_with(".c"))))
       program.linked.insert(unit);
   }
   for (const auto& function : program.is_generator ? Words{} : order_.functions_run) {

@@ -46,6 +46,9 @@ PartialManifest::PartialManifest(const NinjaManifest& manifest, const fs::path& 
   Words awaited;
   for (const NinjaEdge* edge : needed) {
     if (contains(edge->rule, "_MODULE_LIBRARY_LINKER_")) return;
+    // LeakSanitizer reads all of a program's memory, and so the holes.
+    if (contains(edge->binding("FLAGS"), "-fsanitize=") && contains(edge->binding("FLAGS"), "address"))
+      return;
     if (!edge->compiles()) continue;
     append(awaited, edge->inputs);
     append(awaited, edge->order_only);

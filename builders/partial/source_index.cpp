@@ -112,10 +112,9 @@ bool SourceIndex::spells(size_t file, const std::string& word) const {
   return sources_.at(file)->outline.strings.contains(word);
 }
 
-bool SourceIndex::exports_nothing(size_t file) const {
-  const auto& headings = sources_.at(file)->outline.headings;
-  return std::none_of(headings.begin(), headings.end(),
-                      [](const Heading& heading) { return heading.has_body && !heading.names.empty(); });
+bool SourceIndex::may_act_at_start(size_t file, bool is_c) const {
+  const Outline& outline = sources_.at(file)->outline;
+  return outline.may_register_itself || (outline.has_objects_to_construct && !is_c);
 }
 
 }  // namespace bisect

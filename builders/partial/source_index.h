@@ -27,8 +27,8 @@ class SourceIndex {
   // Whether it has this string at file scope.
   [[nodiscard]] bool spells(size_t file, const std::string& word) const;
 
-  // No other file can refer to it, so it is there for what it does when the program starts.
-  [[nodiscard]] bool exports_nothing(size_t file) const;
+  // Whether it may do something when the program starts, which no hole would show the lack of.
+  [[nodiscard]] bool may_act_at_start(size_t file, bool is_c) const;
 
  private:
   struct Text {

@@ -29,6 +29,8 @@ class OutlineReader {
     std::string joiner;               // "::" or "::~", if that has come since
     size_t parentheses = 0;
     bool is_past_name = false;
+    bool has_parentheses = false;
+    bool has_value = false;  // after an equals sign, or as a literal among what would be parameters
   };
 
   [[nodiscard]] bool comes(std::string_view text) const { return text_.substr(at_).starts_with(text); }
@@ -61,6 +63,7 @@ class OutlineReader {
     } else if (c == '"' || c == '\'') {
       const std::string_view quoted = take_quoted();
       if (depth_ == 0 && c == '"') outline_.strings.emplace(quoted);
+      now_.has_value |= depth_ == 0 && now_.parentheses > 0;
     } else if (c == '/' && comes("//")) {
       take_through("\n");
     } else if (c == '/' && comes("/*")) {
@@ -85,6 +88,7 @@ class OutlineReader {
       return;
     }
     if (std::isdigit(static_cast<unsigned char>(word[0])) != 0) {
+      now_.has_value |= depth_ == 0 && now_.parentheses > 0;
       if (comes("'")) ++at_;  // between digits
       return;
     }
@@ -131,7 +135,10 @@ class OutlineReader {
         now_.outer.pop_back();
         break;
       case '[': take_through("]"); break;
-      case '(': ++now_.parentheses; break;
+      case '(':
+        ++now_.parentheses;
+        now_.has_parentheses = true;
+        break;
       case ')':
         now_.parentheses -= is_outermost ? 0 : 1;
         now_.last = {};
@@ -139,6 +146,7 @@ class OutlineReader {
       case '=':
         now_.is_past_name |= is_outermost;
         now_.heading.has_body |= is_outermost;
+        now_.has_value |= is_outermost;
         break;
       case ';': end_statement(); break;
       case '{': open_brace(); break;
@@ -163,7 +171,20 @@ class OutlineReader {
     if (now_.parentheses == 0) end_statement();
   }
 
+  void note_what_runs_at_start() {
+    static const RE2 macro(R"( [A-Z][A-Z\d_]+ .*)");
+    static const RE2 declaration(
+        R"( (using|typedef|template|class|struct|enum|union|extern|namespace|static_assert) .*)");
+    static const RE2 plain(R"( (constexpr|int|char|bool|long|short|unsigned|float|double|\w+_t) )");
+    const Heading& heading = now_.heading;
+    outline_.may_register_itself |= heading.mentions("constructor") || heading.mentions("section") ||
+                                    (now_.has_parentheses && RE2::FullMatch(heading.words, macro));
+    const bool is_inert = now_.has_parentheses ? !now_.has_value : RE2::PartialMatch(heading.words, plain);
+    outline_.has_objects_to_construct |= !is_inert && !RE2::FullMatch(heading.words, declaration);
+  }
+
   void end_statement() {
+    if (now_.heading.words.size() > 1) note_what_runs_at_start();
     Heading heading = std::exchange(now_, {}).heading;
     if (heading.mentions("static") || heading.mentions("using") || heading.mentions("typedef") ||
         has(namespaces_, unnamed_namespace) || (heading.mentions("extern") && !heading.has_body))

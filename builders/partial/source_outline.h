@@ -28,6 +28,10 @@ struct Outline {
   std::vector<Heading> headings;
   std::set<std::string> strings;  // of those headings and of macros, where options and passes get their names
   Words includes;                 // those in quotes
+
+  // These err on the side of yes.
+  bool has_objects_to_construct = false;  // if it is C++
+  bool may_register_itself = false;       // by a constructor function, a linker section or a macro
 };
 
 Outline outline_of(std::string_view source);

@@ -111,7 +111,8 @@ class ClueReader {
     facts.is_source = is_source_file(path) || is_header_file(path);
     facts.is_favoured = std::any_of(sources_.favoured_folders.begin(), sources_.favoured_folders.end(),
                                     [&](const std::string& folder) { return contains(path, folder); });
-    facts.in_trace = !facts.is_test && hints_.points_to_file(path);
+    // An assertion in a header is that of an inline function, and says little about who called it.
+    facts.in_trace = !facts.is_test && !is_header_file(path) && hints_.points_to_file(path);
     facts.in_pass = !facts.is_test && hints_.is_failing_pass(path);
     const bool is_read = sources_.graph != nullptr && sources_.graph->users.contains(path);
     if (!is_read && (sources_.graph == nullptr || !sources_.graph->left_out.contains(path))) {

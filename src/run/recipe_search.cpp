@@ -35,7 +35,7 @@ bool fails_at_bad_end(RunContext& run, size_t recipe) {
                   run.request.task == Task::search && run.toolchains().facts().is_costly;
   while (true) {
     Prober& prober = run.prober(recipe);
-    order.extent = extent_of_bad_end(run, recipe, until_of(run));
+    if (order.extent != Extent::whole) order.extent = extent_of_bad_end(run, recipe, until_of(run));
     if (shows_failure(order, prober, run.record(recipe), run.recorder)) return true;
     const ProbeRecord probe = prober.record_of(prober.seen(order.revision));
     if (prober.seen(order.revision).is_from_users_build)
@@ -47,6 +47,11 @@ bool fails_at_bad_end(RunContext& run, size_t recipe) {
       run.recorder.note(
           "The test passes at the bad end because it expects a crash; that crash is taken as the failure.");
       run.replace_recipe(recipe, std::move(*literal));
+    } else if (prober.seen(order.revision).is_partial) {
+      order.extent = Extent::whole;
+      if (prober.tested_as(prober.observe_whole(order.revision)).verdict != Verdict::good)
+        throw Contradiction{.what = "The bad end fails only on a whole build.",
+                            .is_about_partial_build = true};
     } else if (optimised) {
       run.recorder.note(fmt::format(
           "The bad end does not fail in the {} profile; trying an optimised build, the {} profile.",

@@ -92,8 +92,8 @@ void RouteSearch::update(Problem& problem, Evidence& evidence) {
     throw StartAgain();
   }
   confirm_failure(prober_, origin_, recorder_);
-  check_partial_obstacles(prober_, *route_);
   if (good_end_) ask_good_end(*good_end_, prober_, recorder_);
+  check_partial_obstacles(prober_, *route_);
   gather_evidence(problem, evidence);
   follow_lead(problem, evidence);
   const Bracket bracket = bracket_of(problem, evidence);

@@ -113,8 +113,11 @@ void Verifier::verify(FindingRecord& record, const Claim& claim, const std::opti
   const auto remark_if_named = [&](const std::string& remark) {
     if (!finding.revision.empty()) add_remark(finding, remark);
   };
-  if (until_ != Until::verified)
-    return remark_if_named("It was only narrowed down. Run again without --until to verify it.");
+  if (until_ != Until::verified) {
+    const bool is_in_part = prober_.has_seen([](const Observation& seen) { return seen.is_partial; });
+    return remark_if_named(fmt::format("It was only narrowed down{}. Run again without --until to verify it.",
+                                       is_in_part ? ", on partial builds" : ""));
+  }
   for (const Witness& witness : claim.witnesses) {
     const Observation* seen = prober_.recall(witness.revision);
     if (seen != nullptr && !seen->carried.empty())

@@ -122,13 +122,21 @@ def test_classes_tables_templates_and_libraries(repo, bisect, compiler, linker, 
     assert objects(bisect) == {"main", "pass", "table", "count", "sum"}
 
 
-def starts_with_bias(value, exports="int unused(void) {\n  return 0;\n}\n"):
-    return f'#include "common.h"\n__attribute__((constructor)) static void start(void) {{\n  bias += {value};\n}}\n{exports}'
+def hook(value):
+    """It overrides a weak function, so nothing faults for want of it."""
+    return f"int hook(void) {{\n  return {value};\n}}\n"
 
 
-def test_a_file_that_only_registers_itself_is_taken(repo, bisect):
-    repo.commit({**tool(), "plug.c": starts_with_bias(0, exports="")})
-    culprit = repo.commit({"plug.c": starts_with_bias(1, exports="")})
+def hooked_tool():
+    return {**tool(start="__attribute__((weak)) " + hook(0), main="bias = hook();"), "plug.c": hook(0)}
+
+
+@pytest.mark.parametrize("start", ["__attribute__((constructor)) static void start(void) { bias += VALUE; }",
+                                   "#define ON_START(x) __attribute__((constructor)) void start(void) { x; }\n"
+                                   "ON_START(bias += VALUE)\nint unused(void) { return 0; }"])
+def test_a_file_that_registers_itself_is_taken(repo, bisect, start):
+    repo.commit({**tool(), "plug.c": f'#include "common.h"\n#define VALUE 0\n{start}\n'})
+    culprit = repo.commit({"plug.c": f'#include "common.h"\n#define VALUE 1\n{start}\n'})
     busy(repo, 1)
     revision, report = narrowed(bisect, repo)
     assert revision == culprit and report["notes"] == [] and "idle0" not in objects(bisect)
@@ -136,27 +144,28 @@ def test_a_file_that_only_registers_itself_is_taken(repo, bisect):
 
 @pytest.mark.parametrize("until", ["narrowed", "verified"])
 def test_a_failure_that_only_a_whole_build_shows(repo, bisect, until):
-    repo.commit({**tool(), "plug.c": starts_with_bias(0)})
-    culprit = repo.commit({"plug.c": starts_with_bias(1)})
+    repo.commit(hooked_tool())
+    culprit = repo.commit({"plug.c": hook(1)})
     busy(repo, 2)
-    report = bisect("run", *repo.ends(), "--until", until, "--profile", "fast", "--", "tool")
+    report = bisect("run", *repo.ends(), "--until", until, "--jobs", "2", "--", "tool")
     assert report["findings"][0]["revision"] == culprit
-    assert any("builds are whole from now on" in note for note in report["notes"])
+    note, = report["notes"]
+    assert "builds are whole from now on" in note
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_no_wrong_commit_is_verified_where_partial_builds_lie(repo, bisect, seed):
-    """For a while a constructor cancels a fault that a partial build sees, so it blames an earlier commit."""
+    """For a while the hook cancels a fault that a partial build sees, so it blames an earlier commit."""
     lie, culprit = sorted(random.Random(seed).sample(range(1, 7), 2))
-    repo.commit({**tool(), "plug.c": starts_with_bias(0)})
+    repo.commit(hooked_tool())
     for position in range(1, 8):
         if position == lie:
-            repo.commit({"second.c": step("second", 1), "plug.c": starts_with_bias(-1)})
+            repo.commit({"second.c": step("second", 1), "plug.c": hook(-1)})
         elif position == culprit:
-            repo.commit({"plug.c": starts_with_bias(0)})
+            repo.commit({"plug.c": hook(0)})
         else:
             busy(repo, 1)
-    report = bisect("run", *repo.ends(), "--", "tool")
+    report = bisect("run", *repo.ends(), "--jobs", "2", "--", "tool")
     assert found(report) == [("cause", repo.commits[culprit])]
     assert report["cost"]["partial_builds"] > 0
 

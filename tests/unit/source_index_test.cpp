@@ -52,6 +52,16 @@ TEST(Outline, HasTheStringsOfOptionsAndPassesOnly) {
   EXPECT_THAT(outline.strings, testing::UnorderedElementsAre("licm", "fast"));
 }
 
+TEST(Outline, TellsWhetherAnObjectIsConstructed) {
+  for (const char* source :
+       {"static Register<Fold> x;", "static Register x(\"fold\", run);", "int x = add(run);",
+        "namespace { struct S { S(); } s; }", "static Register x{run};"})
+    EXPECT_TRUE(outline_of(source).has_objects_to_construct) << source;
+  EXPECT_FALSE(outline_of("using namespace ir;\nint f(Pass* pass);\nstatic const int n = 3;\nnamespace ir {\n"
+                          "struct S { S(); };\nvoid S::g(int) { S s(1); }\n}")
+                   .has_objects_to_construct);
+}
+
 TEST(Outline, ReadsAnyPieceOfASource) {
   const std::string source =
       "#if A\n}namespace a { int b<c>(\"\\\"\", '\\'', R\"(x)\") /* y */ [1] {} operator+(); }\n#define Z "
