@@ -26,7 +26,7 @@ enum class PartialBuilds {
 struct PartialOrder {
   std::string key;      // of the test; the files that it runs are remembered by it
   Words words;          // of its commands
-  Words functions_run;  // by a whole build, each as "Class::name"
+  Words functions_run;  // by a whole build, each as "Class::name" or "name"
   fs::path reports;     // a folder, in which a program writes when it reaches a hole
   bool without_back_ends = false;
 

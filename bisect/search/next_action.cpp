@@ -31,6 +31,15 @@ constexpr double premium_on_partial_probes = 1.5;
 // The shares of the belief at which probes are weighed.
 constexpr std::array splits{0.5, 0.4, 0.6, 0.3, 0.7, 0.15, 0.85};
 
+// One that alone has flipped a verdict, or altered the failure.
+bool is_lead(const Evidence& evidence, size_t step) {
+  return std::any_of(
+      evidence.experiments.begin(), evidence.experiments.end(), [&](const Experiment& experiment) {
+        return (experiment.result == Experiment::Result::flipped || experiment.alters_failure) &&
+               experiment.asked.size() == 1 && experiment.asked.contains(step);
+      });
+}
+
 // A first clean build costs a whole one, which verifying would have to spend later if the answer is here. So
 // it pays when that chance outweighs what an incremental build would save now, which for a far revision is
 // next to nothing. Beside a first, only the fresh checkout and configuration are at stake.
@@ -46,18 +55,11 @@ bool pays_to_build_cleanly(const Problem& problem, const Evidence& evidence,
   const double beside_first = (evidence.clean.contains(position - 1) ? belief[position] : 0) +
                               (evidence.clean.contains(position + 1) ? belief[position + 1] : 0);
   const double chance = belief[position] + belief[position + 1];
-  const bool is_cold_anyway = problem.seconds_for_lead.has_value();
-  return chance > (is_cold_anyway ? 0.5 : 0.99) || beside_first > 0.5 ||
+  // Real leads are right more often than the belief says.
+  const bool is_expected =
+      problem.seconds_for_lead || is_lead(evidence, position) || is_lead(evidence, position + 1);
+  return chance > (is_expected ? 0.5 : 0.99) || beside_first > 0.5 ||
          beside_first * (compiling + overhead) > overhead || chance * full > full - compiling + overhead;
-}
-
-// One that alone has flipped a verdict, or altered the failure.
-bool is_lead(const Evidence& evidence, size_t step) {
-  return std::any_of(
-      evidence.experiments.begin(), evidence.experiments.end(), [&](const Experiment& experiment) {
-        return (experiment.result == Experiment::Result::flipped || experiment.alters_failure) &&
-               experiment.asked.size() == 1 && experiment.asked.contains(step);
-      });
 }
 
 bool alters_failure(const Evidence& evidence, size_t step) {

@@ -3,12 +3,11 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
-#include <nlohmann/json.hpp>
-
 #include "bisect/base/host.h"
 #include "bisect/model/file_kinds.h"
 #include "builders/common/build_errors.h"
 #include "builders/ninja/ninja_steps.h"
+#include "builders/partial/remembered_files.h"
 
 namespace bisect {
 namespace {
@@ -91,37 +90,9 @@ PartialBuild::PartialBuild(std::shared_ptr<NinjaRunner> ninja, const NinjaManife
   }
   for (const NinjaEdge* edge : manifest.closure(outputs))
     append(generator_words_, split(edge->binding("COMMAND"), ' '));
-  recall_files();
-}
-
-// A file that has moved is known by its name. One that has a new name is found again when it is reached.
-void PartialBuild::recall_files() {
-  const fs::path note = files_note(ninja_->site());
-  const auto known = nlohmann::json::parse(is_file(note) ? read_file(note) : "", nullptr, false);
-  for (Program& program : parts_.programs) {
-    std::multimap<std::string, size_t> by_name;
-    for (const size_t unit : program.units) by_name.emplace(parts_.units[unit].source.filename(), unit);
-    for (const fs::path path : known.is_object() ? known.value(program.stem, Words{}) : Words{}) {
-      const auto [first, end] = by_name.equal_range(path.filename());
-      for (auto one = first; one != end; ++one) {
-        const bool has_moved = std::next(first) == end && !is_file(path);
-        if (has_moved || parts_.units[one->second].source == path) program.linked.insert(one->second);
-      }
-    }
+  recall_files(files_note(ninja_->site()), parts_);
+  for (const Program& program : parts_.programs)
     unproven_.insert(program.linked.begin(), program.linked.end());
-  }
-}
-
-void PartialBuild::remember_files() const {
-  const fs::path note = files_note(ninja_->site());
-  auto known = nlohmann::json::parse(is_file(note) ? read_file(note) : "", nullptr, false);
-  if (!known.is_object()) known = nlohmann::json::object();
-  for (const Program& program : parts_.programs) {
-    Words paths;
-    for (const size_t unit : program.linked) paths.push_back(parts_.units[unit].source);
-    known[program.stem] = paths;
-  }
-  write_if_changed(note, known.dump(1, ' ', false, nlohmann::json::error_handler_t::replace));
 }
 
 // Generated files hold definitions too, so they are made first.
@@ -154,8 +125,10 @@ void PartialBuild::take_first_files(Program& program) {
       program.linked.insert(unit);
   }
   for (const auto& function : program.is_generator ? Words{} : order_.functions_run) {
-    const size_t colons = function.find("::");
-    const auto files = index_.defining(DeclaredName{function.substr(0, colons), function.substr(colons + 2)});
+    const Words words = split(function, ':');
+    const auto files = words.empty()
+                           ? SourceIndex::Files{}
+                           : index_.defining(DeclaredName{words.size() > 1 ? words[0] : "", words.back()});
     if (files.size() == 1 && program.units.contains(*files.begin())) program.linked.insert(*files.begin());
   }
 }
@@ -188,7 +161,7 @@ void PartialBuild::run(const Words& targets) {
                                               [&](std::string_view line) { failures.read(line); });
     cpu_seconds_ += result.cpu_seconds;
     bool has_grown = take_files_reached();
-    if (result.ok() && !has_grown) return remember_files();
+    if (result.ok() && !has_grown) return remember_files(files_note(ninja_->site()), parts_);
     for (const auto& [output, missing] : failures.missing) {
       const NinjaEdge* step = base_->producer(output);
       if (step != nullptr && step->compiles()) throw CompileFailed{result};

@@ -52,8 +52,6 @@ class PartialBuild : public Holes {
  private:
   using Program = PartialManifest::Program;
 
-  void recall_files();
-  void remember_files() const;
   void take_first_files(Program& program);
   void read_sources(const Program& program);
   void run(const Words& targets);

@@ -61,16 +61,18 @@ std::vector<const SourceIndex::Declaration*> SourceIndex::declarations_of(const 
 
 SourceIndex::Files SourceIndex::defining(const DeclaredName& name) const {
   Files files;
-  if (name.scope.empty()) return files;
+
   for (const Declaration* one : declarations_of(name)) {
-    if (one->heading->has_body) files.insert(one->text->files.begin(), one->text->files.end());
+    if (one->heading->has_body && one->scope == name.scope)
+      files.insert(one->text->files.begin(), one->text->files.end());
   }
   return files;
 }
 
 SourceIndex::Files SourceIndex::defining(const std::string& symbol) const {
   const Heading wanted = heading_of(symbol);
-  return wanted.names.empty() ? Files{} : defining(wanted.names[0]);
+  // Without a scope, the name may as well be that of a library's function.
+  return wanted.names.empty() || wanted.names[0].scope.empty() ? Files{} : defining(wanted.names[0]);
 }
 
 // Failing a declaration, as for a vtable or what a macro makes, a file scores its share of all the mentions

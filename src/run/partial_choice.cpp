@@ -18,13 +18,13 @@ bool are_crashes(const Reference& failures) {
   });
 }
 
-Words methods_run(LocalRunner& runner, const Revision& revision) {
-  Words methods;
+Words functions_run(LocalRunner& runner, const Revision& revision) {
+  Words functions;
   for (const auto& [name, has_run] :
        traced_run(runner, revision, runner.limits.limit(Patience::normal)).coverage) {
-    if (has_run && contains(name, "::") && !contains(name, "(")) methods.push_back(name);
+    if (has_run && !contains(name, "(")) functions.push_back(name);
   }
-  return methods;
+  return functions;
 }
 
 }  // namespace
@@ -72,9 +72,9 @@ void try_partial_builds(RunContext& run, size_t recipe) {
   if (run.builder()->facts().may_do_without_back_ends && are_crashes(prober.reference()))
     levels.push_back(Level::without_back_ends);
   if (!seen.is_partial) levels.push_back(Level::with_back_ends);
-  const Words methods = levels.empty() ? Words{} : methods_run(run.runner(recipe), seen.revision);
+  const Words functions = levels.empty() ? Words{} : functions_run(run.runner(recipe), seen.revision);
   for (const Level level : levels) {
-    partial->try_level(level, methods);
+    partial->try_level(level, functions);
     if (shows_failure_in_part(prober, seen.revision)) return partial->keep_level();
   }
   if (!seen.is_partial)

@@ -26,11 +26,11 @@ PartialToolchains::PartialToolchains(BuiltToolchains& whole, const Recipe& recip
   try_level(has_level_ ? Level(std::stoi(kept.mapped().fingerprint)) : Level::with_back_ends);
 }
 
-void PartialToolchains::try_level(Level level, Words methods) {
+void PartialToolchains::try_level(Level level, Words functions) {
   level_ = level;
   order_.without_back_ends = level == Level::without_back_ends;
   order_.key = configuration_ + (order_.without_back_ends ? "-without-back-ends" : "");
-  order_.functions_run = std::move(methods);
+  order_.functions_run = std::move(functions);
   stored_.clear();
   graph_is_current_ = false;
 }

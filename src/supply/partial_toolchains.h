@@ -23,8 +23,8 @@ class PartialToolchains : public ToolchainSource {
   [[nodiscard]] bool has_level() const { return has_level_; }
   void keep_level();
 
-  // The next build starts with the files that define the methods, each as "Class::name".
-  void try_level(Level level, Words methods = {});
+  // The next build starts with the files that define these functions, named as in PartialOrder.
+  void try_level(Level level, Words functions = {});
 
   // All builds are whole from now on. The reason is a sentence for the user.
   void give_up(const std::string& reason);

@@ -109,3 +109,27 @@ def test_installed_releases_narrow_the_range(repo, bisect):
     assert found(report) == [("cause", culprit)]
     assert (verdicts(report)["100.0.0"], verdicts(report)["104.0.0"]) == ("good", "bad")
     assert len(report["probes"]) <= 2 + 4
+
+
+def test_a_cause_that_is_reverted_and_landed_again_is_proven_once(repo, bisect):
+    costly_history(repo, set())
+    first = repo.commit({"part2.c": part(2, faults=1)}, "Count faults")
+    repo.commit({"common.h": "enum { version = 100 };\n"})
+    repo.commit({"part2.c": part(2)}, 'Revert "Count faults"')
+    again = repo.commit({"part2.c": part(2, faults=1, version=1)}, 'Reland "Count faults"')
+    repo.commit({"common.h": "enum { version = 101 };\n"})
+    report = bisect("run", *repo.ends(), "--", "tool")
+    assert found(report) == [("cause", again)]
+    assert not any(probe.get("clean_runs") for probe in report["probes"] if probe["revision"] == first)
+    assert report["cost"]["compiled"] < 3.5 * PARTS
+
+
+def test_a_build_begins_with_the_file_that_the_next_commit_mends(repo, bisect):
+    repo.commit(project(PARTS))
+    repo.commit({"part39.c": "does not compile\n"})
+    for _ in range(3):
+        repo.commit()
+    repo.commit({"part39.c": part(39)}, "Fix the build")
+    report = bisect("check", "--repo", repo.path, "--bad", repo.commits[-2], "--", "tool")
+    assert list(verdicts(report).values()) == ["unbuildable"]
+    assert report["cost"]["compiled"] == 1
