@@ -180,6 +180,8 @@ std::string PartialManifest::text(const NinjaManifest& base, const Registrations
     runtime.explicit_outputs = 1;
     runtime.bindings["DEP_FILE"] = runtime.outputs[0] + ".d";
     add_flags(runtime, "FLAGS", runtime_compile_flags(registrations));
+    // One program's must not be a hit in ccache for another's, or the build would not count as from nothing.
+    add_flags(runtime, "DEFINES", {"-DBISECT_PROGRAM=" + program.stem});
     changes.edges.push_back(std::move(runtime));
     add_flags(changes.edges.emplace_back(link_of(program, base)), "LINK_FLAGS",
               runtime_link_flags(registrations));

@@ -54,7 +54,7 @@ def test_builds_with_precompiled_headers_and_falls_back(repo, bisect, compiler, 
     culprit = repo.commit({"llvm/Table.td": "1\n"})
     repo.commit()
     bisect.env["CXX"] = compiler
-    assert found(bisect("run", *repo.ends(), "--", "llc", "-mtriple=nvptx64")) == [("cause", culprit)]
+    assert found(bisect("run", *repo.ends(), "--jobs", "5", "--", "llc", "-mtriple=nvptx64")) == [("cause", culprit)]
     pch, = bisect.home.glob("workspaces/*/builds/*/build/bisect-pch")
     listed = "".join(path.read_text() for path in pch.glob("*.h"))
     assert "Core.h" in listed and "Needy.h" not in listed

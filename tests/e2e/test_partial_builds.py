@@ -268,3 +268,5 @@ def test_a_proof_never_takes_its_failure_from_a_build_without_the_back_end(repo,
     bisect.file("a.ll", 'target triple = "x86_64-unknown-linux-gnu"\n')
     report = bisect("run", *repo.ends(), "--jobs", "2", "--", "opt", "-fold", "a.ll")
     assert found(report) == [("cause", culprit)] and report["cost"]["partial_builds"] > 0
+    bad_end, = (probe for probe in report["probes"] if probe["revision"] == repo.commits[-1])
+    assert bad_end["clean_runs"] == 0
