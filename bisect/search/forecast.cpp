@@ -60,7 +60,8 @@ TimeLeft time_left(const Problem& problem, const Evidence& evidence, const Plan&
 
   const std::vector<double> belief = belief_of(problem, evidence);
   const size_t likeliest = size_t(std::max_element(belief.begin(), belief.end()) - belief.begin());
-  const double share_edited = costs.seconds_for(costs.step_files[likeliest]) / costs.full_build();
+  const double share_edited =
+      costs.full_build() > 0 ? costs.seconds_for(costs.step_files[likeliest]) / costs.full_build() : 0;
   const double first_side =
       verifies ? whole_build : ProbePrices(problem, evidence, likeliest, likeliest)(likeliest);
   const double second_side = verifies ? std::min(1.0, share_for_second_side + share_edited) * whole_build
