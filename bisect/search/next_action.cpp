@@ -166,6 +166,19 @@ class ActionChooser {
     return best;
   }
 
+  // Looking ahead takes both ends of a span as built, so a lead near an unbuilt end always seems cheaper
+  // later. A probe elsewhere can save its build only by ruling it out.
+  [[nodiscard]] bool only_puts_off_lead(size_t position) const {
+    const bool can_test_lead = std::any_of(gaps_.begin(), gaps_.end(), [&](const Gap& gap) {
+      return gap.first <= likeliest_ && likeliest_ <= gap.last && !gap.borders_obstacle();
+    });
+    if (!can_test_lead || belief_[likeliest_] <= 0.5 || !is_lead(evidence_, likeliest_) ||
+        !allows(likeliest_) || position == likeliest_ || position + 1 == likeliest_)
+      return false;
+    const double rules_it_out = position > likeliest_ ? 1 - chance_bad(position) : chance_bad(position);
+    return seconds_at_(position) > rules_it_out * seconds_at_(likeliest_);
+  }
+
   [[nodiscard]] std::vector<Option> probes_by_merit() const {
     std::vector<size_t> positions{most_telling_for_its_price()};
     for (const double share : splits) positions.push_back(weights_.split(span_, share));
@@ -175,7 +188,7 @@ class ActionChooser {
       const auto gap = std::find_if(gaps_.begin(), gaps_.end(), [&](const Gap& gap) {
         return gap.first <= position && position <= gap.last;
       });
-      if (gap == gaps_.end()) continue;
+      if (gap == gaps_.end() || only_puts_off_lead(position)) continue;
       const double bad = std::min(1.0, chance_bad(position));
       options.push_back({position, seconds_at_(position) / chance_to_tell(*gap, position) +
                                        bad * halving_.seconds({span_.first, position}, weights_) +

@@ -76,7 +76,8 @@ def test_files_are_followed_through_moves_renames_and_splits(repo, bisect):
     culprit = repo.commit({"second.c": step("second", 1)})
     repo.commit({"second.c": None, "lib/second.c": '#include "../common.h"\nint second(void) {\n  return 1;\n}\n'})
     repo.commit({"first.c": None, "one.c": "int deep(void);\nint first(void) {\n  return deep();\n}\n",
-                 "made.c": "#define MAKE(name) int d##name(void) { return 0; }\nMAKE(eep)\nint other(void) { return 0; }\n"})
+                 "made.c": "#define MAKE(name) int d##name(void) { return 0; }\nMAKE(eep)\n"
+                           "int other(void) { return 0; }\n"})
     revision, report = narrowed(bisect, repo, "--strategy", "halve")
     assert revision == culprit and report["cost"]["partial_builds"] == report["cost"]["builds"]
 
@@ -218,7 +219,8 @@ def miniature_opt(fold):
     names = ["Fold", "Loops", *(f"Idle{n}" for n in range(IDLE))]
     return {
         "llvm/CMakeLists.txt": LLVM,
-        "llvm/utils/TableGen/Main.cpp": "void emit();\nvoid rare();\nint main(int n, char**) { n > 1 ? rare() : emit(); }\n",
+        "llvm/utils/TableGen/Main.cpp":
+            "void emit();\nvoid rare();\nint main(int n, char**) { n > 1 ? rare() : emit(); }\n",
         "llvm/utils/TableGen/Emit.cpp": '#include <stdio.h>\nvoid emit() { puts("enum { table };"); }\n',
         "llvm/utils/TableGen/Rare.cpp": "void rare() {}\n",
         "llvm/include/Pass.h":
@@ -228,7 +230,8 @@ def miniature_opt(fold):
             "  const Info* getPassInfo(const void* id) const; };\n" +
             "".join(f"extern char {name}ID;\nvoid initialize{name}Pass(PassRegistry&);\n" for name in names) + "}\n",
         "llvm/lib/Registry.cpp":
-            '#include "Pass.h"\nint llvm::cost;\nconst llvm::Info* llvm::PassRegistry::getPassInfo(const void* id) const {\n'
+            '#include "Pass.h"\nint llvm::cost;\n'
+            'const llvm::Info* llvm::PassRegistry::getPassInfo(const void* id) const {\n'
             "  for (auto& pass : passes) if (pass.id == id) return &pass;\n  return nullptr;\n}\n",
         **{f"llvm/lib/{name}.cpp": legacy_pass(name) for name in names},
         "llvm/lib/Fold.cpp": legacy_pass("Fold", fold),
