@@ -2,9 +2,11 @@
 
     expand.py TEXT_OF_THE_TEST PATH_OF_THE_TEST SUITE_CONFIG_OR_NOTHING [TOOL=PATH...]
 
-A suite's own configuration is read as lit reads it. What a build would have told it comes from the tools, and
-without any, from a toolchain that has everything. Each line of the answer is a word, a tab and a text.
+A suite's own configuration is read as lit reads it, and its own format takes the test up to where a shell would start.
+What a build would have told them comes from the tools, and without any, from a toolchain that has everything.
+Each line of the answer is a word, a tab and a text.
 """
+import contextlib
 import importlib
 import inspect
 import os
@@ -26,10 +28,9 @@ BACK_ENDS = ("AArch64 AMDGPU ARC ARM AVR BPF CSKY DirectX Hexagon Lanai LoongArc
 # What LLVM's, Clang's and LLD's suites would add for a test that has been taken out of them.
 USUAL_FEATURES = ("backtrace can-execute crash-recovery default_triple llvm-64-bits object-emission ppc "
                   "staticanalyzer thread_support wasm")
+USUAL_SUBSTITUTIONS = [("%llc_dwarf", "llc"), ("%lli", "lli"), (r"%analyze\b", "-analyzer-constraints=range")]
 # The header comes in a package of its own, which need not be installed.
 AS_PACKAGED = "#define LLVM_ENABLE_ZLIB 1"
-# The static analyser's tests get this from their format, at the moment when they are run.
-ANALYZER = (r"%analyze\b", "-analyzer-constraints=range")
 
 
 @dataclass
@@ -59,7 +60,8 @@ def build_of(tools: dict[str, str]) -> Build:
 
 def import_lit(test: Path) -> Any:
     """The one that comes with the test's revision, or else the newest that is installed."""
-    installed = sorted(Path("/usr/lib").glob("llvm-[0-9][0-9]/build/utils/lit"), reverse=True)
+    releases = sorted(Path("/usr/lib").glob("llvm-[0-9][0-9]"), reverse=True)
+    installed = (release / folder for release in releases for folder in ("utils/lit", "build/utils/lit"))
     own = (parent / folder for parent in test.parents for folder in ("llvm/utils/lit", "utils/lit"))
     sys.path[:0] = [str(folder) for folder in (*own, *installed) if (folder / "lit/llvm/config.py").is_file()][:1]
     for part in ("LitConfig", "Test", "TestingConfig", "TestRunner", "discovery", "formats", "llvm.subst"):
@@ -69,11 +71,19 @@ def import_lit(test: Path) -> Any:
 
 def stand_in_for_tools(lit: Any, build: Build) -> None:
     """A revision is built with only the tools that the test needs, so lit must neither look for any nor run one."""
-    answers = {"--assertion-mode": "ON" if build.assertions else "OFF", "--targets-built": build.back_ends}
+    answers = {"--assertion-mode": "ON" if build.assertions else "OFF", "--targets-built": build.back_ends,
+               "-version": "with assertions" * build.assertions}
+
+    class Process(subprocess.Popen):  # type: ignore[type-arg]
+        def __init__(self, args: Any, *more: Any, **options: Any) -> None:
+            if isinstance(args, list) and str(args[0]).startswith(TOOLS):
+                args = ["printf", r"%s\n", *(answers.get(word, "") for word in args[1:])]
+            super().__init__(args, *more, **options)
+
+    setattr(subprocess, "Popen", Process)
     helper = lit.llvm.config.LLVMConfig
     helper.use_llvm_tool = lambda _, name, *__, **___: f"{TOOLS}/{name}"
     helper.get_clang_builtin_include_dir = lambda *_: HEADERS
-    helper.get_process_output = lambda _, command: ("\n".join(answers.get(word, "") for word in command[1:]), "")
     lit.llvm.subst.FindTool.resolve = lambda tool, *_: f"{TOOLS}/{tool.name}"
 
 
@@ -84,26 +94,50 @@ def site_settings(build: Build) -> dict[str, Any]:
             "enable_assertions": build.assertions, "enable_threads": True, "enable_backtrace": True,
             "have_zlib": "define LLVM_ENABLE_ZLIB 1" in build.settings, "clang_staticanalyzer": True,
             "have_zstd": "define LLVM_ENABLE_ZSTD 1" in build.settings, "python_executable": sys.executable,
-            "host_cc": "cc", "host_cxx": "c++",
+            "host_cc": "cc", "host_cxx": "c++", "llvm_target_triple": build.triple, "llvm_polly_link_into_tools": "ON",
             "llvm_shlib_ext": ".dylib" if sys.platform == "darwin" else ".so"}
 
 
-def site_config(lit: Any, options: Any, build: Build, project: Path, scratch: Path) -> Any:
-    """What CMake would have written into lit.site.cfg.py. Any other option of the build is off."""
-    def unset(_: Any, name: str) -> str:
+class Site:
+    """What CMake knows, by the name of a variable or of a setting of lit's. Any other option of the build is off."""
+
+    def __init__(self, build: Build, project: Path, scratch: Path):
+        self.known, self.project = site_settings(build), project
+        self.places = {"_tools_dir": TOOLS, "_obj_root": scratch, "_obj_dir": scratch, "_binary_dir": scratch,
+                       "_src_root": project, "_src_dir": project, "_source_dir": project}
+
+    def setting(self, name: str) -> Any:
         if name.startswith("__"):
             raise AttributeError(name)
-        if name.startswith("llvm_src") and (project.parent / "llvm").is_dir():
-            return str(project.parent / "llvm")
-        places = {"_tools_dir": TOOLS, "_obj_root": scratch, "_obj_dir": scratch, "_src_root": project,
-                  "_src_dir": project, "_source_dir": project}
-        return next((str(place) for ending, place in places.items() if name.endswith(ending)), "")
+        if name.startswith(("llvm_src", "llvm_source")) and (self.project.parent / "llvm").is_dir():
+            return str(self.project.parent / "llvm")
+        place = next((str(place) for ending, place in self.places.items() if name.endswith(ending)), "")
+        return self.known.get(name, place)
 
-    lit.TestingConfig.TestingConfig.__getattr__ = unset
+    def fill_in(self, template: str) -> str:
+        def value_of(variable: "re.Match[str]") -> str:
+            before = template[template.rfind("\n", 0, variable.start()) + 1:variable.start()]
+            is_quoted = before.count('"') % 2 or before.count("'") % 2
+            return str(self.setting(variable[1].lower()) or ("" if is_quoted else 0))
+
+        return re.sub(r"@(\w+)@", value_of, template)
+
+
+def site_config(lit: Any, options: Any, site: Site, suite: Optional[Path]) -> Any:
+    """As if CMake had written lit.site.cfg.py from the suite's template, which may add substitutions of its own."""
+    lit.TestingConfig.TestingConfig.__getattr__ = lambda _, name: site.setting(name)
     config = lit.TestingConfig.TestingConfig.fromdefaults(options)
-    vars(config).update(site_settings(build))
-    (scratch / "test").mkdir()
-    lit.llvm.initialize(options, config)
+    # A template ends by starting the suite's configuration, which must wait until the settings are complete.
+    initialize = lit.llvm.initialize
+    lit.llvm.initialize = options.load_config = lambda *_: None
+    for template in suite.parent.glob("lit.site.cfg*.in") if suite else ():
+        # One that cannot do with these values has still made its settings up to there.
+        with contextlib.suppress(Exception, SystemExit):
+            exec(site.fill_in(template.read_text()), {"config": config, "lit_config": options, "lit": lit, "os": os,
+                                                      "sys": sys, "path": str, "__file__": str(template)})
+    del options.load_config
+    vars(config).update({name: site.setting(name) for name in vars(config) if site.setting(name) != ""})
+    initialize(options, config)
     return config
 
 
@@ -112,7 +146,7 @@ def configure_alone(lit: Any, config: Any, build: Build) -> None:
         getattr(lit.llvm.llvm_config, use)()
     # Outside Clang's suite there is no harm in calling it by its name.
     config.substitutions = [pair for pair in config.substitutions if "***" not in pair[1]]
-    config.substitutions += [("%target_triple", build.triple), ("%llc_dwarf", "llc"), ("%lli", "lli")]
+    config.substitutions += [("%target_triple", build.triple), *USUAL_SUBSTITUTIONS]
     names = build.back_ends.lower().split()
     config.available_features |= {*USUAL_FEATURES.split(), *names, *(name + "-registered-target" for name in names),
                                   *["asserts"] * build.assertions,
@@ -140,7 +174,33 @@ def with_marks(line: str) -> str:
     return line
 
 
-def expand(lit: Any, test: Any, text: str) -> Iterator[tuple[str, str]]:
+def lines_for_shell(lit: Any, options: Any, test: Any, script: list[Any]) -> list[str]:
+    runner = lit.TestRunner
+    lines: list[str] = []
+
+    def take_lines(_test: Any, _options: Any, _is_external: bool, expanded: list[str], *_: Any) -> Any:
+        lines.extend(expanded)
+        return lit.Test.Result(lit.Test.PASS)
+
+    runner.parseIntegratedTestScript = lambda *_, **__: script
+    runner._runShTest = take_lines
+    test.getSourcePath = test.getExecPath = lambda: f"{FOLDER}/{NAME}"
+    # A percent sign that was written as %% must not be taken for a substitution afterwards. A test may also be older
+    # than the installed lit, which has dropped %T.
+    usual = runner.getDefaultSubstitutions
+    runner.getDefaultSubstitutions = lambda *given, **named: [*usual(*given, **named), ("%T", f"{FOLDER}/Output"),
+                                                              ("#_MARKER_#", "\x01")]
+    test_format = test.config.test_format
+    if not isinstance(test_format, lit.formats.ShTest):
+        test_format = lit.formats.ShTest()
+    # lit then writes as shell text what its own shell would have done by itself.
+    test_format.execute_external = True
+    test.config.unsupported = False
+    test_format.execute(test, options)
+    return lines
+
+
+def expand(lit: Any, options: Any, test: Any, text: str) -> Iterator[tuple[str, str]]:
     runner = lit.TestRunner
     test.getSourcePath = lambda: text
     script = runner.parseIntegratedTestScript(test)
@@ -152,16 +212,7 @@ def expand(lit: Any, test: Any, text: str) -> Iterator[tuple[str, str]]:
     script = runner.parseIntegratedTestScript(test)
     if not isinstance(script, list):
         sys.exit(script.output)
-
-    test.getSourcePath = lambda: f"{FOLDER}/{NAME}"
-    substitutions = runner.getDefaultSubstitutions(test, f"{FOLDER}/Output", f"{FOLDER}/Output/{NAME}")
-    more = {"conditions": dict.fromkeys(test.config.available_features, True),
-            "recursion_limit": test.config.recursiveExpansionLimit or None}
-    known = inspect.signature(runner.applySubstitutions).parameters
-    # A percent sign that was written as %% must not be taken for a substitution afterwards.
-    substitutions += [("#_MARKER_#", "\x01"), ANALYZER]
-    for line in runner.applySubstitutions(script, substitutions,
-                                          **{name: value for name, value in more.items() if name in known}):
+    for line in lines_for_shell(lit, options, test, script):
         yield "line", with_marks(line)
 
 
@@ -170,7 +221,8 @@ def answer(text: str, path: Path, suite: Optional[Path], build: Build, scratch: 
     stand_in_for_tools(lit, build)
     options = lit_options(lit)
     root = suite.parent if suite else path.parent
-    config = site_config(lit, options, build, root.parent, scratch)
+    (scratch / "test").mkdir()
+    config = site_config(lit, options, Site(build, root.parent, scratch), suite)
     before = dict(config.environment)
     config.substitutions.append(("%llvm-version-major", build.version.partition(".")[0] or "0"))
     if suite:
@@ -185,7 +237,7 @@ def answer(text: str, path: Path, suite: Optional[Path], build: Build, scratch: 
                  if value != before.get(name, os.environ.get(name)) and not re.search("PATH$|CAML", name)]
     if variables:
         yield "line", "export " + " ".join(variables)
-    yield from expand(lit, lit.Test.Test(tests, inside, config), text)
+    yield from expand(lit, options, lit.Test.Test(tests, inside, config), text)
 
 
 def main(text: str, path: str, suite: str, *tools: str) -> None:

@@ -77,7 +77,7 @@ std::string substitute(const std::string& line, const Substitutions& known) {
 
 // Other percent signs are text, as in `grep %eax` or `-o %m.profraw`.
 void refuse_what_is_left(const std::string& line) {
-  static const RE2 braced(R"((%\{[\w/:-]+\}))", RE2::Latin1);
+  static const RE2 braced(R"((%\{[\w/:-]+\}|%\{[\w/-]+:))", RE2::Latin1);
   static const RE2 as_program(R"(^(%[A-Za-z][\w-]*))", RE2::Latin1);
   static const RE2 as_argument(R"((?:^|=)(%[A-Za-z][\w-]{3,}))", RE2::Latin1);
   static const Words text_tools =

@@ -27,9 +27,11 @@ def check(bisect, name, text):
     "// RUN: word=$(echo kept); mkdir %t; pushd %t\n// RUN: touch $word\n// RUN: test -f %t/kept\n",
     "// RUN: echo %{/t:regex_replacement} | grep 'c.tmp$'\n",
     "// RUN: %clang_analyze_cc1 -triple %itanium_abi_triple %s\n// RUN: echo 100%%abcd | grep 0%%a\n",
+    "// RUN: printf read > %t.f\n// RUN: test %{readfile:%t.f} = read && test -d %T\n",
     "// RUN: grep -q shared %S/../Inputs/data/one.txt\n",
     "// REQUIRES: x86-registered-target, system-linux || system-darwin\n// UNSUPPORTED: asserts\n// RUN: true\n",
-], ids=["builtin-headers", "cd", "export", "variable", "regex", "clangs-own", "inputs-above", "requires"])
+], ids=["builtin-headers", "cd", "export", "variable", "regex", "clangs-own", "readfile", "inputs-above",
+        "requires"])
 @pytest.mark.parametrize("save", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")], ids=["clean", "windows"])
 def test_what_lit_tests_do(bisect, text, save):
     bisect.file("Inputs/data/one.txt", "shared\n")
@@ -58,6 +60,20 @@ def test_a_suites_own_substitutions_and_conditions(bisect):
     assert check(bisect, "test/On/b.c", "// RUN: not %clang -c %s -o absent/b.o\n") == ("good", None)
     assert check(bisect, "test/Off/a.c", "// RUN: false\n")[0] == "untestable"
     assert not list(bisect.cwd.rglob("Output")) and not list(bisect.cwd.rglob("__pycache__"))
+
+
+def test_a_suite_gets_what_its_template_and_its_format_would_give_it(bisect):
+    bisect.file("test/lit.site.cfg.in", """@LIT_SITE_CFG_IN_HEADER@
+config.extra_paths = "@MY_EXTRA_PATHS@".split(";")
+config.substitutions.append(("%option", "on" if @MY_OPTION@ else "off"))
+lit_config.load_config(config, "@MY_SOURCE_DIR@/test/lit.cfg")
+""")
+    bisect.file("test/lit.cfg", """import lit.formats, subprocess
+config.environment["PATH"] = ":".join([config.llvm_tools_dir] + config.extra_paths)
+assert b"X86" in subprocess.check_output([config.llvm_tools_dir + "/llvm-config", "--targets-built"])
+config.test_format = lit.formats.ShTest(preamble_commands=["echo %option > %t"])
+""")
+    assert check(bisect, "test/a.ll", "; RUN: grep off %t && llc --version\n") == ("good", None)
 
 
 def test_a_crash_in_a_suites_test_belongs_to_its_step(bisect):
