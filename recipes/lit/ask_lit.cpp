@@ -5,10 +5,15 @@
 
 namespace bisect {
 
-std::optional<fs::path> lit_suite_of(const fs::path& folder) {
+std::optional<fs::path> lit_config_in(const fs::path& folder) {
   for (const char* name : {"lit.cfg.py", "lit.cfg"}) {
     if (is_file(folder / name)) return folder / name;
   }
+  return std::nullopt;
+}
+
+std::optional<fs::path> lit_suite_of(const fs::path& folder) {
+  if (auto config = lit_config_in(folder)) return config;
   return folder.has_relative_path() ? lit_suite_of(folder.parent_path()) : std::nullopt;
 }
 

@@ -15,7 +15,10 @@ struct LitAnswer {
 // Stands for a percent sign that was written as %%.
 inline constexpr std::string_view literal_percent = "\x01";
 
-// The lit.cfg.py in this folder or the nearest above it.
+// The lit.cfg.py or lit.cfg that makes this folder a suite.
+std::optional<fs::path> lit_config_in(const fs::path& folder);
+
+// That of this folder, or of the nearest above it.
 std::optional<fs::path> lit_suite_of(const fs::path& folder);
 
 // `text` stands for the content of `test`. With an empty toolchain, lit answers for one that has everything.

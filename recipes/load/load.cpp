@@ -9,6 +9,7 @@
 #include "recipes/lit/ask_lit.h"
 #include "recipes/load/recipe_file.h"
 #include "recipes/run/metrics.h"
+#include "recipes/shell/reproducer_line.h"
 #include "recipes/shell/run_lines.h"
 #include "recipes/shell/shell_line.h"
 
@@ -102,8 +103,18 @@ RecipeSpec from_script(const std::string& script) {
   return spec;
 }
 
+// Any step may be the one that is meant to fail, so they all become one line.
+void turn_verdict_round(RecipeSpec& spec) {
+  CellSpec& cell = spec.cells.at(0);
+  cell.steps = parse_shell_line(
+      fmt::format("if ( {} ); then echo 'it passes, but is expected to fail' >&2; exit 1; fi",
+                  reproducer_line(spec, cell, {})));
+  spec.test.lines.clear();
+}
+
 RecipeSpec finish(RecipeFile file, const fs::path& base, const RecipeSource& source,
                   const InCheckout& in_checkout) {
+  if (source.must_fail) turn_verdict_round(file.spec);
   for (auto& cell : file.spec.cells) {
     if (source.validate.empty()) break;
     add_validator(cell, parse_shell_line(as_typed(source.validate)));

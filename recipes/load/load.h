@@ -16,7 +16,8 @@ struct RecipeSource {
   std::string metric;
   std::string run_via;
   Words writable;
-  fs::path folder;  // where its relative paths start; empty for the current one
+  bool must_fail = false;  // as a test with XFAIL: must; passing is then the failure
+  fs::path folder;         // where its relative paths start; empty for the current one
 };
 
 // Throws UsageError.

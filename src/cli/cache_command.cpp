@@ -6,6 +6,7 @@
 #include "builders/common/toolchain_store.h"
 #include "builders/common/workspace.h"
 #include "src/cli/commands.h"
+#include "src/run/logged_tests.h"
 #include "src/store/home.h"
 
 namespace bisect {
@@ -30,7 +31,10 @@ void show_cache(const CacheArguments& arguments) {
     throw UsageError("--trim-shared: BISECT_SHARED_STORE names no store.");
   home.remove_abandoned_scratch();
   const auto usage = trim_store(home.toolchains(), arguments.trim_to);
-  if (arguments.drops_workspaces) Workspace::drop_idle(home.workspaces());
+  if (arguments.drops_workspaces) {
+    Workspace::drop_idle(home.workspaces());
+    drop_idle_test_checkouts(home);
+  }
   const auto row = [](const char* what, std::uintmax_t bytes, const fs::path& where,
                       const std::string& more = "") {
     std::cout << fmt::format("{:<11} {:>9}  {}{}\n", what, format_size(bytes), where.string(), more);

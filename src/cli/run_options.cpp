@@ -15,7 +15,7 @@ namespace bisect {
 namespace {
 
 bool can_only_be_program(const std::string& word) {
-  return word.find_first_of("./") == std::string::npos && !is_file(word) && !is_folder(word) &&
+  return word != "-" && word.find_first_of("./") == std::string::npos && !is_file(word) && !is_folder(word) &&
          nearest(word, library_names()).empty();
 }
 
@@ -101,7 +101,7 @@ void add_shared_options(CLI::App& command, RunArguments& arguments) {
   const CLI::Validator not_empty(
       [](const std::string& text) { return trim(text).empty() ? "it is empty" : ""; }, "");
   add_value(command, "recipe RECIPE", arguments.recipes,
-            "A shipped recipe, a recipe folder or .toml file, or a test with RUN: lines");
+            "A shipped recipe, a recipe folder or .toml file, a test with RUN: lines, or a lit log");
   add_value(command, "--script FILE", arguments.common.script,
             "A `git bisect run` script, run in the checkout");
   add_value(command, "--validate COMMAND", arguments.common.validate,

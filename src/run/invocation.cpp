@@ -15,6 +15,7 @@ void run_recipes(RunContext& run) {
   RunRecorder& recorder = run.recorder;
   if (const BackEnd& sandbox = chosen_back_end(); !sandbox.protects)
     recorder.note("There is no sandbox here. A test runs in " + sandbox.description + ".");
+  for (const auto& note : run.request.notes) recorder.note(note);
   const size_t count = run.request.recipes.size();
   if (run.builder() != nullptr) recorder.say("Build: " + run.builder()->facts().description + ".");
   RunOutcome worst = RunOutcome::found;  // the enumeration is in that order

@@ -9,8 +9,10 @@
 #include "builders/common/ccache.h"
 #include "builders/registry.h"
 #include "builders/stack/stack_builder.h"
+#include "recipes/load/failed_tests.h"
 #include "recipes/run/metrics.h"
 #include "src/manual/git_log.h"
+#include "src/run/logged_tests.h"
 #include "src/run/request_json.h"
 #include "src/store/large_inputs.h"
 
@@ -86,6 +88,7 @@ std::string Request::key() const {
   identity.archive.clear();
   identity.confirm_with.reset();
   identity.companions.clear();
+  identity.notes.clear();
   identity.build.launcher.clear();
   for (RecipeSpec& recipe : identity.recipes) {
     recipe.folder.clear();
@@ -151,7 +154,13 @@ Request complete_request(Request typed, const RequestSources& sources) {
         "builder, and no CMAKE_BUILD_TYPE.");
 
   for (const auto& source : sources.recipes) {
-    RecipeSpec& recipe = request.recipes.emplace_back(load_recipe(source, in_checkout));
+    if (const auto failed = failed_tests_named_by(source); !failed.empty()) {
+      add_logged_tests(request, failed, source, in_checkout);
+    } else {
+      request.recipes.push_back(load_recipe(source, in_checkout));
+    }
+  }
+  for (RecipeSpec& recipe : request.recipes) {
     if (request.timeout > 0) recipe.timeout = 0;
     set_large_inputs_aside(recipe, Home::from_environment());
   }
@@ -184,6 +193,7 @@ void restore_surroundings(const Request& request) {
       setenv(name.c_str(), value.c_str(), 1);
     }
   }
+  restore_logged_tests(request);
 }
 
 }  // namespace bisect

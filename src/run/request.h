@@ -41,6 +41,7 @@ struct Request {
   std::string archive;    // a folder or a web address
   std::vector<Carry> carries;
   std::map<std::string, Verdict> imported;  // from a git log
+  Words notes;                              // on what was typed and is left out
 
   std::string folder;       // where it was started
   Environment environment;  // the variables that steer the build
@@ -78,7 +79,7 @@ void restore_script(RecipeSpec& recipe, const std::string& text, const Home& hom
 // Notes the current folder and the build variables in the request.
 void note_surroundings(Request& request);
 
-// Returns to those that were noted.
+// Returns to those that were noted, and to the tests of a lit log.
 void restore_surroundings(const Request& request);
 
 }  // namespace bisect

@@ -12,6 +12,6 @@ BISECT_STORED(BuildOptions, builder, profile, cmake_options, targets, command, l
 BISECT_STORED(Carry, name, patch)
 BISECT_STORED(Request, task, repository, good, bad, tip, find, strategy, releases, toolchains, build, recipes,
               companions, on_fleet, timeout, match, any_failure, least_effect, explain, carries, imported,
-              folder, environment, until, confirm_with, build_dir, archive)
+              folder, environment, until, confirm_with, build_dir, archive, notes)
 
 }  // namespace bisect
