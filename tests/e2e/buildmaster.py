@@ -8,6 +8,7 @@ import sqlite3
 import subprocess
 import sys
 import time
+import zlib
 from pathlib import Path
 
 from fixtures.product import ROOT, program
@@ -63,6 +64,7 @@ class Buildmaster:
         self.env.update(PYTHONPATH=str(folder / "site"), PATH=f"{folder}/bin:{os.environ['PATH']}")
 
     def start(self, workers, **settings):
+        settings.setdefault("ON_PUSH", ["llc"])
         settings.update(PORT=f"tcp:{self.port}:interface=127.0.0.1", WORKERS={name: "secret" for name in workers})
         text = (ROOT / "src/buildbot/master.cfg").read_text().replace("pollInterval=300", "pollInterval=1")
         for name, value in settings.items():
@@ -119,6 +121,12 @@ class Buildmaster:
         properties = self.query("SELECT name, value FROM build_properties WHERE buildid = ?", build)
         steps = self.query("SELECT name, results, state_string FROM steps WHERE buildid = ?", build)
         return result, {name: json.loads(value) for name, value in properties}, {row[0]: row[1:] for row in steps}
+
+    def report(self, builder, number):
+        chunks = self.query("SELECT content, compressed FROM logchunks JOIN logs ON logid = logs.id "
+                            "JOIN steps ON stepid = steps.id WHERE buildid = ? AND logs.name = 'report.json' "
+                            "ORDER BY first_line", self.builds(builder)[number - 1][0])
+        return json.loads(b"\n".join(zlib.decompress(text) if is_packed else text for text, is_packed in chunks))
 
 
 def is_alive(pid):

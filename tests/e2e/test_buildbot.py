@@ -5,7 +5,7 @@ import pytest
 
 from buildmaster import Buildmaster, free_port, is_alive, wait_for
 from conftest import write
-from projects import CMAKE, part, project
+from projects import CMAKE, llc, llvm_project, part, project
 
 SUCCESS, WARNINGS, FAILURE, SKIPPED, CANCELLED = 0, 1, 2, 3, 6
 BUILD = "cmake -G Ninja -B ../llvm-build -DCMAKE_RUNTIME_OUTPUT_DIRECTORY=bin && ninja -C ../llvm-build tool"
@@ -46,24 +46,35 @@ def stalled(folder):
     return int(pid), place
 
 
-def test_a_push_breaks_a_check_and_the_build_names_the_commit(repo, master, tmp_path):
-    repo.commit(stalling(tmp_path))
-    suite = write(tmp_path / "track.toml", f'repo = "{repo.path}"\n[[check]]\nname = "smoke"\ncommand = ["tool"]\n')
-    master.start(["one"], REPOSITORY=str(repo.path), BUILD=BUILD, TEST=["tool"], SUITE=str(suite))
-    master.force("llc")
+def test_with_no_arguments_a_failed_check_llvm_names_the_commit(repo, master, tmp_path):
+    repo.commit(llvm_project())
+    suite = write(tmp_path / "track.toml", f'repo = "{repo.path}"\n[[check]]\nname = "smoke"\ncommand = "llc -mul"\n')
+    master.start(["one"], REPOSITORY=str(repo.path), ON_PUSH=["check-llvm"], SUITE=str(suite))
+    master.force("check-llvm")
     master.force("track")
-    result, _, steps = master.finished("llc", 1)
+    result, _, steps = master.finished("check-llvm", 1)
     assert (result, steps["bisect"][0], master.finished("track", 1)[0]) == (SUCCESS, SKIPPED, SUCCESS)
 
-    repo.git("checkout", "-qb", "work")
+    # A pull request. Its merge base is not the builder's last green build, and the worker's clone lacks that branch.
+    repo.git("checkout", "-qb", "next")
+    base = repo.commit()
+    repo.git("checkout", "-qb", "proposed")
+    culprit = repo.commit(llc("-mul"))
     repo.commit()
-    culprit = repo.commit({"part1.c": part(1, faults=1)})
-    repo.commit({"part2.c": part(2, version=1)})
-    repo.git("push", "-q", ".", "work:main")
-    result, properties, steps = master.finished("llc", 2)
+    repo.git("checkout", "-q", "--detach", base)
+    repo.git("merge", "-q", "--no-ff", "proposed")
+    repo.git("update-ref", "refs/pull/7/merge", "HEAD")
+    master.force("check-llvm", branch="refs/pull/7/merge", basename="next")
+    assert master.finished("check-llvm", 2)[1]["bisect_culprit"] == culprit
+    assert master.report("check-llvm", 2)["range"]["good"] == base
+
+    repo.git("push", "-q", ".", "proposed:main")
+    result, properties, steps = master.finished("check-llvm", 3)
     assert (result, properties["bisect_culprit"], properties["bisect_author"]) == (FAILURE, culprit, "Test author")
     assert steps["bisect"] == (SUCCESS, f"cause: {culprit[:12]} by Test author")
-    assert {("report.json",), ("report.html",)} <= set(master.query("SELECT name FROM logs WHERE num_lines > 1"))
+    assert ("report.html",) in master.query("SELECT name FROM logs WHERE num_lines > 1")
+    report = master.report("check-llvm", 3)
+    assert (report["range"]["good"], report["findings"][0]["recipes"]) == (repo.commits[0], ["LLVM :: X86/mul.ll"])
 
     master.force("track")
     result, properties, _ = master.finished("track", 2)

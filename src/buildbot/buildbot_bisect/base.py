@@ -62,14 +62,19 @@ class BisectCommand(buildstep.ShellMixin, buildstep.BuildStep):
     def getResultSummary(self) -> dict[str, str]:
         return {"step": "skipped" if self.summary == "starting" else self.summary}
 
-    async def call(self, *arguments: object, stdin: Optional[str] = None) -> tuple[int, str]:
-        """Returns Buildbot's result for the exit status, and the standard output."""
-        command = await self.makeRemoteShellCommand(command=[self.program, *map(str, arguments)], collectStdout=True,
+    async def run_program(self, *words: object, stdin: Optional[str] = None) -> tuple[int, str]:
+        """Returns the exit status and the standard output."""
+        command = await self.makeRemoteShellCommand(command=list(map(str, words)), collectStdout=True,
                                                     initialStdin=stdin)
         await self.runCommand(command)
         if self.stopped:
             raise buildstep.BuildStepCancelled()
-        return RESULT_OF_STATUS.get(command.rc, results.EXCEPTION), command.stdout
+        return command.rc, command.stdout
+
+    async def call(self, *arguments: object, stdin: Optional[str] = None) -> tuple[int, str]:
+        """Returns Buildbot's result for bisect's exit status, and the standard output."""
+        status, output = await self.run_program(self.program, *arguments, stdin=stdin)
+        return RESULT_OF_STATUS.get(status, results.EXCEPTION), output
 
     async def call_for_file(self, command: str, option: str, *arguments: object,
                             stdin: Optional[str] = None) -> tuple[int, str]:

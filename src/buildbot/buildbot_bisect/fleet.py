@@ -7,6 +7,7 @@ from buildbot.process.properties import Properties
 from twisted.internet import defer
 
 from buildbot_bisect.base import BisectCommand, Json
+from buildbot_bisect.checkout import checkout_folder
 from buildbot_bisect.history import revision_in
 from buildbot_bisect.single import Bisect
 
@@ -96,12 +97,13 @@ class BisectProbe(BisectCommand):
     renderables = ["repo"]
     flunkOnFailure = True
 
-    def __init__(self, *, repo: str = ".", **kwargs: Any) -> None:
+    def __init__(self, *, repo: Optional[str] = None, **kwargs: Any) -> None:
         self.repo = repo
         super().__init__(**kwargs)
 
     async def work(self) -> int:
-        result, answer = await self.call_for_json("probe", f"--repo={self.repo}", *self.extra_args, "-",
+        repo = self.repo or checkout_folder(self, "")
+        result, answer = await self.call_for_json("probe", f"--repo={repo}", *self.extra_args, "-",
                                                   stdin=self.getProperty("bisect_probe", ""))
         if answer:
             self.setProperty("bisect_result", json.dumps(answer), self.name)

@@ -6,7 +6,9 @@ from buildbot import config
 from buildbot.process import results
 
 from buildbot_bisect.base import BisectCommand, Json
+from buildbot_bisect.checkout import base_of_pull_request, checkout_folder, merge_base
 from buildbot_bisect.history import last_good_revision, revision_in
+from buildbot_bisect.lit_log import send_lit_log
 from buildbot_bisect.worker_build import latest_ninja_build
 
 
@@ -26,37 +28,57 @@ def summary_of(report: Json) -> str:
 
 
 class Bisect(BisectCommand):
-    """After a failure, finds the commit between the builder's last good revision and this one."""
+    """After a failure, finds the commit between the builder's last good revision and this one.
+
+    Unless it is told what to run, it takes the tests that lit has reported as failed in this build.
+    """
 
     name = "bisect"
     renderables = ["test", "recipe", "script", "repo", "good", "bad", "post", "build_dir"]
     alwaysRun = True  # the step that failed usually halts the build
 
     def __init__(self, *, command: Union[str, Sequence[str], None] = None, recipe: Optional[str] = None,
-                 script: Optional[str] = None, repo: str = ".", good: Optional[str] = None, bad: Optional[str] = None,
-                 codebase: str = "", post: Optional[str] = None, build_dir: Union[str, bool] = True,
-                 **kwargs: Any) -> None:
-        if sum(given is not None for given in (command, recipe, script)) != 1:
-            config.error(f"{type(self).__name__} needs exactly one of command, recipe and script")
+                 script: Optional[str] = None, repo: Optional[str] = None, good: Optional[str] = None,
+                 bad: Optional[str] = None, codebase: str = "", post: Optional[str] = None,
+                 build_dir: Union[str, bool] = True, **kwargs: Any) -> None:
+        if sum(given is not None for given in (command, recipe, script)) > 1:
+            config.error(f"{type(self).__name__} takes only one of command, recipe and script")
         self.test, self.recipe, self.script = command, recipe, script
         self.repo, self.good, self.bad, self.codebase, self.post = repo, good, bad, codebase, post
         self.build_dir = build_dir
         kwargs.setdefault("doStepIf", is_wanted)
         super().__init__(**kwargs)
 
-    async def search_arguments(self) -> Optional[list[str]]:
-        """None if there is no range. Values follow `=`, so that a form's text cannot become an option."""
-        bad = self.bad or self.getProperty("bisect_bad") or revision_in(self.getProperty("got_revision"), self.codebase)
-        good = self.good or self.getProperty("bisect_good") or await last_good_revision(self, self.codebase)
-        if not good or not bad or good == bad:
-            self.show("it passed at this same revision" if good and bad else "no good revision is known to start from")
-            return None
-        arguments = [f"--repo={self.repo}", f"--good={good}", f"--bad={bad}", *self.extra_args]
-        if self.post:
-            arguments.append(f"--post={self.post}")
+    async def what_to_run(self) -> Optional[list[str]]:
         if self.test is not None:
-            return [*arguments, "--", *([self.test] if isinstance(self.test, str) else self.test)]
-        return [*arguments, str(self.recipe) if self.script is None else f"--script={self.script}"]
+            return ["--", *([self.test] if isinstance(self.test, str) else self.test)]
+        if self.script is not None:
+            return [f"--script={self.script}"]
+        recipe = self.recipe or await send_lit_log(self)
+        return [str(recipe)] if recipe else None
+
+    async def good_end(self, repo: str, bad: str) -> Optional[str]:
+        if given := self.good or self.getProperty("bisect_good"):
+            return str(given)
+        # The builder's earlier builds are of other pull requests, or of what this one has since replaced.
+        if base := base_of_pull_request(self):
+            return await merge_base(self, repo, bad, base)
+        return await last_good_revision(self, self.codebase)
+
+    async def search_arguments(self) -> Optional[list[str]]:
+        """None if there is nothing to search. Values follow `=`, so that a form's text cannot become an option."""
+        test = await self.what_to_run()
+        if not test:
+            self.show("no lit test has failed, and no command is given")
+            return None
+        repo = self.repo or checkout_folder(self, self.codebase)
+        bad = self.bad or self.getProperty("bisect_bad") or revision_in(self.getProperty("got_revision"), self.codebase)
+        good = await self.good_end(repo, bad) if bad else None
+        if not good or good == bad:
+            self.show("it passed at this same revision" if good else "no good revision is known to start from")
+            return None
+        post = [f"--post={self.post}"] if self.post else []
+        return [f"--repo={repo}", f"--good={good}", f"--bad={bad}", *self.extra_args, *post, *test]
 
     async def search(self, arguments: list[str]) -> tuple[int, Json]:
         if self.build_dir and not any(str(word).startswith("--build-dir") for word in self.extra_args):
