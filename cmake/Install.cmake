@@ -13,7 +13,7 @@ install(FILES "${PROJECT_BINARY_DIR}/bisect.bash" DESTINATION "${CMAKE_INSTALL_D
 # The program has its own copy of these two; they are here to be read and copied.
 install(DIRECTORY recipes/library/ DESTINATION "${CMAKE_INSTALL_DATADIR}/bisect/recipes")
 install(FILES src/report/report.schema.json DESTINATION "${CMAKE_INSTALL_DATADIR}/bisect")
-install(DIRECTORY src/buildbot DESTINATION "${CMAKE_INSTALL_DATADIR}/bisect" REGEX "__pycache__|egg-info|/build$" EXCLUDE)
+install(DIRECTORY src/buildbot src/action DESTINATION "${CMAKE_INSTALL_DATADIR}/bisect" REGEX "__pycache__|egg-info|/build$" EXCLUDE)
 install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
