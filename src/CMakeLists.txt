@@ -3,7 +3,6 @@ target_compile_definitions(bisect_store PUBLIC BISECT_VERSION="${PROJECT_VERSION
 bisect_layer(bisect_report FOLDERS report USES bisect_store)
 bisect_embed(bisect_report schema_files "${CMAKE_CURRENT_SOURCE_DIR}/report" "*.schema.json")
 bisect_embed(bisect_report template_files "${CMAKE_CURRENT_SOURCE_DIR}/report/templates" "*")
-target_include_directories(bisect_report SYSTEM PRIVATE "${MUSTACHE_INCLUDE_DIR}")
 bisect_layer(bisect_probe FOLDERS supply prove probe hints altered search USES bisect_store bisect_builders bisect_recipes)
 bisect_layer(bisect_run FOLDERS explain manual run fleet USES bisect_probe)
 bisect_layer(bisect_track FOLDERS track USES bisect_run bisect_report)

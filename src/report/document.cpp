@@ -3,19 +3,14 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
-#include <kainjow/mustache.hpp>
+#include <array>
 
-#include "bisect/base/error.h"
 #include "bisect/base/text.h"
+#include "src/report/template.h"
 
 namespace bisect {
 
-// The files in templates/, which are compiled into the program: name -> text.
-const std::map<std::string, std::string>& template_files();
-
 namespace {
-
-namespace mustache = kainjow::mustache;
 
 constexpr size_t longest_span = 1000;
 constexpr size_t label_width = 11;
@@ -87,68 +82,6 @@ Report sections_view(const Document& document) {
       blocks.push_back(std::visit([](const auto& one) { return block_view(one); }, block));
   }
   return sections;
-}
-
-// The library would parse a partial again each time that it is used.
-std::string with_partials(const std::string& name) {
-  static const RE2 partial(R"(\{\{>([\w.]+)\}\})");
-  std::string text = template_files().at(name);
-  for (std::string inner; RE2::PartialMatch(text, partial, &inner);) {
-    std::string part = template_files().at(inner);
-    part.pop_back();
-    text = replace_all(text, "{{>" + inner + "}}", part);
-  }
-  return text;
-}
-
-// By mustache's rules a line with only a section's tag leaves no trace. The library keeps some of those, and
-// drops some empty lines, so it is given no line ends at all.
-std::string on_one_line(std::string text) {
-  static const RE2 lone_tag(R"((?m)^(\{\{[#^/]\w+\}\})\n)");
-  RE2::GlobalReplace(&text, lone_tag, "\\1");
-  return replace_all(text, "\n", "{{{new_line}}}");
-}
-
-mustache::mustache parsed(const std::string& name) {
-  mustache::mustache result(on_one_line(with_partials(name)));
-  if (!result.is_valid()) throw MachineError("the template {} is wrong: {}", name, result.error_message());
-  if (name.ends_with(".md")) result.set_custom_escape(code_span);
-  if (name.ends_with(".txt")) result.set_custom_escape([](const std::string& text) { return text; });
-  return result;
-}
-
-mustache::data data_of(const Report& view) {
-  if (view.is_object()) {
-    mustache::data object;
-    for (const auto& [key, value] : view.get_ref<const Report::object_t&>()) object[key] = data_of(value);
-    return object;
-  }
-  if (view.is_array()) {
-    mustache::data list(mustache::data::type::list);
-    // Its own push_back copies the whole tree below.
-    auto& items = const_cast<mustache::list&>(list.list_value());
-    items.reserve(view.size());
-    for (const auto& item : view) items.push_back(data_of(item));
-    return list;
-  }
-  if (view.is_number()) return view.dump();
-  if (view.is_string() && !view.get_ref<const std::string&>().empty())
-    return printable(view.get_ref<const std::string&>());
-  return view == true;
-}
-
-// A template's suffix decides how {{value}} is escaped: in .html as HTML, and in .md as a code span. Every
-// value is made printable first, and "" counts as false.
-std::string render_template(const std::string& name, const Report& view) {
-  // Rendering changes a template, and the thread that speaks a run's last words renders too.
-  thread_local std::map<std::string, mustache::mustache> templates;
-  if (!templates.contains(name)) templates.emplace(name, parsed(name));
-  std::string text;
-  const mustache::mustache::render_handler add = [&](const std::string& part) { text += part; };
-  mustache::data data = data_of(view);
-  data.set("new_line", "\n");
-  templates.at(name).render(data, add);
-  return text;
 }
 
 }  // namespace
