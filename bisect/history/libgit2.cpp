@@ -28,8 +28,8 @@ void start() {
     git_libgit2_opts(GIT_OPT_ENABLE_STRICT_HASH_VERIFICATION, 0);
     // The check guards against running another user's hooks and filters, and we run none.
     git_libgit2_opts(GIT_OPT_SET_OWNER_VALIDATION, 0);
-    // Neither changes how objects and references are read, which is all that we do to a user's repository.
-    std::array<const char*, 2> extensions{"worktreeconfig", "partialclone"};
+    // None changes how objects and references are read, which is all that we do to a user's repository.
+    std::array extensions{"worktreeconfig", "partialclone", "relativeworktrees", "preciousobjects"};
     git_libgit2_opts(GIT_OPT_SET_EXTENSIONS, extensions.data(), extensions.size());
   });
 }

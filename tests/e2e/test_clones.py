@@ -31,9 +31,14 @@ def test_kinds_of_clone(repo, bisect, options):
     assert found(report) == [("cause", repo.commits[6])] and snapshot(path) == before
 
 
-def test_a_linked_worktree_that_is_dirty(repo, bisect, by_state, tmp_path):
+def test_a_linked_worktree_that_is_relative_and_dirty(repo, bisect, by_state, tmp_path):
     commits = repo.states("ggbb")
     repo.git("worktree", "add", "-q", "--detach", tmp_path / "linked")
+    # What --relative-paths does, from git 2.48 on.
+    (tmp_path / "linked/.git").write_text(f"gitdir: ../{repo.path.name}/.git/worktrees/linked\n")
+    (repo.path / ".git/worktrees/linked/gitdir").write_text("../../../../linked/.git\n")
+    repo.git("config", "core.repositoryformatversion", "1")
+    repo.git("config", "extensions.relativeWorktrees", "true")
     (tmp_path / "linked/state").write_text("g")
     report = bisect("run", "--repo", tmp_path / "linked", "--good", "HEAD~3", "--bad", "HEAD", *by_state)
     assert found(report) == [("cause", commits[2])]
