@@ -7,6 +7,7 @@
 
 #include "bisect/base/interrupt.h"
 #include "bisect/history/libgit2.h"
+#include "bisect/history/reverts.h"
 
 namespace bisect {
 namespace {
@@ -20,6 +21,39 @@ std::pair<std::vector<int>, int> release_order(const std::string& dotted, const 
   std::vector<int> numbers;
   for (const auto& part : split(dotted, '.')) numbers.push_back(std::stoi(part));
   return {numbers, candidate.empty() ? 1000 : std::stoi(candidate)};
+}
+
+using Children = std::unordered_multimap<std::string, std::string>;
+
+// With the roots themselves; parents come before their children.
+Words descendants_of(const Words& roots, const Children& children) {
+  Words finished;
+  std::unordered_set<std::string> visited;
+  std::vector<std::pair<std::string, bool>> stack;  // whether its children are done
+  for (const auto& root : roots) stack.emplace_back(root, false);
+  while (!stack.empty()) {
+    const auto [id, is_done] = std::move(stack.back());
+    stack.pop_back();
+    if (is_done) finished.push_back(id);
+    if (is_done || !visited.insert(id).second) continue;
+    stack.emplace_back(id, true);
+    for (auto [child, end] = children.equal_range(id); child != end; ++child)
+      stack.emplace_back(child->second, false);
+  }
+  std::reverse(finished.begin(), finished.end());
+  return finished;
+}
+
+// The commits that bring a change in or take it out, by their places: whether it is there afterwards.
+std::map<size_t, bool> turns_of(const Words& landings, const std::vector<const Revision*>& commits) {
+  std::map<size_t, bool> turns;
+  for (size_t at = 0; at < commits.size(); ++at) {
+    if (has(landings, commits[at]->id)) turns[at] = true;
+  }
+  for (const auto& [by, to, undoes] : references_among(commits)) {
+    if (turns.contains(to)) turns.emplace(by, turns.at(to) != undoes);
+  }
+  return turns;
 }
 
 }  // namespace
@@ -40,7 +74,8 @@ Words releases_containing(const Repository& repository, const Revision& commit) 
     }
   }
 
-  std::unordered_multimap<std::string, std::string> children;
+  Children children;
+  std::unordered_map<std::string, Revision> telling{{commit.id, commit}};  // may bring it in or take it out
   std::unordered_set<std::string> visited{commit.id};
   Words holders{commit.id};
   while (!pending.empty()) {
@@ -50,19 +85,25 @@ Words releases_containing(const Repository& repository, const Revision& commit) 
     if (!visited.insert(id).second) continue;
     const Revision revision = repository.commit(id);
     if (revision.time < commit.time - clock_slack) continue;
-    if (contains(revision.message, "cherry picked from commit " + commit.id)) holders.push_back(id);
+    const bool is_pick = contains(revision.message, "cherry picked from commit " + commit.id);
+    if (is_pick) holders.push_back(id);
+    if (is_pick || may_refer_to_another(revision) || have_same_title(revision, commit))
+      telling.emplace(id, revision);
     for (const auto& parent : revision.parents) children.emplace(parent, id);
     append(pending, revision.parents);
   }
-  std::unordered_set<std::string> holds(holders.begin(), holders.end());
-  for (size_t next = 0; next < holders.size(); ++next) {
-    for (auto [child, end] = children.equal_range(holders[next]); child != end; ++child) {
-      if (holds.insert(child->second).second) holders.push_back(child->second);
-    }
+  std::vector<const Revision*> commits;
+  for (const auto& id : descendants_of(holders, children)) {
+    if (telling.contains(id)) commits.push_back(&telling.at(id));
+  }
+  // Each branch has its own reverts and relands, and the last that a tag descends from decides.
+  std::unordered_map<std::string, bool> holds;
+  for (const auto& [place, is_there] : turns_of(holders, commits)) {
+    for (const auto& id : descendants_of({commits[place]->id}, children)) holds[id] = is_there;
   }
   Words names;
   for (const auto& [order, tag] : tags) {
-    if (holds.contains(tag.second)) names.push_back(tag.first);
+    if (holds[tag.second]) names.push_back(tag.first);
   }
   return names;
 }

@@ -6,6 +6,7 @@
 namespace bisect {
 
 // The release tags that descend from the commit or from a `cherry-pick -x` of it, lowest version first.
+// Those in which it is reverted, and not landed again, are left out.
 Words releases_containing(const Repository& repository, const Revision& commit);
 
 // What `git rev-list --reverse --topo-order TIP --not HIDDEN...` gives.

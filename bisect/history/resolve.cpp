@@ -6,6 +6,7 @@
 
 #include "bisect/base/error.h"
 #include "bisect/base/interrupt.h"
+#include "bisect/history/pull_requests.h"
 
 namespace bisect {
 namespace {
@@ -155,6 +156,7 @@ std::string resolve_revision(const Repository& repository, const std::string& ty
   if (text.empty())
     throw UsageError("a revision is empty. Give a hash, a tag, a branch, a version or a date.");
   if (auto id = find_branch(repository, text)) return *id;
+  if (auto id = find_pull_request(repository, text)) return *id;
   if (has(Words{"trunk", "main", "master", "tip", "tot"}, lower_case(text))) return main_line(repository);
   if (const auto time = parse_date(text)) return commit_at(repository, *time, text);
   if (auto id = repository.rev_parse("llvmorg-" + text)) return *id;

@@ -3,90 +3,216 @@
 #include <re2/re2.h>
 
 #include <map>
+#include <set>
 
 #include "bisect/base/text.h"
 
 namespace bisect {
 namespace {
 
-// The hash after "This reverts commit", perhaps abbreviated; or "".
-std::string reverted_by(const Revision& commit) {
-  static const RE2 revert(R"(This reverts commit\s+([0-9a-f]{7,40}))", RE2::Latin1);
-  std::string hash;
-  RE2::PartialMatch(commit.message, revert, &hash);
-  return hash;
-}
+// After "Reland", words may follow a title that has no quotes. A shorter start could be anybody's title.
+constexpr size_t shortest_unquoted_title = 16;
 
-bool refers_to(const Revision& later, const Revision& earlier) {
-  static const RE2 verb(R"(^(?i:revert|re-?land|re-?apply|re-?commit))", RE2::Latin1);
-  const std::string hash = reverted_by(later);
-  return (!hash.empty() && earlier.id.starts_with(hash)) ||
-         (!earlier.subject.empty() && RE2::PartialMatch(later.subject, verb) &&
-          contains(later.subject, earlier.subject));
-}
-
-// Without the number that GitHub adds, which differs from one landing to the next.
+// Without the numbers that GitHub adds, which differ from one landing to the next.
 std::string title_of(std::string subject) {
-  static const RE2 ending(R"(\.?( \(#\d+\))*$)", RE2::Latin1);
-  RE2::Replace(&subject, ending, "");
+  static const RE2 extras(R"( ?\(#\d+\)|["'`.,:])", RE2::Latin1);
+  RE2::GlobalReplace(&subject, extras, "");
   return subject;
 }
 
-// What the subject of a revert or a relanding may call an earlier commit.
-Words names_in(const std::string& subject) {
-  static const RE2 quoted(R"re("(.+)")re", RE2::Latin1);
-  static const RE2 number(R"(\b(r\d{5,})\b)", RE2::Latin1);
-  static const RE2 rest(R"(^\S+ (.+))", RE2::Latin1);
-  Words names;
-  for (const RE2* pattern : {&number, &quoted, &rest}) {
-    if (std::string name; RE2::PartialMatch(subject, *pattern, &name)) names.push_back(title_of(name));
-  }
-  return names;
+// The hashes and numbers in a text, as "abcdef0", "#101" and "r302469".
+Words ids_in(re2::StringPiece text) {
+  static const RE2 id(R"((?:#|/pull/)(\d+)|\b([0-9a-f]{7,40}|r\d{5,})\b)", RE2::Latin1);
+  Words ids;
+  std::string number;
+  for (std::string other; RE2::FindAndConsume(&text, id, &number, &other);)
+    ids.push_back(number.empty() ? other : "#" + number);
+  return ids;
 }
+
+// What one message says.
+struct Statement {
+  bool undoes = false;  // these two are by its subject
+  bool redoes = false;
+  std::string rest;  // of the subject, after the verb
+
+  // As in "This reverts commit abcdef0" and "Relands #101 and #102".
+  struct Named {
+    std::string id;
+    bool undoes = false;
+  };
+  std::vector<Named> named;
+
+  explicit Statement(const Revision& commit) {
+    static const std::string verb =
+        R"((?i:(revert)(?:s|ed|ing)?|re-?(?:lands?|appl(?:y|ies)|commits?|submits?)))";
+    static const std::string id =
+        R"((?:[\w./-]*#\d+|https?://\S+/(?:pull/\d+|commit/[0-9a-f]+)|[0-9a-f]{7,40}\b|r\d{5,}))";
+    static const RE2 subject(R"((?:\[[^]]*\] *|[\w/-]+: )*?(?i:temporarily )?)" + verb + R"(\b:? *(.*))",
+                             RE2::Latin1);
+    static const RE2 sentence(R"((?m)(?:^(?:\[[^]\n]*\] *)*|\bThis (?:(?:also|commit|change|patch|PR) )?))" +
+                                  verb + R"((?:\s+(?:commits?|PRs?|of))?:?\s+((?:)" + id +
+                                  R"((?:,?\s+and|,)?\s*)+))",
+                              RE2::Latin1);
+    std::string revert;
+    if (RE2::FullMatch(commit.subject, subject, &revert, &rest)) {
+      undoes = !revert.empty();
+      redoes = !undoes;
+    }
+    re2::StringPiece message(commit.message);
+    for (std::string list; RE2::FindAndConsume(&message, sentence, &revert, &list);) {
+      for (const auto& one : ids_in(list)) named.push_back({one, !revert.empty() && !redoes});
+    }
+  }
+
+  // What the subject may call the commit, the most telling first.
+  [[nodiscard]] Words titles() const {
+    static const RE2 quotes(R"re("(.+)")re", RE2::Latin1);
+    Words found;
+    if (std::string quoted; RE2::PartialMatch(rest, quotes, &quoted)) found = {quoted, title_of(quoted)};
+    const std::string title = title_of(rest);
+    found.push_back(title);
+    for (size_t end = title.size(); end-- > shortest_unquoted_title;) {
+      if (redoes && title[end] == ' ') found.push_back(title.substr(0, end));
+    }
+    return found;
+  }
+};
+
+// The commits that have been read, under all that a later one may call them.
+class EarlierCommits {
+ public:
+  void add(const Revision& commit, size_t place) {
+    static const RE2 subversion(R"(git-svn-id: \S+@(\d+))", RE2::Latin1);
+    by_id_[commit.id] = by_title_[commit.subject] = by_title_[title_of(commit.subject)] = place;
+    const std::string& number = numbers_.emplace_back(pull_request_of(commit));
+    // A commit that was landed again by hand may have kept the first one's number.
+    if (!number.empty()) by_id_.emplace("#" + number, place);
+    if (std::string old; RE2::PartialMatch(commit.message, subversion, &old)) by_id_["r" + old] = place;
+  }
+
+  [[nodiscard]] std::optional<size_t> with_id(const std::string& id) const {
+    const auto found = by_id_.lower_bound(id);
+    if (found == by_id_.end()) return std::nullopt;
+    const bool is_hash = !id.starts_with('#') && !id.starts_with('r');
+    if (found->first == id || (is_hash && found->first.starts_with(id))) return found->second;
+    return std::nullopt;
+  }
+
+  // The latest.
+  [[nodiscard]] std::optional<size_t> with_title(const std::string& title) const {
+    const auto found = by_title_.find(title);
+    return title.empty() || found == by_title_.end() ? std::nullopt : std::optional(found->second);
+  }
+
+  // Titles repeat, so a revert that gives numbers means no pull request that has another.
+  [[nodiscard]] std::optional<size_t> by_title_in(const Statement& said, const Revision& commit) const {
+    Words numbers = ids_in(commit.message);
+    std::erase_if(numbers, [&](const std::string& id) {
+      return !id.starts_with('#') || id == "#" + pull_request_of(commit);
+    });
+    for (const auto& title : said.titles()) {
+      const auto place = with_title(title);
+      if (!place) continue;
+      const std::string& number = numbers_[*place];
+      if (said.redoes || numbers.empty() || number.empty() || has(numbers, "#" + number)) return place;
+    }
+    return std::nullopt;
+  }
+
+  // As in `Reapply "Fold, now with a test" (#102) (#103)`. The last number is the outermost.
+  [[nodiscard]] std::optional<size_t> by_number_in(const Statement& said) const {
+    static const RE2 number(R"(\((#\d+)\)|\b(r\d{5,})\b)", RE2::Latin1);
+    std::optional<size_t> meant;
+    re2::StringPiece rest(said.rest);
+    std::string pull_request;
+    for (std::string old; RE2::FindAndConsume(&rest, number, &pull_request, &old);) {
+      if (const auto place = with_id(pull_request + old)) meant = place;
+    }
+    return meant;
+  }
+
+ private:
+  std::map<std::string, size_t> by_id_;
+  std::map<std::string, size_t> by_title_;
+  Words numbers_;
+};
 
 }  // namespace
 
-std::vector<Revert> reverts_among(const std::vector<const Revision*>& commits) {
-  static const RE2 undoes(R"(^(\[[^]]*\] *)*(?i:(temporarily )?revert))", RE2::Latin1);
-  static const RE2 redoes(R"(^(\[[^]]*\] *)*(?i:re-?(land|apply|commit|submit)))", RE2::Latin1);
-  static const RE2 subversion(R"(git-svn-id: \S+@(\d+))", RE2::Latin1);
-  std::map<std::string, size_t> by_hash;
-  std::map<std::string, size_t> by_name;  // the latest that has it
-  std::vector<Revert> reverts;
+std::string pull_request_of(const Revision& commit) {
+  static const RE2 merged(R"(^(?:Merge pull request|Auto merge of) #(\d+)\b|\(#(\d+)\)$)", RE2::Latin1);
+  std::string of_merge;
+  std::string of_squash;
+  RE2::PartialMatch(commit.subject, merged, &of_merge, &of_squash);
+  return of_merge + of_squash;
+}
+
+bool may_refer_to_another(const Revision& commit) {
+  const Statement said(commit);
+  return said.undoes || said.redoes || !said.named.empty();
+}
+
+bool have_same_title(const Revision& a, const Revision& b) {
+  return title_of(a.subject) == title_of(b.subject);
+}
+
+std::vector<CommitReference> references_among(const std::vector<const Revision*>& commits) {
+  std::vector<CommitReference> references;
+  EarlierCommits earlier;
+  std::set<size_t> reverts;
+  std::set<size_t> reverted;
   for (size_t at = 0; at < commits.size(); ++at) {
     const Revision& commit = *commits[at];
-    const std::string hash = reverted_by(commit);
-    const bool says_revert = RE2::PartialMatch(commit.subject, undoes);
-    Words names;
-    const bool says_again = RE2::PartialMatch(commit.subject, redoes);
-    if (says_revert || says_again) names = names_in(commit.subject);
-    if (!says_revert) names.push_back(title_of(commit.subject));
-    std::optional<size_t> meant;
-    for (const auto& name : names) {
-      if (!meant && by_name.contains(name)) meant = by_name.at(name);
+    const Statement said(commit);
+    std::map<size_t, bool> meant;  // whether it is undone
+    // A reland that gives the hash or the number of a revert undoes that revert.
+    for (const auto& [id, undoes] : said.named) {
+      if (const auto place = earlier.with_id(id)) meant.emplace(*place, undoes || reverts.contains(*place));
     }
-    if (const auto found = by_hash.lower_bound(hash);
-        !hash.empty() && found != by_hash.end() && found->first.starts_with(hash))
-      meant = found->second;
+    if (meant.empty() && (said.undoes || said.redoes)) {
+      if (const auto place = earlier.by_title_in(said, commit)) {
+        meant[*place] = said.undoes;
+      } else if (const auto numbered = earlier.by_number_in(said)) {
+        meant[*numbered] = said.undoes || reverts.contains(*numbered);
+      }
+    }
+    const auto namesake = earlier.with_title(title_of(commit.subject));
+    if (meant.empty() && namesake && reverted.contains(*namesake)) meant[*namesake] = false;
 
-    const bool is_revert = says_revert || (!hash.empty() && !says_again);
-    const auto relanded = std::find_if(reverts.begin(), reverts.end(), [&](const Revert& earlier) {
-      return !earlier.relanded_by && (meant == earlier.by || (!is_revert && meant == earlier.of));
-    });
-    if (relanded != reverts.end()) {
-      relanded->relanded_by = at;
-    } else if (is_revert && meant) {
-      reverts.push_back({*meant, at});
+    if (said.undoes) reverts.insert(at);
+    for (const auto& [place, undoes] : meant) {
+      references.push_back({at, place, undoes});
+      if (undoes) reverted.insert(place);
+      if (undoes && !reverts.contains(place)) reverts.insert(at);
     }
-    by_hash[commit.id] = by_name[title_of(commit.subject)] = at;
-    if (std::string number; RE2::PartialMatch(commit.message, subversion, &number))
-      by_name["r" + number] = at;
+    earlier.add(commit, at);
   }
-  return reverts;
+  return references;
 }
 
 bool reverts_or_relands(const Revision& a, const Revision& b) {
-  return a.id != b.id && (refers_to(a, b) || refers_to(b, a));
+  const auto refers = [](const Revision& later, const Revision& earlier) {
+    return may_refer_to_another(later) && !references_among({&earlier, &later}).empty();
+  };
+  return a.id != b.id && (refers(a, b) || refers(b, a));
+}
+
+std::vector<Revert> reverts_among(const std::vector<const Revision*>& commits) {
+  std::vector<Revert> reverts;
+  for (const auto& [by, to, undoes] : references_among(commits)) {
+    size_t landing = to;  // a message may name any landing of a change, and means the latest
+    bool relands = !undoes;
+    for (Revert& earlier : reverts) {
+      if (undoes ? earlier.by == to : earlier.of == landing) {
+        relands = true;
+        earlier.relanded_by = earlier.relanded_by.value_or(by);
+      }
+      if (earlier.of == landing) landing = earlier.relanded_by.value_or(landing);
+    }
+    if (!relands) reverts.push_back({landing, by});
+  }
+  return reverts;
 }
 
 }  // namespace bisect

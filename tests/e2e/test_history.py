@@ -65,13 +65,19 @@ def test_a_failure_as_old_as_the_history(repo, bisect, by_state):
 
 def test_find_all_follows_reverts_and_relands(repo, bisect, by_state):
     repo.states("gggg")
-    landed = repo.commit({"state": "b"}, "Be clever")
+    landed = repo.commit({"state": "b"}, "Be clever (#101)")
     repo.states("bb")
-    reverted = repo.commit({"state": "g"}, f'Revert "Be clever"\n\nThis reverts commit {landed}.')
-    relanded = repo.commit({"state": "b"}, 'Reland "Be clever"')
+    reverted = repo.commit({"state": "g"}, 'Revert "Be clever" (#102)\n\nReverts example/compiler#101')
+    relanded = repo.commit({"state": "b"}, 'Reapply "Be clever" (#102) (#103)')
     repo.states("bbbbbbbbb")
-    report = bisect("run", *repo.ends(), "--find", "all", *by_state)
+    for number, commit in enumerate([landed, reverted, relanded]):
+        repo.git("tag", f"v{number}.0", commit)
+    repo.git("checkout", "-q", "v0.0")
+    repo.git("tag", "v0.1", repo.commit())
+    repo.git("tag", "v0.2", repo.commit({"state": "g"}, f"Take it back\n\nThis reverts commit {landed}."))
+    report = bisect("run", *repo.ends(0, -3), "--find", "all", *by_state)
     assert found(report) == [("cause", landed), ("fix", reverted), ("cause", relanded)]
+    assert [one["releases"] for one in report["findings"]] == [["v0.0", "v0.1", "v2.0"], ["v1.0"], ["v2.0"]]
 
 
 def test_a_release_tag_goes_through_the_merge_base(repo, bisect, by_state):
@@ -148,6 +154,18 @@ def test_revisions_as_people_type_them(repo, bisect, by_state, monkeypatch):
         assert list(verdicts(bisect("check", "--repo", repo.path, "--bad", typed, *by_state))) == [commit], typed
     for typed, words in {"15.0.7": "no revision '15.0.7'", "mian": "Did you mean 'main'", "2020-01-01": "starts at",
                          "clang version 16.0.0git": "development version", "03/05/2023": "YYYY-MM-DD"}.items():
+        assert words in bisect.refuses("check", "--repo", repo.path, "--bad", typed, *by_state)
+
+
+def test_pull_requests_as_revisions(repo, bisect, by_state):
+    repo.git("remote", "add", "origin", "git@github.com:me/compiler.git")
+    c = [repo.commit({"state": "g"}, subject) for subject in (
+        "Start (#1)", "Fold (#10)", 'Revert "Fold (#10)" (#11)', "Fold (#10)", "Merge pull request #12 from me/x", "Open")]
+    repo.git("update-ref", "refs/pull/13/head", c[5])
+    for typed, commit in {"#1": c[0], "#10": c[1], "example/compiler#11": c[2], "#12^": c[3], "#13": c[5],
+                          "https://github.com/example/compiler/pull/10/files#diff-1": c[1]}.items():
+        assert list(verdicts(bisect("check", "--repo", repo.path, "--bad", typed, *by_state))) == [commit], typed
+    for typed, words in {"#14": "pull/14/head", "https://github.com/example/other/pull/10": "of other"}.items():
         assert words in bisect.refuses("check", "--repo", repo.path, "--bad", typed, *by_state)
 
 

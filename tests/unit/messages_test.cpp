@@ -44,6 +44,36 @@ TEST(Reverts, AreKnownByHashNumberOrSubject) {
   EXPECT_THAT(reverts_in({"Fix a typo", "Fix a typo", "Revert \"Something older\""}), testing::IsEmpty());
 }
 
+TEST(Reverts, AreKnownAsGitHubWritesThem) {
+  using testing::ElementsAre;
+  const std::string revert = "Revert \"Fold\" (#102)\n\nReverts example/compiler#101";
+  for (const std::string again :
+       {"Reapply \"Fold\" (#102) (#103)", "Reapply \"Fold, mended\" (#102) (#103)",
+        "[X] Reland \"Fold (#101)\"", "Reland: Fold (#103)", "Fold (#103)",
+        "Revert \"Revert \"Fold\"\" (#103)\n\nReverts example/compiler#102",
+        "Fold again (#103)\n\nRelands https://github.com/example/compiler/pull/101."}) {
+    EXPECT_THAT(reverts_in({"Fold (#101)", revert, again}), ElementsAre("012")) << again;
+    EXPECT_THAT(
+        reverts_in({"Fold (#101)", revert, again, "Revert it (#104)\n\nReverts #101", "Reland \"Fold\""}),
+        ElementsAre("012", "234"))
+        << again;
+  }
+  EXPECT_THAT(reverts_in({"Titled anew when it was merged (#101)", revert}), ElementsAre("01"));
+  EXPECT_THAT(reverts_in({"Merge pull request #101 from a/b\n\nFold", revert}), ElementsAre("01"));
+  EXPECT_THAT(reverts_in({"Fold (#101)", "Fold (#1010)", revert}), ElementsAre("02"));
+  EXPECT_THAT(reverts_in({"A (#1)", "B (#2)", "C", "Unbreak the bot\n\nReverts #1, #2 and 2222222."}),
+              ElementsAre("03", "13", "23"));
+}
+
+TEST(Reverts, AreNotMentionsOrNamesakes) {
+  for (const std::string later :
+       {"Revert \"Fold\" (#102)\n\nReverts example/compiler#99", "Revert \"Fold (#99)\"", "Mend #101 (#102)",
+        "Tidy\n\nThis reverts part of #101.", "Revert \"Fold less\"", "Revertible folds (#101)"}) {
+    const std::vector<Revision> commits = commits_that_say({"Fold (#101)", later});
+    EXPECT_FALSE(reverts_or_relands(commits[0], commits[1])) << later;
+  }
+}
+
 TEST(BrokenCommits, LieBetweenAFixOfTheBuildAndItsAuthorsLastCommit) {
   Route route{.revisions = commits_that_say(
                   {"Start", "A", "B", "C", "Fix the build", "Fix a crash", "D", "Unbreak it"})};
