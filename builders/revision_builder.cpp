@@ -7,9 +7,9 @@
 #include "bisect/base/clock.h"
 #include "bisect/base/error.h"
 #include "bisect/base/hash.h"
-#include "bisect/base/read_trace.h"
 #include "builders/common/ccache.h"
 #include "builders/common/remedies.h"
+#include "builders/common/submodule_use.h"
 
 namespace bisect {
 namespace {
@@ -70,7 +70,16 @@ fs::path RevisionBuilder::check_out(const Revision& revision) {
   } else {
     move();
   }
+  last_checked_out_ = revision;
+  left_out_ = workspace().checkout_in_place().left_out();
   return workspace().checkout().source();
+}
+
+std::string RevisionBuilder::submodule_command() const {
+  std::string git = "git ";
+  for (const Submodule& submodule : left_out_)
+    git += shell_join({"-c", "submodule." + submodule.name + ".update=none"}) + " ";
+  return replace_all(submodule_update, "git ", git);
 }
 
 void RevisionBuilder::lend_checkout(const std::function<void()>& work) {
@@ -82,34 +91,102 @@ void RevisionBuilder::lend_checkout(const std::function<void()>& work) {
   });
 }
 
+// False if there are none. Throws if none can be fetched; otherwise the next run shows what is still wanted.
+bool RevisionBuilder::add_for_test(const std::vector<Submodule>& wanted) {
+  if (wanted.empty()) return false;
+  bool has_added = false;
+  for (const Submodule& submodule : wanted) has_added |= workspace().add(submodule);
+  if (!has_added)
+    throw MachineError("the test may need what is missing: {}",
+                       workspace().submodules().complaint_about(wanted[0]));
+  left_out_ = workspace().checkout_in_place().left_out();
+  return true;
+}
+
 void RevisionBuilder::run_in_checkout(const std::function<void(const Environment&)>& test) {
   const Checkout& checkout = workspace().checkout_in_place();
   Environment environment;
   if (workspace().has_side_in_place()) environment = without_cached_objects();
-  if (checkout.lacking().empty()) {
+  if (checkout.lacking().empty() && checkout.left_out().empty()) {
     lend_checkout([&] { test(environment); });
     return;
   }
   const ScratchFolder folder(workspace().checkout().scratch());
   const ReadTrace trace(folder.path(), places_.libraries);
-  environment.insert(trace.environment().begin(), trace.environment().end());
+  environment.merge(variables_for_watching(trace));
   lend_checkout([&] { test(environment); });
+  if (add_for_test(looked_into(checkout.left_out(), trace).value_or(checkout.left_out()))) {
+    // A test that is its own build may have noted what it did not find.
+    if (!facts().compiles) {
+      workspace().start_anew();
+      check_out(Revision(last_checked_out_));
+    }
+    run_in_checkout(test);
+    return;
+  }
   std::optional<std::set<std::string>> reads;
   if (!trace.environment().empty()) reads = trace.paths().value_or(std::set<std::string>{});
   checkout.lacking().check_reads(reads, checkout.source(), LackingFiles::Reader::test);
 }
 
+void RevisionBuilder::run_near_checkout(const std::function<void(const Environment&)>& test) {
+  const Checkout& checkout = workspace().checkout_in_place();
+  while (!checkout.left_out().empty()) {
+    const ScratchFolder folder(workspace().checkout().scratch());
+    const ReadTrace trace(folder.path(), places_.libraries);
+    test(variables_for_watching(trace));
+    // Where nothing can be traced, the build has already asked for every submodule.
+    if (!add_for_test(looked_into(checkout.left_out(), trace).value_or(std::vector<Submodule>{}))) return;
+  }
+  test({});
+}
+
+void RevisionBuilder::bring_submodules(Made& made, const ReadTrace& trace) {
+  const std::vector<Submodule> left_out = workspace().checkout_in_place().left_out();
+  std::vector<Submodule> seen;
+  if (facts().compiles) seen = looked_into(left_out, trace).value_or(left_out);
+  auto* failure = std::get_if<Unbuildable>(&made.result.product);
+  // The trace sees neither where we look for programs, nor what a statically linked tool reads.
+  const auto may_be_wanted = [&](const Submodule& submodule) {
+    if (failure != nullptr)
+      return contains(failure->log, submodule.folder.lexically_relative(made.site.source).string());
+    const Built& built = std::get<Built>(made.result.product);
+    return !built.missing.empty() || (built.runs_in_checkout && submodule.folder.filename() == "bin");
+  };
+  for (const Submodule& submodule : left_out) {
+    const bool was_seen = std::ranges::find(seen, submodule.folder, &Submodule::folder) != seen.end();
+    if (!was_seen && !may_be_wanted(submodule)) continue;
+    if (workspace().add(submodule)) {
+      made.has_brought_submodules = true;
+      continue;
+    }
+    const std::string complaint = workspace().submodules().complaint_about(submodule);
+    if (failure != nullptr) {
+      failure->lasting = false;
+      if (was_seen && !optional_submodules_.contains(submodule.folder)) failure->lacks = complaint;
+    } else if (was_seen) {
+      made.done_without[submodule.folder] = complaint;
+      optional_submodules_.insert(submodule.folder);
+    }
+  }
+  if (made.has_brought_submodules) workspace().start_anew();
+}
+
 // Throws if the build needed a file that the repository lacks. Only fresh builds are traced for that, because
 // no answer is verified without them.
-BuildResult RevisionBuilder::run_builder(BuildSite site) {
-  const LackingFiles& lacking = workspace().checkout_in_place().lacking();
+void RevisionBuilder::run_builder(Made& made) {
+  BuildSite site = made.site;
+  BuildResult& result = made.result;
+  const Checkout& checkout = workspace().checkout_in_place();
+  const LackingFiles& lacking = checkout.lacking();
+  const bool checks_files = site.clean && facts().compiles && !lacking.empty();
+  const bool checks_submodules = facts().needs_checkout && !checkout.left_out().empty();
   std::optional<ScratchFolder> folder;
   std::optional<ReadTrace> trace;
-  if (site.clean && facts().compiles && !lacking.empty()) {
+  if (checks_files || checks_submodules) {
     trace.emplace(folder.emplace(workspace().checkout().scratch()).path(), places_.libraries);
-    site.environment = trace->environment();
+    site.environment = variables_for_watching(*trace);
   }
-  BuildResult result;
   if (facts().runs_user_commands) {
     lend_checkout([&] { result = builder_->build(site, log_); });
   } else {
@@ -119,8 +196,9 @@ BuildResult RevisionBuilder::run_builder(BuildSite site) {
     lacking.check_log(failure->log);
     failure->lasting = false;
   }
-  if (trace) lacking.check_reads(trace->paths(), site.source, LackingFiles::Reader::build);
-  return result;
+  if (site.partial) fill_holes(result, *site.partial);
+  if (checks_files) lacking.check_reads(trace->paths(), site.source, LackingFiles::Reader::build);
+  if (checks_submodules) bring_submodules(made, *trace);
 }
 
 Made RevisionBuilder::attempt(const Revision& revision, bool is_transplant, const Remedies& remedies,
@@ -137,15 +215,16 @@ Made RevisionBuilder::attempt(const Revision& revision, bool is_transplant, cons
   made.site.log = workspace().new_log(is_transplant ? "transplant"
                                                     : short_id(revision.id) + "-" + short_id(revision.tree));
   const Stopwatch watch;
-  made.result = run_builder(made.site);
-  if (partial) fill_holes(made.result, *partial);
+  run_builder(made);
   made.seconds = watch.seconds();
   made.is_from_nothing = was_empty && made.result.work.cached == 0 && !made.result.used_other_folders;
   return made;
 }
 
-// True if the build may have failed for want of a folder that was left out. None is left out from then on.
-bool RevisionBuilder::turn_to_all_folders(const Made& made) {
+// True if the build must be made again, because it may have wanted a submodule or a folder that was left out.
+// No folder is left out after one may have been wanted.
+bool RevisionBuilder::turn_to_more_source(const Made& made) {
+  if (made.has_brought_submodules) return true;
   const auto* failure = std::get_if<Unbuildable>(&made.result.product);
   if (failure == nullptr || failure->lasting || !lacks_folders_ || made.site.is_transplant) return false;
   needs_all_folders_ = true;
@@ -176,8 +255,10 @@ Made RevisionBuilder::build(const Revision& revision, bool is_transplant, Remedi
                             const std::optional<PartialOrder>& partial) {
   require_quick_folders();
   Made made = attempt(revision, is_transplant, remedies, std::nullopt, partial);
-  while (const auto* failure = std::get_if<Unbuildable>(&made.result.product)) {
-    if (!turn_to_all_folders(made)) {
+  while (true) {
+    if (!turn_to_more_source(made)) {
+      const auto* failure = std::get_if<Unbuildable>(&made.result.product);
+      if (failure == nullptr) break;
       if (!is_transplant && !facts().runs_user_commands) remedies.merge(remedies_for(*failure));
       if (remedies == made.site.remedies) break;
       log_.say(fmt::format("  {} may be too old for this compiler ({}). Trying again with {}.",
@@ -204,7 +285,7 @@ std::shared_ptr<FreshBuild> RevisionBuilder::build_afresh(const Revision& revisi
     return fresh;
   };
   auto fresh = build_side();
-  if (turn_to_all_folders(fresh->made)) {
+  while (turn_to_more_source(fresh->made)) {
     const Made failed = fresh->made;
     fresh = build_side();
     fresh->made = after(failed, fresh->made);

@@ -1,10 +1,16 @@
 // Checks a revision out in a workspace and builds it: quickly for a search, or afresh for a proof.
+//
+// While a submodule is left out, builds and tests are watched. One that looks into it does not count: the
+// submodule is fetched, and the work is done again. If it cannot be fetched, a test is no verdict, and a
+// build counts only if it has done without.
 #pragma once
 
-#include "bisect/base/process.h"
+#include "bisect/base/read_trace.h"
 #include "builders/common/workspace.h"
 
 namespace bisect {
+
+inline constexpr const char* submodule_update = "git submodule update --init --recursive";
 
 struct BuildPlaces {
   fs::path workspaces;
@@ -42,6 +48,12 @@ class RevisionBuilder {
   struct Made {
     BuildSite site;
     BuildResult result;
+
+    // Submodules that the build has looked into, that cannot be fetched, and that it has done without: why,
+    // by folder.
+    std::map<fs::path, std::string> done_without;
+    bool has_brought_submodules = false;  // it did not have them, and so must be made again
+
     size_t attempts = 1;
     double seconds = 0;
     bool is_from_nothing =
@@ -76,6 +88,12 @@ class RevisionBuilder {
   // that it gets. It throws if what they did cannot be believed.
   void run_in_checkout(const std::function<void(const Environment&)>& test);
 
+  // The same for one that runs elsewhere, on a toolchain that may read its source.
+  void run_near_checkout(const std::function<void(const Environment&)>& test);
+
+  // For a person's own checkout: `submodule_update`, less those that the last checkout here left out.
+  [[nodiscard]] std::string submodule_command() const;
+
  private:
   [[nodiscard]] const BuilderFacts& facts() const { return builder_->facts(); }
   void require_quick_folders();
@@ -83,8 +101,10 @@ class RevisionBuilder {
   Made attempt(const Revision& revision, bool is_transplant, const Remedies& remedies,
                const std::optional<PairCache>& cache,
                const std::optional<PartialOrder>& partial = std::nullopt);
-  BuildResult run_builder(BuildSite site);
-  bool turn_to_all_folders(const Made& made);
+  void run_builder(Made& made);
+  void bring_submodules(Made& made, const ReadTrace& trace);
+  bool add_for_test(const std::vector<Submodule>& wanted);
+  bool turn_to_more_source(const Made& made);
   void conclude(Made& made) const;
 
   Repository repository_;
@@ -93,8 +113,11 @@ class RevisionBuilder {
   Log& log_;
   std::string configuration_;
   std::shared_ptr<Workspace> workspace_;
-  bool has_checked_out_ = false;  // the quick checkout, in this process
-  bool lacks_folders_ = false;    // the last checkout left out some that the builder should not need
+  Revision last_checked_out_;
+  std::vector<Submodule> left_out_;         // of that checkout
+  std::set<fs::path> optional_submodules_;  // a build has done without them
+  bool has_checked_out_ = false;            // the quick checkout, in this process
+  bool lacks_folders_ = false;  // the last checkout left out some that the builder should not need
   bool needs_all_folders_ = false;
 };
 

@@ -8,7 +8,6 @@
 #include "bisect/history/filters.h"
 #include "bisect/history/libgit2.h"
 #include "bisect/history/partial_clone.h"
-#include "bisect/history/submodules.h"
 #include "bisect/history/transplant.h"
 #include "bisect/history/tree_diff.h"
 
@@ -156,7 +155,7 @@ bool Checkout::starts_anew_for(const std::string& tree) const {
   return !files_named(".gitattributes", changed).empty() || has(changed, ".gitmodules");
 }
 
-void Checkout::move_to(const Revision& revision) {
+void Checkout::move_to(const Revision& revision, Submodules& submodules) {
   const bool is_new = starts_anew_for(revision.tree);
   // Only then can libgit2 be spared looking at every file.
   const bool is_exact = std::exchange(is_untouched_, false) && !is_new;
@@ -177,10 +176,17 @@ void Checkout::move_to(const Revision& revision) {
   const Words written = write_files(before, tree, only);
   write_file(source() / ".git/HEAD", revision.id + "\n");
   run_filters(origin_, source(), written, folder_ / shared_name / "lfs");
-  check_out_submodules(origin_, handle(), tree, source());
+  left_out_ = submodules.check_out(handle(), tree, source());
   write_file(folder_ / stamp_name, tree);
   fs::remove(folder_ / lent_file);
   is_untouched_ = true;
+}
+
+bool Checkout::add(const Submodule& submodule, Submodules& submodules) {
+  if (!submodules.fetch(submodule)) return false;
+  std::erase_if(left_out_, [&](const Submodule& one) { return one.folder == submodule.folder; });
+  for (Submodule& inner : submodules.check_out(submodule)) left_out_.push_back(std::move(inner));
+  return true;
 }
 
 // A script may build into a folder of its own, and go by the times of files. That folder holds what the last

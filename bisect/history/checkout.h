@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "bisect/history/lacking_files.h"
+#include "bisect/history/submodules.h"
 
 namespace bisect {
 
@@ -37,11 +38,20 @@ class Checkout {
   // Of the revision that it was last moved to. They are left out.
   [[nodiscard]] const LackingFiles& lacking() const { return lacking_; }
 
+  // Likewise. Their folders are empty.
+  [[nodiscard]] const std::vector<Submodule>& left_out() const { return left_out_; }
+
   // Whether a move to this tree begins with an empty folder, without the files that git does not track.
   [[nodiscard]] bool starts_anew_for(const std::string& tree) const;
 
   // Files that stay the same keep their times.
-  void move_to(const Revision& revision);
+  void move_to(const Revision& revision, Submodules& submodules);
+
+  // Checks out one of those that are left out, and touches nothing else. False if it cannot be fetched.
+  bool add(const Submodule& submodule, Submodules& submodules);
+
+  // The next move begins with an empty folder.
+  void start_anew() const { fs::remove(folder_ / stamp_name); }
 
   // The tree less those of the folders that it has.
   [[nodiscard]] std::string without(const std::string& tree, const Words& folders) const;
@@ -64,6 +74,7 @@ class Checkout {
   std::shared_ptr<git_repository> repo_;
   bool is_untouched_ = false;
   LackingFiles lacking_;
+  std::vector<Submodule> left_out_;
 };
 
 }  // namespace bisect

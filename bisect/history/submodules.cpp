@@ -1,16 +1,20 @@
 #include "bisect/history/submodules.h"
 
-#include "bisect/base/error.h"
+#include <fmt/format.h>
+
+#include "bisect/base/hash.h"
 #include "bisect/base/process.h"
 #include "bisect/history/libgit2.h"
 
 namespace bisect {
 namespace {
 
-constexpr int deepest_submodule = 8;
+// It lies in our copy of a submodule once that has been wanted.
+constexpr const char* wanted_file = "wanted";
 
 ProcessResult git_in(const fs::path& folder, const Words& arguments) {
-  Words argv{"git"};
+  // No branch holds what is fetched, so git must not tidy up.
+  Words argv{"git", "-c", "gc.auto=0", "-c", "maintenance.auto=false"};
   append(argv, arguments);
   return run_process({.argv = argv, .folder = folder, .environment = {{"GIT_TERMINAL_PROMPT", "0"}}});
 }
@@ -19,62 +23,90 @@ std::string answer_of(const fs::path& folder, const Words& arguments) {
   return std::string(trim(git_in(folder, arguments).output));
 }
 
-// The user's copy of a repository: where its git folder and its files are. Either may be absent.
-struct UsersCopy {
-  fs::path git_folder;
-  fs::path files;
-  std::string url;
-};
-
-UsersCopy copy_of(const UsersCopy& parent, const fs::path& source, const std::string& name,
-                  const std::string& path) {
-  UsersCopy copy{
-      parent.git_folder / "modules" / name, parent.files / path,
-      answer_of(source, {"config", "-f", parent.git_folder / "config", "submodule." + name + ".url"})};
-  if (!is_folder(copy.git_folder)) copy.git_folder = copy.files / ".git";
-  if (copy.url.empty())
-    copy.url = answer_of(source, {"config", "-f", ".gitmodules", "submodule." + name + ".url"});
+std::string url_of(const Submodule& parent, const std::string& setting) {
+  std::string url = answer_of(parent.folder, {"config", "-f", parent.users_git_folder / "config", setting});
+  if (url.empty()) url = answer_of(parent.folder, {"config", "-f", ".gitmodules", setting});
   std::string base = parent.url;
-  for (; copy.url.starts_with("../"); copy.url.erase(0, 3))
-    base.erase(std::min(base.rfind('/'), base.size()));
-  if (base != parent.url || copy.url.starts_with("./")) copy.url = base + "/" + copy.url;
-  return copy;
+  for (; url.starts_with("../"); url.erase(0, 3)) base.erase(std::min(base.rfind('/'), base.size()));
+  return base != parent.url || url.starts_with("./") ? base + "/" + url : url;
 }
 
-void move_to(const std::string& commit, const UsersCopy& copy, const fs::path& folder,
-             const std::string& remedy) {
-  fs::create_directories(folder);
-  for (const char* stale : {"index.lock", "config.lock", "HEAD.lock"}) fs::remove(folder / ".git" / stale);
-  output_of({"git", "init", "-q", folder});
-  if (is_folder(copy.git_folder / "objects"))
-    write_file(folder / ".git/objects/info/alternates", (copy.git_folder / "objects").string() + "\n");
+// That of a linked worktree's submodule, or of one that was cloned by hand, is found only from its files.
+fs::path git_folder_of(const fs::path& usual, const fs::path& files) {
+  if (is_folder(usual)) return usual;
+  if (!is_file(files / ".git")) return files / ".git";
+  const std::string link = read_file(files / ".git");
+  return files / trim(std::string_view(link).substr(link.find(':') + 1));
+}
+
+void make_repository(const fs::path& git_folder, const Words& command, const fs::path& lender) {
+  for (const char* stale : {"index.lock", "config.lock", "HEAD.lock"}) fs::remove(git_folder / stale);
+  output_of(command);
+  if (is_folder(lender / "objects"))
+    write_file(git_folder / "objects/info/alternates", (lender / "objects").string() + "\n");
+}
+
+}  // namespace
+
+bool Submodules::fetch(const Submodule& submodule) {
+  const std::string& commit = submodule.commit;
+  const std::string& url = submodule.url;
+  const fs::path& copy = submodule.own_copy;
+  if (refusals_.contains(commit)) return false;
+  make_repository(copy, {"git", "init", "-q", "--bare", copy}, submodule.users_git_folder);
   // git's checkout succeeds even where it lacks a file, so this is asked first.
   const auto is_whole = [&] {
-    return git_in(folder, {"rev-list", "--quiet", "--objects", commit + "^{tree}"}).ok();
+    return git_in(copy, {"--git-dir=.", "rev-list", "--quiet", "--objects", commit + "^{tree}"}).ok();
   };
   std::string complaint;
+  bool has_it = is_whole();
   // A server may give only branches. A blobless copy has the commit, so only --refetch brings its files.
-  for (const Words& fetch : {Words{"fetch", "-q", "--", copy.url, commit},
-                             {"fetch", "-q", "--", copy.url, "+refs/heads/*:refs/remotes/origin/*"},
-                             {"fetch", "-q", "--refetch", "--", copy.url, commit}}) {
-    if (is_whole()) break;
-    const ProcessResult result = git_in(folder, fetch);
+  for (const Words& fetch : {Words{"--", url, commit},
+                             {"--", url, "+refs/heads/*:refs/remotes/origin/*"},
+                             {"--refetch", "--", url, commit}}) {
+    if (has_it) break;
+    Words arguments{"--git-dir=.", "fetch", "-q"};
+    append(arguments, fetch);
+    const ProcessResult result = git_in(copy, arguments);
     if (complaint.empty()) complaint = result.errors.substr(0, result.errors.find('\n'));
+    has_it = is_whole();
   }
-  if (!is_whole()) {
-    throw MachineError("the submodule {} lacks {}, and {} does not give it ({}). If it has moved, run: {}",
-                       folder.filename().string(), short_id(commit), copy.url, complaint, remedy);
+  if (has_it) {
+    write_if_changed(copy / wanted_file, "");
+  } else {
+    refusals_[commit] = complaint;
   }
-  output_of({"git", "checkout", "-q", "--force", "--detach", commit}, folder);
+  return has_it;
 }
 
-void check_out_below(const UsersCopy& parent, git_repository* repo, const std::string& tree,
-                     const fs::path& source, int depth) {
-  if (!is_file(source / ".gitmodules") || depth > deepest_submodule) return;
-  for (const auto& setting :
-       split(git_in(source, {"config", "-z", "-f", ".gitmodules", "--get-regexp", R"(^submodule\..*\.path$)"})
-                 .output,
-             '\0')) {
+std::string Submodules::complaint_about(const Submodule& submodule) const {
+  return fmt::format("the submodule {} lacks {}, and {} does not give it ({}). If it has moved, run: {}",
+                     submodule.folder.filename().string(), short_id(submodule.commit), submodule.url,
+                     refusals_.at(submodule.commit), submodule.remedy);
+}
+
+std::vector<Submodule> Submodules::check_out(const Submodule& submodule) {
+  const fs::path& folder = submodule.folder;
+  const bool is_wanted =
+      is_folder(submodule.users_git_folder / "objects") || is_file(submodule.own_copy / wanted_file);
+  fs::create_directories(folder);
+  if (!is_wanted || !fetch(submodule)) {
+    for (const auto& of_another_revision : list_folder(folder)) remove_tree(of_another_revision);
+    return {submodule};
+  }
+  make_repository(folder / ".git", {"git", "init", "-q", folder}, submodule.own_copy);
+  output_of({"git", "checkout", "-q", "--force", "--detach", submodule.commit}, folder);
+  if (!is_file(folder / ".gitmodules")) return {};
+  const Repository inner(folder);
+  return check_out_inside(submodule, inner.handle(), inner.commit(submodule.commit).tree);
+}
+
+std::vector<Submodule> Submodules::check_out_inside(const Submodule& parent, git_repository* repo,
+                                                    const std::string& tree) {
+  std::vector<Submodule> left_out;
+  const ProcessResult paths = git_in(
+      parent.folder, {"config", "-z", "-f", ".gitmodules", "--get-regexp", R"(^submodule\..*\.path$)"});
+  for (const auto& setting : split(paths.output, '\0')) {
     const size_t end = setting.find('\n');
     const std::string name = setting.substr(0, end - std::string_view(".path").size())
                                  .substr(std::string_view("submodule.").size());
@@ -83,25 +115,32 @@ void check_out_below(const UsersCopy& parent, git_repository* repo, const std::s
     if (entry.get() == nullptr || git_tree_entry_type(entry.get()) != GIT_OBJECT_COMMIT ||
         has(fs::path(name), ".."))
       continue;
-    const UsersCopy copy = copy_of(parent, source, name, path);
-    const std::string commit = git::hex_of(git_tree_entry_id(entry.get()));
-    move_to(commit, copy, source / path,
-            shell_join({"git", "config", "-f", parent.git_folder / "config", "submodule." + name + ".url",
-                        "NEW-URL"}));
-    const Repository inner(source / path);
-    check_out_below(copy, inner.handle(), inner.commit(commit).tree, source / path, depth + 1);
+    const std::string url_setting = "submodule." + name + ".url";
+    const fs::path users_files = parent.users_files / path;
+    const Submodule submodule{
+        .name = name,
+        .folder = parent.folder / path,
+        .commit = git::hex_of(git_tree_entry_id(entry.get())),
+        .url = url_of(parent, url_setting),
+        .remedy =
+            shell_join({"git", "config", "-f", parent.users_git_folder / "config", url_setting, "NEW-URL"}),
+        .users_git_folder = git_folder_of(parent.users_git_folder / "modules" / name, users_files),
+        .users_files = users_files,
+        .own_copy = folder_ / Hasher().add(parent.own_copy.filename().string()).add(name).hex()};
+    for (Submodule& one : check_out(submodule)) left_out.push_back(std::move(one));
   }
+  return left_out;
 }
 
-}  // namespace
-
-void check_out_submodules(const Repository& origin, git_repository* workspace, const std::string& tree,
-                          const fs::path& source) {
-  if (!is_file(source / ".gitmodules")) return;
-  const std::string url =
-      answer_of(source, {"config", "-f", origin.common_folder() / "config", "remote.origin.url"});
-  check_out_below({origin.common_folder(), origin.root(), url.empty() ? origin.root().string() : url},
-                  workspace, tree, source, 0);
+std::vector<Submodule> Submodules::check_out(git_repository* workspace, const std::string& tree,
+                                             const fs::path& source) {
+  if (!is_file(source / ".gitmodules")) return {};
+  const std::string url = git::setting_of(origin_.handle(), "remote.origin.url");
+  return check_out_inside({.folder = source,
+                           .url = url.empty() ? origin_.root().string() : url,
+                           .users_git_folder = origin_.common_folder(),
+                           .users_files = origin_.root()},
+                          workspace, tree);
 }
 
 }  // namespace bisect

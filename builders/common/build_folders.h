@@ -20,6 +20,7 @@ class BuildFolders {
 
   void drop_tied() const;
   void drop_old() const;
+  void drop_all() const { remove_tree(folder_); }
 
  private:
   fs::path folder_;

@@ -127,7 +127,12 @@ void Workspace::check_out(const Revision& revision) {
   Checkout& checkout = checkout_in_place();
   if (!checkout.is_untouched()) make_writable(checkout.source());
   if (checkout.starts_anew_for(revision.tree)) builds_.drop_tied();
-  checkout.move_to(revision);
+  checkout.move_to(revision, submodules_);
+}
+
+void Workspace::start_anew() {
+  checkout_in_place().start_anew();
+  builds_.drop_all();
 }
 
 BuildSite Workspace::site_for(const Revision& revision, const std::string& builder_key) const {

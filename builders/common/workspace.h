@@ -22,6 +22,7 @@ class Workspace {
   // The quick checkout. Its handle works whatever is in place.
   [[nodiscard]] Checkout& checkout() { return checkout_; }
   [[nodiscard]] const BuildFolders& builds() const { return builds_; }
+  [[nodiscard]] const Submodules& submodules() const { return submodules_; }
   [[nodiscard]] fs::path pairs_folder() const { return folder_ / "pairs"; }
 
   // An empty file for a build's output. The oldest logs make room for it.
@@ -48,6 +49,12 @@ class Workspace {
   // Drops the build folders that the move would leave wrong.
   void check_out(const Revision& revision);
 
+  // Adds a submodule that the checkout leaves out. False if it cannot be fetched.
+  bool add(const Submodule& submodule) { return checkout_in_place().add(submodule, submodules_); }
+
+  // Drops all that has been built, because a build does not notice that an empty folder has been filled.
+  void start_anew();
+
   // For a build of the revision by the builder that has this key.
   [[nodiscard]] BuildSite site_for(const Revision& revision, const std::string& builder_key) const;
 
@@ -57,6 +64,7 @@ class Workspace {
   fs::path folder_;
   Checkout checkout_;
   BuildFolders builds_{folder_ / "builds"};
+  Submodules submodules_{origin_, folder_ / Checkout::shared_name / "submodules"};
   Side* side_ = nullptr;
 };
 

@@ -167,6 +167,12 @@ class StackBuilder : public Builder {
     const bool was_empty = other->is_empty();
     const Revision revision = repository.commit(other_commit);
     other->check_out(revision);
+    // Both sides of a proof must get the same layer, and its build is not watched, so it is checked out
+    // whole.
+    for (const auto& left_out = other->checkout().left_out(); !left_out.empty();) {
+      const Submodule submodule = left_out.front();
+      if (!other->add(submodule)) throw MachineError("{}", other->submodules().complaint_about(submodule));
+    }
     const auto site_of = [&](bool is_searched, const std::string& key) {
       if (is_searched) return with_key(site, key);
       return site_like(other->site_for(revision, key), site);

@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include "bisect/base/error.h"
 #include "bisect/base/hash.h"
 #include "bisect/history/tree_diff.h"
 #include "bisect/model/file_kinds.h"
@@ -22,6 +23,17 @@ bool shows_in_preprocessed_input(const std::string& path) {
 
 bool are_neighbours(const Revision& a, const Revision& b) {
   return has(a.parents, b.id) || has(b.parents, a.id);
+}
+
+// A side that has gone without a submodule may differ from one that has not for that reason alone.
+void require_same_submodules(const std::map<fs::path, std::string>& a,
+                             const std::map<fs::path, std::string>& b) {
+  for (const auto& one : {a, b}) {
+    for (const auto& [folder, complaint] : one) {
+      if (!a.contains(folder) || !b.contains(folder))
+        throw MachineError("a commit and its parent cannot be built alike: {}", complaint);
+    }
+  }
 }
 
 }  // namespace
@@ -128,17 +140,20 @@ Sides::Kept Sides::build(const Revision& revision, const Remedies& remedies, std
   const bool is_in_checkout = for_script || (toolchain != nullptr && toolchain->runs_in_checkout);
   supply.in_place = [&maker, fresh, cache, is_in_checkout](const TestRun& test) {
     fresh->in_place([&] {
+      const auto* built = std::get_if<Built>(&fresh->made.result.product);
+      if (!is_in_checkout && built != nullptr && built->files.empty()) return maker.run_near_checkout(test);
       if (!is_in_checkout) return test({});
       // A script's edits must not reach its next run. Those of the user's build command belong to the side.
       if (maker.builder().facts().profile != Profile::script) maker.check_out(fresh->made.site.revision);
       maker.run_in_checkout(test);
     });
   };
-  return {source_of(revision), cache, supply};
+  return {source_of(revision), cache, supply, fresh->made.done_without};
 }
 
 Sides::Made Sides::build_alike(const std::vector<Revision>& revisions, bool for_script, Company company) {
   Made made;
+  bool has_built = false;
   std::set<std::string> sources;
   for (const Revision& revision : revisions) {
     const Remedies& needs = needs_[*sources.insert(source_of(revision)).first];
@@ -160,7 +175,12 @@ Sides::Made Sides::build_alike(const std::vector<Revision>& revisions, bool for_
     made.supplies.push_back(kept_.front().supply);
 
     const auto* failure = std::get_if<Unbuildable>(&made.supplies.back().product);
-    if (failure == nullptr) continue;
+    if (failure == nullptr) {
+      if (std::exchange(has_built, true))
+        require_same_submodules(made.done_without, kept_.front().done_without);
+      made.done_without = kept_.front().done_without;
+      continue;
+    }
     const Remedies more = builds_->builder().facts().runs_user_commands ? Remedies{} : remedies_for(*failure);
     if (std::includes(made.remedies.begin(), made.remedies.end(), more.begin(), more.end())) {
       if (revisions.size() == 1) builds_->remember(source, made.supplies.back());

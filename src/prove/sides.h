@@ -2,8 +2,9 @@
 //
 // A side is a revision that is built now, in a new checkout and an empty build folder, and is tested where it
 // was built. Sides that are asked for together have one set of settings: the run's builder, and only the
-// remedies without which one of them does not build. Ready-made toolchains stand in only when all come from
-// one source: installed releases, or entries that one command has added to an archive in this way.
+// remedies without which one of them does not build. Either all do without a submodule, or none. Ready-made
+// toolchains stand in only when all come from one source: installed releases, or entries that one command has
+// added to an archive in this way.
 //
 // The first side takes nothing from any cache, and fills one of its own. Another may read that cache, where
 // ccache finds that the preprocessed input is the same. So only the edits between the two can make them
@@ -32,6 +33,7 @@ class Sides {
   struct Made {
     std::vector<Supply> supplies;  // each stays usable for as long as it is held
     Remedies remedies;
+    std::map<fs::path, std::string> done_without;  // submodules, as in RevisionBuilder::Made
   };
 
   // With `for_script`, the test runs in the checkout.
@@ -51,6 +53,7 @@ class Sides {
     std::string source;
     std::shared_ptr<Cache> cache;
     Supply supply;
+    std::map<fs::path, std::string> done_without;
   };
 
   [[nodiscard]] bool keeps_only_last() const;

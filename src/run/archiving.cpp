@@ -41,6 +41,8 @@ bool add_to_archive(RunContext& run, const Revision& revision, const ArchiveTarg
                              : fmt::format("has no {}", fmt::join(toolchain->missing, " and no ")));
     return false;
   }
+  // Nothing in an entry would tell it from one that is whole.
+  if (!made.done_without.empty()) throw MachineError("{}", made.done_without.begin()->second);
   const auto kept = toolchains.store().find(builder, listing.source, toolchain->fingerprint);
   if (!kept)
     throw UsageError(

@@ -129,6 +129,9 @@ void note_builds(RunContext& run, size_t recipe) {
   for (FindingRecord& finding : run.record(recipe).findings) {
     finding.profile = run.toolchains().facts().profile;
     finding.instructions = run.recorder.summary().instructions;
+    for (std::string& line : finding.instructions) {
+      if (line == submodule_update) line = run.own_builds()->maker().submodule_command();
+    }
     if (!finding.remedies.empty())
       finding.instructions.insert(finding.instructions.begin(), remedies_line(finding.remedies));
   }

@@ -207,7 +207,7 @@ void RunContext::replace_builder(std::unique_ptr<Builder> builder) {
   summary.instructions = facts.instructions;
   if (facts.needs_checkout &&
       line_->repository()->has_path(builder_context_.value().bad_end.tree, ".gitmodules"))
-    summary.instructions.insert(summary.instructions.begin(), "git submodule update --init --recursive");
+    summary.instructions.insert(summary.instructions.begin(), submodule_update);
   summary.compiler = facts.compiler;
   const bool is_fresh = invocation.fresh && profiles_used_.insert(facts.profile).second;
   probing_.clear();

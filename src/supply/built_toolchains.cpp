@@ -166,6 +166,9 @@ Supply BuiltToolchains::take_in(const RevisionBuilder::Made& made) {
     if (graph_ && is_part_of(*graph_, judged.lacked_name)) judged.lacks.clear();
     return supply;
   }
+  for (const auto& [folder, complaint] : made.done_without)
+    recorder_.note(fmt::format("The build does without the submodule {}, which cannot be fetched.",
+                               folder.lexically_relative(site.source).string()));
   const auto& built = std::get<Built>(made.result.product);
   Toolchain& toolchain = supply.product.emplace<Toolchain>(
       toolchain_at(built.root, built, Hasher().add(maker_.configuration()).add(source).hex()));
@@ -242,8 +245,11 @@ Supply BuiltToolchains::hand_over(Supply supply, const ToolchainRequest& request
     last_.reset();
     toolchain->checkout = maker_.check_out(request.revision);
   }
-  if (request.with_checkout || toolchain->runs_in_checkout)
+  if (request.with_checkout || toolchain->runs_in_checkout) {
     supply.in_place = [this](const TestRun& test) { maker_.run_in_checkout(test); };
+  } else if (!toolchain->lease && !toolchain->checkout.empty()) {
+    supply.in_place = [this](const TestRun& test) { maker_.run_near_checkout(test); };
+  }
   return supply;
 }
 
