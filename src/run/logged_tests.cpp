@@ -40,7 +40,8 @@ fs::path check_out_tests(const Repository& repository, const std::string& commit
   }
   in_use = FileLock::wait_for(folder / "lock", FileLock::Mode::shared);
   Checkout checkout(repository, folder);
-  checkout.move_to(revision);
+  Submodules submodules(repository, folder / Checkout::shared_name / "submodules");
+  checkout.move_to(revision, submodules);
   return checkout.source();
 }
 
