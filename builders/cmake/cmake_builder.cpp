@@ -100,7 +100,23 @@ class CMakeBuilder : public Builder {
     if (profile_ == Profile::optimised)
       append(configure, {"-DCMAKE_C_FLAGS_DEBUG=-O2", "-DCMAKE_CXX_FLAGS_DEBUG=-O2"});
     append(configure, settings_.options.cmake_options);
-    return {shell_join(configure), "ninja -C build -k 0", R"(export PATH="$PWD/build/bin:$PWD/build:$PATH")"};
+    return {
+        shell_join(configure),
+        R"sh(programs=$(ninja -C build -t targets all | sed -n 's/: .*_EXECUTABLE_LINKER.*//p'))sh",
+        build_by_hand(),
+        R"sh(export PATH="$(echo "$programs" | sed -n "s|\(.*\)/.*|$PWD/build/\1:|p" | sort -u | tr -d '\n'))sh"
+        R"sh($PWD/build/bin:$PWD/build:$PATH")sh"};
+  }
+
+  // The programs that the test starts must build. The project's others need not.
+  [[nodiscard]] std::string build_by_hand() const {
+    std::set<std::string> names;
+    for (const auto& command : context_.needs.commands)
+      names.insert(replace_all(fs::path(command.at(0)).filename(), "+", "[+]"));
+    Words named{"ninja", "-C", "build"};
+    append(named, settings_.options.targets);
+    return fmt::format(R"sh({{ ninja -C build -k 0 || {} $(echo "$programs" | grep -E {}); }})sh",
+                       shell_join(named), shell_quote(fmt::format("(^|/)({})$", fmt::join(names, "|"))));
   }
 
   BuildResult build_in(CMakeTree& tree, const BuildSite& site, Log& log) {

@@ -11,6 +11,7 @@
 #include "recipes/run/devices.h"
 #include "recipes/run/files_read.h"
 #include "recipes/run/runner.h"
+#include "recipes/shell/measuring_line.h"
 #include "recipes/shell/reproducer_line.h"
 
 namespace bisect {
@@ -183,11 +184,8 @@ class SpecRecipe : public Recipe {
   }
 
   [[nodiscard]] std::string reproducer(const std::string& cell, const Failure& failure) const override {
+    if (!spec_.metric.empty()) return measuring_line(spec_);
     if (spec_.cells.empty()) return shell_quote(spec_.script);
-    // A metric is the sum over all cells.
-    CellSpec all;
-    for (const auto& one : spec_.cells) all.steps.insert(all.steps.end(), one.steps.begin(), one.steps.end());
-    if (!spec_.metric.empty()) return reproducer_line(spec_, all, {});
     const auto named = std::ranges::find_if(spec_.cells, [&](auto& other) { return other.name == cell; });
     return reproducer_line(spec_, named == spec_.cells.end() ? spec_.cells[0] : *named, failure.spellings);
   }

@@ -4,7 +4,6 @@
 #include <re2/re2.h>
 
 #include "bisect/base/secrets.h"
-#include "bisect/model/toolchain.h"
 
 namespace bisect {
 namespace {
@@ -27,13 +26,6 @@ void use_plain_names(Step& step, const std::map<std::string, std::string>& spell
     RE2::GlobalReplace(text, R"((^|[\s;&|(]))" + RE2::QuoteMeta(typed) + R"(($|[\s;&|)]))",
                        "\\1" + name + "\\2");
   }
-}
-
-// A metric has no failure that could tell how its tools were spelt.
-bool is_surely_under_test(const Step& step) {
-  const fs::path program = step.argv[0];
-  const bool is_in_a_build = program.parent_path().filename() == "bin" && contains(step.argv[0], "build");
-  return !step.validator && (family_of(program) != ToolFamily::none || is_in_a_build);
 }
 
 // The recipe runs a pipeline stage by stage. In a real one the stages would race, and only the last would
@@ -78,7 +70,6 @@ std::string reproducer_line(const RecipeSpec& spec, const CellSpec& cell,
   for (size_t i = 0; i < steps.size(); ++i) {
     Step& step = steps[i];
     use_plain_names(step, spellings);
-    if (!spec.metric.empty() && is_surely_under_test(step)) step.argv[0] = bare_tool_name(step.argv[0]);
     std::erase_if(step.environment,
                   [](const auto& variable) { return is_secret(variable.first, variable.second); });
     if (const Expect expect = std::exchange(step.expect, Expect::success); expect != Expect::success) {
@@ -91,7 +82,6 @@ std::string reproducer_line(const RecipeSpec& spec, const CellSpec& cell,
     }
   }
   std::string line = steps_text(steps) + check;
-  if (spec.metric.starts_with("size:")) line += " && wc -c < " + shell_quote(spec.metric.substr(5));
   std::set<std::string> folders = output_folders(spec);
   if (!spec.test.lines.empty() && contains(line, "Output")) folders.insert("Output");
   if (!folders.empty())

@@ -4,6 +4,7 @@
 
 #include "bisect/search/repeats.h"
 #include "recipes/explain/variants.h"
+#include "recipes/shell/reproducer_line.h"
 #include "src/explain/failing_case.h"
 #include "src/search/narrow.h"
 
@@ -23,6 +24,10 @@ Limited run_limited(const FailingCase& failing, size_t step, size_t limit) {
   }};
   const Outcome outcome = failing.run(with_pass_limit(failing.spec, step, limit), failing.bad, &errors);
   return {judge(outcome, failing.criteria).verdict, passes_listed(errors.text)};
+}
+
+std::string command_for(const RecipeSpec& variant, const FailingCase& failing) {
+  return reproducer_line(variant, variant.cells[0], failing.criteria.reference.begin()->second.spellings);
 }
 
 // Position n is the run with the first n invocations, so the planner's steps are the invocations.
@@ -52,7 +57,7 @@ std::optional<PassRecord> search_step(const FailingCase& failing, size_t step, L
                     .unit = entry.substr(std::min(on + 4, entry.size())),
                     .number = bracket.bad,
                     .verified = bracket.good == bracket.bad - 1,
-                    .command = steps_text(with_pass_limit(failing.spec, step, bracket.bad).cells[0].steps)};
+                    .command = command_for(with_pass_limit(failing.spec, step, bracket.bad), failing)};
   if (!record.verified)
     record.note = "With fewer invocations it fails in another way, so an earlier one may be at fault.";
   return record;
@@ -76,7 +81,7 @@ PassRecord find_pass(const FailingCase& failing, Log& log) {
   // Leaving out an early tool's passes changes what a later one reads, which may hide the later one's bug.
   const Failure& failure = failing.criteria.reference.begin()->second;
   if (is_in_front_end(failure)) {
-    return {.command = steps_text(failing.spec.cells[0].steps),
+    return {.command = command_for(failing.spec, failing),
             .note = "It fails in the front end, before any pass has run, so no pass is involved."};
   }
   const auto at_fault = std::ranges::find_if(
@@ -87,7 +92,7 @@ PassRecord find_pass(const FailingCase& failing, Log& log) {
     if (auto record = search_step(failing, step, log)) return *record;
   }
   return {.name = failure.signature.pass,
-          .command = steps_text(failing.spec.cells[0].steps),
+          .command = command_for(failing.spec, failing),
           .note = fmt::format(
               "It fails with every optional pass skipped, so the fault is in one that must run{}.",
               failure.signature.pass.empty() ? "" : "; the name is from the stack dump")};
