@@ -18,12 +18,14 @@ namespace {
 // Often enough for a bot's watchdog, and rarely enough for a log.
 constexpr double seconds_between_lines = 30;
 
-size_t terminal_width() {
-  winsize size{};
-  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
-}
-
 }  // namespace
+
+Screen screen_of(int descriptor) {
+  if (isatty(descriptor) != 1) return {};
+  winsize size{};
+  if (ioctl(descriptor, TIOCGWINSZ, &size) != 0 || size.ws_col == 0 || size.ws_row == 0) return {24, 80};
+  return {std::max<size_t>(size.ws_row, 8), std::max<size_t>(size.ws_col, 30)};
+}
 
 std::string read_answer() {
   for (pollfd input{STDIN_FILENO, POLLIN, 0}; poll(&input, 1, 100) <= 0;) throw_if_interrupted();
@@ -52,7 +54,7 @@ void Console::show(const Activity& activity) {
     if (since_output_.seconds() >= seconds_between_lines) say("  " + line);
     return;
   }
-  const size_t room = std::max<size_t>(terminal_width(), 20) - 1;
+  const size_t room = screen_of(STDERR_FILENO).columns - 1;
   std::cerr << "\r" + (line.size() <= room ? line : shorten(line, room - 7)) + "\x1b[K";
   status_is_shown_ = true;
 }

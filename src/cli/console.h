@@ -3,11 +3,15 @@
 
 #include "bisect/base/clock.h"
 #include "bisect/base/log.h"
+#include "src/report/screen.h"
 
 namespace bisect {
 
 // One line of standard input; "" at its end. Ctrl-C works while it waits.
 std::string read_answer();
+
+// Without limits unless the file is a terminal.
+Screen screen_of(int descriptor);
 
 class Console : public Log {
  public:

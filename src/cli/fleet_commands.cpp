@@ -7,7 +7,6 @@
 #include "src/cli/console.h"
 #include "src/cli/output.h"
 #include "src/cli/running.h"
-#include "src/report/formats.h"
 #include "src/share/portable.h"
 #include "src/store/blob.h"
 
@@ -70,7 +69,7 @@ int propose(FleetArguments& arguments, const Words& command) {
     return request;
   };
   const RunEnding ending = run_to_end(run.invocation, make_request, [&](const RunEnding& end) {
-    output.write(proposal_of(end), end.is_done() ? report_text(end.report) : "");
+    output.write(proposal_of(end), end.is_done() ? output.summary_of(end.report) : "");
   });
   if (ending.is_done() && !ending.report["findings"].empty()) post_report(run.post, ending.report);
   return ending.status;

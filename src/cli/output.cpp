@@ -6,6 +6,10 @@
 #include <iostream>
 
 #include "bisect/base/error.h"
+#include "src/cli/console.h"
+#include "src/report/content.h"
+#include "src/report/formats.h"
+#include "src/store/home.h"
 
 namespace bisect {
 
@@ -27,6 +31,26 @@ void ReportOutput::write(const Report& report, const std::string& summary) const
   if (!(stream << report_json(report) << std::flush)) {
     throw MachineError("cannot write the report to {}. It is kept; see `bisect report`.", json_.string());
   }
+}
+
+Screen ReportOutput::screen() const { return screen_of(json_ == "-" ? STDERR_FILENO : STDOUT_FILENO); }
+
+std::string ReportOutput::summary_of(const Report& report) const {
+  if (is_only_verdicts(report)) return report_text(report);
+  const std::int64_t run = report.at("run").at("id");
+  const std::string whole = whole_report_text(report);
+  const char* what =
+      contains(whole, "\nReproduce") ? "The whole report, and how to reproduce it" : "The whole report";
+  std::string where = Home::from_environment().report_file(run);
+  try {
+    write_file(where, whole);
+  } catch (const std::runtime_error&) {
+    // A full disk must not cost the answer.
+    where = fmt::format("bisect report {} --format text", run);
+  }
+  const Screen room = screen();
+  const bool fits_a_row = rows_of(fmt::format("{}: {}", what, where), room) == 1;
+  return answer_text(report, fmt::format("{}:{}{}", what, fits_a_row ? " " : "\n  ", where), room);
 }
 
 void ReportOutput::write_early(const Report& report) const {

@@ -1,7 +1,7 @@
 // What the commands that show a run have in common.
 #pragma once
 
-#include "src/report/report.h"
+#include "src/report/screen.h"
 #include "src/store/store.h"
 
 namespace bisect {
@@ -13,6 +13,12 @@ class ReportOutput {
 
   // The summary goes to standard output, unless the JSON does.
   void write(const Report& report, const std::string& summary) const;
+
+  // A summary of this machine's run. It writes the report's file, and ends with the answer and that path.
+  [[nodiscard]] std::string summary_of(const Report& report) const;
+
+  // Of the stream that gets the summary.
+  [[nodiscard]] Screen screen() const;
 
   // While the run goes on. Only a plain file gets it, since a reader of a stream expects one report.
   void write_early(const Report& report) const;

@@ -1,4 +1,6 @@
 // list, report, verify, log and schema
+#include <unistd.h>
+
 #include <CLI/CLI.hpp>
 #include <iostream>
 
@@ -12,11 +14,14 @@
 #include "src/cli/output.h"
 #include "src/cli/running.h"
 #include "src/manual/git_log.h"
+#include "src/report/content.h"
 #include "src/report/formats.h"
 #include "src/share/verify.h"
 
 namespace bisect {
 namespace {
+
+constexpr const char* list_columns = "{:>4}  {:<20}  {:<14}  {:<26}  {}\n";
 
 struct ResultArguments {
   std::optional<std::int64_t> run;
@@ -35,23 +40,44 @@ const std::map<std::string, std::function<std::string(const Report&)>>& report_f
   return formats;
 }
 
-std::string list_line(const RunRecord& run, const Home& home) {
-  const RunSummary& summary = run.summary;
-  Words names;
+bool is_running(const Home& home, std::int64_t run) {
+  return !FileLock::try_take(home.run_lock(run), FileLock::Mode::shared);
+}
+
+Report current_report(const Home& home, const Store& store, std::optional<std::int64_t> id) {
+  const RunRecord run = stored_run(store, id);
+  const Report report = shared_report(store, run);
+  return is_running(home, run.id) ? as_live(report) : report;
+}
+
+// What it has found, and how far it has got if it has not finished.
+std::string result_words(const RunRecord& run) {
   Words results;
-  for (const auto& recipe : summary.recipes) {
-    names.push_back(recipe.name);
+  for (const auto& recipe : run.summary.recipes) {
     for (const auto& record : recipe.findings) {
       const Finding& finding = record.finding;
-      results.push_back(name_of(finding.kind) + " " +
+      results.push_back((record.is_lead ? "lead" : name_of(finding.kind)) + " " +
                         (!finding.revision.empty() ? short_id(finding.revision)
                                                    : counted(finding.candidates.size(), "candidate")));
     }
+    if (recipe.lead) results.push_back("lead " + short_id(recipe.lead->finding.revision));
   }
-  const bool is_running = !FileLock::try_take(home.run_lock(run.id), FileLock::Mode::shared);
-  return printable(fmt::format("{:>4}  {}  {:<14}  {:<18}  {}\n", run.id, format_time(run.updated),
-                               is_running ? "running" : name_of(summary.outcome),
-                               fmt::format("{}", fmt::join(results, ", ")), fmt::join(names, ", ")));
+  if (run.summary.outcome >= RunOutcome::interrupted) {
+    const size_t recipes = run.summary.recipes.size();
+    if (recipes > 1)
+      results.push_back(fmt::format("recipe {} of {}", run.summary.progress.recipe + 1, recipes));
+    results.push_back(progress_words(make_report(run)));
+    std::erase(results, "");
+  }
+  return fmt::format("{}", fmt::join(results, ", "));
+}
+
+std::string list_line(const RunRecord& run, const Home& home) {
+  Words names;
+  for (const auto& recipe : run.summary.recipes) names.push_back(recipe.name);
+  return printable(fmt::format(list_columns, run.id, format_time(run.updated),
+                               is_running(home, run.id) ? "running" : name_of(run.summary.outcome),
+                               result_words(run), fmt::join(names, ", ")));
 }
 
 void list_runs(const std::string& json) {
@@ -60,12 +86,11 @@ void list_runs(const std::string& json) {
   const auto runs = store.runs();
   if (!json.empty()) {
     Report reports = Report::array();
-    for (const auto& run : runs) reports.push_back(shared_report(store, stored_run(store, run.id)));
+    for (const auto& run : runs) reports.push_back(current_report(home, store, run.id));
     return ReportOutput(json).write(reports, "");
   }
   std::cout << (runs.empty() ? "There are no runs yet.\n"
-                             : fmt::format("{:>4}  {:<20}  {:<14}  {:<18}  RECIPE\n", "RUN", "UPDATED",
-                                           "OUTCOME", "FINDINGS"));
+                             : fmt::format(list_columns, "RUN", "UPDATED", "OUTCOME", "FINDINGS", "RECIPE"));
   for (const auto& run : runs) std::cout << list_line(run, home);
 }
 
@@ -82,23 +107,36 @@ std::string format_of(const ResultArguments& arguments) {
   return !arguments.format.empty() ? arguments.format : named == by_suffix.end() ? "text" : named->second;
 }
 
+// A terminal gets only the answer, unless a format is named.
+std::string text_to_show(const ResultArguments& arguments, const Report& report, bool is_stored,
+                         const ReportOutput& output) {
+  if (arguments.json == "-") return "";
+  const bool is_for_terminal =
+      arguments.format.empty() && arguments.output.empty() && isatty(STDOUT_FILENO) == 1;
+  if (is_for_terminal && is_stored) return output.summary_of(report);
+  if (is_for_terminal && !is_only_verdicts(report))
+    return answer_text(report, "For the whole report, add --format text.", output.screen());
+  const std::string format = format_of(arguments);
+  if (format == "text" || format == "json") return report_formats().at(format)(report);
+  return report_formats().at(format)(for_publishing(report, arguments.post.build_command));
+}
+
 void show_report(const ResultArguments& arguments) {
   check_post(arguments.post);
   const std::string& source = arguments.source;
+  const bool is_stored = source.size() < 10 && source.find_first_not_of("0123456789") == std::string::npos;
   Report report;
-  if (source.size() < 10 && source.find_first_not_of("0123456789") == std::string::npos) {
-    const Store store(Home::from_environment().database());
-    report = shared_report(
-        store, stored_run(store, source.empty() ? std::nullopt : std::optional(std::stoll(source))));
+  if (is_stored) {
+    const Home home = Home::from_environment();
+    report = current_report(home, Store(home.database()),
+                            source.empty() ? std::nullopt : std::optional(std::stoll(source)));
   } else {
     report = read_report(source);
   }
-  const std::string format = format_of(arguments);
-  Report shown = report;
-  if (format != "text" && format != "json") shown = for_publishing(report, arguments.post.build_command);
-  const std::string text = arguments.json == "-" ? "" : report_formats().at(format)(shown);
+  const ReportOutput output(arguments.json);
+  const std::string text = text_to_show(arguments, report, is_stored, output);
   if (!arguments.output.empty()) write_named_file(arguments.output, text);
-  ReportOutput(arguments.json).write(report, arguments.output.empty() ? text : "");
+  output.write(report, arguments.output.empty() ? text : "");
   post_report(arguments.post, report);
 }
 
@@ -150,7 +188,8 @@ void add_result_commands(CLI::App& app, Program& program) {
   add_value(report, "run RUN|FILE", arguments->source,
             "Its number (default: the latest), or a report as JSON or Markdown");
   auto* json = add_value(report, "--json FILE|-", arguments->json, "Write the JSON report");
-  add_value(report, "--format text|json|markdown|html", arguments->format, "What to print (default: text)")
+  add_value(report, "--format text|json|markdown|html", arguments->format,
+            "What to print (default: text, or on a terminal only the answer)")
       ->check(CLI::IsMember(report_formats()).description(""))
       ->excludes(json);
   add_value(report, "-o,--output FILE", arguments->output, "Write that to a file")->excludes(json);

@@ -1,5 +1,7 @@
 #include "src/cli/running.h"
 
+#include <unistd.h>
+
 #include <atomic>
 #include <iostream>
 
@@ -69,7 +71,7 @@ RunEnding cut_short(std::int64_t run, int status, const std::string& message) {
 
 RunEnding run_to_end(Invocation invocation, const std::function<Request(Store&)>& make_request,
                      const std::function<void(const RunEnding&)>& tell,
-                     const std::function<void(const Report&)>& tell_lead) {
+                     const std::function<void(const Report&)>& tell_early) {
   std::optional<Store> store;
   std::atomic<std::int64_t> run = 0;
   bool is_new = false;
@@ -92,8 +94,14 @@ RunEnding run_to_end(Invocation invocation, const std::function<Request(Store&)>
                                              ending.probes);
       };
     }
-    if (tell_lead && request.until != Until::lead)
-      invocation.on_lead = [&] { tell_lead(shared_report(*store, store->run(run).value())); };
+    const auto report_so_far = [&] { return as_live(shared_report(*store, store->run(run).value())); };
+    if (tell_early && request.until != Until::lead) invocation.on_lead = [&] { tell_early(report_so_far()); };
+    invocation.on_findings = [&](size_t recipe) {
+      const Report report = report_so_far();
+      console.say("\n" + findings_text(report, recipe, screen_of(STDERR_FILENO)));
+      console.say("Now looking below the commit. The finding is kept if you stop here.");
+      if (tell_early) tell_early(report);
+    };
     carry_out_run(request, run, invocation, home, *store, console);
     ending.record = store->run(run).value();
     ending.report = shared_report(*store, ending.record);
@@ -118,19 +126,22 @@ int run_and_report(const RunArguments& arguments, const std::function<Request(St
                      arguments.reduced_file);
   check_post(arguments.post);
   bool had_lead = false;
-  const auto tell_lead = [&](const Report& report) {
+  const auto tell_early = [&](const Report& report) {
     had_lead = true;
     try {
       output.write_early(report);
       post_report(arguments.post, report);
     } catch (const MachineError& error) {
-      std::cerr << printable(fmt::format("The search goes on, but its lead is not out: {}\n", error.what()));
+      std::cerr << printable(
+          fmt::format("The search goes on, but its report so far is not out: {}\n", error.what()));
     }
   };
   const RunEnding ending = run_to_end(
       arguments.invocation, make_request,
-      [&](const RunEnding& end) { output.write(end.report, end.is_whole ? report_text(end.report) : ""); },
-      tell_lead);
+      [&](const RunEnding& end) {
+        output.write(end.report, end.is_done() ? output.summary_of(end.report) : "");
+      },
+      tell_early);
   if (!ending.probes.empty())
     throw UsageError("run {0} is on a fleet. Go on with: bisect next --run {0}", ending.record.id);
   if (!ending.is_whole) return ending.status;

@@ -18,11 +18,11 @@ struct RunEnding {  // NOLINT(bugprone-exception-escape): a JSON value's destruc
 };
 
 // Every way of ending but a usage error has a report, even if the store cannot be had. `tell` is given it
-// once, on another thread if a signal has to end the process. `tell_lead` is given one whenever the lead
-// changes.
+// once, on another thread if a signal has to end the process. `tell_early` is given one whenever the lead
+// changes, and when findings are about to be explained.
 RunEnding run_to_end(Invocation invocation, const std::function<Request(Store&)>& make_request,
                      const std::function<void(const RunEnding&)>& tell,
-                     const std::function<void(const Report&)>& tell_lead = nullptr);
+                     const std::function<void(const Report&)>& tell_early = nullptr);
 
 // The same, and it writes the report and posts it as the arguments say. Returns the exit status.
 int run_and_report(const RunArguments& arguments, const std::function<Request(Store&)>& make_request);

@@ -132,12 +132,29 @@ int track(const TrackArguments& arguments) {
   return status;
 }
 
-void note_regression(const TrackArguments& arguments) {
-  const Store store(Home::from_environment().database());
-  const SuiteState state = stored_suite(store, arguments);
+SuiteState suite_with_regression(const Store& store, const TrackArguments& arguments) {
+  SuiteState state = stored_suite(store, arguments);
   if (std::ranges::none_of(state.regressions, [&](auto& one) { return one.id == arguments.number; }))
     throw UsageError("there is no regression {}. `bisect status` shows their numbers.",
                      arguments.number.value_or(0));
+  return state;
+}
+
+void close_regression(const TrackArguments& arguments) {
+  const Home home = Home::from_environment();
+  const Store store(home.database());
+  const TrackConfig config = read_track_config(arguments.config_file(), store);
+  Console console;
+  const FileLock lock = lock_suite(home, config.name, console);
+  SuiteState state = suite_with_regression(store, arguments);
+  close_by_hand(state, config, arguments.number.value());
+  TrackingStore(store.database()).save(state);
+  std::cout << fmt::format("Closed regression {}.\n", arguments.number.value());
+}
+
+void note_regression(const TrackArguments& arguments) {
+  const Store store(Home::from_environment().database());
+  const SuiteState state = suite_with_regression(store, arguments);
   if (!arguments.issue && !arguments.expected)
     throw UsageError("give --issue URL, --expected or --unexpected.");
   if (!arguments.issue.value_or("").empty()) check_issue_url(*arguments.issue);
@@ -186,6 +203,10 @@ void add_track_commands(CLI::App& app, Program& program) {
           "--unexpected", [arguments] { arguments->expected = false; }, "Take --expected back")
       ->excludes(expected);
   note.callback([arguments] { note_regression(*arguments); });
+
+  CLI::App& close = add(watch, "close", "Close a regression whose check was removed, or no longer runs");
+  add_value(close, "regression N", arguments->number, "Its number")->required();
+  close.callback([arguments] { close_regression(*arguments); });
 
   CLI::App& status = add(app, "status", "Show a tracked suite's regressions and checks");
   add_value(status, "--json FILE|-", arguments->json, "Write them as JSON");

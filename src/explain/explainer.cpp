@@ -51,7 +51,7 @@ PassRecord Explainer::pass() {
 }
 
 ReductionRecord Explainer::reduction() {
-  recorder_.set_heading("");
+  recorder_.set_heading("reducing the input");
   const std::string key = Hasher()
                               .add(failing_.bad.fingerprint)
                               .add(failing_.good ? failing_.good->fingerprint : "")

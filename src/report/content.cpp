@@ -8,25 +8,7 @@
 namespace bisect {
 namespace {
 
-// A message of several lines holds a compiler's error, or a command.
-Block message_block(const std::string& message, const Room& room) {
-  if (!contains(message, "\n")) return Paragraph{{message}};
-  return CodeBlock{"text", shorten(message, std::max<size_t>(room.bytes, 3000))};
-}
-
-Section unfinished_section(const Report& report, const Room& room) {
-  const bool is_error = field(report, "outcome") == "error";
-  Section section{.heading = {is_error ? "The run ended in an error" : "The run has not finished"},
-                  .tone = is_error ? Tone::bad : Tone::doubtful};
-  if (const std::string message = text_of(report, "message"); !message.empty())
-    section.blocks.push_back(message_block(message, room));
-  if (const Report& id = field(field(report, "run"), "id"); id.is_number() && id != 0)
-    section.blocks.emplace_back(
-        Paragraph{{"Its verdicts are kept. To go on: ", as_code("bisect resume " + id.dump())}});
-  return section;
-}
-
-Section plan_section(const Report& report, const Report& plan) {
+Section plan_section(const Report& report, const Report& plan, const Room& room) {
   const auto time = [&](const char* name) { return format_duration(field(plan, name)); };
   std::string expected = field(plan, "seconds").is_null() ? "not known until one build has been timed"
                                                           : "about " + time("seconds");
@@ -41,6 +23,7 @@ Section plan_section(const Report& report, const Report& plan) {
   facts.add("Time", {ours(expected)});
   List suspects;
   for (const auto& suspect : field(plan, "suspects")) {
+    if (suspects.items.size() == room.items) break;
     suspects.items.push_back(
         {{{ours(fmt::format("{:5.1f}%  ", 100 * suspect.at("chance").get<double>())),
            commit_in(report, text_of(suspect, "revision")), "  ", text_of(suspect, "subject")},
@@ -50,15 +33,21 @@ Section plan_section(const Report& report, const Report& plan) {
           {facts, Paragraph{{"Top suspects:"}}, suspects}};
 }
 
+bool has_findings(const Report& report, const Report& recipe) {
+  return std::ranges::any_of(field(report, "findings"),
+                             [&](const Report& finding) { return is_finding_of(finding, recipe); });
+}
+
 // For what the recipe's findings do not say.
 void add_recipe_section(Document& document, const Report& report, const Report& recipe, const Room& room) {
   if (recipe.contains("plan")) {
-    document.push_back(plan_section(report, recipe["plan"]));
+    document.push_back(plan_section(report, recipe["plan"], room));
     document.back().heading = document.back().heading + which_recipe(report, recipe);
     return;
   }
-  const bool has_finding = finding_of(report, recipe) != nullptr;
-  const bool found_nothing = field(recipe, "outcome") == "not-reproduced" && !has_finding;
+  const bool has_finding = has_findings(report, recipe);
+  const bool is_under_way = field(field(report, "progress"), "recipe") == field(recipe, "name");
+  const bool found_nothing = field(recipe, "outcome") == "not-reproduced" && !has_finding && !is_under_way;
   Section section{
       .heading = Line{found_nothing ? "No commit was found" : "The test"} + which_recipe(report, recipe),
       .tone = found_nothing ? Tone::doubtful : Tone::plain};
@@ -76,6 +65,28 @@ void add_log(Document& document, Line heading, const char* language, const std::
   if (!log.empty() && room.bytes > 0)
     document.push_back(
         {std::move(heading), {CodeBlock{language, shorten(log, room.bytes)}}, Tone::plain, is_detail});
+}
+
+Document all_reproduce_sections(const Report& report, const Room& room) {
+  const FindingContext context{report, room};
+  Document sections;
+  for (const auto& finding : field(report, "findings")) {
+    for (auto& section : reproduce_sections(finding, context)) sections.push_back(std::move(section));
+  }
+  for (const auto& recipe : field(report, "recipes")) {
+    if (has_findings(report, recipe)) continue;
+    if (auto section = reproduce_failure(recipe, context)) sections.push_back(std::move(*section));
+  }
+  if (room.bytes > 0 || sections.empty()) return sections;
+  const Line excuse{"There is no room for that here. ", as_code("bisect report --format html"), " has it."};
+  return {Section{{"Reproduce"}, {Paragraph{excuse}}}};
+}
+
+}  // namespace
+
+Block message_block(const std::string& message, const Room& room) {
+  if (!contains(message, "\n")) return Paragraph{{message}};
+  return CodeBlock{"text", shorten(message, std::max<size_t>(room.bytes, 3000))};
 }
 
 Section run_section(const Report& report) {
@@ -105,15 +116,13 @@ Section run_section(const Report& report) {
   return {{ours(id.is_number() && id != 0 ? "Run " + id.dump() : "The run")}, {facts}};
 }
 
-}  // namespace
-
-Document report_document(const Report& report, const Room& room) {
+Document answer_sections(const Report& report, const Room& room) {
   const std::string outcome = text_of(report, "outcome");
   const Report& recipes = field(report, "recipes");
   Document document;
   if (outcome == "error") document.push_back(unfinished_section(report, room));
   for (const auto& finding : field(report, "findings"))
-    document.push_back(finding_section(report, finding, room));
+    document.push_back(finding_section(finding, {report, room}));
   if (outcome == "interrupted") document.push_back(unfinished_section(report, room));
   // `verify` and tracking give a reason of their own for having no finding.
   if (const std::string message = text_of(report, "message");
@@ -123,9 +132,13 @@ Document report_document(const Report& report, const Room& room) {
     if (is_only_verdicts(report)) document.push_back(probe_section(report, recipe, room));
     add_recipe_section(document, report, recipe, room);
   }
-  for (const auto& recipe : recipes) {
-    if (auto section = reproduce_section(report, recipe, room)) document.push_back(std::move(*section));
-  }
+  return document;
+}
+
+Document report_document(const Report& report, const Room& room) {
+  const Report& recipes = field(report, "recipes");
+  Document document = answer_sections(report, room);
+  for (auto& section : all_reproduce_sections(report, room)) document.push_back(std::move(section));
   for (const auto& finding : field(report, "findings")) {
     add_log(document, {"The reduced input"}, "text", text_of(field(finding, "reduced"), "content"), room,
             false);

@@ -14,7 +14,7 @@ namespace {
 
 constexpr size_t longest_span = 1000;
 constexpr size_t label_width = 11;
-constexpr size_t most_fields = 5;
+constexpr size_t most_fields = 6;
 
 const char* tone_name(Tone tone) { return std::array{"plain", "good", "bad", "doubtful"}.at(size_t(tone)); }
 
@@ -72,11 +72,14 @@ Report block_view(const CodeBlock& block) {
 
 Report sections_view(const Document& document) {
   Report sections = Report::array();
+  std::map<std::string, size_t> anchors;
   for (const auto& section : document) {
     Report& view = sections.emplace_back(with_field("heading", line_view(section.heading)));
     view["is_first"] = &section == document.data();
     view["tone"] = tone_name(section.tone);
     view["is_detail"] = section.is_detail;
+    const size_t uses = section.anchor.empty() ? 0 : ++anchors[section.anchor];
+    view["anchor"] = uses > 1 ? fmt::format("{}-{}", section.anchor, uses) : section.anchor;
     Report& blocks = view["blocks"] = Report::array();
     for (const auto& block : section.blocks)
       blocks.push_back(std::visit([](const auto& one) { return block_view(one); }, block));
@@ -87,7 +90,7 @@ Report sections_view(const Document& document) {
 }  // namespace
 
 Phrase linked(Phrase phrase, const std::string& address) {
-  static const RE2 sound(R"(https?://[^\s<>]+|[\w-]+\.html)");
+  static const RE2 sound(R"(https?://[^\s<>]+|[\w-]+\.html(#[\w.-]+)?)");
   if (RE2::FullMatch(address, sound)) phrase.link = address;
   return phrase;
 }
@@ -106,6 +109,14 @@ Phrase commit_phrase(const std::string& project_url, const std::string& revision
 Line operator+(Line line, const Line& more) {
   line.insert(line.end(), more.begin(), more.end());
   return line;
+}
+
+std::string words_of(const std::vector<Line>& lines) {
+  std::string words;
+  for (const auto& line : lines) {
+    for (const auto& phrase : line) words += phrase.text;
+  }
+  return words;
 }
 
 void Facts::add(std::string label, Line value) {

@@ -26,7 +26,7 @@ using Line = std::vector<Phrase>;
 inline Phrase ours(std::string words) { return {std::move(words), Phrase::Kind::ours}; }
 inline Phrase as_code(std::string text) { return {std::move(text), Phrase::Kind::code}; }
 
-// It stays plain unless the address is a web address, or a page beside this one.
+// It stays plain unless the address is a web address, or a place on a page beside this one.
 Phrase linked(Phrase phrase, const std::string& address);
 
 // Shortened, and a link if the project has a web address.
@@ -36,6 +36,9 @@ Phrase commit_phrase(const std::string& project_url, const std::string& revision
 std::string commit_url(const std::string& project_url, const std::string& revision);
 
 Line operator+(Line line, const Line& more);
+
+// Without any format, to tell whether lines say the same.
+std::string words_of(const std::vector<Line>& lines);
 
 enum class Tone { plain, good, bad, doubtful };
 
@@ -79,6 +82,7 @@ struct Section {
   std::vector<Block> blocks;
   Tone tone = Tone::plain;
   bool is_detail = false;  // an issue folds it away, and a terminal leaves it out; its heading is our own
+  std::string anchor;      // by which a link reaches it on a page; "" for none
 };
 
 // What matters most comes first, and the first heading is the title.

@@ -19,44 +19,43 @@ std::string joined(const Report& list) {
 
 bool is_fix(const Report& finding) { return field(finding, "kind") == "fix"; }
 
-Line finding_heading(const Report& report, const Report& finding) {
+Line finding_heading(const Report& finding, const FindingContext& context) {
   const char* verb = finding.contains("is_lead")
                          ? (is_fix(finding) ? "Probably fixed by " : "Probably caused by ")
                      : is_fix(finding) ? "Fixed by "
                                        : "Caused by ";
-  if (const std::string id = text_of(finding, "revision"); !id.empty()) return {verb, commit_in(report, id)};
+  if (const std::string id = text_of(finding, "revision"); !id.empty()) return {verb, context.commit(id)};
   if (field(finding, "in_two_steps") == true) return {verb, "two revisions in turn"};
   if (field(finding, "candidates").size() == 1) return {verb, "a revision that could not be proven"};
   return {verb, ours(fmt::format("one of {} revisions", field(finding, "candidates").size()))};
 }
 
 // Release 0.1.0 has subjects only for the revisions that it tested.
-std::string subject_of(const Report& report, const Report& finding, size_t candidate) {
+std::string subject_of(const Report& finding, const FindingContext& context, size_t candidate) {
   if (candidate < field(finding, "subjects").size()) return finding["subjects"].at(candidate);
-  for (const auto& probe : field(report, "probes")) {
+  for (const auto& probe : field(context.report, "probes")) {
     if (field(probe, "revision") == finding["candidates"][candidate]) return text_of(probe, "subject");
   }
   return "";
 }
 
-List candidate_list(const Report& report, const Report& finding, const Room& room) {
+List candidate_list(const Report& finding, const FindingContext& context) {
   const Report& candidates = finding.at("candidates");
   List list;
-  for (size_t i = 0; i < std::min(candidates.size(), room.items); ++i)
-    list.items.push_back({{{commit_in(report, candidates[i]), "  ", subject_of(report, finding, i)}}});
-  if (candidates.size() > room.items) {
-    list.items.push_back(
-        {{{ours(fmt::format("and {} more, up to ", candidates.size() - room.items)),
-           commit_in(report, candidates.back()), ". The JSON and the HTML have them all."}}});
+  for (size_t i = 0; i < std::min(candidates.size(), context.room.items); ++i)
+    list.items.push_back({{{context.commit(candidates[i]), "  ", subject_of(finding, context, i)}}});
+  if (candidates.size() > context.room.items) {
+    list.items.push_back({{{ours(fmt::format("and {} more, up to ", candidates.size() - context.room.items)),
+                            context.commit(candidates.back()), ". The JSON and the HTML have them all."}}});
   }
   return list;
 }
 
-void add_commit_facts(Facts& facts, const Report& report, const Report& finding) {
+void add_commit_facts(Facts& facts, const Report& finding, const FindingContext& context) {
   const Report& commit = field(finding, "commit");
   if (commit.is_null()) return;
   static const RE2 request(R"(\(#(\d+)\)\s*$)");
-  const std::string url = text_of(report, "project_url");
+  const std::string& url = context.project_url;
   const std::string id = text_of(finding, "revision");
   Line whole_id{as_code(id)};
   if (std::string number;
@@ -68,8 +67,8 @@ void add_commit_facts(Facts& facts, const Report& report, const Report& finding)
   facts.add("Commit", whole_id);
 }
 
-Line evidence_line(const Report& report, const Report& finding) {
-  const Phrase previous = commit_in(report, text_of(finding, "previous"));
+Line evidence_line(const Report& finding, const FindingContext& context) {
+  const Phrase previous = context.commit(text_of(finding, "previous"));
   if (finding.contains("effect")) return {"It was measured against ", previous, ", just before it."};
   if (finding.contains("hidden"))
     return {"With the earlier commit taken out, it differs from ", previous, ", just before it."};
@@ -77,10 +76,10 @@ Line evidence_line(const Report& report, const Report& finding) {
           is_fix(finding) ? ", just before it, is bad." : ", just before it, is good."};
 }
 
-const char* how_tested(const Report& report, const Report& finding) {
+const char* how_tested(const Report& finding, const FindingContext& context) {
   const std::string profile = text_of(finding, "profile");
   if (has(Words{"installed", "prebuilt"}, profile)) return " Both were tested as they came.";
-  const Report& probes = field(report, "probes");
+  const Report& probes = field(context.report, "probes");
   const bool uses_archive = std::ranges::any_of(probes, [&](const Report& probe) {
     return field(probe, "origin") == "archive" && (field(probe, "revision") == finding["revision"] ||
                                                    field(probe, "revision") == field(finding, "previous"));
@@ -89,20 +88,22 @@ const char* how_tested(const Report& report, const Report& finding) {
   return profile == "none" ? " Both were tested in fresh checkouts." : " Both were tested on clean builds.";
 }
 
-void add_certainty_facts(Facts& facts, const Report& report, const Report& finding) {
+void add_certainty_facts(Facts& facts, const Report& finding, const FindingContext& context) {
   const std::string explanation = text_of(finding, "explanation");
   if (field(finding, "revision").is_null()) return facts.add("Why", {explanation});
   if (finding.contains("is_lead")) {
     facts.add("Lead",
               {"Not verified. Moving this commit flips the result, which an innocent one can do too."});
   } else if (field(finding, "verified") == true) {
-    facts.add("Verified", evidence_line(report, finding) + Line{how_tested(report, finding)});
+    facts.add("Verified", evidence_line(finding, context) + Line{how_tested(finding, context)});
   } else {
-    facts.add("Narrowed", Line{"Not verified on clean builds. "} + evidence_line(report, finding));
+    facts.add("Narrowed", Line{"Not verified on clean builds. "} + evidence_line(finding, context));
   }
   if (const double confidence = finding.at("confidence"); confidence < 1)
     facts.add("Confidence", {ours(fmt::format("{:.1f}%", std::min(99.9, 100 * confidence)))});
-  facts.add("Note", {explanation});
+  // A lead's explanation ends with how to resume, which a live run does not need.
+  const size_t end = is_live(context.report) ? explanation.find(" To verify it:") : std::string::npos;
+  facts.add("Note", {explanation.substr(0, end)});
 }
 
 const char* cure_words(const Report& finding) {
@@ -131,21 +132,21 @@ Line confirmation_line(const Report& confirmation) {
               : Line{"it is ", side("revision"), ", and the revision before it is ", side("previous")});
 }
 
-void add_history_facts(Facts& facts, const Report& report, const Report& finding) {
+void add_history_facts(Facts& facts, const Report& finding, const FindingContext& context) {
   if (const Report& lead = field(finding, "lead"); !lead.is_null()) {
     const std::string carried = joined(field(lead, "carried"));
-    facts.add("Lead", Line{commit_in(report, text_of(lead, "revision")), " ", text_of(lead, "subject"),
+    facts.add("Lead", Line{context.commit(text_of(lead, "revision")), " ", text_of(lead, "subject"),
                            ", not verified"} +
                           (carried.empty() ? Line{} : Line{"; seen with ", as_code(carried), " applied"}));
   }
   for (const auto& earlier : field(finding, "superseded")) {
     facts.add("Earlier",
-              {commit_in(report, text_of(earlier, "revision")), " ", text_of(earlier, "subject"),
-               " did the same, until ", commit_in(report, text_of(earlier, "reverted_by")), " took it back"});
+              {context.commit(text_of(earlier, "revision")), " ", text_of(earlier, "subject"),
+               " did the same, until ", context.commit(text_of(earlier, "reverted_by")), " took it back"});
   }
   for (const auto& [label, name] :
        {std::pair("Reverts", "reverts"), {"Relands", "relands"}, {"Undone by", "reverted_by"}})
-    facts.add(label, {commit_in(report, text_of(finding, name))});
+    facts.add(label, {context.commit(text_of(finding, name))});
   if (const Report& releases = field(finding, "releases"); releases.size() > releases_listed) {
     facts.add("Releases", {joined(Report(releases.begin(), releases.begin() + 3)),
                            ours(fmt::format(", and {} more up to ", releases.size() - 3)),
@@ -165,13 +166,11 @@ bool is_finding_of(const Report& finding, const Report& recipe) {
   return !finding.contains("recipes") || has(finding["recipes"], field(recipe, "name"));
 }
 
-const Report* finding_of(const Report& report, const Report& recipe) {
-  const Report* chosen = nullptr;
-  for (const auto& finding : field(report, "findings")) {
-    if (is_finding_of(finding, recipe) && (chosen == nullptr || (is_fix(*chosen) && !is_fix(finding))))
-      chosen = &finding;
-  }
-  return chosen;
+std::string finding_anchor(const Report& candidates) {
+  static const RE2 unsafe(R"([^\w.-]+)", RE2::Latin1);
+  std::string anchor = "finding-" + (candidates.empty() ? "" : short_id(candidates.back()));
+  RE2::GlobalReplace(&anchor, unsafe, "-");
+  return anchor;
 }
 
 Line which_recipe(const Report& report, const Report& recipe) {
@@ -234,19 +233,20 @@ void add_explained_facts(Facts& facts, const Report& holder) {
   }
 }
 
-Section finding_section(const Report& report, const Report& finding, const Room& room) {
+Section finding_section(const Report& finding, const FindingContext& context) {
+  const Room& room = context.room;
   Facts facts;
-  add_commit_facts(facts, report, finding);
+  add_commit_facts(facts, finding, context);
   size_t recipes = 0;
-  for (const auto& recipe : field(report, "recipes")) {
+  for (const auto& recipe : field(context.report, "recipes")) {
     if (is_finding_of(finding, recipe) && ++recipes <= room.items) add_failure_facts(facts, recipe);
   }
   if (recipes > room.items) facts.add("Test", {ours(fmt::format("and {} more", recipes - room.items))});
   facts.add("Effect", effect_line(field(finding, "effect")));
-  add_certainty_facts(facts, report, finding);
+  add_certainty_facts(facts, finding, context);
   if (!field(finding, "commit").is_null() && !finding.contains("is_lead"))
     facts.add(is_fix(finding) ? "Backport" : "Revert", {cure_words(finding)});
-  add_history_facts(facts, report, finding);
+  add_history_facts(facts, finding, context);
   add_explained_facts(facts, finding);
   if (has(Words{"fast", "optimised", "release"}, text_of(finding, "profile")))
     facts.add("Profile", {text_of(finding, "profile")});
@@ -254,13 +254,13 @@ Section finding_section(const Report& report, const Report& finding, const Room&
   facts.add("Compared", confirmation_line(field(finding, "confirmation")));
 
   const bool is_sure = field(finding, "verified") == true || field(finding, "steps_verified") == true;
-  Section section{finding_heading(report, finding),
+  Section section{finding_heading(finding, context),
                   {facts},
                   !is_sure          ? Tone::doubtful
                   : is_fix(finding) ? Tone::good
                                     : Tone::bad};
-  if (field(finding, "revision").is_null())
-    section.blocks.emplace_back(candidate_list(report, finding, room));
+  section.anchor = context.anchor_prefix + finding_anchor(finding.at("candidates"));
+  if (field(finding, "revision").is_null()) section.blocks.emplace_back(candidate_list(finding, context));
   return section;
 }
 

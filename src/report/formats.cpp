@@ -56,6 +56,34 @@ std::string report_text(const Report& report) {
                                   : document_text(report_document(report, {.bytes = 4000, .items = 20}));
 }
 
+std::string whole_report_text(const Report& report) {
+  Document document = report_document(report, {});
+  for (Section& section : document) section.is_detail = false;
+  return document_text(document);
+}
+
+std::string answer_text(const Report& report, const std::string& last_words, const Screen& screen) {
+  const std::string end = "\n" + printable(last_words) + "\n";
+  // One row is the prompt's.
+  const Screen rest{screen.rows - std::min(rows_of(end, screen) + 1, screen.rows / 2), screen.columns};
+  const auto answer_in = [&](const Room& room) { return answer_sections(report, room); };
+  const char* below_progress = screen.rows == SIZE_MAX ? "" : "\n";
+  return below_progress + wrapped_text({run_section(report)}, screen) + "\n" + fitted_text(answer_in, rest) +
+         end;
+}
+
+std::string findings_text(const Report& report, size_t recipe, const Screen& screen) {
+  const auto findings_in = [&](const Room& room) {
+    Document document;
+    for (const auto& finding : field(report, "findings")) {
+      if (is_finding_of(finding, report.at("recipes").at(recipe)))
+        document.push_back(finding_section(finding, {report, room}));
+    }
+    return document;
+  };
+  return fitted_text(findings_in, screen);
+}
+
 std::string report_html(const Report& report) { return document_html(report_document(report, {})); }
 
 std::string report_markdown(const Report& report) {

@@ -15,6 +15,10 @@ std::string with_homes(std::string text, const std::string& home);
 // Why a report must not carry this file, or "". Masking a part of it would make it another input.
 std::string why_private(const std::string& content);
 
+// Of the variables that steer a build, these can be what brings a failure out. The others choose compilers
+// and folders, which are each machine's own.
+inline constexpr std::array flag_variables{"CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS"};
+
 // The user's own build or fetch command may name private servers and hold credentials that no pattern knows.
 // So what is made for others to read has it only on request.
 enum class BuildCommand { left_out, published };

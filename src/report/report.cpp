@@ -210,6 +210,23 @@ Report recipe_report(const RecipeRecord& recipe) {
   return report;
 }
 
+Report progress_report(const RunSummary& summary) {
+  const Progress& progress = summary.progress;
+  Report report{{"recipe", summary.recipes.at(progress.recipe).name},
+                {"recipes_done", progress.recipe},
+                {"task", or_null(progress.task)},
+                {"activity", or_null(progress.activity)},
+                {"left", nullptr}};
+  if (const auto& left = progress.left; left && left->steps > 0) {
+    report["left"] = {{"count", left->steps},
+                      {"of", left->all_steps},
+                      {"good", or_null(left->good)},
+                      {"bad", left->bad},
+                      {"seconds", or_null(left->seconds)}};
+  }
+  return report;
+}
+
 Report overhead_report(const Overhead& overhead) {
   return {{"first_checkout_seconds", rounded(overhead.first_checkout_seconds)},
           {"survey_seconds", rounded(overhead.survey_seconds)},
@@ -278,10 +295,17 @@ Report make_report(const RunRecord& run) {
                   {"updated", format_time(run.updated)},
                   {"version", summary.version.empty() ? BISECT_VERSION : summary.version}}},
                 {"overhead", overhead_report(summary.overhead)}};
+  if (summary.outcome >= RunOutcome::interrupted && summary.progress.recipe < summary.recipes.size())
+    report["progress"] = progress_report(summary);
   if (!summary.remedies.empty()) report["build"]["remedies"] = summary.remedies;
   if (!summary.installed.empty()) report["build"]["installed"] = summary.installed;
   for (const auto& probe : run.probes) report["probes"].push_back(probe_report(probe, summary));
   for (const auto& recipe : summary.recipes) report["recipes"].push_back(recipe_report(recipe));
+  return report;
+}
+
+Report as_live(Report report) {
+  if (report["outcome"] == "interrupted") report["run"]["live"] = true;
   return report;
 }
 

@@ -12,6 +12,9 @@ using Report = nlohmann::ordered_json;
 
 Report make_report(const RunRecord& run);
 
+// For a run that a process is working on. The store cannot say so, because a killed run looks the same there.
+Report as_live(Report report);
+
 // Parts that other reports share.
 Report effect_report(const Effect& effect, const std::string& metric);
 Report cost_report(const Cost& cost);

@@ -5,9 +5,17 @@
 namespace bisect {
 namespace {
 
+Report time_report(std::int64_t time) { return time == 0 ? Report() : Report(format_time(time)); }
+
+const char* state_name(const Regression& regression) {
+  if (regression.is_open) return "open";
+  return regression.is_closed_by_hand ? "closed" : "fixed";
+}
+
 Report boundary_report(const Boundary& boundary, bool is_due) {
   return {{"subject", or_null(boundary.subject)},
           {"author", or_null(boundary.author)},
+          {"date", time_report(boundary.time)},
           {"candidates", boundary.candidates},
           {"run", boundary.run == 0 ? Report() : Report(boundary.run)},
           {"message", is_due ? Report("The search has not finished.") : or_null(boundary.message)}};
@@ -18,7 +26,7 @@ Report regression_report(const Regression& regression, const CheckState& check,
   Report report{
       {"id", regression.id},
       {"check", regression.check},
-      {"state", regression.is_open ? "open" : "fixed"},
+      {"state", state_name(regression)},
       {"cause", or_null(regression.cause.revision)},
       {"fix", or_null(regression.fix.revision)},
       {"summary", regression.summary},
@@ -26,6 +34,9 @@ Report regression_report(const Regression& regression, const CheckState& check,
       {"issue", or_null(annotation.issue.empty() ? check.issue : annotation.issue)},
       {"expected", annotation.expected.value_or(check.expected)},
       {"first_seen", or_null(regression.first_bad)},
+      {"first_seen_time", time_report(regression.opened_time)},
+      {"closed_at", regression.is_open ? Report() : or_null(regression.fixed_at)},
+      {"closed_time", time_report(regression.closed_time)},
       {"cause_details", boundary_report(regression.cause, regression.cause_is_due)},
       {"fix_details", regression.is_open ? Report() : boundary_report(regression.fix, regression.fix_is_due)},
       {"history", Report::array()}};
@@ -39,6 +50,8 @@ Report regression_report(const Regression& regression, const CheckState& check,
   for (const auto& episode : regression.earlier) {
     report["earlier"].push_back({{"cause", or_null(episode.cause.revision)},
                                  {"fix", or_null(episode.fix.revision)},
+                                 {"first_seen", or_null(episode.first_bad)},
+                                 {"closed_at", or_null(episode.fixed_at)},
                                  {"cause_details", boundary_report(episode.cause, false)},
                                  {"fix_details", boundary_report(episode.fix, false)}});
   }
@@ -77,12 +90,11 @@ void add_unwatched(Report& list, const CheckState& check) {
   const bool as_a_whole = std::ranges::all_of(check.cells, is_alike);
   for (const auto& [name, cell] : check.cells) {
     if (cell.reason.empty()) continue;
-    list.push_back(
-        {{"check", check.name},
-         {"cell", as_a_whole ? Report() : or_null(name)},
-         {"reason", cell.reason},
-         {"last_ran", or_null(cell.last_ran)},
-         {"last_ran_time", cell.last_ran_time == 0 ? Report() : Report(format_time(cell.last_ran_time))}});
+    list.push_back({{"check", check.name},
+                    {"cell", as_a_whole ? Report() : or_null(name)},
+                    {"reason", cell.reason},
+                    {"last_ran", or_null(cell.last_ran)},
+                    {"last_ran_time", time_report(cell.last_ran_time)}});
     if (as_a_whole) return;
   }
 }

@@ -36,26 +36,46 @@ Line regression_line(const Report& regression) {
           linked(issue, issue)};
 }
 
+// " on 2024-05-03", or nothing if it is not known.
+Line on_day(const Report& holder, const char* name) {
+  const std::string time = text_of(holder, name);
+  return time.empty() ? Line{} : Line{" on ", time.substr(0, time.find('T'))};
+}
+
+Line dates_line(const Report& regression) {
+  Line line = Line{"First seen"} + on_day(regression, "first_seen_time") +
+              Line{", when the tip was ", as_code(short_id(text_of(regression, "first_seen")))};
+  if (!field(regression, "closed_time").is_null())
+    line = line + Line{". Closed"} + on_day(regression, "closed_time");
+  return line + Line{"."};
+}
+
 // Newest first, with the expected ones last.
-std::vector<Item> regressions_that_are(const std::string& state, const Report& suite) {
+std::vector<Item> regression_items(const Report& suite, bool are_open) {
+  std::set<std::string> removed;
+  for (const auto& check : suite["checks"]) {
+    if (check["detail"] == check_was_removed) removed.insert(text_of(check, "name"));
+  }
   std::vector<Item> items;
   std::map<std::string, std::pair<size_t, size_t>> places;  // of the item, and of its first regression
   const Report& all = suite["regressions"];
   for (auto one = all.rbegin(); one != all.rend(); ++one) {
-    if (text_of(*one, "state") != state) continue;
+    const std::string state = text_of(*one, "state");
+    if ((state == "open") != are_open) continue;
     std::vector<Line> history = history_lines(suite, *one);
-    std::string words;
-    for (const auto& line : history) {
-      for (const auto& phrase : line) words += phrase.text;
-    }
-    const auto [place, is_new] = places.try_emplace(words, items.size(), history.size());
-    if (is_new) items.push_back({std::move(history), Tone::doubtful});
+    const auto [place, is_new] = places.try_emplace(words_of(history), items.size(), history.size());
+    if (is_new) items.emplace_back(Item{std::move(history), Tone::doubtful}).lines.emplace_back();
     Item& item = items[place->second.first];
-    item.lines.insert(item.lines.begin() + std::ptrdiff_t(place->second.second), regression_line(*one));
-    if ((*one)["expected"] == false || state == "fixed") item.tone = state == "open" ? Tone::bad : Tone::good;
+    item.lines.back() = dates_line(*one);  // the oldest has the last word
+    const auto first = [&, at = place->second.second] { return item.lines.begin() + std::ptrdiff_t(at); };
+    if (are_open && removed.contains(text_of(*one, "check")))
+      item.lines.insert(first(), {"Its check was removed. To close it: ",
+                                  as_code("bisect track close " + (*one)["id"].dump())});
+    item.lines.insert(first(), regression_line(*one));
+    if (state == "fixed") item.tone = Tone::good;
+    if (are_open && (*one)["expected"] == false) item.tone = Tone::bad;
   }
-  std::stable_partition(items.begin(), items.end(),
-                        [](const Item& item) { return item.tone != Tone::doubtful; });
+  if (are_open) std::ranges::stable_partition(items, [](const Item& item) { return item.tone == Tone::bad; });
   return items;
 }
 
@@ -124,8 +144,12 @@ Line boundary_line(const Report& suite, const Report& holder, const std::string&
                        : "Caused by "};
   if (const std::string id = text_of(holder, which); !id.empty()) {
     const std::string author = text_of(details, "author");
-    line.insert(line.end(), {commit_in(suite, id), " ", text_of(details, "subject"),
-                             author.empty() ? "" : ", by ", author});
+    line =
+        line +
+        Line{commit_in(suite, id), " ", text_of(details, "subject"), author.empty() ? "" : ", by ", author} +
+        on_day(details, "date");
+  } else if (is_fix && field(holder, "state") == "closed") {
+    line = {"Closed by hand, without a fix"};
   } else if (candidates.empty()) {
     line = {is_fix ? "Its fix is not known" : "Its cause is not known"};
   } else {
@@ -133,8 +157,10 @@ Line boundary_line(const Report& suite, const Report& holder, const std::string&
                 {ours(fmt::format("one of {} commits, ", candidates.size())),
                  commit_in(suite, candidates.front()), " to ", commit_in(suite, candidates.back())});
   }
-  if (const Report& run = field(details, "run"); !run.is_null())
-    line.insert(line.end(), {" (", linked(ours("run " + run.dump()), run_page(run)), ")"});
+  if (const Report& run = field(details, "run"); !run.is_null()) {
+    const std::string place = candidates.empty() ? "" : "#" + finding_anchor(candidates);
+    line.insert(line.end(), {" (", linked(ours("run " + run.dump()), run_page(run) + place), ")"});
+  }
   if (const std::string message = text_of(details, "message"); !message.empty())
     line.insert(line.end(), {". ", message});
   return line;
@@ -151,7 +177,7 @@ Document suite_document(const Report& suite) {
       flaky.items.push_back(
           {{{as_code(text_of(check, "name")), ": ", text_of(check, "detail")}}, Tone::doubtful});
   }
-  for (const auto& [title, list] : {std::pair("Open regressions", List{regressions_that_are("open", suite)}),
+  for (const auto& [title, list] : {std::pair("Open regressions", List{regression_items(suite, true)}),
                                     {"Unwatched", unwatched_list(suite)},
                                     {"Flaky", flaky}}) {
     if (!list.items.empty()) document.push_back({{title}, {list}});
@@ -161,14 +187,19 @@ Document suite_document(const Report& suite) {
   return document;
 }
 
-std::vector<Item> fixed_regressions(const Report& suite) { return regressions_that_are("fixed", suite); }
+std::vector<Item> past_regressions(const Report& suite) { return regression_items(suite, false); }
+
+const char* past_title(const Report& suite) {
+  const auto is_closed = [](const Report& regression) { return regression["state"] == "closed"; };
+  return std::ranges::any_of(suite["regressions"], is_closed) ? "Fixed or closed" : "Fixed";
+}
 
 std::string suite_text(const Report& suite) {
   Document document = suite_document(suite);
-  std::vector<Item> fixed = fixed_regressions(suite);
-  const std::string title = fixed.size() > fixed_in_status
-                                ? fmt::format("Fixed, the last {} of {}", fixed_in_status, fixed.size())
-                                : "Fixed";
+  std::vector<Item> fixed = past_regressions(suite);
+  std::string title = past_title(suite);
+  if (fixed.size() > fixed_in_status)
+    title += fmt::format(", the last {} of {}", fixed_in_status, fixed.size());
   fixed.resize(std::min(fixed.size(), fixed_in_status));
   if (!fixed.empty()) document.push_back({{ours(title)}, {List{fixed}}});
   return document_text(document);

@@ -62,6 +62,11 @@ void explain_findings(RunContext& run, size_t recipe) {
     }
     run.recorder.save();
   };
+  if (run.record(recipe).findings.empty()) return;
+  // Reducing can take an hour, and the user may need no more than the commit.
+  run.recorder.summary().progress.left.reset();
+  run.recorder.set_heading("looking below the commit");
+  if (run.invocation.on_findings) run.invocation.on_findings(recipe);
   for (FindingRecord& record : run.record(recipe).findings) {
     const Finding& finding = record.finding;
     if (finding.revision.empty() || record.was_hidden) continue;
@@ -71,6 +76,8 @@ void explain_findings(RunContext& run, size_t recipe) {
           explainer_for(run, recipe, run.line().revision(is_cause ? finding.revision : finding.previous),
                         run.line().revision(is_cause ? finding.previous : finding.revision));
       attempt([&] { record.explained.pass = explainer.pass(); });
+      if (const auto& pass = record.explained.pass; pass && !pass->name.empty())
+        run.recorder.say(fmt::format("The pass is {}.", pass->name));
       attempt([&] { record.explained.reduced = explainer.reduction(); });
       record.explained.output_diff = explainer.output_diff(record.explained.reduced);
       if (auto& difference = record.explained.output_diff) difference = masked(*difference);

@@ -20,6 +20,7 @@ void run_recipes(RunContext& run) {
   if (run.builder() != nullptr) recorder.say("Build: " + run.builder()->facts().description + ".");
   RunOutcome worst = RunOutcome::found;  // the enumeration is in that order
   for (size_t recipe = 0; recipe < count; ++recipe) {
+    recorder.summary().progress = {.recipe = recipe};
     if (count > 1)
       recorder.say(fmt::format("Recipe {} of {}: {}", recipe + 1, count, run.record(recipe).name));
     if (run.invocation.dry_run) {
@@ -62,6 +63,7 @@ void carry_out_run(const Request& request, std::int64_t run, Invocation invocati
   invocation.resumes = before.summary.outcome == RunOutcome::interrupted && !before.probes.empty();
   RunRecorder recorder(store, run, console);
   recorder.on_lead = invocation.on_lead;
+  recorder.tells_verdicts = request.task != Task::check;
   try {
     with_helpers(request, invocation, recorder, [&](const Request& whole, Invocation& watched) {
       const ContextMaker make_context = [&](const Request& exact) {

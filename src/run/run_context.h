@@ -22,6 +22,9 @@ struct Invocation {
   // It is called whenever the store has a new lead for the run, or has lost one.
   std::function<void()> on_lead;
 
+  // It is called once the store has a recipe's findings, if they are still to be explained.
+  std::function<void(size_t recipe)> on_findings;
+
   // It hears of each outcome of a recipe, new or remembered.
   std::function<void(size_t recipe, const Outcome&)> on_outcome;
 

@@ -171,6 +171,13 @@ FindingRecord finding_from(Prober& prober, const Route& route, const Bracket& br
   return record;
 }
 
+RangeLeft range_left(const Route& route, const Bracket& bracket) {
+  return {.steps = bracket.bad - bracket.good.value_or(0),
+          .all_steps = route.last(),
+          .good = bracket.good ? route.revisions[*bracket.good].id : "",
+          .bad = route.revisions[bracket.bad].id};
+}
+
 void note_positions(Prober& prober, const Route& route, RecipeRecord& record) {
   if (record.commits > 0) return;
   record.commits = route.last();

@@ -19,6 +19,8 @@ inline Verdict new_behaviour(FindingKind kind) {
 // The candidates, and nothing about how they were tested.
 Finding finding_in(const Route& route, const Bracket& bracket);
 
+RangeLeft range_left(const Route& route, const Bracket& bracket);
+
 // For a bracket of one step. Where its two sides were not built alike, the commit is only a lead.
 void weigh_alterations(Prober& prober, const Route& route, const Bracket& bracket, FindingRecord& record);
 

@@ -5,6 +5,7 @@
 #include "bisect/search/belief.h"
 #include "bisect/search/forecast.h"
 #include "recipes/judge/wording.h"
+#include "src/search/findings.h"
 #include "src/search/leads.h"
 #include "src/search/partial_checks.h"
 #include "src/search/reproduction.h"
@@ -114,13 +115,10 @@ void RouteSearch::announce(const Problem& problem, const Evidence& evidence, con
   longest = std::max(longest, seconds_planning);
   hints_.record(problem, evidence);
   if (plan.is_halving) recorder_.note("The clues have not paid, so the search has gone back to halving.");
-  std::string left =
-      counted(steps_in(bracket_of(problem, evidence)), at(0).is_commit() ? "commit" : "release") + " left";
-  if (!problem.costs.unit_seconds.empty()) {
-    const TimeLeft time = time_left(problem, evidence, plan, until_ == Until::verified);
-    left += fmt::format(" (about {})", format_duration(time.likely));
-  }
-  recorder_.set_heading(left + ", " + describe(plan.action));
+  RangeLeft left = range_left(*route_, bracket_of(problem, evidence));
+  if (!problem.costs.unit_seconds.empty())
+    left.seconds = time_left(problem, evidence, plan, until_ == Until::verified).likely;
+  recorder_.set_heading(left, describe(plan.action));
 }
 
 std::string RouteSearch::describe(const Action& action) const {

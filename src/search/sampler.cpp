@@ -4,8 +4,10 @@
 #include <fmt/ranges.h>
 
 #include "bisect/base/error.h"
+#include "bisect/search/belief.h"
 #include "bisect/search/ranks.h"
 #include "recipes/judge/wording.h"
+#include "src/search/findings.h"
 
 namespace bisect {
 namespace {
@@ -121,6 +123,7 @@ void Sampler::update(Problem& problem, Evidence& evidence) {
   problem = *problem_;
   problem.moves.clear();  // one run of a transplant cannot be judged
   problem.costs.test_seconds *= runs_for_probe;
+  recorder_.set_heading(range_left(route_, bracket_of(problem, evidence)), "measuring");
 }
 
 void Sampler::announce(const Effect& ends) {

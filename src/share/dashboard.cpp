@@ -5,11 +5,13 @@
 #include <atomic>
 #include <future>
 #include <mutex>
+#include <span>
 
 #include "bisect/base/error.h"
 #include "bisect/base/host.h"
 #include "src/report/charts.h"
 #include "src/report/content.h"
+#include "src/report/grid.h"
 #include "src/report/masking.h"
 #include "src/report/suite.h"
 #include "src/share/portable.h"
@@ -72,15 +74,16 @@ class Dashboard {
     const Store store(home_.database());
     const TrackingStore tracked(store.database());
     const std::vector<TipRow> tips = tracked.tips(state_.name);
+    const Report suite = make_suite_report(state_, tracked.annotations(state_.name));
+    const Report shown = for_publishing(without_secrets(suite), build_command_);
+    const Episodes episodes(shown);
     // A long history has thousands of runs, and they are most of the work. So all cores write their pages.
     std::vector<std::future<void>> writers;
     for (size_t i = 0; i < std::min<size_t>(usable_cores(), runs_.size()); ++i)
-      writers.push_back(std::async(std::launch::async, [this] { write_runs(); }));
-    Report suite = make_suite_report(state_, tracked.annotations(state_.name));
+      writers.push_back(std::async(std::launch::async, [&] { write_runs(episodes); }));
     Report parts;
     parts["metrics"] = write_plots(plot_views(suite, tips, tracked));
-    parts["grid"] = write_grids(tips);
-    const Report shown = for_publishing(without_secrets(std::move(suite)), build_command_);
+    parts["grid"] = write_grids(Grid(suite, state_.checks, tips), tips.size());
     Document document = suite_document(shown);
     write_fixed(shown, document);
     for (auto& writer : writers) writer.get();
@@ -98,12 +101,14 @@ class Dashboard {
     written_.insert(name);
   }
 
-  void write_runs() {
+  void write_runs(const Episodes& episodes) {
     const Store store(home_.database());
     for (size_t i = next_run_++; i < runs_.size(); i = next_run_++) {
-      if (const auto run = store.run(runs_[i]))
-        write_page(run_page(run->id),
-                   report_document(for_publishing(report_of(store, *run), build_command_), {}));
+      const auto run = store.run(runs_[i]);
+      if (!run) continue;
+      Document page = report_document(for_publishing(report_of(store, *run), build_command_), {});
+      episodes.add_to_page(run->id, page);
+      write_page(run_page(run->id), page);
     }
   }
 
@@ -127,11 +132,10 @@ class Dashboard {
     return pages == 0 ? Report() : page(0);
   }
 
-  Report write_grids(std::span<const TipRow> tips) {
-    return write_paged("grid", "Older revisions", tips.size(), tips_on_a_page,
-                       [&](size_t from, size_t length) {
-                         return grid_view(state_.checks, tips.first(tips.size() - from).last(length));
-                       });
+  Report write_grids(const Grid& grid, size_t tips) {
+    return write_paged("grid", "Older revisions", tips, tips_on_a_page, [&](size_t from, size_t length) {
+      return grid.view(tips - from - length, tips - from);
+    });
   }
 
   Report write_plots(const std::vector<Report>& plots) {
@@ -145,10 +149,11 @@ class Dashboard {
   }
 
   void write_fixed(const Report& suite, Document& first_page) {
-    const std::vector<Item> all = fixed_regressions(suite);
+    const std::vector<Item> all = past_regressions(suite);
+    const std::string title = fmt::format("{} regressions", past_title(suite));
     const auto section = [&](size_t from, size_t count, const Line& more) {
       const auto items = std::span(all).subspan(from, std::min(count, all.size() - from));
-      return Section{{"Fixed regressions"}, {List{{items.begin(), items.end()}}, Paragraph{more}}};
+      return Section{{ours(title)}, {List{{items.begin(), items.end()}}, Paragraph{more}}};
     };
     const size_t pages = pages_for(all.size(), fixed_on_a_page);
     for (size_t page = 0; page < pages; ++page) {
@@ -157,8 +162,7 @@ class Dashboard {
                           page + 1 < pages ? link_to("Older ones", page_name("fixed", page + 1)) : Line{})});
     }
     if (pages > 0)
-      first_page.push_back(
-          section(0, fixed_on_first_page, link_to("All fixed regressions", page_name("fixed", 0))));
+      first_page.push_back(section(0, fixed_on_first_page, link_to("All of them", page_name("fixed", 0))));
   }
 
   void remove_old_pages() const {

@@ -225,9 +225,8 @@ Request request_in(const Report& report, const Report& finding, const Report& re
     if (!carry.contains("left_out"))
       request.carries.push_back({text_of(carry, "name"), text_of(carry, "patch")});
   }
-  // The compilers are this machine's, but flags can be what brings a failure out.
   note_surroundings(request);
-  for (const char* name : {"CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS"}) {
+  for (const char* name : flag_variables) {
     if (const std::string flags = text_of(field(build, "variables"), name); !flags.empty())
       request.environment[name] = with_own_home(flags);
   }

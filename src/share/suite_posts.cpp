@@ -45,7 +45,8 @@ void post_regression(Tracking& tracking, const Regression& regression, GitHub& g
   const SuiteState& state = tracking.state;
   const Annotation annotation = tracking.tracked.annotation(state.name, regression.id);
   const CheckState& check = state_of(tracking.state, regression.check);
-  if (annotation.expected.value_or(check.expected) || regression.cause_is_due || regression.fix_is_due)
+  if (annotation.expected.value_or(check.expected) || regression.cause_is_due || regression.fix_is_due ||
+      regression.is_closed_by_hand)
     return;
   const std::string news = Hasher()
                                .add(regression.is_open ? "open" : "fixed")

@@ -19,6 +19,9 @@ struct Home {
 
   [[nodiscard]] fs::path database() const { return state / "bisect.db"; }
   [[nodiscard]] fs::path run_lock(std::int64_t run) const { return state / "locks" / std::to_string(run); }
+  [[nodiscard]] fs::path report_file(std::int64_t run) const {
+    return state / "reports" / (std::to_string(run) + ".txt");
+  }
   [[nodiscard]] fs::path large_inputs() const { return state / "inputs"; }
   [[nodiscard]] fs::path scratch(std::int64_t run) const { return cache / "scratch" / std::to_string(run); }
   [[nodiscard]] fs::path workspaces() const { return cache / "workspaces"; }

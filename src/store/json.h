@@ -40,9 +40,11 @@ BISECT_STORED(Cost, builds, transplants, compiled, cached, tests, seconds, build
               cpu_seconds, partial_builds)
 BISECT_STORED(Overhead, first_checkout_seconds, survey_seconds, longest_plan_seconds, longest_gap_seconds,
               peak_memory)
+BISECT_STORED(RangeLeft, steps, all_steps, good, bad, seconds)
+BISECT_STORED(Progress, recipe, left, task, activity)
 BISECT_STORED(RunSummary, version, outcome, message, repository, good, bad, merge_base, builder, profile,
               instructions, compiler, host, layer, project_url, notes, recipes, cost, earlier_cost, overhead,
-              remedies, installed)
+              remedies, installed, progress)
 
 template <typename T>
 T from_blob(const std::string& blob) try {

@@ -254,6 +254,23 @@ struct Overhead {
   std::uintmax_t peak_memory = 0;
 };
 
+// The part of a route that is still in question.
+struct RangeLeft {
+  size_t steps = 0;
+  size_t all_steps = 0;
+  std::string good;  // "" until a good revision has been seen
+  std::string bad;
+  std::optional<double> seconds;  // that the rest is likely to take
+};
+
+// Where a run stands while it goes on, and so where it stopped.
+struct Progress {
+  size_t recipe = 0;
+  std::optional<RangeLeft> left;
+  std::string task;      // such as "test 1a2b3c4d5e6f"
+  std::string activity;  // within a long task, such as "building 126/984"
+};
+
 struct RunSummary {
   std::string version;                           // of the bisect that last worked on it
   RunOutcome outcome = RunOutcome::interrupted;  // until it has ended, which a killed run never does
@@ -276,6 +293,7 @@ struct RunSummary {
   Cost cost;          // of the last invocation
   Cost earlier_cost;  // of all before it
   Overhead overhead;
+  Progress progress;
 };
 
 struct RunRecord {

@@ -4,9 +4,15 @@
 
 #include "bisect/base/host.h"
 #include "bisect/base/process.h"
+#include "bisect/base/secrets.h"
 #include "bisect/model/names.h"
 
 namespace bisect {
+namespace {
+
+constexpr double seconds_between_saves = 5;
+
+}  // namespace
 
 RunRecorder::RunRecorder(Store& store, std::int64_t run, Log& console)
     : store_(store), run_(run), console_(console) {
@@ -27,6 +33,29 @@ void RunRecorder::show(const Activity& activity) {
   Activity headed = activity;
   if (!heading_.empty()) headed.what = heading_ + ": " + activity.what;
   console_.show(headed);
+  if (since_progress_.seconds() < seconds_between_saves) return;
+  const std::string count = activity.total == 0 ? "" : fmt::format(" {}/{}", activity.done, activity.total);
+  save_progress(masked(activity.what) + count);
+}
+
+void RunRecorder::set_heading(const std::string& task) {
+  heading_ = summary_.progress.task = task;
+  save_progress("");
+}
+
+void RunRecorder::set_heading(const RangeLeft& left, const std::string& task) {
+  summary_.progress.left = left;
+  set_heading(task);
+  const std::string time = left.seconds ? fmt::format(" (about {})", format_duration(*left.seconds)) : "";
+  heading_ = fmt::format("{} left{}, {}",
+                         counted(left.steps, summary_.builder.empty() ? "release" : "commit"), time, task);
+}
+
+// Until the run has begun, the store holds the result of its last invocation.
+void RunRecorder::save_progress(const std::string& activity) {
+  summary_.progress.activity = activity;
+  since_progress_ = {};
+  if (has_begun_) save();
 }
 
 void RunRecorder::note(const std::string& text) {
@@ -50,13 +79,14 @@ void RunRecorder::announce(const ProbeRecord& probe) {
     line += fmt::format("  ({})", name_of(probe.origin));
   if (!probe.carried.empty())
     line += fmt::format("  (with {} carried)", counted(probe.carried.size(), "change"));
-  say(line);
+  if (tells_verdicts) say(line);
   // A broken stretch has the same error at every revision.
   if (probe.build_failure && !probe.build_failure->command.empty() &&
       errors_shown_.insert(probe.detail).second) {
+    if (!tells_verdicts) say(fmt::format("  The build of {} ended with:", short_id(probe.revision)));
     const std::string text = failed_build_text(*probe.build_failure);
     for (const auto part : lines_of(text)) say(fmt::format("      {}", part));
-  } else if (!is_decisive(probe.verdict)) {
+  } else if (tells_verdicts && !is_decisive(probe.verdict)) {
     say("      " + probe.detail);
   }
   if (!probe.not_run.empty()) note("Steps that lack their device did not run, and do not count as passed.");

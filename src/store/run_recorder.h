@@ -24,8 +24,11 @@ class RunRecorder : public Log {
   void say(const std::string& line) override { console_.say(line); }
   void show(const Activity& activity) override;
 
-  // The heading stands before each activity, and says what it is for, such as how much of the range is left.
-  void set_heading(std::string heading) { heading_ = std::move(heading); }
+  // The heading stands before each activity, and says what it is for. `list` and `report` show it too.
+  void set_heading(const std::string& task);
+
+  // The same, after how much of the range is left.
+  void set_heading(const RangeLeft& left, const std::string& task);
 
   // Says it, and keeps it for the report. A note is made only once.
   void note(const std::string& text);
@@ -40,6 +43,9 @@ class RunRecorder : public Log {
   // It hears of each new lead, once that is in the store.
   std::function<void()> on_lead;
 
+  // False where the answer is itself the list of the verdicts.
+  bool tells_verdicts = true;
+
   [[nodiscard]] double seconds_so_far() const { return watch_.seconds(); }
 
   // Call after each test, to measure bisect's own work since the last.
@@ -50,12 +56,14 @@ class RunRecorder : public Log {
 
  private:
   [[nodiscard]] double own_seconds() const;
+  void save_progress(const std::string& activity);
 
   Store& store_;
   std::int64_t run_;
   Log& console_;
   RunSummary summary_;
   Stopwatch watch_;
+  Stopwatch since_progress_;
   std::string heading_;
   std::set<std::string> errors_shown_;
   bool has_begun_ = false;

@@ -5,14 +5,15 @@
 namespace bisect {
 
 BISECT_STORED(CellWatch, last_ran, last_pass, last_partial_pass, reason, last_ran_time)
-BISECT_STORED(Boundary, revision, subject, author, candidates, run, message)
+BISECT_STORED(Boundary, revision, subject, author, candidates, run, message, time)
 BISECT_STORED(FoundStep, series, machine, from, to, commit, effect)
 BISECT_STORED(CheckState, name, health, detail, tested_with, tested_at, cells, metric, higher_is_better,
               value, issue, expected, steps)
-BISECT_STORED(Episode, cause, fix)
+BISECT_STORED(Episode, cause, fix, first_bad, fixed_at)
 BISECT_STORED(RegressionEvent, what, revision, tip)
 BISECT_STORED(Regression, id, check, is_open, summary, reference, good, first_bad, last_bad, fixed_at, cause,
-              fix, cause_is_due, fix_is_due, effect, machine, events, earlier)
+              fix, cause_is_due, fix_is_due, effect, machine, events, earlier, opened_time, closed_time,
+              is_closed_by_hand)
 BISECT_STORED(MetricAlarm, check, machine, from, to, seems_better)
 BISECT_STORED(SuiteState, name, project_url, branch, tip, tip_subject, tips, updated, checks, regressions,
               alarms, last_regression, kept, notes, tip_failure, last_built)
@@ -20,9 +21,15 @@ BISECT_STORED(TipRow, number, revision, subject, time, healths)
 BISECT_STORED(Series, name, machine, tips, values, changes, samples)
 BISECT_STORED(Annotation, issue, expected, posted)
 
+void Regression::close(const std::string& tip, std::int64_t time) {
+  is_open = false;
+  fixed_at = tip;
+  closed_time = time;
+}
+
 std::vector<Episode> Regression::all_episodes() const {
   std::vector<Episode> all = earlier;
-  all.push_back({cause, fix});
+  all.push_back({cause, fix, first_bad, fixed_at});
   return all;
 }
 

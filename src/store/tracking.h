@@ -29,7 +29,8 @@ struct Boundary {
   std::string author;
   Words candidates;
   std::int64_t run = 0;
-  std::string message;  // why it is not known
+  std::string message;    // why it is not known
+  std::int64_t time = 0;  // of the commit
 };
 
 // A step of a metric that a search has found, for the better or the worse.
@@ -41,6 +42,8 @@ struct FoundStep {
   Boundary commit;
   Effect effect;
 };
+
+inline constexpr const char* check_was_removed = "it has left the configuration";
 
 struct CheckState {
   std::string name;
@@ -58,7 +61,7 @@ struct CheckState {
 };
 
 struct RegressionEvent {
-  std::string what;  // "opened", "fixed", "reopened", or "rewritten" by a force-push
+  std::string what;  // "opened", "fixed", "reopened", "closed" by hand, or "rewritten" by a force-push
   std::string revision;
   std::string tip;  // at which it was noticed
 };
@@ -67,6 +70,8 @@ struct RegressionEvent {
 struct Episode {
   Boundary cause;
   Boundary fix;
+  std::string first_bad;  // as in a Regression
+  std::string fixed_at;
 };
 
 struct Regression {
@@ -87,6 +92,11 @@ struct Regression {
   std::string machine;
   std::vector<RegressionEvent> events;
   std::vector<Episode> earlier;  // oldest first
+  std::int64_t opened_time = 0;  // of the pass that noticed it; zero if it is not known
+  std::int64_t closed_time = 0;
+  bool is_closed_by_hand = false;
+
+  void close(const std::string& tip, std::int64_t time);
 
   // What `earlier` becomes when it comes back.
   [[nodiscard]] std::vector<Episode> all_episodes() const;
@@ -128,6 +138,9 @@ struct TipRow {
 };
 
 char health_letter(Health health);
+
+// In place of a health, at a tip where the suite did not have the check.
+inline constexpr char not_a_check = 'n';
 
 // Another metric under the same check is another series.
 inline std::string series_name(const std::string& check, const std::string& metric) {

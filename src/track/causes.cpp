@@ -7,7 +7,9 @@ namespace bisect {
 namespace {
 
 bool relands(const Repository& repository, const Regression& fresh, const Regression& old) {
-  if (fresh.cause.revision.empty() || old.is_open || old.check != fresh.check || old.effect) return false;
+  if (fresh.cause.revision.empty() || old.is_open || old.is_closed_by_hand || old.check != fresh.check ||
+      old.effect)
+    return false;
   const Revision cause = repository.commit(fresh.cause.revision);
   const auto paths_of = [&](const Revision& commit) {
     return commit.parents.empty()
@@ -41,8 +43,7 @@ void close_hidden_by(SuiteState& state, const Repository& repository, const Regr
         old.last_bad == parents[0] || !repository.rev_parse(old.last_bad) ||
         !repository.is_ancestor(old.last_bad, parents[0]) || !std::ranges::all_of(old.reference, is_covered))
       continue;
-    old.is_open = false;
-    old.fixed_at = parents[0];
+    old.close(parents[0], state.updated);
     old.fix_is_due = true;
   }
 }

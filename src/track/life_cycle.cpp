@@ -1,6 +1,9 @@
 // What a tip's results mean for the checks and their regressions. It only notes which searches are due.
 #include <fmt/format.h>
 
+#include <ctime>
+
+#include "bisect/base/error.h"
 #include "recipes/judge/judge.h"
 #include "src/track/pass.h"
 
@@ -39,7 +42,8 @@ void note_cells(CheckState& state, const CheckConfig& check, const Outcome& outc
 
 // A finished bisection's recipe brings its failure and its cause along.
 void adopt_run(Tracking& tracking, const CheckConfig& check) {
-  const RunSummary run = tracking.store.run(check.run).value().summary;
+  const RunRecord record = tracking.store.run(check.run).value();
+  const RunSummary& run = record.summary;
   const auto specs = Request::from_bytes(tracking.store.request_of(check.run)).recipes;
   for (size_t i = 0; i < run.recipes.size(); ++i) {
     const RecipeRecord& recipe = run.recipes[i];
@@ -52,6 +56,7 @@ void adopt_run(Tracking& tracking, const CheckConfig& check) {
     Regression& regression = open_regression(tracking.state, check.name);
     regression.summary = recipe.failure->summary;
     regression.first_bad = regression.last_bad = run.bad;
+    regression.opened_time = record.started;
     regression.cause = boundary_of(recipe, FindingKind::cause, check.run);
     regression.effect = recipe.effect;
     regression.machine = recipe.effect ? tracking.config.machine : "";
@@ -81,8 +86,7 @@ Reference follow_open_regressions(SuiteState& suite, const CheckConfig& check, c
       regression.cause_is_due = true;
     }
     if (verdict == Verdict::good) {
-      regression.is_open = false;
-      regression.fixed_at = tip;
+      regression.close(tip, suite.updated);
       regression.fix_is_due = true;
     }
     std::erase_if(fresh, [&](const auto& cell) {
@@ -117,7 +121,8 @@ void open_regressions(SuiteState& suite, const CheckState& check, const Referenc
 }  // namespace
 
 Regression& open_regression(SuiteState& state, const std::string& check) {
-  return state.regressions.emplace_back(Regression{.id = ++state.last_regression, .check = check});
+  return state.regressions.emplace_back(
+      Regression{.id = ++state.last_regression, .check = check, .opened_time = state.updated});
 }
 
 void follow_rewritten_branch(SuiteState& state, const Repository& repository, const std::string& tip) {
@@ -148,9 +153,9 @@ void follow_rewritten_branch(SuiteState& state, const Repository& repository, co
     regression.last_bad.clear();
     if (!regression.effect) continue;
     // If the slowdown has come back under another hash, the search reopens this.
-    regression.is_open = false;
+    regression.close(tip, state.updated);
     regression.fix = {.message = "The commits that caused it have left the branch."};
-    regression.events.push_back({"fixed", "", regression.fixed_at = tip});
+    regression.events.push_back({"fixed", "", tip});
     state.alarms.push_back({regression.check, regression.machine, regression.good, tip});
   }
 }
@@ -192,8 +197,38 @@ void note_checks_that_left(SuiteState& state, const TrackConfig& config) {
   std::set<std::string> names;
   for (const auto& check : config.checks) names.insert(check.name);
   for (auto& check : state.checks) {
-    if (!names.contains(check.name)) stop_watching(check, "it has left the configuration");
+    if (!names.contains(check.name) && !check.cells.empty()) stop_watching(check, check_was_removed);
   }
+}
+
+void close_by_hand(SuiteState& state, const TrackConfig& config, std::int64_t id) {
+  Regression& regression = regression_of(state, id);
+  if (!regression.is_open) throw UsageError("regression {} is closed already.", id);
+  note_checks_that_left(state, config);
+  CheckState& check = state_of(state, regression.check);
+  const bool is_watched = std::ranges::any_of(check.cells, [&](const auto& cell) {
+    const bool has_say =
+        regression.effect ? regression.machine == config.machine : regression.reference.contains(cell.first);
+    return has_say && cell.second.reason.empty();
+  });
+  if (is_watched) {
+    throw UsageError(
+        "regression {0} is still watched, and closes when its check passes. Remove the check, or mark it "
+        "with: "
+        "bisect track note {0} --expected",
+        id);
+  }
+  regression.close(state.tip, std::time(nullptr));
+  regression.is_closed_by_hand = true;
+  regression.cause_is_due = false;
+  regression.events.push_back({"closed", "", state.tip});
+
+  // A check without cells is not shown, so one that has left stops counting as unwatched.
+  const auto is_open_too = [&](const Regression& other) {
+    return other.check == check.name && other.is_open;
+  };
+  const bool has_left = std::ranges::count(config.checks, check.name, &CheckConfig::name) == 0;
+  if (has_left && std::ranges::none_of(state.regressions, is_open_too)) check.cells.clear();
 }
 
 }  // namespace bisect

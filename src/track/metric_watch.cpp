@@ -90,9 +90,9 @@ void note_metric_findings(SuiteState& state, const MetricAlarm& alarm, const Rec
             (effect.after - old.effect->before) * worse >
                 share_left_when_fixed * std::abs(old.effect->change))
           continue;
-        old.is_open = false;
+        old.close(alarm.to, state.updated);
         old.fix = boundary;
-        old.events.push_back({"fixed", boundary.revision, old.fixed_at = alarm.to});
+        old.events.push_back({"fixed", boundary.revision, alarm.to});
       }
       continue;
     }
@@ -101,7 +101,7 @@ void note_metric_findings(SuiteState& state, const MetricAlarm& alarm, const Rec
     };
     if (std::ranges::any_of(state.regressions, is_known)) continue;
     const auto relanded = std::ranges::find_if(state.regressions, [&](const Regression& one) {
-      return is_this_metric(one) && !one.is_open && !one.cause.subject.empty() &&
+      return is_this_metric(one) && !one.is_open && !one.is_closed_by_hand && !one.cause.subject.empty() &&
              contains(boundary.subject, one.cause.subject);
     });
     const bool is_reland = relanded != state.regressions.end();
@@ -117,7 +117,8 @@ void note_metric_findings(SuiteState& state, const MetricAlarm& alarm, const Rec
                   .effect = effect,
                   .machine = alarm.machine,
                   .events = regression.events,
-                  .earlier = is_reland ? regression.all_episodes() : std::vector<Episode>{}};
+                  .earlier = is_reland ? regression.all_episodes() : std::vector<Episode>{},
+                  .opened_time = state.updated};
     regression.events.push_back({is_reland ? "reopened" : "opened", boundary.revision, alarm.to});
   }
 }

@@ -32,7 +32,7 @@ void save_tip(Tracking& tracking, const Revision& tip, const std::vector<Series>
   for (auto& check : state.checks) {
     if (check.health == Health::passing || check.health == Health::regressed)
       check.health = regressed.contains(check.name) ? Health::regressed : Health::passing;
-    row.healths += health_letter(check.health);
+    row.healths += check.cells.empty() ? not_a_check : health_letter(check.health);
   }
   tracking.tracked.save(state, row, series);
 }
@@ -40,10 +40,10 @@ void save_tip(Tracking& tracking, const Revision& tip, const std::vector<Series>
 void record_tip(Tracking& tracking, const Repository& repository, const Revision& tip,
                 const TipResults& results) {
   SuiteState& state = tracking.state;
+  state.updated = std::time(nullptr);
   follow_rewritten_branch(state, repository, tip.id);
   if (std::exchange(state.tip, tip.id) != tip.id) ++state.tips;
   state.tip_subject = tip.subject;
-  state.updated = std::time(nullptr);
   state.tip_failure = results.failure;
   const auto has_run = [](const auto& check) { return !check.second.runs.empty(); };
   if (!results.failure && std::ranges::any_of(results.by_check, has_run)) state.last_built = tip.id;

@@ -64,6 +64,9 @@ void note_result(Tracking& tracking, const CheckConfig& check, const TipResult& 
 
 void note_checks_that_left(SuiteState& state, const TrackConfig& config);
 
+// For a regression that no pass can close, because its check no longer runs. Throws UsageError for another.
+void close_by_hand(SuiteState& state, const TrackConfig& config, std::int64_t id);
+
 Regression& open_regression(SuiteState& state, const std::string& check);
 
 // Returns the series with the tip's value added, if there is a new one.

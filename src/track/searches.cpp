@@ -192,7 +192,8 @@ Boundary boundary_of(const FindingRecord& record, std::int64_t run) {
           commit.author,
           record.finding.candidates,
           run,
-          record.finding.verified ? "" : record.finding.explanation};
+          record.finding.verified ? "" : record.finding.explanation,
+          commit.time};
 }
 
 Boundary boundary_of(const RecipeRecord& recipe, FindingKind kind, std::int64_t run) {

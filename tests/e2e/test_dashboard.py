@@ -13,7 +13,8 @@ def overview(bisect, browser):
 
 
 def pages_linked(bisect, browser):
-    return [bisect.cwd / "site" / link for link in browser.each("main a", "node.getAttribute('href')")]
+    links = browser.each("main a", "node.getAttribute('href')")
+    return [bisect.cwd / "site" / page for page in dict.fromkeys(link.partition("#")[0] for link in links)]
 
 
 def test_what_needs_attention_comes_first_and_other_peoples_text_stays_text(repo, bisect, suite, browser):
@@ -35,16 +36,18 @@ def test_what_needs_attention_comes_first_and_other_peoples_text_stays_text(repo
 
 def test_the_keyboard_reaches_the_grids_facts_and_the_searches(repo, bisect, suite, browser):
     suite.track()
-    cause = repo.states("b")[0]
+    cause, tip = repo.states("bb")
     suite.track()
-    fact = f"failing for 1 revision, from {cause[:12]}"
-    assert fact not in overview(bisect, browser)
+    fact = f"failing for 1 revision, first seen at {tip[:12]}\n\nCaused by {cause[:12]}"
+    page = overview(bisect, browser)
+    assert fact not in page
+    assert f"First seen on {suite.report['updated'][:10]}, when the tip was {tip[:12]}." in page
     browser.tab_to("smoke")
     browser.press("Enter")
-    assert fact in browser.text()
-    overview(bisect, browser)
+    assert fact in browser.text() and "Change 2" not in browser.text(".grid")
     browser.tab_to("run ")
-    assert f"Caused by {cause[:12]}" in browser.loading(lambda: browser.press("Enter"))
+    browser.loading(lambda: browser.press("Enter"))
+    assert f"Caused by {cause[:12]}" in browser.text(":target") and "It is still open" in browser.text(":target")
 
 
 def test_a_plot_marks_its_steps_and_an_improvement_is_a_fix(repo, bisect, suite, browser):
@@ -58,12 +61,13 @@ def test_a_plot_marks_its_steps_and_an_improvement_is_a_fix(repo, bisect, suite,
     assert browser.each(".area b") == ["1", "2", "3"]
     steps = [("1,000,000 to 1,400,000", f"Caused by {commits[2][:12]}"),
              ("1,400,000 to 1,000,000", f"Fixed by {commits[5][:12]}"),
-             ("1,000,000 to 800,000", f"Fixed by {commits[7][:12]}")]
+             ("1,000,000 to 800,000", f"Improved by {commits[7][:12]}")]
     for text, (values, commit) in zip(browser.each(".step"), steps, strict=True):
         assert values in text and commit in text
     assert browser.complaints() == []
     for link, (values, commit) in zip(browser.each(".step a", "node.getAttribute('href')"), steps, strict=True):
-        assert values in browser.open(bisect.cwd / "site" / link) and browser.text("h1") == commit
+        assert values in browser.open(bisect.cwd / "site" / link.partition("#")[0])
+        assert browser.text("h1") == commit
 
 
 def test_a_check_whose_name_is_masked_keeps_its_plot(repo, bisect, suite, browser):
@@ -107,8 +111,9 @@ def test_a_regression_that_came_back_keeps_every_search(repo, bisect, suite, bro
     told = browser.each("li p")[:4]
     for line, words, commit in zip(told, ("Caused", "Fixed", "Brought back", "Fixed again"), commits, strict=True):
         assert line.startswith(f"{words} by {commit[:12]}")
-    for page, commit in zip(pages_linked(bisect, browser), commits):
-        assert commit in browser.open(page)
+    pages = [browser.open(page) for page in pages_linked(bisect, browser)[:4]]
+    assert all(commit in page for page, commit in zip(pages, commits, strict=True))
+    assert all(line in pages[0] for line in told[1:]) and f"Fixed by {commits[3][:12]}" in pages[2]
     assert bisect.raw("status") == 0 and all(line in bisect.stdout for line in told)
 
 

@@ -14,7 +14,7 @@ def test_the_pass_of_a_miscompile(bisect):
     shutil.copy(CASES / "slp-narrowed-convert/input.ll", bisect.cwd)
     found = bisect("pass", *RELEASES, "--bad", 19, *MISCOMPILE)["recipes"][0]["pass"]
     assert "slp" in found["name"].lower() and found["verified"]
-    assert f"-opt-bisect-limit={found['number']}" in found["command"]
+    assert f"-opt-bisect-limit={found['number']}" in found["command"] and " | " not in found["command"]
 
 
 def test_the_pass_of_a_crash_in_llc(bisect):
@@ -65,6 +65,7 @@ def test_explains_wrong_output(bisect):
     assert "instcombine" in finding["pass"]["name"].lower()
     assert "@pad" not in finding["reduced"]["content"] and finding["reduced"]["passes_with"].startswith("16")
     assert "\n+" in finding["output_diff"]
+    assert bisect.stderr.index("Caused by 19") < bisect.stderr.index("The pass is") < bisect.stderr.index("Reduced ")
 
 
 def test_what_cannot_be_explained_says_why(repo, bisect, by_state):

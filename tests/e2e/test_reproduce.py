@@ -12,8 +12,13 @@ from projects import part, project
 from test_sharing import render
 
 
+def scripts_of(bisect):
+    return [token.content for token in MarkdownIt().parse(render(bisect, 1, "markdown")) if token.info == "sh"]
+
+
 def script_of(bisect):
-    return next(token.content for token in MarkdownIt().parse(render(bisect, 1, "markdown")) if token.info == "sh")
+    script, = scripts_of(bisect)
+    return script
 
 
 @pytest.fixture
@@ -36,7 +41,7 @@ def assert_tells_them_apart(bisect, paste, bad, good, words=""):
             path.unlink()
     failed = paste(script)
     assert failed.returncode not in (0, 126, 127) and words in failed.stdout + failed.stderr, script
-    passed = paste(script.replace(bad, good), "bash")
+    passed = paste(script.replace(f"\nrev={bad}\n", f"\nrev={good}\n"), "bash")
     assert passed.returncode == 0, script + passed.stderr
 
 
@@ -97,15 +102,64 @@ def test_a_fix_with_a_script_a_build_command_and_a_patch(repo, bisect, paste):
 def test_on_releases_with_a_versioned_name_and_lits_folder(bisect, paste):
     test = bisect.file("v.c", "// RUN: clang-14 %s -o %t && %t\nint main(void) { return __clang_major__ == 15; }\n")
     assert found(bisect("run", *llvm(14, 15), "--good", 14, "--bad", 15, test))
-    assert_tells_them_apart(bisect, paste, "llvm-15", "llvm-14")
+    assert_tells_them_apart(bisect, paste, "15.0.6", "14.0.6")
+    assert "llvm-99" in paste(script_of(bisect).replace("llvm-15", "llvm-99")).stderr
 
 
-def test_a_build_that_fails_is_not_followed_by_the_test(repo, bisect, paste):
-    repo.commit(project())
-    repo.commit({"part1.c": part(1, faults=1)})
-    bisect("run", *repo.ends(), "--", "echo the test runs && tool")
-    result = paste(script_of(bisect).replace("cmake -G Ninja", "cmake -G Nothing"))
-    assert result.returncode != 0 and "the test runs" not in result.stdout
+def test_the_tests_own_program_must_build_and_the_shell_stays_as_it_was(repo, bisect, paste):
+    repo.commit({"CMakeLists.txt": "project(p C)\nadd_subdirectory(sub)\nadd_executable(other other.c)\n",
+                 "sub/CMakeLists.txt": "add_executable(tool tool.c)\n", "other.c": "does not compile",
+                 "sub/tool.c": "int main(void) { return 0; }"})
+    bad = repo.commit({"sub/tool.c": "int main(void) { return 7; }"})
+    bisect("run", *repo.ends(), "--until", "narrowed", "--", "echo the test runs && tool")
+    script = script_of(bisect)
+    broken = script.replace(bad, repo.commit({"sub/tool.c": "nor does this"}))
+    shell = '"$PWD $PATH $rev"'
+    result = paste(f'was={shell}\n{script}echo ended $?\n{broken}echo ended $?\n[ "$was" = {shell} ]')
+    assert result.returncode == 0
+    assert re.findall(r"(?m)^the test runs|^ended \d+", result.stdout) == ["the test runs", "ended 7", "ended 1"]
+
+
+def test_each_finding_has_its_own(repo, bisect, by_state, paste):
+    commits = repo.states("gbbg")
+    bisect("run", *repo.ends(bad=1), "--find", "both", *by_state[:3], "./tool.sh")
+    scripts = scripts_of(bisect)
+    assert [re.findall(r"(?m)^rev=(.*)", script) for script in scripts] == [[commits[1]], [commits[2]]]
+    assert paste("".join(scripts)).stderr.count("ran out of registers") == 2
+    assert re.findall(r'<section [^>]*id="(.*?)"', render(bisect, 1, "html")) == [
+        f"finding-{commits[n][:12]}{part}" for part in ("", "-reproduce") for n in (1, 3)]
+
+
+def test_what_suits_only_this_machine_is_not_exported(repo, bisect, paste):
+    repo.commit({"bin/kc": "#!/bin/sh\n"})
+    repo.commit({"bin/kc": '#!/bin/sh\necho "$1,$CC,$CPATH,$CFLAGS,$ASAN_OPTIONS"; false\n'})
+    bisect.env.update(CC="cc", CPATH="/opt/a", SDK="/opt/b", ASAN_OPTIONS="a=1",
+                      CFLAGS="-isystem /opt/c -DN=1 -I/opt/d")
+    bisect("run", *repo.ends(), "--builder", "none", "--", 'kc "$SDK"')
+    script = script_of(bisect)
+    assert "/opt" not in script and "SDK" in paste(script).stderr
+    assert paste("export SDK=mine\n" + script).stdout == "mine,,,-DN=1,a=1\n"
+
+
+@pytest.mark.parametrize("metric, least, most", [("wall", 0.3, 60), ("cpu", 0, 0.29), ("max-rss", 2e7, 4e7),
+                                                 ("size:out", 3, 3), ("n", 3, 3)])
+def test_its_last_line_is_the_metric_of_all_cells(bisect, toolchains, metric, least, most):
+    work = {"wall": "sleep 0.$1", "cpu": "sleep 0.$1", "max-rss": "dd if=/dev/zero bs=20M count=1 2>&1 | wc -c"}
+    releases = toolchains(f"{work.get(metric, 'true')}; head -c $1 /dev/zero > out; echo n=9; echo n = $1")
+    recipe = bisect.file("r.toml", 'command = "kc {n}"\nvalidate = "grep -q n=9"\n[matrix]\nn = [1, 2]\n')
+    line = bisect("check", *releases, "--metric", metric, recipe)["recipes"][0]["reproduce"]
+    result = subprocess.run(["sh", "-c", line], cwd=bisect.cwd, capture_output=True, text=True, check=True,
+                            env={"PATH": f"{bisect.cwd.parent}/r0/bin:{os.environ['PATH']}", "TMPDIR": bisect.cwd})
+    assert least <= float(result.stdout.split()[-1]) <= most and result.stderr.endswith(f"{metric} = ")
+
+
+def test_a_scripts_metric(repo, bisect, paste):
+    repo.commit({"value": "n=10\n"})
+    repo.commit({"value": "n=25\n"})
+    script = bisect.file("t.sh", "#!/bin/sh\ncat value\n")
+    bisect("run", *repo.ends(), "--builder", "none", "--metric", "n", "--script", script)
+    script.unlink()
+    assert paste(script_of(bisect)).stdout == "n=25\n25\n" and "which was 25" in render(bisect, 1, "text")
 
 
 def test_a_metric_is_shown_for_the_revisions_own_tool(bisect, paste):

@@ -51,7 +51,7 @@ def test_markdown_comes_from_the_json_alone_and_text_stays_code(repo, bisect, sa
     text = render(bisect, saved, "markdown")
     assert text == from_store
     for part_of_it in (f"llvm-project/commit/{repo.commits[1]}", "llvm-project/pull/4242", "cmake -G Ninja",
-                       f"git checkout {repo.commits[1]}", repo.commits[0][:12]):
+                       f"rev={repo.commits[1]}", repo.commits[0][:12]):
         assert part_of_it in text
     html = MarkdownIt().render(text)
     prose = re.sub(r"(?s)<code.*?</code>", "", html)

@@ -66,6 +66,22 @@ def test_what_stops_running_is_never_passing(repo, bisect, suite):
     assert suite.unwatched() == {("smoke", None): first, ("gpu", "api=cuda"): first, ("old", None): first}
 
 
+def test_a_removed_checks_regression_is_closed_by_hand(repo, bisect, suite):
+    suite.track()
+    cause = repo.states("b")[0]
+    suite.track()
+    assert "still watched" in bisect.refuses("track", "close", 1)
+    suite.configure("")
+    assert suite.track() == [("smoke", "open", cause, None)]
+    assert bisect.raw("status") == 0 and "bisect track close 1" in bisect.stdout
+    assert bisect.raw("track", "close", 1) == 0 and "closed already" in bisect.refuses("track", "close", 1)
+    repo.states("b")
+    assert suite.track() == [("smoke", "closed", cause, None)] and suite.unwatched() == {}
+    assert bisect.raw("status") == 0 and "Closed by hand" in bisect.stdout and "Fixed by" not in bisect.stdout
+    suite.configure(SMOKE)
+    assert suite.track() == [("smoke", "closed", cause, None), ("smoke", "open", cause, None)]
+
+
 def test_a_flaky_check_blames_nobody(repo, bisect, suite):
     suite.configure(f'[[check]]\nname = "dice"\nscript = "{flaky_script(bisect, "13579")}"\n')
     suite.track()
