@@ -160,7 +160,7 @@ def test_revisions_as_people_type_them(repo, bisect, by_state, monkeypatch):
 def test_pull_requests_as_revisions(repo, bisect, by_state):
     repo.git("remote", "add", "origin", "git@github.com:me/compiler.git")
     c = [repo.commit({"state": "g"}, subject) for subject in (
-        "Start (#1)", "Fold (#10)", 'Revert "Fold (#10)" (#11)', "Fold (#10)", "Merge pull request #12 from me/x", "Open")]
+        "Start (#1)", "Fold (#10)", 'Revert "Fold (#10)" (#11)', "Fold (#10)", "Merge pull request #12 from x", "WIP")]
     repo.git("update-ref", "refs/pull/13/head", c[5])
     for typed, commit in {"#1": c[0], "#10": c[1], "example/compiler#11": c[2], "#12^": c[3], "#13": c[5],
                           "https://github.com/example/compiler/pull/10/files#diff-1": c[1]}.items():
