@@ -99,10 +99,17 @@ class EarlierCommits {
     return std::nullopt;
   }
 
-  // The latest.
+  // The latest. GitHub cuts a long title short, and puts an ellipsis there.
   [[nodiscard]] std::optional<size_t> with_title(const std::string& title) const {
-    const auto found = by_title_.find(title);
-    return title.empty() || found == by_title_.end() ? std::nullopt : std::optional(found->second);
+    const std::string start = title.substr(0, title.find("…"));
+    const auto fits = [&](const std::string& other) {
+      return other == title || (start != title && other.starts_with(start));
+    };
+    std::optional<size_t> latest;
+    if (start.empty()) return latest;
+    for (auto next = by_title_.lower_bound(start); next != by_title_.end() && fits(next->first); ++next)
+      latest = std::max(latest.value_or(0), next->second);
+    return latest;
   }
 
   // Titles repeat, so a revert that gives numbers means no pull request that has another.

@@ -58,6 +58,7 @@ TEST(Reverts, AreKnownAsGitHubWritesThem) {
         ElementsAre("012", "234"))
         << again;
   }
+  EXPECT_THAT(reverts_in({"Fold all lanes (#101)", "Revert \"Fold all la… (#102)"}), ElementsAre("01"));
   EXPECT_THAT(reverts_in({"Titled anew when it was merged (#101)", revert}), ElementsAre("01"));
   EXPECT_THAT(reverts_in({"Merge pull request #101 from a/b\n\nFold", revert}), ElementsAre("01"));
   EXPECT_THAT(reverts_in({"Fold (#101)", "Fold (#1010)", revert}), ElementsAre("02"));
