@@ -30,7 +30,7 @@ std::string title_of(const std::vector<Passage>& report) {
 bool shows_compiler_crash(const std::string& text) {
   static const RE2 marks(
       "PLEASE submit|Stack dump|internal compiler error|LLVM ERROR|error in backend|frontend command failed|"
-      "UNREACHABLE executed|confused by earlier errors|unable to execute command",
+      "UNREACHABLE executed|confused by earlier errors|unable to execute command|fatal internal error",
       RE2::Latin1);
   return RE2::PartialMatch(text, marks);
 }
@@ -136,7 +136,7 @@ Candidate stand_in_for(const ShownSource& source, const std::string& title, cons
 void finish_lone_compile(Draft& draft, bool is_shown_to_fail) {
   static const RE2 driver(R"(clang(\+\+)?|flang(-new)?|(.*-)?g(cc|\+\+|fortran))");
   static const RE2 says_what_to_make(
-      R"( -([cSEr]|cc1|fsyntax-only|shared|nostdlib|-analyze|-precompile)( |$))");
+      R"( -([cSEr]|[cf]c1|fsyntax-only|shared|nostdlib|-analyze|-precompile)( |$))");
   static const RE2 is_about_linking(" -(fuse-ld=|flto|Wl,)");
   static const RE2 is_for_another_machine(R"(^\w+-\S*g(cc|\+\+)| --?target\b)");
   static const RE2 main(R"((?m)\bmain\s*\(|^\s*(?i:program) )", RE2::Latin1);

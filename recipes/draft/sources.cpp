@@ -59,6 +59,7 @@ std::string source_suffix(const Passage& block) {
       {".mlir", {R"((?m)^\s*(module( @\w+| attributes .*)? \{|(func|gpu|llvm)\.func ))", RE2::Latin1}},
       {".ll", {R"((?m)^\s*(define [^\n]*@|target (triple|datalayout) =))", RE2::Latin1}},
       {".s", {R"((?m)^(#|//|@|;) RUN:.*llvm-mc|^\s*\.(section|text|globa?l)\b[^:;]*?$)", RE2::Latin1}},
+      {".f90", {R"((?im)^\s*end *(program|subroutine|module|function)\b[ \w]*$)", RE2::Latin1}},
       {".lds", {R"((?m)^\s*(SECTIONS|MEMORY|PHDRS)\s*\{)", RE2::Latin1}}};
   static const std::map<std::string, std::string> labels{
       {"llvm", ".ll"},    {"ll", ".ll"},       {"cpp", ".cpp"},       {"c++", ".cpp"}, {"cxx", ".cpp"},

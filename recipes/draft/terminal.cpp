@@ -18,6 +18,9 @@ std::string plain_command(std::string command) {
   static const RE2 home(R"((^|[ =]|-[ILB])(~|\$\w+|\$\{\w+\})/)", RE2::Latin1);
   while (RE2::Replace(&command, wrapper, "")) continue;
   RE2::GlobalReplace(&command, home, "\\1/home/");
+  // ROCm's names for Clang would run the machine's own, whichever toolchain is under test.
+  RE2::Replace(&command, R"(^(\S*/)?hipcc )", "clang++ -x hip ");
+  RE2::Replace(&command, R"(^(?:\S*/)?amd([cf]lang))", "\\1");
   // GCC's developers call the compiler proper, which is not on any PATH.
   if (RE2::Replace(&command, R"(^\S*\bcc1 )", "gcc -S ") ||
       RE2::Replace(&command, R"(^\S*\bcc1plus )", "g++ -S "))
@@ -202,7 +205,7 @@ std::string tool_meant_by(const std::string& word) {
 
 bool is_input_name(const std::string& word) {
   static const RE2 input(
-      R"(<source>|<stdin>|[^-].*\.(ll|mir|bc|mlir|c|C|cc|cpp|cppm|cxx|ii?|mm?|cu|cl|hip|hlsl|s|S|o|a|lds|[fF](90)?)(\.txt)?)");
+      R"(<source>|<stdin>|[^-].*\.(ll|mir|bc|mlir|c|C|cc|cpp|cppm|cxx|ii?|mm?|cu|cl|hip|hlsl|s|S|o|a|lds|[fF](90|95|03|08)?|cuf)(\.txt)?)");
   return RE2::FullMatch(word, input);
 }
 

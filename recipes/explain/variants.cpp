@@ -12,6 +12,10 @@ bool is_clang(const Step& step) {
   return has(Words{"clang", "clang++", "clang-cl"}, bare_tool_name(step.argv[0]));
 }
 
+bool is_driver(const Step& step) {
+  return is_clang(step) || has(Words{"flang", "flang-new"}, bare_tool_name(step.argv[0]));
+}
+
 bool names_file(const std::string& word, const std::string& name) {
   return fs::path(replace_all(word, scratch_mark, ".")).lexically_normal() == name;
 }
@@ -41,7 +45,7 @@ std::vector<size_t> steps_with_passes(const RecipeSpec& spec) {
   std::vector<size_t> found;
   for (size_t i = 0; !spec.cells.empty() && i < spec.cells[0].steps.size(); ++i) {
     const Step& step = spec.cells[0].steps[i];
-    if (!step.validator && (is_clang(step) || has(Words{"opt", "llc"}, bare_tool_name(step.argv[0]))))
+    if (!step.validator && (is_driver(step) || has(Words{"opt", "llc"}, bare_tool_name(step.argv[0]))))
       found.push_back(i);
   }
   return found;
@@ -50,9 +54,10 @@ std::vector<size_t> steps_with_passes(const RecipeSpec& spec) {
 RecipeSpec with_llvm_option(RecipeSpec spec, size_t step, const std::string& option) {
   Step& changed = spec.cells.at(0).steps.at(step);
   Words flags{option};
-  if (is_clang(changed)) flags.insert(flags.begin(), "-mllvm");
+  if (is_driver(changed)) flags.insert(flags.begin(), "-mllvm");
   Words& argv = changed.argv;
-  argv.insert(argv.begin() + (argv.size() > 1 && argv[1] == "-cc1" ? 2 : 1), flags.begin(), flags.end());
+  argv.insert(argv.begin() + (argv.size() > 1 && has(Words{"-cc1", "-fc1"}, argv[1]) ? 2 : 1), flags.begin(),
+              flags.end());
   return spec;
 }
 

@@ -58,7 +58,7 @@ Stage::Stage(const RecipeSpec& spec, const Toolchain& toolchain, const Inside& i
 
 // Where a compiler writes nothing, what the user's own compiler once wrote must not be judged in its place.
 void Stage::remove_old_products() const {
-  static const RE2 links(R"((.*-)?(clang|clang\+\+|flang|gcc|g\+\+|gfortran|cc|c\+\+|ld\.lld))");
+  static const RE2 links(R"((.*-)?(clang|clang\+\+|flang(-new)?|gcc|g\+\+|gfortran|cc|c\+\+|ld\.lld))");
   for (const Words& command : all_commands(spec_)) {
     const std::string program = bare_tool_name(command[0]);
     if (!toolchain_.tools.contains(program)) continue;

@@ -68,8 +68,8 @@ bool is_in_front_end(const Failure& failure) {
   const bool is_past_it =
       !failure.signature.pass.empty() ||
       RE2::PartialMatch(failure.output, R"(\d\.\s+(Code generation|Optimizer|Per-\w+ optimization))");
-  const bool is_clangs = RE2::PartialMatch(failure.output, R"(Program arguments: \S*clang)");
-  return failure.rejects_source || (is_clangs && !is_past_it);
+  const bool is_drivers = RE2::PartialMatch(failure.output, R"(Program arguments: \S*[cf]lang)");
+  return failure.rejects_source || (is_drivers && !is_past_it);
 }
 
 }  // namespace

@@ -130,6 +130,9 @@ ANY_RELEASE = "-c -fno-crash-diagnostics -Wno-unknown-warning-option -Qunused-ar
     (C + "`clang -MF d/a.d -o d/a.o -c a.c`\n", ["clang -o a.o -c a.c"]),
     (TRACE.format("clang -c big.c") + "Reduced, for `llc -O1 small.ll`:\n" + IR, ["llc -O1 small.ll"]),
     ("```fortran\nend\n```\n```\n$ flang-new -c a.F90\n```\n", ["flang-new -c a.F90"]),
+    ("```\nsubroutine s\nend subroutine\n```\n" + TRACE.format("/opt/bin/flang-21 -fc1 -emit-obj a.f03"),
+     ["flang -fc1 -emit-obj a.f03"]),
+    (CPP + "```\n$ /opt/rocm/bin/hipcc -O3 -c k.cpp\n```\n", ["clang++ -x hip -O3 -c k.cpp"]),
     ("```llvm\nmodule {\n}\n```\n```bash\nmlir-opt a.mlir --cse\n```\n", ["mlir-opt a.mlir --cse"]),
 ])
 def test_the_commands_that_are_shown(bisect, issue, commands):
