@@ -37,11 +37,11 @@ struct adl_serializer<Enum> {
 
 namespace bisect {
 
-BISECT_STORED(Signature, message, detail, condition, file, function, pass, frames, place, program)
-BISECT_STORED(Failure, kind, summary, signature, command, output, by_status_alone, needs_device,
-              only_a_warning, rejects_source, follows_error, in_compiled_program, is_compared, spellings)
+BISECT_STORED(Signature, message, detail, condition, file, function, pass, frames, place, program, tests)
+BISECT_STORED(Failure, kind, summary, signature, command, output, by_status_alone, needs_device, is_obstacle,
+              rejects_source, follows_error, is_compared, spellings, step, tests_passed)
 BISECT_STORED(Cell, name, status, failure, reason, seconds, metrics, not_run, warnings, is_without_toolchain,
-              helper)
+              helper, finished_steps, printed, metric_lines)
 BISECT_STORED(Outcome, cells, time_limit, files_read, files_opened)
 
 }  // namespace bisect

@@ -4,6 +4,12 @@
 
 namespace bisect {
 
+bool Failure::is_breakdown() const {
+  if (by_status_alone || rejects_source) return false;
+  return is_runaway() || kind == FailureKind::crash || kind == FailureKind::assertion ||
+         kind == FailureKind::fatal_error || kind == FailureKind::verifier || kind == FailureKind::sanitizer;
+}
+
 std::optional<double> Outcome::metric(const std::string& name) const {
   double sum = 0;
   for (const auto& cell : cells) {

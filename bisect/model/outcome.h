@@ -37,6 +37,7 @@ struct Signature {
   std::vector<std::string> frames;  // innermost first; "" for one without a symbol
   std::string place;                // the file and line of the input that a diagnostic is about
   std::string program;              // the one that crashed
+  std::set<std::string> tests;      // those that a test runner says have failed
 
   bool operator==(const Signature&) const = default;
 };
@@ -49,13 +50,14 @@ struct Failure {
   std::string output;            // what it printed, shortened
   bool by_status_alone = false;  // a script's: its author has already decided that it is the bug
   bool needs_device = false;     // that step does
-  bool only_a_warning = false;   // it spoils the test, but cannot be the bug
+  bool is_obstacle = false;      // it spoils the test, and is the bug only if --match asks for it
   bool rejects_source =
-      false;  // a front end's diagnostic, not a refusal of the options or of the IR's syntax
-  bool in_compiled_program = false;  // the step ran what an earlier one had made
-  bool follows_error = false;        // a diagnostic about the source came first, so the input is invalid
-  bool is_compared = false;          // only what the steps printed and returned, which the ends must judge
+      false;                   // a front end's diagnostic, not a refusal of the options or of the IR's syntax
+  bool follows_error = false;  // a diagnostic about the source came first, so the input is invalid
+  bool is_compared = false;    // only what the steps printed and returned, which the ends must judge
   std::map<std::string, std::string> spellings;  // as `build/bin/llc` or `llc-16` meant the toolchain's `llc`
+  size_t step = 0;                               // of the one that failed, from 1; 0 if it is not known
+  size_t tests_passed = 0;                       // as far as a test runner says
 
   // The compiler ran to its end, and what it wrote is at fault.
   [[nodiscard]] bool is_about_output() const {
@@ -67,6 +69,9 @@ struct Failure {
     return kind == FailureKind::hang || kind == FailureKind::out_of_memory ||
            kind == FailureKind::too_much_output;
   }
+
+  // A crash, a hang or the like, which no input excuses.
+  [[nodiscard]] bool is_breakdown() const;
 };
 
 enum class CellStatus { passed, failed, skipped };
@@ -83,6 +88,9 @@ struct Cell {
   std::string warnings;               // the diagnostics of the steps that passed, one a line
   bool is_without_toolchain = false;  // it was skipped because none of the toolchain's programs started
   std::string helper;  // it was skipped for want of this program of the project, which could be built
+  std::set<size_t> finished_steps;  // those that got through their input, numbered as `Failure::step` is
+  std::string printed;              // both streams of the step that failed, for --match
+  size_t metric_lines = 0;          // how often the metric that is judged was printed
 };
 
 struct Outcome {

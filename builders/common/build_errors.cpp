@@ -42,7 +42,7 @@ void throw_if_machine_fault(const LogLines& lines, const LogLines& messages) {
   static const RE2 fault(
       "Cannot allocate memory|Resource temporarily unavailable|out of memory allocating|LLVM ERROR: out of "
       "memory|"
-      R"((^|: |\d )(Killed|Terminated)($|  | \(program)|interrupted by user|/[^\s:]*: (command )?not found$|)"
+      R"((^|: |\d )(Killed|Terminated)(: \d+)?($|  | \(program)|interrupted by user|/[^\s:]*: (command )?not found$|)"
       R"(^g?make\S*: \*\*\* \[.*\] (Killed|Terminated|Error 137)$|^ccache: error)");
   for (const auto line : messages) {
     if (machine_fault_in(line) || RE2::PartialMatch(line, fault)) {
@@ -132,7 +132,7 @@ void throw_if_a_check_was_killed(const std::string& log) {
   static const RE2 silent(R"((FAILED: .*)\n.*\n\s*ninja: build stopped)", RE2::Latin1);
   static const RE2 killed(
       R"((?m)^(.*(?:Killed signal terminated|unable to execute command: Killed|terminated with signal 9\b|)"
-      R"(virtual memory exhausted|out of memory allocating|No space left on device).*|\s*Killed)$)",
+      R"(virtual memory exhausted|out of memory allocating|No space left on device).*|\s*Killed(?:: 9)?)$)",
       RE2::Latin1);
   if (std::string line; RE2::PartialMatch(log, silent, &line) || RE2::PartialMatch(log, killed, &line))
     throw MachineError("a compiler was stopped by this machine during one of CMake's checks: {}",
@@ -149,9 +149,10 @@ Unbuildable diagnose_build(const ProcessResult& result, const fs::path& source) 
   throw_if_machine_fault(lines, messages);
 
   static const RE2 in_the_source(
-      R"(:\d+: (fatal )?error: |undefined (reference|symbol)|multiple definition|duplicate symbol)");
+      R"(:\d+: (fatal )?error: |[Uu]ndefined (reference|symbol)|multiple definition|duplicate symbol)");
   static const RE2 may_be_mended(
-      "CMake Error|No such file or directory|file not found|cannot find -l|library not found|No module named|"
+      "CMake Error|No such file or directory|file not found|cannot find -l|library .*not found|No module "
+      "named|"
       "internal compiler error|PLEASE submit a bug report|Permission denied");
   if (messages.empty())
     return {.first_error = fmt::format("the build exited with status {}", result.code),

@@ -10,6 +10,7 @@
 #include "recipes/judge/failure_forms.h"
 #include "recipes/judge/front_end_forms.h"
 #include "recipes/judge/stack_trace.h"
+#include "recipes/judge/test_runners.h"
 #include "recipes/judge/wording.h"
 
 namespace bisect {
@@ -23,23 +24,35 @@ std::string without_own_noise(std::string text) {
   return text;
 }
 
+// lit sets off what a test's commands have printed.
+std::string without_lits_margin(std::string text) {
+  static const RE2 margin(R"((?m)^# \| )", RE2::Latin1);
+  RE2::GlobalReplace(&text, margin, "");
+  return text;
+}
+
 // A step's end as the rules see it.
 struct Evidence {
   explicit Evidence(const ProcessResult& process)
-      : result(process),
-        errors(without_own_noise(printable(process.errors))),
-        all(errors + printable(process.output)) {
+      : result(process), errors(without_own_noise(printable(process.errors))), all(printed_by(process)) {
     // A shell reports a program's signal as 128 plus its number.
     const int number = process.ending == Ending::signalled ? process.code : process.code - 128;
     const bool known =
         has(std::array{SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGFPE, SIGTRAP, SIGKILL, SIGTERM}, number);
     if (process.ending == Ending::signalled || (process.ending == Ending::exited && known)) signal = number;
+    if (process.ending == Ending::exited && !process.ok() && signal == 0) tests = recognise_failed_tests(all);
   }
 
-  // Standard output is the compiler's product and may quote anything, so it speaks only if nothing else does.
+  // A compiler's standard output is its product and may quote anything, so it speaks only if nothing else
+  // does. Ninja and test runners pass their programs' messages on there.
+  [[nodiscard]] const std::string& messages() const {
+    static const RE2 ninja("(?m)^ninja: build stopped", RE2::Latin1);
+    return tests || trim(errors).empty() || RE2::PartialMatch(all, ninja) ? all : errors;
+  }
+
   template <typename Recogniser>
   [[nodiscard]] std::optional<Failure> find(Recogniser recognise) const {
-    return recognise(trim(errors).empty() ? all : errors);
+    return recognise(messages());
   }
 
   [[nodiscard]] bool crashed() const { return signal != 0 || has_crash_report(); }
@@ -48,13 +61,14 @@ struct Evidence {
     static const RE2 marks(
         "(?m)^Stack dump:|frontend command failed|unable to execute command: |^PLEASE submit a bug report",
         RE2::Latin1);
-    return RE2::PartialMatch(trim(errors).empty() ? all : errors, marks);
+    return RE2::PartialMatch(messages(), marks);
   }
 
   const ProcessResult& result;
   std::string errors;
   std::string all;
   int signal = 0;
+  std::optional<Failure> tests;  // if it is a test runner that got to its end
 };
 
 [[noreturn]] void blame_machine(const std::string& program, const std::string& line) {
@@ -87,25 +101,37 @@ std::optional<Failure> runaway(const ProcessResult& result, const std::string& p
   }
 }
 
+// What is said beside a complaint: warnings, echoed commands, a configure script's checks, and the closing
+// words of a shell, a driver or Make.
+bool is_aside(std::string_view line) {
+  static const RE2 aside(
+      R"((?i)^\s*$|\b(warning|note|remark):|^Traceback|^\s+(File|raise) |: in function .*:$|)"
+      R"(^\+ | -W[\w=-]*(error|fatal|missing|invalid)|^-- |^checking |)"
+      R"(^Abort(ed| trap)|^Segmentation|linker command failed|ld returned \d+ exit status|\*\*\* \[.*\] Error \d+$)",
+      RE2::Latin1);
+  return RE2::PartialMatch(line, aside);
+}
+
+bool is_complaint(std::string_view line) {
+  static const RE2 alarming(
+      R"((?i)error|fatal|fail|wrong|mismatch|invalid|illegal|unsupported|cannot|missing|panic|)"
+      R"(undefined (ref|sym)|multiple definition|duplicate symbol)",
+      RE2::Latin1);
+  return RE2::PartialMatch(line, alarming) && !is_aside(line);
+}
+
 // The line that most looks like the complaint, or "".
 std::string complaint_in(const Evidence& evidence) {
-  static const RE2 alarming(
-      R"((?i)error|fatal|fail|wrong|mismatch|invalid|illegal|unsupported|cannot|missing|panic|undefined (ref|sym)|multiple definition)",
-      RE2::Latin1);
-  static const RE2 aside(
-      R"((?i)^\s*$|\b(warning|note|remark):|^Traceback|^\s+(File|raise) |^\+ |^Aborted|^Segmentation|)"
-      R"(: in function .*:$|linker command failed|ld returned \d+ exit status)",
-      RE2::Latin1);
   const auto lines = lines_of(evidence.all);
   for (size_t i = 0; i < lines.size(); ++i) {
-    if (!RE2::PartialMatch(lines[i], alarming) || RE2::PartialMatch(lines[i], aside)) continue;
+    if (!is_complaint(lines[i])) continue;
     // A heading, such as that of Clang's -verify, is the same for many failures.
     const std::string line(trim(lines[i]));
     return line.ends_with(':') && i + 1 < lines.size() ? line + " " + std::string(trim(lines[i + 1])) : line;
   }
   std::string last;
   for (const auto line : lines_of(evidence.errors)) {
-    if (!RE2::PartialMatch(line, aside)) last = trim(line);
+    if (!is_aside(line)) last = trim(line);
   }
   return last;
 }
@@ -132,18 +158,56 @@ Failure crash(const Evidence& evidence) {
   return failure;
 }
 
+// A home-made test runner names its tests on standard output, and standard error only says that some failed.
+std::string complaints_on_output(const Evidence& evidence, const std::string& program) {
+  if (trim(evidence.errors).empty() || family_of(program) != ToolFamily::none) return "";
+  const std::string output = printable(evidence.result.output);
+  std::set<std::string> complaints;
+  for (const auto line : lines_of(output)) {
+    if (is_complaint(line)) complaints.insert(stable_text(line));
+  }
+  std::string text;
+  for (const auto& complaint : complaints) text += "\n" + complaint;
+  return shorten(text, 2000);
+}
+
 Failure plain_failure(const Evidence& evidence, const std::string& program) {
+  // Make's own complaint is the same whatever went wrong, but for the target that it names.
+  static const RE2 target(R"(\*\*\* \[(?:.*: )?(.*)\] Error \d+)", RE2::Latin1);
+  std::string subject = program;
+  if (std::string name; RE2::PartialMatch(evidence.all, target, &name))
+    subject += " " + fs::path(name).filename().string();
   const std::string line = complaint_in(evidence);
-  const std::string status = fmt::format("{} exited with {}", program, evidence.result.code);
+  const std::string status = fmt::format("{} exited with {}", subject, evidence.result.code);
+  const std::string detail = (line.empty() ? status : subject) + complaints_on_output(evidence, program);
   const bool is_wrong = RE2::PartialMatch(line, "(?i)wrong|mismatch|miscompil|incorrect");
   return {.kind = is_wrong ? FailureKind::wrong_output : FailureKind::error,
           .summary = line.empty() ? status : line,
-          .signature = {.message = stable_text(line), .detail = line.empty() ? status : program}};
+          .signature = {.message = stable_text(line), .detail = detail}};
+}
+
+// A crash outranks an ordinary error that came before it.
+std::optional<Failure> bug_in(const Evidence& evidence) {
+  auto failure = evidence.find(recognise_bug);
+  if (evidence.crashed() && (!failure || failure->kind == FailureKind::error)) return crash(evidence);
+  return failure;
+}
+
+// Tests run in any order, so what one of them printed counts only if no other has failed.
+Failure runner_failure(const Evidence& evidence) {
+  const Failure& tests = evidence.tests.value();
+  auto bug = tests.signature.tests.size() == 1 ? bug_in(evidence) : std::nullopt;
+  if (!bug) return tests;
+  bug->summary = tests.summary + ": " + bug->summary;
+  bug->signature.tests = tests.signature.tests;
+  bug->tests_passed = tests.tests_passed;
+  return *bug;
 }
 
 Failure compiler_failure(const Evidence& evidence, const std::string& program) {
-  if (auto failure = evidence.find(recognise_bug)) return *failure;
-  if (evidence.crashed()) return crash(evidence);
+  if (evidence.tests) return runner_failure(evidence);
+  if (auto failure = bug_in(evidence)) return *failure;
+  if (auto failure = evidence.find(recognise_missing_library)) return *failure;
   if (auto failure = evidence.find(recognise_checker)) return *failure;  // from a pipeline inside a shell
   if (auto failure = evidence.find(recognise_rejected_input)) return *failure;
   // Its findings are its product, and go to standard output.
@@ -153,6 +217,10 @@ Failure compiler_failure(const Evidence& evidence, const std::string& program) {
 }
 
 Failure validator_failure(const Evidence& evidence, const std::string& program) {
+  if (auto failure = evidence.tests) {
+    failure->kind = FailureKind::wrong_output;
+    return *failure;
+  }
   if (auto failure = evidence.find(recognise_checker)) return *failure;
   if (program == "FileCheck" && !contains(evidence.all, "is empty")) {
     if (auto failure = evidence.find(recognise_rejected_input)) return *failure;
@@ -175,8 +243,8 @@ std::optional<Failure> failure_of(const Step& step, const Evidence& evidence, co
   if (!ok) throw_if_not_the_toolchain(evidence, program);
   // Whatever follows this warning is about some other processor.
   if (auto failure = recognise_unknown_processor(ok ? evidence.errors : evidence.all);
-      failure && !step.validator) {
-    failure->only_a_warning = ok;
+      failure && !step.validator && !evidence.tests) {
+    failure->is_obstacle = ok;
     return failure;
   }
   if (auto failure = runaway(evidence.result, program)) return failure;
@@ -193,7 +261,8 @@ std::optional<Failure> failure_of(const Step& step, const Evidence& evidence, co
 
 // Inside a shell, the compiler is known by its crash report, and another program by what Bash says of it.
 std::string program_that_crashed(const Evidence& evidence, const std::string& program) {
-  static const RE2 named(R"(: line \d+: +\d+ [A-Z][a-z ]+?(?: {2,}|\(core dumped\) )(\S+))", RE2::Latin1);
+  static const RE2 named(R"(: line \d+: +\d+ [A-Z][a-z ]+?(?:: \d+)?(?: {2,}|\(core dumped\) )(\S+))",
+                         RE2::Latin1);
   if (!has(Words{"sh", "bash", "dash", "zsh"}, program)) return program;
   if (evidence.has_crash_report() || contains(evidence.all, "internal compiler error")) return "the compiler";
   std::string name = program;
@@ -216,7 +285,7 @@ void add_context(Failure& failure, const Evidence& evidence) {
     if (!signature.pass.empty()) failure.summary += fmt::format(" while running '{}'", signature.pass);
   }
   failure.summary = shorten(failure.summary, 300);
-  failure.output = shorten(trim(trim(evidence.errors).empty() ? evidence.all : evidence.errors), 8000);
+  failure.output = shorten(trim(evidence.messages()), 8000);
 }
 
 }  // namespace
@@ -227,8 +296,9 @@ void throw_if_machine_failed(const std::string& program, const ProcessResult& re
 }
 
 void throw_if_a_part_was_killed(const std::string& program, const ProcessResult& result) {
-  // As dash, bash and make say it.
-  static const RE2 killed(R"((?m)^(Killed|.*: line \d+: +\d+ Killed .*|.*\*\*\* .*\] Killed)$)", RE2::Latin1);
+  // As dash, bash and make say it. On a Mac they add the signal's number.
+  static const RE2 killed(R"((?m)^((?:|.*: line \d+: +\d+ |.*\*\*\* .*\] )Killed(?:: 9)?(?:  .*)?)$)",
+                          RE2::Latin1);
   if (std::string line;
       result.ending == Ending::exited && !result.ok() && RE2::PartialMatch(result.errors, killed, &line))
     throw MachineError(
@@ -247,6 +317,20 @@ std::string program_not_found(const ProcessResult& result) {
 
 Failure wrong_output(const std::string& summary) {
   return {.kind = FailureKind::wrong_output, .summary = summary, .signature = {.detail = summary}};
+}
+
+std::string printed_by(const ProcessResult& result) {
+  std::string errors = without_own_noise(printable(result.errors));
+  if (!errors.empty() && !errors.ends_with('\n')) errors += '\n';
+  return without_lits_margin(errors + printable(result.output));
+}
+
+bool has_finished(const ProcessResult& result, const std::optional<Failure>& failure) {
+  if (result.ok()) return !failure || failure->is_about_output();
+  if (failure) return false;
+  // It has failed as it was expected to, but so does a toolchain that is too old for an option.
+  const auto refusal = Evidence(result).find(recognise_rejected_input);
+  return !refusal || refusal->rejects_source;
 }
 
 std::optional<Failure> classify_step(const Step& step, const ProcessResult& result) {
@@ -268,6 +352,7 @@ Failure classify_script(const ProcessResult& result) {
   Failure failure = stopped ? *stopped : compiler_failure(evidence, "the script");
   add_context(failure, evidence);
   failure.by_status_alone = !stopped;
+  failure.is_obstacle = false;
   return failure;
 }
 

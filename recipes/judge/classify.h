@@ -10,7 +10,7 @@ namespace bisect {
 
 // Raise when the same output would be classified differently, so that stored outcomes, and those of a fleet's
 // older workers, are not used.
-inline constexpr const char* classifier_version = "6";
+inline constexpr const char* classifier_version = "7";
 
 // Call before reading anything into an exit status, 125 included. Ninja reports on standard output.
 void throw_if_machine_failed(const std::string& program, const ProcessResult& result);
@@ -20,6 +20,12 @@ void throw_if_a_part_was_killed(const std::string& program, const ProcessResult&
 
 // The program that Clang's driver failed to find, or "".
 std::string program_not_found(const ProcessResult& result);
+
+// Both streams, as they are judged.
+std::string printed_by(const ProcessResult& result);
+
+// Whether the step got through its input, whatever came of it. `failure` is what classify_step said.
+bool has_finished(const ProcessResult& result, const std::optional<Failure>& failure);
 
 // Nothing if the step did what was expected of it. Throws MachineError if the machine made it fail.
 std::optional<Failure> classify_step(const Step& step, const ProcessResult& result);

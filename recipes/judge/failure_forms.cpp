@@ -136,9 +136,10 @@ Recognised back_end_diagnostic(const std::string& text) {
 }
 
 // The first that matches decides, so the specific forms stand before those that they also print.
-constexpr std::array bug_forms{recognise_sanitizer,    recognise_gcc_error, assertion,         unreachable,
-                               machine_verifier,       ir_verifier,         selection_failure, fatal_error,
-                               recognise_halide_error, back_end_diagnostic};
+constexpr std::array bug_forms{
+    recognise_sanitizer, recognise_gcc_error,    recognise_flang_error, assertion,
+    unreachable,         machine_verifier,       ir_verifier,           selection_failure,
+    fatal_error,         recognise_halide_error, back_end_diagnostic};
 
 }  // namespace
 
@@ -170,17 +171,41 @@ std::optional<Failure> recognise_unknown_processor(const std::string& text) {
   return with_message(FailureKind::rejected_input, message, message);
 }
 
+std::optional<Failure> recognise_missing_library(const std::string& text) {
+  static const std::string library = R"((?:\S*/)?(?:lib[^\s/:]+\.(?:a|so|dylib|o)|\w*crt[\w.-]*\.o))";
+  static const Pattern linker("((?:cannot (?:find|open)|file not found:|no such file or directory:) '?" +
+                              library +
+                              R"(\b|(?:cannot find|unable to find library|library not found for) -l[^\s:]+|)"
+                              R"(library '\S+' not found))");
+  static const Pattern driver(
+      R"(error: (cannot find (?:ROCm|HIP|CUDA|libdevice)[^;]*|no library 'libomptarget\S+' found))");
+  std::string message;
+  if (!RE2::PartialMatch(text, linker, &message) && !RE2::PartialMatch(text, driver, &message))
+    return std::nullopt;
+  Failure failure = with_message(FailureKind::rejected_input, "a library is missing: " + message, message);
+  failure.is_obstacle = true;
+  return failure;
+}
+
 std::optional<Failure> recognise_rejected_input(const std::string& text) {
   static const Pattern invalid_module(
       R"(input module (cannot be verified|is broken)|does not verify as correct)");
   static const Pattern refusal(
-      R"(((?i:unable to get target for|invalid target|no available targets are compatible|unknown (?:target|command line argument|)"
-      R"(argument|option|(?:\w+ )?pass|attribute kind)|(?:unrecognized|unsupported|invalid) (?:command.line )?option|)"
-      R"(for the --?\S* option:|invalid \S+ pass parameter|\S+ \S+ is not registered\.|syntax for the new pass manager|)"
-      R"(cannot specify -|could not open input file|can't open file|no such file or directory|invalid record|invalid bitcode|)"
-      R"(unable to parse pass pipeline|does not support generation of this file type|no check strings found|)"
-      R"(invalid (?:integral )?value '.*' in '|unknown warning option|unsupported argument '|invalid linker name|)"
-      R"(no checks enabled|(?:parse|syntax) error).*))");
+      R"(((?i:)"
+      // The target.
+      R"(unable to get target for|no available targets are compatible|does not support generation of this file type|)"
+      R"((?:unknown|invalid|unsupported) (?:(?:offload )?target|arch name|(?:\w+ )?gpu architecture)|)"
+      // An option or its value.
+      R"((?:unknown|unrecogni[sz]ed|unsupported|invalid|illegal|no such) (?:command.line |warning )?(?:option|flag|switch)|)"
+      R"((?:unknown|unrecogni[sz]ed) (?:command line )?argument|(?:unsupported|unexpected) argument '|^usage: |)"
+      R"(for the --?\S* option:|cannot specify -|invalid (?:integral )?value '.*' in '|(?:bad|unknown) value \S+ for \S*-m|)"
+      R"(only -std=|invalid linker name|no checks enabled|)"
+      // A pass.
+      R"(unknown (?:\w+ )?pass|invalid \S+ pass parameter|\S+ \S+ is not registered\.|syntax for the new pass manager|)"
+      R"(unable to parse pass pipeline|)"
+      // The input.
+      R"(could not open input file|can't open file|(?:\S+: )?no such file or directory|invalid record|invalid bitcode|)"
+      R"(unknown attribute kind|no check strings found|(?:parse|syntax) error).*))");
   std::string message;
   if (RE2::PartialMatch(text, invalid_module)) {
     message = lines_of(text).at(0);

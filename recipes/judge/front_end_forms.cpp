@@ -18,7 +18,7 @@ std::optional<Failure> recognise_diagnostic(const std::string& text) {
   static const Pattern tagged(R"((.*) \[(?:-Werror[,=])?(?:-W)?([\w+.=-]+)(?:,-warnings-as-errors)?\])");
   static const Pattern intermediate(R"(\.(ll|mir|bc)(\.txt)?$|^<stdin>$)");
   static const Pattern too_old(
-      R"(file not found|No such file|only available with|[Uu]nknown (key|enumerated))");
+      R"(file not found|' was not found|No such file|only available with|[Uu]nknown (key|enumerated))");
   std::string file;
   std::string line;
   std::string message;
@@ -86,12 +86,32 @@ std::optional<Failure> recognise_gcc_error(const std::string& text) {
   return failure;
 }
 
+std::optional<Failure> recognise_flang_error(const std::string& text) {
+  static const Pattern internal(R"(^fatal internal error: (.*?)(?: at (\S+)\(\d+\))?$)");
+  static const Pattern check(R"(CHECK\((.*)\) failed(?:: (.*))?)");
+  // Lowering gives its reason as a diagnostic. The line after it is the same for every reason.
+  static const Pattern gives_up(R"(error: (?:loc\(.*?\): )?(?:\S+:\d+: )?(.*)\nLLVM ERROR: aborting$)");
+  std::string message;
+  std::string file;
+  if (!RE2::PartialMatch(text, internal, &message, &file)) {
+    if (!RE2::PartialMatch(text, gives_up, &message)) return std::nullopt;
+    return with_message(FailureKind::fatal_error, message, message);
+  }
+  std::string condition;
+  std::string words = message;
+  RE2::FullMatch(message, check, &condition, &words);
+  Failure failure = with_message(FailureKind::assertion, "fatal internal error: " + message, words);
+  failure.signature.condition = replace_all(condition, " ", "");
+  failure.signature.file = fs::path(file).filename();
+  return failure;
+}
+
 std::optional<Failure> recognise_halide_error(const std::string& text) {
   // The parts stand on one line up to Halide 19, unless it writes to a terminal, and later on three.
   static const Pattern internal(R"(Internal [Ee]rror at (\S+):\d+(?: triggered by user code at \S*:)?\s*)"
                                 R"((?:Condition failed: (.*?)(?::?\n|: |:?\z))?(?:Error: ?)?(.*))");
   static const Pattern user(
-      R"((?:^Unhandled exception: (?:Error:)?|(?:^|what\(\):\s*|exception of type Halide::\w+: )Error:|)"
+      R"((?:^Unhandled exception: (?:Error:)?|(?:what\(\):\s*|exception of type Halide::\w+: )Error:|)"
       R"(^User error triggered at .*(?:\nCondition failed: .*)?(?:\nError:)?)\s*(.*))");
   static const Pattern aftermath(R"(^(Aborted|Abort trap|terminate called|Stack dump).*)");
   std::string file;
@@ -105,9 +125,11 @@ std::optional<Failure> recognise_halide_error(const std::string& text) {
     failure.signature.condition = replace_all(condition, " ", "");
     return failure;
   }
-  if (RE2::PartialMatch(text, user, &message) && !contains(message, "no checks enabled"))
-    return with_message(FailureKind::fatal_error, "Error: " + message, message);
-  return std::nullopt;
+  if (!RE2::PartialMatch(text, user, &message)) return std::nullopt;
+  // Halide aborts where another front end would exit.
+  Failure failure = with_message(FailureKind::fatal_error, "Error: " + message, message);
+  failure.rejects_source = !message.starts_with("Did not understand Halide target");
+  return failure;
 }
 
 }  // namespace bisect

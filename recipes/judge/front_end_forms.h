@@ -1,4 +1,4 @@
-// How Clang, GCC and Halide report on the source that they were given, and on their own faults.
+// How Clang, Flang, GCC and Halide report on the source that they were given, and on their own faults.
 #pragma once
 
 #include <optional>
@@ -18,6 +18,7 @@ std::string diagnostics_in(const std::string& text);
 Failure warning_as_failure(const std::string& line);
 
 std::optional<Failure> recognise_gcc_error(const std::string& text);
+std::optional<Failure> recognise_flang_error(const std::string& text);
 std::optional<Failure> recognise_halide_error(const std::string& text);
 
 }  // namespace bisect

@@ -82,13 +82,38 @@ bool same_diagnostic(const Signature& a, const Signature& b) {
   return same_wording(a.message, b.message);
 }
 
-// The compiler broke down, which it must not do on any input.
-bool is_breakdown(const Failure& failure) {
-  return !failure.by_status_alone && !failure.in_compiled_program &&
-         (failure.is_runaway() ||
-          has(std::array{FailureKind::crash, FailureKind::assertion, FailureKind::fatal_error,
-                         FailureKind::verifier, FailureKind::sanitizer},
-              failure.kind));
+using Tests = std::set<std::string>;
+
+Tests without_tests(Tests tests, const Tests& others) {
+  for (const auto& name : others) tests.erase(name);
+  return tests;
+}
+
+// Those that fail at the good end are no part of what is sought.
+Tests excused_tests(const Criteria& criteria) {
+  return criteria.good_diagnostic ? criteria.good_diagnostic->signature.tests : Tests{};
+}
+
+// A runner may stop at its first failure, so it must have got as far as the bad end's did, or have failed
+// only where that one went on.
+bool passes_sought_tests(const Failure& failure, const Failure& sought, const Tests& excused) {
+  const Tests& failed = failure.signature.tests;
+  const Tests wanted = without_tests(sought.signature.tests, excused);
+  if (failed.empty() || wanted.empty() || without_tests(wanted, failed) != wanted) return false;
+  const auto tests_run = [](const Failure& one) { return one.tests_passed + one.signature.tests.size(); };
+  return (failure.tests_passed > 0 && tests_run(failure) >= tests_run(sought)) ||
+         std::ranges::includes(sought.signature.tests, failed);
+}
+
+bool fails_sought_tests(const Failure& failure, const Failure& sought, const Tests& excused) {
+  if (excused.empty()) return false;
+  const Tests wanted = without_tests(sought.signature.tests, excused);
+  return !wanted.empty() && without_tests(failure.signature.tests, excused) == wanted;
+}
+
+// Clang's -verify compares its diagnostics with the input's comments, once it has got to the end.
+bool is_unmet_expectation(const Failure& failure) {
+  return RE2::PartialMatch(failure.summary, "diagnostics (expected but not seen|seen but not expected)");
 }
 
 bool is_good_diagnostic(const Failure& failure, const Failure& sought, const Criteria& criteria) {
@@ -96,22 +121,45 @@ bool is_good_diagnostic(const Failure& failure, const Failure& sought, const Cri
   const auto& good = criteria.good_diagnostic;
   // What is wrong with the source may be worded anew by the very commit that ends the crash.
   if (failure.rejects_source) return sought.follows_error || (good && good->rejects_source);
-  return good && same_failure(*good, failure);
+  return good &&
+         (same_failure(*good, failure) || (is_unmet_expectation(*good) && is_unmet_expectation(failure)));
 }
 
-bool fits_pattern(const Failure& failure, const Criteria& criteria) {
-  return RE2::PartialMatch(failure.output + "\n" + failure.summary,
-                           RE2("(?m)" + criteria.pattern, RE2::Latin1));
+// The steps share one time limit, so which of them meets it is chance.
+bool gets_past(const Cell& cell, const Failure& sought) {
+  return sought.is_breakdown() && cell.finished_steps.contains(sought.step) &&
+         !(sought.is_runaway() && cell.failure->is_runaway());
 }
 
-bool is_sought(const Failure& failure, const Failure& sought, const Criteria& criteria) {
+bool fits_pattern(const Cell& cell, const Criteria& criteria) {
+  const RE2 pattern("(?m)" + criteria.pattern, RE2::Latin1);
+  return RE2::PartialMatch(cell.printed, pattern) ||
+         RE2::PartialMatch(cell.failure->output + "\n" + cell.failure->summary, pattern);
+}
+
+bool is_sought(const Cell& cell, const Failure& sought, const Criteria& criteria) {
+  const Failure& failure = *cell.failure;
   // The output also quotes the source, in which the pattern may occur by chance.
   if (sought.kind == FailureKind::warning)
     return failure_in({.warnings = diagnostics_in(failure.output)}, criteria).has_value();
-  if (!criteria.pattern.empty()) return fits_pattern(failure, criteria);
-  if (failure.only_a_warning) return false;
+  if (!criteria.pattern.empty()) return fits_pattern(cell, criteria);
+  if (failure.is_obstacle) return false;
   return (criteria.any_failure && failure.kind != FailureKind::rejected_input) ||
-         same_failure(sought, failure);
+         same_failure(sought, failure) || fails_sought_tests(failure, sought, excused_tests(criteria));
+}
+
+// The verdict on a cell that has failed, if it is good or bad.
+std::optional<Judgement> judge_against(const Cell& cell, const Failure& sought, const Criteria& criteria) {
+  const Failure& failure = *cell.failure;
+  if (is_good_diagnostic(failure, sought, criteria))
+    return Judgement{Verdict::good, (failure.is_compared ? "" : "an ordinary error: ") + failure.summary};
+  if (is_sought(cell, sought, criteria)) return Judgement{Verdict::bad, failure.summary};
+  if (gets_past(cell, sought))
+    return Judgement{Verdict::good, "the step gets to its end; then " + failure.summary};
+  if (cell.status == CellStatus::passed) return Judgement{Verdict::good, failure.summary};
+  if (passes_sought_tests(failure, sought, excused_tests(criteria)))
+    return Judgement{Verdict::good, "only " + failure.summary};
+  return std::nullopt;
 }
 
 // Which verdict speaks for a matrix when its cells disagree.
@@ -131,7 +179,7 @@ bool same_failure(const Failure& a, const Failure& b) {
   const Signature& second = b.signature;
   if (a.by_status_alone || b.by_status_alone) return a.by_status_alone == b.by_status_alone;
   if (a.is_runaway() && b.is_runaway()) return first.detail == second.detail;
-  if (a.kind != b.kind) return false;
+  if (a.kind != b.kind || first.tests != second.tests) return false;
   if (!first.program.empty() && !second.program.empty() && first.program != second.program) return false;
   if (a.kind == FailureKind::rejected_input) return same_diagnostic(first, second);
   if (a.kind == FailureKind::assertion) return same_assertion(first, second);
@@ -142,8 +190,11 @@ bool same_failure(const Failure& a, const Failure& b) {
 
 bool could_be_good(const Failure& failure, const Failure& sought) {
   if (failure.is_compared) return true;
-  const bool is_plain = failure.kind == FailureKind::error && contains(failure.summary, "error: ");
-  return is_breakdown(sought) && !failure.by_status_alone && (failure.rejects_source || is_plain);
+  if (failure.by_status_alone || (sought.step != 0 && failure.step != sought.step)) return false;
+  if (!sought.signature.tests.empty() && failure.signature.tests != sought.signature.tests)
+    return passes_sought_tests(failure, sought, failure.signature.tests);
+  const bool is_too_old = failure.kind == FailureKind::rejected_input && !failure.rejects_source;
+  return sought.is_breakdown() && !failure.is_breakdown() && !is_too_old;
 }
 
 std::optional<Failure> failure_in(const Cell& cell, const Criteria& criteria) {
@@ -163,7 +214,7 @@ Reference reference_from(const Outcome& bad_end, const Criteria& criteria) {
     if (const auto warning = cell.failure ? std::nullopt : failure_in(cell, criteria))
       warnings.emplace(cell.name, *warning);
     if (!cell.failure ||
-        (criteria.pattern.empty() ? cell.failure->only_a_warning : !fits_pattern(*cell.failure, criteria)))
+        (criteria.pattern.empty() ? cell.failure->is_obstacle : !fits_pattern(cell, criteria)))
       continue;
     (cell.failure->kind == FailureKind::rejected_input ? rejections : bugs).emplace(cell.name, *cell.failure);
   }
@@ -184,10 +235,9 @@ Judgement judge(const Cell& cell, const Criteria& criteria) {
     return {could_hide_it ? Verdict::untestable : Verdict::good, "the run step did not run: " + cell.reason};
   }
   const Failure& failure = *cell.failure;
-  if (sought != nullptr && is_good_diagnostic(failure, *sought, criteria))
-    return {Verdict::good, (failure.is_compared ? "" : "a plain diagnostic: ") + failure.summary};
-  if (sought != nullptr && is_sought(failure, *sought, criteria)) return {Verdict::bad, failure.summary};
-  if (cell.status == CellStatus::passed && sought != nullptr) return {Verdict::good, failure.summary};
+  if (sought != nullptr) {
+    if (const auto judgement = judge_against(cell, *sought, criteria)) return *judgement;
+  }
   const bool is_rival = sought != nullptr && sought->rejects_source && failure.rejects_source;
   const bool unreadable =
       failure.kind == FailureKind::rejected_input && !failure.by_status_alone && !is_rival;

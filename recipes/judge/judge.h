@@ -1,4 +1,7 @@
-// From an outcome to a verdict. Only the failure seen at the bad end is "bad".
+// From an outcome to a verdict. The ends define the verdicts.
+//
+// Only the failure seen at the bad end is "bad". If that is a crash or a hang, a revision is "good" once the
+// step that fails there gets to its end, whatever a later check says, or ends in the good end's own error.
 #pragma once
 
 #include <map>
@@ -22,11 +25,11 @@ struct Criteria {
   std::string pattern;  // a regular expression for the failure's output
   bool any_failure = false;
 
-  // What a good toolchain gives, where the input is wrong on purpose or the output is compared.
+  // What the good end does in place of passing: an ordinary error, tests that fail anyway, or an output.
   std::optional<Failure> good_diagnostic;
 };
 
-// Whether it is an output to compare, or a plain diagnostic where `sought` is a crash or the like.
+// Whether it may stand as `good_diagnostic`.
 bool could_be_good(const Failure& failure, const Failure& sought);
 
 // The cell's own, or else a warning that the pattern asks for.

@@ -11,10 +11,38 @@ namespace {
 constexpr size_t frames_kept = 32;
 constexpr int calls_that_mean_recursion = 20;
 
+constexpr size_t deepest_handler = 16;
+
+enum class Role {
+  own,       // the program at its work
+  runtime,   // the C library or a sanitizer, which deliver a signal and raise one
+  reporter,  // it announces the failure
+  start,     // it starts the process or a thread
+};
+
 struct Frame {
   std::string function;
-  bool is_machinery = false;
+  Role role = Role::own;
 };
+
+Role role_of(std::string_view line, const std::string& function) {
+  static const RE2 start(R"(^_*(libc_start|start_thread|thread_start|clone3?$))");
+  static const RE2 runtime_file(
+      R"(\blib(c|pthread|system_\w+)(-[\d.]+)?\.(so|dylib)|linux-vdso|\./(nptl|signal|stdlib|assert|malloc|intl|csu)/|sysdeps/)");
+  static const RE2 runtime_function(
+      R"(^_*(GI_+)?(restore_rt|sigtramp|sigaction|pthread_kill\w*|raise|gsignal|abort|assert_\w+|libc_message\w*|)"
+      R"(malloc_printerr|sanitizer.*|[a-z]+san_.*|interceptor_.*)$)");
+  // Whatever GCC and Flang call theirs, they take a message as printf does.
+  static const RE2 takes_message(R"(char const\*, \.\.\.\)|va_list)");
+  static const RE2 reports(
+      R"(PrintStackTrace|SignalHandler|^crash_signal$|(fatal|internal|bad_alloc)_error$|unreachable_internal$|)"
+      R"(_(abort|assert_fail|check_failed)$|^_fatal_insn)");
+  if (RE2::PartialMatch(function, start)) return Role::start;
+  if (RE2::PartialMatch(line, runtime_file) || RE2::PartialMatch(function, runtime_function))
+    return Role::runtime;
+  if (RE2::PartialMatch(line, takes_message) || RE2::PartialMatch(function, reports)) return Role::reporter;
+  return Role::own;
+}
 
 std::optional<Frame> parse_frame(std::string_view line) {
   static const RE2 lldb(R"(frame #\d+: 0x[0-9a-f]+ [^`]*`?(.*))");
@@ -22,13 +50,6 @@ std::optional<Frame> parse_frame(std::string_view line) {
   static const RE2 without_symboliser(R"(^\d+\s+\S+\s+0x[0-9a-fA-F]+\s*(.*))");
   static const RE2 gcc(R"(^0x[0-9a-f]+ ([A-Za-z_].*))");
   static const RE2 location(R"((^| )(\(\S+\+0x[0-9a-f]+\)|\+ \d+|at \S+:\d+|from /|\S+:\d+(:\d+)?$).*)");
-  static const RE2 system_library(
-      R"(\blib(c|pthread|system_\w+)(-[\d.]+)?\.(so|dylib)|\./(nptl|signal|stdlib|assert|malloc|intl|csu)/|sysdeps/)");
-  static const RE2 machinery(
-      R"(PrintStackTrace|SignalHandler|CleanupOnSignal|CrashRecoveryContext\w*::Handle|^_*(GI_+)?(restore_rt|sigtramp|)"
-      R"(sigaction|pthread_kill\w*|raise|gsignal|abort|assert_\w+|libc_message\w*|malloc_printerr|sanitizer.*|[a-z]+san_.*|)"
-      R"(interceptor_.*)$|report_(fatal|bad_alloc)_error|llvm_unreachable_internal|__glibcxx_assert_fail|LLVMErrorHandler|Process::Exit|)"
-      R"(^(crash_signal|internal_error|fancy_abort|_fatal_insn\w*|\w+_check_failed|diagnostic_\w+(::\w+)?)$)");
   std::string rest;
   if (!RE2::PartialMatch(line, lldb, &rest) && !RE2::PartialMatch(line, numbered, &rest) &&
       !RE2::PartialMatch(line, without_symboliser, &rest) && !RE2::PartialMatch(line, gcc, &rest)) {
@@ -37,9 +58,34 @@ std::optional<Frame> parse_frame(std::string_view line) {
   RE2::Replace(&rest, location, "");
   Frame frame{plain_function_name(rest)};
   if (frame.function == "??") frame.function.clear();
-  frame.is_machinery =
-      RE2::PartialMatch(line, system_library) || RE2::PartialMatch(frame.function, machinery);
+  frame.role = role_of(line, frame.function);
   return frame;
+}
+
+// The first stack, without the runtime's frames at its outer end.
+std::vector<Frame> stack_in(const std::string& text) {
+  std::vector<Frame> stack;
+  for (const auto line : lines_of(text)) {
+    if (!stack.empty() && trim(line).empty()) break;  // a sanitizer goes on with other stacks
+    const auto frame = parse_frame(line);
+    if (frame && frame->role == Role::start) break;
+    if (frame) stack.push_back(*frame);
+  }
+  while (!stack.empty() && stack.back().role == Role::runtime) stack.pop_back();
+  return stack;
+}
+
+// A frame belongs to the handler by its place, whatever its name: it lies further in than the delivery of the
+// signal, which is the first run of the runtime's frames, or than a function that reports the failure.
+size_t frames_of_handler(const std::vector<Frame>& stack) {
+  size_t count = 0;
+  bool is_delivered = false;
+  for (size_t i = 0; i < std::min(stack.size(), deepest_handler); ++i) {
+    const bool is_runtime = stack[i].role == Role::runtime;
+    if (stack[i].role == Role::reporter || (is_runtime && (!is_delivered || count == i))) count = i + 1;
+    is_delivered |= is_runtime;
+  }
+  return count;
 }
 
 }  // namespace
@@ -65,14 +111,11 @@ std::string plain_function_name(std::string_view declaration) {
 Words frames_in(const std::string& text) {
   Words frames;
   std::map<std::string, int> calls;
-  for (const auto line : lines_of(text)) {
-    if (!calls.empty() && trim(line).empty()) break;  // a sanitizer goes on with other stacks
-    const auto frame = parse_frame(line);
-    if (!frame) continue;
-    if (frame->is_machinery && calls.empty()) frames.clear();
-    if (frame->is_machinery) continue;
-    frames.push_back(frame->function);
-    if (!frame->function.empty()) ++calls[frame->function];
+  const std::vector<Frame> stack = stack_in(text);
+  for (size_t i = frames_of_handler(stack); i < stack.size(); ++i) {
+    if (stack[i].role == Role::runtime) continue;
+    frames.push_back(stack[i].function);
+    if (!stack[i].function.empty()) ++calls[stack[i].function];
   }
   // Where endless recursion overflows the stack is chance. The functions that recur are not.
   Words recurring;

@@ -88,9 +88,12 @@ std::string stable_text(std::string_view message) {
       R"(\b0x[0-9a-fA-F]+|\b\d[0-9a-f]{7,}\b|\b[a-f]+\d[0-9a-f]{6,}\b|[%$][\w.-]+|\(in function:[^)]*\)|)"
       R"(\b(?i:[rtvxwqd]|rd|bb|v?reg|[vsa]gpr|[xyz]mm|tmp)\d+\b|\b\d+(\.\d+)?(e[-+]?\d+)?\b)");
   static const RE2 temporary(R"((?:-[0-9a-f]{6}|\bcc\w{6}(?:\.ltrans\w*)*)\.(o|s|bc|obj)\b)");
+  // A driver signs its messages with the name of its file.
+  static const RE2 driver(R"(\b([cf]lang(?:\+\+)?)-(?:new|\d+)\b)");
   static const RE2 blanks(R"(\s+)");
   std::string text(message.substr(0, 1000));
   RE2::GlobalReplace(&text, temporary, ".\\1");
+  RE2::GlobalReplace(&text, driver, "\\1");
   RE2::GlobalReplace(&text, folder, " ");
   RE2::GlobalReplace(&text, changing, "");
   RE2::GlobalReplace(&text, blanks, " ");

@@ -17,6 +17,7 @@ namespace bisect {
 namespace {
 
 constexpr std::uintmax_t default_output_limit = std::uintmax_t{1} << 30;
+constexpr size_t most_printed_bytes = 256 << 10;
 constexpr int cannot_test_status = 125;  // git's convention
 
 bool kills_on_purpose(const RecipeSpec& spec) {
@@ -27,9 +28,14 @@ bool kills_on_purpose(const RecipeSpec& spec) {
   });
 }
 
-// The program got to its end, and did not refuse its input.
-bool is_only_a_status(const Failure& failure, const ProcessResult& result) {
-  return !result.ok() && (failure.kind == FailureKind::error || failure.kind == FailureKind::wrong_output);
+// The program got to its end. Only a compiler can be too old for its input.
+bool is_only_a_status(const Failure& failure, const ProcessResult& result, bool runs_a_product) {
+  if (result.ok() || failure.is_breakdown()) return false;
+  return runs_a_product || failure.kind == FailureKind::error || failure.kind == FailureKind::wrong_output;
+}
+
+bool is_unmet_check(const Step& step, const Failure& failure) {
+  return step.validator && bare_tool_name(step.argv[0]) == "FileCheck" && failure.is_about_output();
 }
 
 }  // namespace
@@ -89,15 +95,34 @@ Cell CellRunner::run_script(const std::string& script) {
         result.ending == Ending::signalled ? "was ended by " + signal_name(result.code)
                                            : fmt::format("exited with {}", result.code));
   }
+  cell.printed = shorten(printed_by(result), most_printed_bytes);
   return failed(cell, classify_script(result), shell_quote(script));
 }
 
-Cell CellRunner::run_steps(const CellSpec& spec, StepReader* reader) {
+// A test from a newer tree has CHECK lines that older revisions do not meet. Those must not hide whether a
+// later RUN line crashes, so the compiler's steps go on after one.
+Cell CellRunner::run_steps(const CellSpec& spec, size_t steps_before, StepReader* reader) {
+  std::optional<Cell> unmet_check;
+  Cell cell = run_until_failure(spec, steps_before, reader, unmet_check);
+  if (!unmet_check || (cell.failure && cell.failure->is_breakdown())) return cell;
+  unmet_check->finished_steps = cell.finished_steps;
+  unmet_check->seconds = cell.seconds;
+  return *unmet_check;
+}
+
+Cell CellRunner::run_until_failure(const CellSpec& spec, size_t steps_before, StepReader* reader,
+                                   std::optional<Cell>& unmet_check) {
   Cell cell{.name = spec.name};
+  // Where the output is compared, only the good end's is good, however far the steps have got.
+  const auto note_finished = [&](size_t number) {
+    if (!spec.compares_output) cell.finished_steps.insert(number);
+  };
+  for (size_t number = 1; number <= steps_before; ++number) note_finished(number);
   fs::path product;
   Transcript transcript;
   for (size_t i = 0; i < spec.steps.size(); ++i) {
     const Step& step = spec.steps[i];
+    if (unmet_check && step.validator) continue;
     if (!can_run(step, spec_)) return without_device(cell, spec, i);
     auto command = command_for(step, i, cell.seconds);
     if (!command)
@@ -112,25 +137,32 @@ Cell CellRunner::run_steps(const CellSpec& spec, StepReader* reader) {
       write_file(command->error_file, "");
     }
     const bool is_compiled = stage_.is_made_by_a_step(command->argv[0]);
+    const bool is_product_run = runs_a_product(*command);
+    if (unmet_check && (is_product_run || !step.device.empty())) break;
     const ProcessResult result = launch(step, *command, cell);
     const fs::path& errors = step.merge_errors ? command->output_file : command->error_file;
     if (reader != nullptr) reader->read(i, {command->folder, command->output_file, errors}, reader->text);
     if (const std::string reason = why_untestable(step.argv[0], result); !reason.empty())
       return skipped_cell(cell, reason);
     auto failure = classify_step(step, result);
+    if (has_finished(result, failure)) note_finished(steps_before + i + 1);
     if (spec.compares_output && !step.validator) {
       const bool is_last = i + 1 == spec.steps.size();
       const bool is_shown = step.output.empty() && (is_last || !spec.steps[i + 1].piped);
       transcript.add(result, is_shown ? command->output_file : "");
-      if (failure && is_only_a_status(*failure, result) && (is_compiled || is_last)) failure.reset();
+      if (failure && (is_product_run || is_last) && is_only_a_status(*failure, result, is_product_run))
+        failure.reset();
     }
     if (failure) {
       failure->needs_device = !step.device.empty();
-      failure->in_compiled_program = is_compiled;
+      failure->step = steps_before + i + 1;
       if (is_compiled && failure->kind == FailureKind::crash)
         failure->summary =
             fmt::format("the compiled program {}: {}", failure->signature.program, failure->summary);
-      return failed(cell, std::move(*failure), steps_text({step}));
+      Cell stopped = failed(cell, *failure, steps_text({step}));
+      stopped.printed = shorten(printed_by(result), most_printed_bytes);
+      if (spec.compares_output || !is_unmet_check(step, *failure)) return stopped;
+      unmet_check = std::move(stopped);
     }
     if (!step.validator) product = command->output_file;
   }
@@ -144,6 +176,16 @@ Cell CellRunner::run_steps(const CellSpec& spec, StepReader* reader) {
       return with_wrong_output(cell, spec, *failure);
   }
   return cell;
+}
+
+// A program that an earlier step has made, by itself or under an emulator.
+bool CellRunner::runs_a_product(const Command& command) const {
+  if (family_of(command.argv[0]) != ToolFamily::none || has(command.argv, "-o"))
+    return stage_.is_made_by_a_step(command.argv[0]);
+  return std::ranges::any_of(command.argv, [&](const std::string& word) {
+    const fs::path file = command.folder / word;
+    return stage_.is_made_by_a_step(file) && is_executable(file);
+  });
 }
 
 ProcessResult CellRunner::launch(const Step& step, Command command, Cell& cell) {
@@ -160,7 +202,7 @@ ProcessResult CellRunner::launch(const Step& step, Command command, Cell& cell) 
   throw_if_machine_failed(step.argv[0], result);
   if (!kills_on_purpose(spec_)) throw_if_a_part_was_killed(step.argv[0], result);
   cell.seconds += result.seconds;
-  add_step_metrics(cell, result, step.validator);
+  add_step_metrics(cell, spec_.metric, result, step.validator);
   if (result.ok()) {
     const std::string said = diagnostics_in(result.errors) + diagnostics_in(result.output);
     cell.warnings += replace_all(printable(said), stage_.folder().string() + "/", "");
@@ -281,11 +323,11 @@ std::optional<Command> CellRunner::command_for(const Step& step, size_t index, d
   command.merge_errors = step.merge_errors;
   command.limits.seconds = std::max(0.01, command.limits.seconds - seconds_used);
 
-  const auto printed_by = [&](size_t number) { return inside_.own / fmt::format("output-{}", number); };
+  const auto output_of_step = [&](size_t number) { return inside_.own / fmt::format("output-{}", number); };
   const auto file = [&](const std::string& name) { return command.folder / stage_.fill(name); };
-  write_file(printed_by(index), "");
-  command.output_file = step.output.empty() ? printed_by(index) : file(step.output);
-  if (step.piped) command.input = printed_by(index - 1);
+  write_file(output_of_step(index), "");
+  command.output_file = step.output.empty() ? output_of_step(index) : file(step.output);
+  if (step.piped) command.input = output_of_step(index - 1);
   if (!step.input.empty()) command.input = file(step.input);
   if (!step.errors.empty()) command.error_file = file(step.errors);
   if (is_file(command.output_file) && !step.append) fs::resize_file(command.output_file, 0);

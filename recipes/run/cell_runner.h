@@ -13,12 +13,17 @@ class CellRunner {
              Inside& inside, fs::file_time_type began);
 
   Cell run_script(const std::string& script);
-  Cell run_steps(const CellSpec& spec, StepReader* reader);
+
+  // `steps_before` is how many `once` steps have run.
+  Cell run_steps(const CellSpec& spec, size_t steps_before, StepReader* reader);
 
   [[nodiscard]] const Stage& stage() const { return stage_; }
   [[nodiscard]] const ToolWatch& tools() const { return tools_; }
 
  private:
+  Cell run_until_failure(const CellSpec& spec, size_t steps_before, StepReader* reader,
+                         std::optional<Cell>& unmet_check);
+  [[nodiscard]] bool runs_a_product(const Command& command) const;
   ProcessResult launch(const Step& step, Command command, Cell& cell);
   [[nodiscard]] ProcessResult send_away(const Step& step, Command command) const;
   [[nodiscard]] std::string why_untestable(const std::string& program, const ProcessResult& result) const;

@@ -32,7 +32,7 @@ bool measures_speed(const std::string& metric) {
   return !metric.starts_with(size_prefix) && RE2::PartialMatch(metric, timed);
 }
 
-void add_step_metrics(Cell& cell, const ProcessResult& result, bool is_validator) {
+void add_step_metrics(Cell& cell, const std::string& metric, const ProcessResult& result, bool is_validator) {
   static const RE2 printed(
       fmt::format(R"(\s*({})\s*=\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?) ?[A-Za-z%/]*\s*)",
                   name_pattern),
@@ -47,8 +47,9 @@ void add_step_metrics(Cell& cell, const ProcessResult& result, bool is_validator
       double value = 0;
       if (!contains(line, "=") || !RE2::FullMatch(line, printed, &name, &value) || !std::isfinite(value))
         continue;
-      if (!is_measured(name) && (cell.metrics.size() < most_metrics || cell.metrics.contains(name)))
-        cell.metrics[name] = value;
+      if (is_measured(name)) continue;
+      if (name == metric) ++cell.metric_lines;
+      if (name == metric || cell.metrics.size() < most_metrics) cell.metrics[name] = value;
     }
   }
 }

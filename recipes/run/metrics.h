@@ -13,7 +13,7 @@ void check_metric_name(const std::string& metric);
 bool measures_speed(const std::string& metric);
 
 // Adds lines such as `time_ms=1.5`, and unless the step only validates, its times.
-void add_step_metrics(Cell& cell, const ProcessResult& result, bool is_validator);
+void add_step_metrics(Cell& cell, const std::string& metric, const ProcessResult& result, bool is_validator);
 
 // For `size:FILE`.
 void add_size_metric(Cell& cell, const std::string& metric, const fs::path& folder);

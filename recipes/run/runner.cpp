@@ -103,7 +103,7 @@ class RecipeRun {
   std::optional<Cell> prepare() {
     if (spec_.setup.empty()) return std::nullopt;
     const Cell cell =
-        run_inside([&](CellRunner& runner) { return runner.run_steps({.steps = spec_.setup}, nullptr); },
+        run_inside([&](CellRunner& runner) { return runner.run_steps({.steps = spec_.setup}, 0, nullptr); },
                    std::max(conditions_.time_limit, setup_time_limit));
     was_used_once_ = was_used_;
     if (cell.status != CellStatus::passed) return unless_without_toolchain(cell);
@@ -218,7 +218,8 @@ Outcome run_recipe(const RecipeSpec& spec, const Toolchain& toolchain, const Run
   const bool lines_differ = !spec.test.lines.empty() && !lit.lines.empty() && lit.lines != spec.test.lines;
   for (const auto& cell : spec.cells) {
     add([&](CellRunner& runner) {
-      return runner.run_steps(lines_differ ? with_lines(cell, spec.test, lit.lines) : cell, reader);
+      return runner.run_steps(lines_differ ? with_lines(cell, spec.test, lit.lines) : cell, spec.setup.size(),
+                              reader);
     }).name = cell.name;
   }
   // What the run itself changed, such as its log, is not one of its inputs.

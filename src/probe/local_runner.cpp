@@ -17,11 +17,12 @@ std::string run_key(const Observation& seen, size_t number) {
 // Before the outcome is either judged or stored, so that a remembered one is judged as a new one is.
 void mask_what_was_printed(Outcome& outcome) {
   for (Cell& cell : outcome.cells) {
-    std::vector texts{&cell.reason, &cell.warnings};
+    std::vector texts{&cell.reason, &cell.warnings, &cell.printed};
     if (auto& failure = cell.failure) {
       Signature& signature = failure->signature;
       texts.insert(texts.end(), {&failure->summary, &failure->output, &signature.message, &signature.detail,
                                  &signature.condition});
+      for (const auto& name : std::exchange(signature.tests, {})) signature.tests.insert(masked(name));
     }
     for (std::string* text : texts) *text = masked(std::move(*text));
   }

@@ -68,7 +68,8 @@ void check_toolchains(RunContext& run, size_t recipe) {
     prober->set_reference(record.reference);
     const bool is_later_release =
         !run.good && failing && i > *failing && !targets[*failing].second.is_commit();
-    if ((is_later_release && !has_seen_input_accepted(*prober)) || (run.good && revision.id == run.good->id))
+    if (is_later_release) learn_from_later_revision(prober->seen(revision), *prober, run.recorder);
+    if (run.good && revision.id == run.good->id)
       learn_good_behaviour(prober->seen(revision), *prober, run.recorder);
   }
   for (const auto& [prober, revision] : targets) {

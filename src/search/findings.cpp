@@ -71,6 +71,20 @@ std::string note_on_wording(Prober& prober, const Observation& bad) {
   return "";
 }
 
+// A good side need not pass, and the reader would assume that it does.
+std::string note_on_good_side(Prober& prober, const Observation& good, FindingKind kind) {
+  for (const auto& cell : telling_run(good, prober.criteria()).cells) {
+    if (!cell.failure || cell.failure->is_compared || !prober.reference().contains(cell.name) ||
+        judge(cell, prober.criteria()).verdict != Verdict::good)
+      continue;
+    const char* before = good.revision.is_commit() ? "Its parent" : "The release before it";
+    return fmt::format("{}, {}, is free of this failure, but does not pass: {}.",
+                       kind == FindingKind::cause ? before : "The fix", short_id(good.revision.id),
+                       cell.failure->summary);
+  }
+  return "";
+}
+
 // The narrowest bracket round this one whose ends were built alike.
 Bracket built_alike(Prober& prober, const Route& route, const Bracket& bracket) {
   const auto is_plain = [&](size_t position, Verdict verdict) {
@@ -168,6 +182,8 @@ FindingRecord finding_from(Prober& prober, const Route& route, const Bracket& br
   }
   finding.explanation = note_on_wording(prober, prober.seen(route.revisions[bracket.bad]));
   weigh_alterations(prober, route, bracket, record);
+  const Observation& good = prober.seen(route.revisions[bracket.good.value()]);
+  finding.explanation = trim(finding.explanation + " " + note_on_good_side(prober, good, finding.kind));
   return record;
 }
 

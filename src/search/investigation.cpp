@@ -21,7 +21,7 @@ const char* remedy_for_equal_ends(const Failure& failure) {
   return "Give another --good, or leave it out to look for one.";
 }
 
-void announce(const Route& route, RunRecorder& recorder) {
+void announce(const Route& route, const Prober& prober, RunRecorder& recorder) {
   const std::string good = short_id(route.revisions.front().id);
   const std::string bad = short_id(route.revisions.back().id);
   if (route.diverges()) {
@@ -31,9 +31,13 @@ void announce(const Route& route, RunRecorder& recorder) {
                     good, bad, short_id(route.revisions[route.base].id)));
   }
   const std::string sought = route.diverges() ? "change" : name_of(route.kind_of(1));
-  recorder.say(fmt::format("Looking for the {} in {}, between good {} and bad {}.", sought,
-                           counted(route.last(), route.revisions[0].is_commit() ? "commit" : "release"), good,
-                           bad));
+  // Looking outward may end at a revision that cannot be judged.
+  const Revision& first = route.revisions.front();
+  const bool is_seen = prober.has_seen([&](const Observation& seen) { return seen.revision.id == first.id; });
+  const Verdict verdict = is_seen ? prober.judgement_of(prober.seen(first)).verdict : Verdict::good;
+  recorder.say(fmt::format("Looking for the {} in {}, between {} {} and bad {}.", sought,
+                           counted(route.last(), first.is_commit() ? "commit" : "release"),
+                           name_of(is_decisive(verdict) ? Verdict::good : verdict), good, bad));
 }
 
 // Null if the revision just before the bad side was not tested, or could be judged.
@@ -46,7 +50,7 @@ const Observation* obstacle_before_bad(const Searched& result, Prober& prober) {
 }  // namespace
 
 Searched Investigation::search(Route route) {
-  announce(route, recorder_);
+  announce(route, prober_, recorder_);
   const Bracket bracket = routes_.run(route, bad_);
   note_positions(prober_, route, record_);
   if (bracket.bad <= route.base && bracket.good) oldest_bad_ = route.revisions[route.base];
@@ -199,8 +203,7 @@ void Investigation::look_outward(FindingKind kind) {
   Revision farthest = nearest_bad;
   for (Strides strides(line_, nearest_bad, backward, hints_.is_costly()); const auto next = strides.next();) {
     const Verdict verdict = prober_.probe_firmly(farthest = *next);
-    if (!backward && !has_seen_input_accepted(prober_) &&
-        learn_good_behaviour(prober_.seen(farthest), prober_, recorder_))
+    if (!backward && learn_from_later_revision(prober_.seen(farthest), prober_, recorder_))
       throw StartAgain();
     if (verdict == Verdict::bad) nearest_bad = farthest;
     if (verdict == Verdict::good) break;

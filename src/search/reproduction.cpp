@@ -37,10 +37,10 @@ bool has_seen_other_failure(const Prober& prober) {
       [&](auto& seen) { return std::any_of(seen.runs.begin(), seen.runs.end(), is_other); });
 }
 
-// One that is not good yet, and would be if the input were known to be invalid.
-std::optional<Failure> plain_diagnostic_in(const Observation& seen, const Criteria& criteria) {
-  if (seen.runs.empty() || criteria.good_diagnostic) return std::nullopt;
-  for (const auto& cell : seen.runs[0].cells) {
+// One that is not good yet, and would be if the good end gave it.
+std::optional<Failure> ordinary_error_in(const Observation& seen, const Criteria& criteria) {
+  if (criteria.good_diagnostic) return std::nullopt;
+  for (const auto& cell : telling_run(seen, criteria).cells) {
     if (cell.failure && criteria.reference.contains(cell.name) &&
         could_be_good(*cell.failure, criteria.reference.at(cell.name)) &&
         !is_decisive(judge(cell, criteria).verdict))
@@ -49,16 +49,15 @@ std::optional<Failure> plain_diagnostic_in(const Observation& seen, const Criter
   return std::nullopt;
 }
 
-}  // namespace
-
 bool has_seen_input_accepted(const Prober& prober) {
   // A crash in a pass comes after the front end has accepted it.
   for (const auto& [cell, failure] : prober.reference()) {
     if (!failure.signature.pass.empty()) return true;
   }
-  return !prober.criteria().good_diagnostic &&
-         prober.has_seen([&](const Observation& seen) { return prober.runs_of(seen).passes > 0; });
+  return prober.has_seen([&](const Observation& seen) { return prober.runs_of(seen).passes > 0; });
 }
+
+}  // namespace
 
 void seek(Reference failure, Prober& prober, RecipeRecord& record) {
   record.failure = failure.begin()->second;
@@ -108,14 +107,21 @@ void confirm_failure(Prober& prober, const Revision& origin, RunRecorder& record
 }
 
 bool learn_good_behaviour(const Observation& seen, Prober& prober, RunRecorder& recorder) {
-  const auto diagnostic = plain_diagnostic_in(seen, prober.criteria());
-  if (!diagnostic) return false;
-  const char* text = diagnostic->is_compared
-                         ? "What {} does counts as good: {}."
-                         : "{} rejects the input ({}), so a plain diagnostic counts as good.";
-  recorder.note(fmt::format(fmt::runtime(text), short_id(seen.revision.id), diagnostic->summary));
-  prober.accept_as_good(*diagnostic);
+  const auto error = ordinary_error_in(seen, prober.criteria());
+  if (!error) return false;
+  const char* text = error->rejects_source
+                         ? "{} rejects the input ({}), so a plain diagnostic counts as good."
+                         : "What {} does counts as good: {}.";
+  recorder.note(fmt::format(fmt::runtime(text), short_id(seen.revision.id), error->summary));
+  prober.accept_as_good(*error);
   return true;
+}
+
+bool learn_from_later_revision(const Observation& seen, Prober& prober, RunRecorder& recorder) {
+  const auto error = ordinary_error_in(seen, prober.criteria());
+  if (!error || has_seen_input_accepted(prober)) return false;
+  const bool is_diagnostic = error->kind == FailureKind::error && contains(error->summary, "error: ");
+  return (error->rejects_source || is_diagnostic) && learn_good_behaviour(seen, prober, recorder);
 }
 
 void show_good_end(const Revision& good, RunRecorder& recorder) {
@@ -123,7 +129,7 @@ void show_good_end(const Revision& good, RunRecorder& recorder) {
 }
 
 void ask_good_end(const Revision& good, Prober& prober, RunRecorder& recorder) {
-  if (!prober.has_seen([&](auto& seen) { return plain_diagnostic_in(seen, prober.criteria()).has_value(); }))
+  if (!prober.has_seen([&](auto& seen) { return ordinary_error_in(seen, prober.criteria()).has_value(); }))
     return;
   if (prober.recall(good) == nullptr) show_good_end(good, recorder);
   if (learn_good_behaviour(prober.observe({good, Patience::normal}), prober, recorder)) throw StartAgain();

@@ -21,15 +21,16 @@ void confirm_failure(Prober& prober, const Revision& origin, RunRecorder& record
 // Says in the progress that this is what is being built.
 void show_good_end(const Revision& good, RunRecorder& recorder);
 
-// If the revision answers with a plain diagnostic, that becomes the good behaviour, and this returns true. It
-// is for the user's good end. A later revision than the bad end is not too old for the input either, but may
-// have become stricter, so it counts only while no toolchain has accepted the input.
+// For the user's good end. If it ends in an ordinary error, that becomes the good behaviour, and this returns
+// true.
 bool learn_good_behaviour(const Observation& seen, Prober& prober, RunRecorder& recorder);
 
-// Does that with the good end, which is tested as soon as any revision has given such a diagnostic.
-void ask_good_end(const Revision& good, Prober& prober, RunRecorder& recorder);
+// The same for a later revision than the bad end. That is not too old for the input either, but may have
+// become stricter, so only a diagnostic counts, and only while no toolchain has accepted the input.
+bool learn_from_later_revision(const Observation& seen, Prober& prober, RunRecorder& recorder);
 
-bool has_seen_input_accepted(const Prober& prober);
+// Learns from the good end, which is tested as soon as any revision has given an ordinary error.
+void ask_good_end(const Revision& good, Prober& prober, RunRecorder& recorder);
 
 // Whether a front end turned the input down.
 bool rejects_source(const Observation& seen);

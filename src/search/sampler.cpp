@@ -31,7 +31,10 @@ std::optional<Sighting> Sampler::obstacle_at(size_t position) {
   while (!seen.mark && !value_of(seen, metric_) && prober_.wants_another_run(seen, Doubt::may_be_stray))
     prober_.repeat(revision);
   ProbeRecord record = prober_.record_of(seen);
-  if (record.verdict == Verdict::good && value_of(seen, metric_)) return std::nullopt;
+  if (record.verdict == Verdict::good && value_of(seen, metric_)) {
+    note_uneven_printing(seen);
+    return std::nullopt;
+  }
   if (record.verdict == Verdict::good) {
     Words names;
     for (const auto& [name, value] : seen.runs.at(0).cells.at(0).metrics) names.push_back(name);
@@ -42,6 +45,20 @@ std::optional<Sighting> Sampler::obstacle_at(size_t position) {
   recorder_.announce(record);
   last_obstacle_ = record.detail;
   return Sighting{record.verdict, stable_text(record.detail)};
+}
+
+// A compiler that emits one function more prints its figures once more, and the last is then another's.
+void Sampler::note_uneven_printing(const Observation& seen) {
+  size_t lines = 0;
+  for (const Cell& cell : telling_run(seen, prober_.criteria()).cells) lines += cell.metric_lines;
+  if (!printers_.emplace(lines, short_id(seen.revision.id)).second || printers_.size() != 2) return;
+  const auto& [few, first] = *printers_.begin();
+  const auto& [more, second] = *printers_.rbegin();
+  recorder_.note(
+      fmt::format("{} is printed {} at {} and {} at {}. Only the last value counts, so they may not measure "
+                  "the same thing. "
+                  "Have the command print the one that you mean.",
+                  metric_, counted(few, "time"), first, counted(more, "time"), second));
 }
 
 bool Sampler::same_binaries(size_t a, size_t b) {

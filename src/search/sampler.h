@@ -31,6 +31,7 @@ class Sampler : public Meter {
 
  private:
   [[nodiscard]] std::string series_key(const std::vector<size_t>& positions) const;
+  void note_uneven_printing(const Observation& seen);
   double take(size_t position);
   void extend(const std::vector<size_t>& positions, Samples& samples, size_t rounds);
 
@@ -41,6 +42,7 @@ class Sampler : public Meter {
   RunRecorder& recorder_;
   std::optional<Problem> problem_;
   std::string last_obstacle_;
+  std::map<size_t, std::string> printers_;  // the first revision to print the metric that many times
   std::map<size_t, std::map<std::string, std::vector<double>>> seen_;  // by position, then by series
 };
 

@@ -59,6 +59,14 @@ def test_a_check_of_what_compiled_programs_return(bisect, ends, expected):
     assert verdicts_in_order(report) == expected
 
 
+def test_the_status_of_a_program_under_an_emulator_is_compared(bisect, toolchains):
+    makes = "printf '#!/bin/sh\\n%s\\n' '{}' >prog; chmod +x prog".format
+    releases = toolchains(makes("echo syntax error; exit 8"), makes("exit 3"))
+    report = bisect("check", *releases, "--good", "../r0", "--bad", "../r1", "--compare-output", "--",
+                    "kc && nice ./prog && echo done")
+    assert verdicts_in_order(report) == ["good", "bad"]
+
+
 @pytest.mark.parametrize("options, words", [(("--bad", 15), "Give both --good and --bad"),
                                             (("--good", 14, "--bad", 15, "--any-failure"), "--any-failure"),
                                             (("--good", 14, "--bad", 15, "--metric", "wall"), "a metric")])

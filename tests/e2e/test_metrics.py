@@ -56,6 +56,12 @@ def test_finds_the_fix_of_a_number_that_goes_to_zero(repo, bisect, measured):
     assert report["findings"][0]["effect"]["percent"] == -100
 
 
+def test_a_number_that_one_end_prints_twice_gets_a_note(bisect, toolchains):
+    releases = toolchains("echo regs=40", "echo regs=38; echo regs=56")
+    bisect("run", *releases, "--good", "../r0", "--bad", "../r1", "--metric", "regs", "--until", "narrowed", "--", "kc")
+    assert "regs is printed 1 time at" in bisect.stderr and "2 times at" in bisect.stderr
+
+
 def test_noise_is_blamed_on_nobody(repo, bisect, measured):
     values(repo, [1000] * 4)
     report = bisect("run", *repo.ends(), "--metric", "spills", *measured(noise=20))

@@ -152,7 +152,9 @@ TEST(BuildErrors, AFaultOfTheMachineIsNotTheRevisions) {
        {"", "a.cpp:1:1: fatal error: error writing to /tmp/a.s: No space left on device\n",
         "c++: fatal error: Killed signal terminated program cc1plus\n",
         "clang: error: unable to execute command: Killed\n", "/bin/sh: 1: /usr/bin/c++: not found\n",
-        "make[2]: *** [Makefile:9: a.o] Killed\n", "make: *** [Makefile:9: s-match] Error 137\n"}) {
+        "/bin/sh: line 1: 71 Killed: 9               c++ -c a.cpp\n",
+        "dyld[71]: Library not loaded: libz.dylib\n", "make[2]: *** [Makefile:9: a.o] Killed\n",
+        "make: *** [Makefile:9: s-match] Error 137\n"}) {
     EXPECT_THROW(diagnosed(output), MachineError) << output;
   }
 }

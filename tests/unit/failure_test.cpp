@@ -73,6 +73,15 @@ TEST(Classify, KnowsEachForm) {
       {"error: <unknown>:0:0: in function f void (): unsupported dynamic alloca\n", 1, "error"},
       {"error: a.c:3:1: in function f void (): unsupported dynamic alloca\n", 1, "error"},
       {"", 3, "error"},
+      {"Error: thrown on purpose\n", 1, "error"},
+      {"Error: thrown on purpose\n", -SIGSEGV, "crash"},
+      {"error: <unknown>:0:0: in function f void (): unsupported call\n", -SIGSEGV, "crash"},
+      {"fatal internal error: CHECK(n > 0) failed at flang/lib/Evaluate/fold.cpp(26)\nStack dump:\n", 1,
+       "assertion"},
+      {"clang: error: unsupported CUDA gpu architecture: sm_90\n", 1, "rejected-input"},
+      {"clang: error: invalid arch name 'rv64gc_zfoo', unsupported extension\n", 1, "rejected-input"},
+      {"cc1: error: bad value 'znver9' for '-march=' switch\n", 1, "rejected-input"},
+      {"vm: unknown flag --jit\n", 2, "rejected-input"},
       {"<stdin>:9:2: error: CHECK-NOT: string occurred!\n br\n ^\n", 1, "wrong-output"},
       {"a.c:1:1: internal compiler error: in fold, at fold-const.c:9\n", 1, "assertion"},
       {"a.c:1:1: internal compiler error: Segmentation fault\n", 1, "crash"},
@@ -110,6 +119,35 @@ TEST(Classify, AFaultOfTheMachineIsNoOutcome) {
   EXPECT_THROW(throw_if_machine_failed("x", {.code = 125, .output = "ninja: No space left on device\n"}),
                MachineError);
   EXPECT_THROW(classified("sh: 1: ptxas: not found\n", 127, "sh"), MachineError);
+  for (const char* errors : {"dyld[47]: Library not loaded: libzstd.1.dylib\n",
+                             "gcc: fatal error: Killed: 9 signal terminated program cc1\n"})
+    EXPECT_THROW(throw_if_machine_failed("x", {.code = 1, .errors = errors}), MachineError) << errors;
+  for (const char* errors :
+       {"Killed\n", "t.sh: line 3:    47 Killed                  llc a.ll\n",
+        "t.sh: line 3:    47 Killed: 9               llc a.ll\n", "make: *** [a.o] Killed: 9\n"})
+    EXPECT_THROW(throw_if_a_part_was_killed("x", {.code = 1, .errors = errors}), MachineError) << errors;
+}
+
+TEST(Classify, NamesTheProgramThatAShellSaysHasCrashed) {
+  for (const std::string words : {"Segmentation fault      ", "Segmentation fault: 11  "})
+    EXPECT_EQ(classified("bash: line 1:    47 " + words + "./a.out\n", 139, "bash")->signature.program,
+              "a.out");
+}
+
+TEST(Classify, AMissingLibraryIsNamedAndIsNotTheBug) {
+  const std::vector<std::pair<std::string, std::string>> lacks{
+      {"/usr/bin/ld: cannot find /x/libclang_rt.asan-x86_64.a: No such file or directory",
+       "libclang_rt.asan"},
+      {"ld.lld: error: cannot open crtbeginS.o: No such file or directory", "crtbeginS.o"},
+      {"ld.lld: error: unable to find library -lomp", "-lomp"},
+      {"ld: file not found: /x/libclang_rt.asan_osx_dynamic.dylib", "asan_osx"},
+      {"ld: library 'omp' not found", "omp"},
+      {"clang: error: cannot find ROCm device library; provide its path", "ROCm"}};
+  for (const auto& [errors, name] : lacks) {
+    const Outcome outcome{.cells = {{"", CellStatus::failed, classified(errors, 1)}}};
+    EXPECT_TRUE(reference_from(outcome).empty()) << errors;
+    EXPECT_THAT(judge(outcome, {}).detail, testing::HasSubstr(name));
+  }
 }
 
 struct Pair {
@@ -149,6 +187,9 @@ TEST(Signature, SurvivesWhatChangesBetweenRevisions) {
        dump("Sink", {"llvm::SmallVector<int>::back", "llvm::A::f", "llvm::B::g"}), -SIGSEGV},
       {dump("Sink", {"", "", "llvm::C::run"}), dump("Sink", {"llvm::A::f", "llvm::B::g", "llvm::C::run"}),
        -SIGSEGV},
+      {"flang-new: error: no luck\n", "flang-22: error: no luck\n", 1},
+      {"fatal internal error: CHECK(n > 0) failed at /a/fold.cpp(26)\n",
+       "fatal internal error: CHECK(n > 0) failed at /b/fold.cpp(90)\n"},
       {"free(): invalid pointer\n", "corrupted size vs. prev_size\n"},
       {"ld.lld: error: /tmp/x/a-009b57.o: bad version\n", "ld.lld: error: /tmp/y/a-34cfe7.o: bad version\n",
        1},
@@ -182,6 +223,13 @@ TEST(Signature, TellsBugsApart) {
       {"LLVM ERROR: unsupported operation in kernel body: fence\n",
        "LLVM ERROR: unsupported operation in kernel body: freeze\n"},
       {"LLVM ERROR: ran out of registers\n", "LLVM ERROR: ran out of stack\n"},
+      {"fatal internal error: CHECK(n > 0) failed at fold.cpp(26)\n",
+       "fatal internal error: CHECK(shape) failed at fold.cpp(90)\n"},
+      {"error: loc(\"a.f90\":1:1): Lower/Bridge.cpp:9: not yet implemented: coarray\nLLVM ERROR: aborting\n",
+       "error: loc(\"a.f90\":1:1): Lower/Bridge.cpp:9: not yet implemented: team\nLLVM ERROR: aborting\n"},
+      {"Undefined symbols for architecture arm64:\n  \"_foo\", referenced from:\n",
+       "Undefined symbols for architecture arm64:\n  \"_bar\", referenced from:\n", 1},
+      {"make: *** [Makefile:3: bounds] Error 1\n", "make: *** [Makefile:5: sorting] Error 1\n", 2},
       {"error: 'expected-error' diagnostics seen but not expected: \n  File a.c Line 3: unused variable\n",
        "error: 'expected-error' diagnostics seen but not expected: \n  File a.c Line 5: undeclared name\n",
        1},
@@ -245,6 +293,22 @@ TEST(StackTrace, ReadsDebuggersAndUnsymbolisedDumps) {
             "gvn");
 }
 
+TEST(StackTrace, KnowsTheHandlerByItsPlace) {
+  for (const std::string handler :
+       {"0x1 diagnostics::context::emit(char const*, __va_list_tag (*) [1])\n\t???:0\n0x2 any::name()\n"
+        "0x3 another_name(char const*, ...)\n",
+        "0x1 any::name()\n0x2 internal_error(char const*, ...)\n0x3 crash_signal(int)\n",
+        "#0 0x1 any::name() (/lib/libLLVM.so+0x1)\n#1 0x2 (/lib/libc.so.6+0x3c050)\n",
+        "#0 0x1 any::name() (/lib/libLLVM.so+0x1)\n#1 0x2 (linux-vdso.so.1+0x7dc)\n#2 0x3 abort\n"
+        "#3 0x4 Fortran::common::die(char const*, ...) (/bin/flang+0x1)\n",
+        ""}) {
+    EXPECT_THAT(frames_in(handler + "0x7 split_loop(loop*)\n0x8 main\n#9 0x9 (/lib/libc.so.6+0x2724a)\n"
+                                    "0xa __libc_start_main\n0xb _start\n"),
+                testing::ElementsAre("split_loop", "main"))
+        << handler;
+  }
+}
+
 TEST(ExpectedOutput, IgnoresOnlyBlanksAtTheEnds) {
   const auto difference = [](const std::string& expected, const std::string& actual) {
     std::istringstream stream(actual);
@@ -272,6 +336,109 @@ TEST(Judge, RejectedInputIsBadOnlyWhenItIsTheBug) {
   EXPECT_EQ(judge(rejected, {reference_from(rejected)}).verdict, Verdict::bad);
   EXPECT_EQ(judge(outcome("llc: Unknown command line argument '-x'\n"), {reference_from(rejected)}).verdict,
             Verdict::untestable);
+}
+
+Cell stopped_at(size_t step, const std::string& errors, int status) {
+  Cell cell{"", CellStatus::failed, classified(errors, status)};
+  cell.failure->step = step;
+  for (size_t earlier = 1; earlier < step; ++earlier) cell.finished_steps.insert(earlier);
+  return cell;
+}
+
+TEST(Judge, ACrashIsGoneOnceItsStepGetsToItsEnd) {
+  const Cell bad = stopped_at(2, "LLVM ERROR: no registers\n", 1);
+  const Criteria criteria{{{"", *bad.failure}}};
+  EXPECT_EQ(judge(stopped_at(3, "", 1), criteria).verdict, Verdict::good);
+  EXPECT_EQ(judge(stopped_at(3, "LLVM ERROR: no registers\n", 1), criteria).verdict, Verdict::bad);
+  EXPECT_EQ(judge(stopped_at(2, "", 1), criteria).verdict, Verdict::other_failure);
+  EXPECT_EQ(judge(stopped_at(1, "", 1), criteria).verdict, Verdict::other_failure);
+  const Criteria no_crash{{{"", *stopped_at(2, "error: no\n", 1).failure}}};
+  EXPECT_EQ(judge(stopped_at(3, "", 1), no_crash).verdict, Verdict::other_failure);
+}
+
+TEST(Judge, TheGoodEndMayGiveOnlyAnOrdinaryErrorOfThatStep) {
+  const Failure sought = *stopped_at(2, "", -SIGSEGV).failure;
+  const Cell good = stopped_at(2, "Error: thrown\n", 1);
+  EXPECT_TRUE(could_be_good(*good.failure, sought));
+  for (const Cell& cell : {stopped_at(1, "Error: thrown\n", 1), stopped_at(2, "unknown option -x\n", 1),
+                           stopped_at(2, "", -SIGABRT), stopped_at(2, "LLVM ERROR: no registers\n", 1)})
+    EXPECT_FALSE(could_be_good(*cell.failure, sought)) << cell.failure->summary;
+  const Criteria criteria{.reference = {{"", sought}}, .good_diagnostic = good.failure};
+  EXPECT_EQ(judge(good, criteria).verdict, Verdict::good);
+  EXPECT_EQ(judge(stopped_at(2, "Error: out of handles\n", 1), criteria).verdict, Verdict::other_failure);
+}
+
+Cell runner_cell(const std::string& output) {
+  return {
+      "", CellStatus::failed,
+      classify_step({.argv = {"runner"}}, {.code = 1, .output = output, .errors = "Errors while running\n"})};
+}
+
+TEST(TestRunners, NameTheTestsThatFail) {
+  const std::vector<std::tuple<std::string, std::set<std::string>, size_t>> runs{
+      {"1/4 Test #1: ok .....   Passed    0.01 sec\nThe following tests did not run:\n\t  2 - off "
+       "(Disabled)\n\n"
+       "The following tests FAILED:\n\t  3 - a b (Failed)\n\t 14 - c (Subprocess aborted)   slow\n",
+       {"a b", "c"},
+       1},
+      {"FAIL: S :: a.ll (1 of 9)\nFailed Tests (1):\n  S :: a.ll\n\nTimed Out Tests (1):\n  S :: b.ll\n\n  "
+       "Passed: 7\n",
+       {"S :: a.ll", "S :: b.ll"},
+       7},
+      {"[  FAILED  ] A.b (0 ms)\n[  PASSED  ] 3 tests.\n[  FAILED  ] 2 tests, listed below:\n[  FAILED  ] "
+       "A.b\n"
+       "\x1b[0;31m[  FAILED  ] \x1b[mAll/B.c/1, where GetParam() = 0x55\r\n",
+       {"A.b", "All/B.c/1"},
+       3},
+      {"=== FAILURES ===\n___ test_a[x y] ___\nFAILED t.py::test_a[x y] - assert 1 == 2\nERROR u.py\n"
+       "=== 1 failed, 2 passed, 1 error in 0.1s ===\n",
+       {"t.py::test_a[x y]", "u.py"},
+       2},
+      {"=== FAILURES ===\n___ test_a ___\n_ _ _ _ _\n1 failed in 0.1s\n", {"test_a"}, 0},
+      {"PASS: a\nXFAIL: b\nFAIL: c.sh\nERROR: d\n# FAIL:  1\n", {"c.sh", "d"}, 1},
+      {"FAIL: gcc.dg/a.c (test for excess errors)\n# of expected passes\t\t5\n", {"gcc.dg/a.c"}, 5},
+      {" 12: wide input       FAILED (io.at:40)\n", {"wide input"}, 0},
+      {"FAIL: got 3, not 8\nFAILED: a.o\n", {}, 0}};
+  for (const auto& [output, names, passed] : runs) {
+    const Failure failure = runner_cell(output).failure.value();
+    EXPECT_EQ(failure.signature.tests, names) << output;
+    EXPECT_EQ(failure.tests_passed, passed) << output;
+  }
+}
+
+// One letter for each of the tests a, b, c and so on: it passes, or it fails.
+Cell suite_with(const std::string& results) {
+  std::string output;
+  for (size_t i = 0; i < results.size(); ++i)
+    output += fmt::format("{}: {:c}\n", results[i] == 'p' ? "PASS" : "FAIL", static_cast<char>('a' + i));
+  return runner_cell(output);
+}
+
+TEST(TestRunners, TheEndsSayWhichTestsAreSought) {
+  const std::vector<std::tuple<std::string, std::string, std::string, Verdict>> rows{
+      {"ppp", "ppf", "ppf", Verdict::bad},           {"ppp", "ppf", "pfp", Verdict::good},
+      {"ppp", "ppf", "pf", Verdict::other_failure},  {"ppp", "ppf", "fff", Verdict::other_failure},
+      {"ppp", "pff", "ppf", Verdict::other_failure}, {"fpp", "fpf", "fpp", Verdict::good},
+      {"fpp", "fpf", "ppf", Verdict::bad},           {"fpp", "fpf", "ffp", Verdict::good}};
+  for (const auto& [good, bad, probe, verdict] : rows) {
+    Criteria criteria{{{"", *suite_with(bad).failure}}};
+    if (contains(good, "f")) criteria.good_diagnostic = suite_with(good).failure;
+    EXPECT_EQ(judge(suite_with(probe), criteria).verdict, verdict) << good << ' ' << bad << ' ' << probe;
+  }
+}
+
+TEST(TestRunners, AHomeMadeOneIsHeardOnStandardOutput) {
+  const Failure bounds = *runner_cell("bounds went wrong at 0x10\n").failure;
+  EXPECT_TRUE(same_failure(bounds, *runner_cell("-- Test X - Failed\nbounds went wrong at 0x20\n").failure));
+  EXPECT_FALSE(same_failure(bounds, *runner_cell("sorting went wrong at 0x10\n").failure));
+}
+
+TEST(TestRunners, OneTestMayFailInTwoWays) {
+  const std::string list = "Failed Tests (1):\n  S :: a.ll\n";
+  const Failure crash = *runner_cell("# | " + glibc_assertion("A.cpp:3", "f", "x") + list).failure;
+  const Failure unmet = *runner_cell(list).failure;
+  EXPECT_FALSE(same_failure(crash, unmet));
+  EXPECT_TRUE(could_be_good(unmet, crash));
 }
 
 }  // namespace

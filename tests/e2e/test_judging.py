@@ -1,0 +1,55 @@
+"""The ends define the verdicts: a good side that does not pass, and test runners."""
+import sys
+
+import pytest
+
+from conftest import found, needs_llvm, verdicts_in_order
+
+CRASHES = "kill -SEGV $$"
+THROWS = "echo 'Error: thrown on purpose' >&2"
+FILECHECK = "/usr/lib/llvm-14/bin/FileCheck"
+
+
+def test_the_good_end_may_end_in_the_programs_own_error(repo, bisect):
+    bodies = [f"{THROWS}; exit 1"] * 3 + [f"{THROWS}; {CRASHES}"] * 2
+    commits = [repo.commit({"vm": f"#!/bin/sh\n# {n}\n{body}\n"}) for n, body in enumerate(bodies)]
+    report = bisect("run", *repo.ends(), "--builder", "none", "--", "./vm")
+    assert found(report) == [("cause", commits[3])]
+    assert "does not pass: Error: thrown on purpose" in report["findings"][0]["explanation"]
+
+
+@needs_llvm
+@pytest.mark.parametrize("command, releases, expected", [
+    ("kc | {}", ["echo old", "echo unknown option >&2; exit 1", CRASHES], ["good", "untestable", "bad"]),
+    ("kc | {} && kc -O2", ["echo old", f"echo old; [ $# = 0 ] || {CRASHES}", f"echo new; [ $# = 0 ] || {CRASHES}"],
+     ["good", "bad", "bad"]),
+    ("not kc 2>&1 | {}", ["true", "echo unknown option >&2; exit 1", CRASHES], ["good", "other-failure", "bad"]),
+], ids=["later", "earlier", "expected-to-fail"])
+def test_an_unmet_check_does_not_hide_whether_it_crashes(bisect, toolchains, command, releases, expected):
+    bisect.file("t.txt", "CHECK: new\n")
+    report = bisect("check", *toolchains(*releases), "--bad", "../r2", "--", command.format(f"{FILECHECK} t.txt"))
+    assert verdicts_in_order(report) == expected
+
+
+@pytest.mark.parametrize("command", ["ctest", f"{sys.executable} -m pytest -p no:cacheprovider"],
+                         ids=["ctest", "pytest"])
+def test_a_test_that_always_fails_is_not_the_one_sought(bisect, toolchains, command):
+    names = ("always", "bounds", "other")
+    bisect.env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    bisect.file("CTestTestfile.cmake", "".join(f"add_test({name} kc {name})\n" for name in names))
+    bisect.file("test_a.py", "import os\n" + "".join(f"def test_{name}(): assert os.system('kc {name}') == 0\n"
+                                                     for name in names))
+    releases = toolchains("[ $1 != always ]", "[ $1 = bounds ]", "[ $1 = other ]")
+    report = bisect("check", *releases, "--good", "../r0", "--bad", "../r2", "--", command)
+    assert verdicts_in_order(report) == ["good", "good", "bad"]
+    assert "bounds" in report["failure"]["summary"]
+
+
+def test_match_sees_the_middle_of_standard_output(bisect, toolchains):
+    releases = toolchains("seq 5000; echo bounds Failed; seq 5000; echo Errors >&2; exit 8")
+    assert verdicts_in_order(bisect("check", *releases, "--match", "^bounds.*Failed", "--", "kc")) == ["bad"]
+
+
+def test_an_oldest_release_that_is_untestable_is_not_called_good(bisect, toolchains):
+    report = bisect("run", *toolchains("echo unknown option >&2; exit 1", CRASHES), "--bad", "../r1", "--", "kc")
+    assert report["outcome"] == "not-reproduced" and "between untestable" in bisect.stderr
