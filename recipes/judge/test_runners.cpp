@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "recipes/judge/form_parts.h"
+#include "recipes/lit/lit_log.h"
 
 namespace bisect {
 namespace {
@@ -14,16 +15,11 @@ struct Listing {
   Pattern name;  // captures each name in that stretch
 };
 
-// A runner's closing list stands first. What it prints along the way is read only if there is no such list,
-// because the middle of a long output is not kept.
+// Of one runner's listings, the first that names a test counts.
 std::set<std::string> failed_tests_in(const std::string& text) {
   static const Listing listings[]{
       {"ctest", Pattern(R"(^The following tests FAILED:\n((?:[ \t]+\d+ - .*\n?)+))"),
        Pattern(R"(^[ \t]+\d+ - (.+) \()")},
-      {"lit",
-       Pattern(R"(^(?:Fail\w+|Unexpected\w* Pass\w+|Unresolved|Timed Out) Tests \(\d+\):\n((?: +\S.*\n?)+))"),
-       Pattern(R"(^ +(.+ :: .+))")},
-      {"lit", Pattern(R"(^(?:FAIL|XPASS|UNRESOLVED|TIMEOUT): (.+ :: .+) \(\d+ of \d+\))"), Pattern("(.+)")},
       {"googletest", Pattern(R"(^\[  FAILED  \] (.*))"), Pattern(R"(^([\w/]+\.[\w/]+))")},
       {"pytest", Pattern(R"(^(?:FAILED|ERROR) (\S+(?:::|\.py\b).*))"), Pattern(R"(^(.+?)(?: - .*)?$)")},
       {"pytest", Pattern(R"(^=+ (?:FAILURES|ERRORS) =+$((?s:.*)))"), Pattern(R"(^_+ ([^_ ].*?) _+$)")},
@@ -33,6 +29,7 @@ std::set<std::string> failed_tests_in(const std::string& text) {
       {"make check", Pattern(R"(^ *\d+: (.*\S) +FAILED \(\S+\.at:\d+\))"), Pattern("(.+)")},
       {"make check", Pattern(R"(^(?:FAIL|XPASS): ([A-Za-z_.][\w./+-]*)$)"), Pattern("(.+)")}};
   std::set<std::string> names;
+  for (const FailedTest& test : failed_lit_tests(text)) names.insert(test.name());
   std::string_view answered;
   for (const Listing& listing : listings) {
     if (listing.runner == answered) continue;

@@ -34,11 +34,9 @@ bool is_only_a_status(const Failure& failure, const ProcessResult& result, bool 
   return runs_a_product || failure.kind == FailureKind::error || failure.kind == FailureKind::wrong_output;
 }
 
-bool is_unmet_check(const Step& step, const Failure& failure) {
-  return step.validator && bare_tool_name(step.argv[0]) == "FileCheck" && failure.is_about_output();
-}
-
 }  // namespace
+
+bool is_file_check(const Step& step) { return step.validator && bare_tool_name(step.argv[0]) == "FileCheck"; }
 
 Cell skipped_cell(Cell cell, std::string reason) {
   cell.status = CellStatus::skipped;
@@ -161,7 +159,7 @@ Cell CellRunner::run_until_failure(const CellSpec& spec, size_t steps_before, St
             fmt::format("the compiled program {}: {}", failure->signature.program, failure->summary);
       Cell stopped = failed(cell, *failure, steps_text({step}));
       stopped.printed = shorten(printed_by(result), most_printed_bytes);
-      if (spec.compares_output || !is_unmet_check(step, *failure)) return stopped;
+      if (spec.compares_output || !is_file_check(step) || !failure->is_about_output()) return stopped;
       unmet_check = std::move(stopped);
     }
     if (!step.validator) product = command->output_file;

@@ -45,6 +45,9 @@ class CellRunner {
   Command common_;
 };
 
+// A FileCheck that judges an earlier step's output.
+bool is_file_check(const Step& step);
+
 Cell skipped_cell(Cell cell, std::string reason);
 
 }  // namespace bisect

@@ -8,6 +8,7 @@
 #include "bisect/base/secrets.h"
 #include "bisect/model/names.h"
 #include "recipes/judge/classify.h"
+#include "recipes/run/cell_runner.h"
 #include "recipes/run/devices.h"
 #include "recipes/run/files_read.h"
 #include "recipes/run/runner.h"
@@ -107,6 +108,19 @@ std::string telling_part_of(const std::string& input) {
   return input.substr(0, bytes_at_each_end) + "\n" + input.substr(input.size() - bytes_at_each_end);
 }
 
+// A crash does not depend on the CHECK lines before it, and a shell would stop at one that is unmet.
+CellSpec without_checks_before(const Failure& failure, CellSpec cell, size_t steps_before) {
+  if (!failure.is_breakdown() || failure.step <= steps_before) return cell;
+  std::vector<Step>& steps = cell.steps;
+  for (size_t next = std::min(failure.step - steps_before, steps.size()) - 1; next > 1; --next) {
+    const size_t check = next - 1;
+    if (!is_file_check(steps[check]) || steps[next].piped) continue;
+    if (steps[check].piped && steps[check - 1].output.empty()) steps[check - 1].output = "/dev/null";
+    steps.erase(steps.begin() + static_cast<std::ptrdiff_t>(check));
+  }
+  return cell;
+}
+
 class SpecRecipe : public Recipe {
  public:
   explicit SpecRecipe(RecipeSpec spec) : spec_(std::move(spec)) {
@@ -187,7 +201,9 @@ class SpecRecipe : public Recipe {
     if (!spec_.metric.empty()) return measuring_line(spec_);
     if (spec_.cells.empty()) return shell_quote(spec_.script);
     const auto named = std::ranges::find_if(spec_.cells, [&](auto& other) { return other.name == cell; });
-    return reproducer_line(spec_, named == spec_.cells.end() ? spec_.cells[0] : *named, failure.spellings);
+    const CellSpec& failed = named == spec_.cells.end() ? spec_.cells[0] : *named;
+    return reproducer_line(spec_, without_checks_before(failure, failed, spec_.setup.size()),
+                           failure.spellings);
   }
 
   [[nodiscard]] Environment variables() const override {

@@ -31,6 +31,15 @@ def test_an_unmet_check_does_not_hide_whether_it_crashes(bisect, toolchains, com
     assert verdicts_in_order(report) == expected
 
 
+@needs_llvm
+def test_the_reproducer_gets_past_an_unmet_check(bisect, toolchains):
+    bisect.file("t.txt", "CHECK: new\n")
+    releases = toolchains("echo old", f"echo old; [ $# = 0 ] || {CRASHES}")
+    report = bisect("run", *releases, "--good", "../r0", "--bad", "../r1", "--", f"kc | {FILECHECK} t.txt && kc -O2")
+    assert "does not pass: FileCheck fails at CHECK: new" in report["findings"][0]["explanation"]
+    assert "kc > /dev/null && kc -O2" in report["recipes"][0]["reproduce"]
+
+
 @pytest.mark.parametrize("command", ["ctest", f"{sys.executable} -m pytest -p no:cacheprovider"],
                          ids=["ctest", "pytest"])
 def test_a_test_that_always_fails_is_not_the_one_sought(bisect, toolchains, command):
