@@ -132,8 +132,7 @@ int run_and_report(const RunArguments& arguments, const std::function<Request(St
       output.write_early(report);
       post_report(arguments.post, report);
     } catch (const MachineError& error) {
-      std::cerr << printable(
-          fmt::format("The search goes on, but its report so far is not out: {}\n", error.what()));
+      std::cerr << printable(fmt::format("The search goes on, but its lead is not out: {}\n", error.what()));
     }
   };
   const RunEnding ending = run_to_end(

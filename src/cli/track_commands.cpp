@@ -110,7 +110,7 @@ int track_once(const TrackArguments& arguments, const ReportOutput& output, doub
   tracking.cost.seconds = watch.seconds();
   report["cost"] = cost_report(tracking.cost);
   console.clear();
-  output.write(report, status == exit_ok ? suite_text(report) : "");
+  output.write(report, status == exit_ok ? suite_text(report, output.screen()) : "");
   if (!arguments.dashboard.empty() && tracking.state.tips > 0)
     write_dashboard(home, tracking.state, arguments.dashboard, arguments.build_command);
   return status;
@@ -213,7 +213,8 @@ void add_track_commands(CLI::App& app, Program& program) {
   status.callback([arguments] {
     const Store store(Home::from_environment().database());
     const Report report = suite_report(store, stored_suite(store, *arguments));
-    ReportOutput(arguments->json).write(report, arguments->json == "-" ? "" : suite_text(report));
+    const ReportOutput output(arguments->json);
+    output.write(report, arguments->json == "-" ? "" : suite_text(report, output.screen()));
   });
 
   CLI::App& dashboard = add(app, "dashboard", "Write a tracked suite as static HTML");

@@ -2,6 +2,8 @@
 // else: a stretch of the grid, a step in a plot, the page of a search.
 #pragma once
 
+#include <set>
+
 #include "src/report/document.h"
 
 namespace bisect {

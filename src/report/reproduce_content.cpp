@@ -214,7 +214,7 @@ Line expectation(const Report& finding, const Report& recipe, const TwoSides& si
   const std::string metric = text_of(field(recipe, "effect"), "metric");
   const Line other{" With ", as_code("rev=" + short_id(sides.passing))};
   if (metric.empty()) return sides.passing.empty() ? Line{} : other + Line{", the failure is gone."};
-  const Line last{" Its last line is the ", as_code(metric)};
+  const Line last{" Its last line gives ", as_code(metric)};
   const Report& effect = field(finding, "effect");
   if (sides.passing.empty() || effect.is_null()) {
     return last + Line{"; compare it with that of the good end, ",

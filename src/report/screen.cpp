@@ -105,7 +105,9 @@ void shorten_block(Block& block, size_t rows, size_t columns) {
   if (auto* paragraph = std::get_if<Paragraph>(&block)) {
     shorten_texts(paragraph->line, 2 * limit);
   } else if (auto* facts = std::get_if<Facts>(&block)) {
-    for (auto& [label, value] : facts->rows) shorten_texts(value, limit);
+    // A reader knows a commit by its subject, so that keeps its room.
+    for (auto& [label, value] : facts->rows)
+      shorten_texts(value, label == "Subject" ? rows_of_a_value * row : limit);
   } else if (auto* list = std::get_if<List>(&block)) {
     for (Item& item : list->items) {
       for (Line& line : item.lines) shorten_texts(line, row);
@@ -187,6 +189,8 @@ std::string fitted_text(const std::function<Document(const Room&)>& document_in,
     if (fits()) return text;
   }
   shorten_values(document, 1, screen.columns);
+  if (fits()) return text;
+  drop_fact(document, "Failure");
   if (fits()) return text;
   // Only a finding's heading says enough by itself.
   return document.size() == 1 && document[0].anchor.empty() ? text : headlines(document, screen);

@@ -1,6 +1,8 @@
 // A document for a terminal: wrapped between words, and cut down until it fits.
 #pragma once
 
+#include <functional>
+
 #include "src/report/document.h"
 
 namespace bisect {

@@ -1,7 +1,7 @@
 // A tracked suite as JSON, whose fields are a public contract, and what is said about it to people.
 #pragma once
 
-#include "src/report/document.h"
+#include "src/report/screen.h"
 #include "src/store/tracking.h"
 
 namespace bisect {
@@ -28,6 +28,7 @@ inline constexpr const char* improved_by = "Improved by ";
 // The name of the dashboard's page for a run.
 std::string run_page(std::int64_t run);
 
-std::string suite_text(const Report& suite);
+// If it is longer than the screen, what is most urgent comes last, where it stays in sight.
+std::string suite_text(const Report& suite, const Screen& screen);
 
 }  // namespace bisect

@@ -194,7 +194,7 @@ const char* past_title(const Report& suite) {
   return std::ranges::any_of(suite["regressions"], is_closed) ? "Fixed or closed" : "Fixed";
 }
 
-std::string suite_text(const Report& suite) {
+std::string suite_text(const Report& suite, const Screen& screen) {
   Document document = suite_document(suite);
   std::vector<Item> fixed = past_regressions(suite);
   std::string title = past_title(suite);
@@ -202,7 +202,10 @@ std::string suite_text(const Report& suite) {
     title += fmt::format(", the last {} of {}", fixed_in_status, fixed.size());
   fixed.resize(std::min(fixed.size(), fixed_in_status));
   if (!fixed.empty()) document.push_back({{ours(title)}, {List{fixed}}});
-  return document_text(document);
+  std::string text = wrapped_text(document, screen);
+  if (rows_of(text, screen) < screen.rows) return text;
+  std::ranges::reverse(document);
+  return wrapped_text(document, screen);
 }
 
 }  // namespace bisect

@@ -96,6 +96,13 @@ def test_a_terminal_ends_with_the_answer_however_much_there_is(repo, bisect, by_
         assert screen.count("Caused by") == min(count, 20) and words in screen
 
 
+def test_a_long_status_ends_with_what_is_most_urgent(repo, bisect, suite):
+    suite.track()
+    repo.states("b")
+    suite.track()
+    assert "main: 1 open regression" in last_screen(on_terminal(bisect, "status", rows=8), 8)
+
+
 def test_check_gives_each_verdict_once(bisect, toolchains):
     shown = on_terminal(bisect, "check", *toolchains("true", "kill -SEGV $$"), "--", "kc")
     assert re.findall(r" (good|bad)\b", shown) == ["good", "bad"]
