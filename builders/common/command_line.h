@@ -18,6 +18,7 @@ class CommandLine {
   // From `FLAG=a,b` or `FLAG a,b`, each time that it is given.
   [[nodiscard]] Words values_of(const std::string& flag) const;
 
+  [[nodiscard]] bool has_inputs() const { return !inputs_.empty(); }
   [[nodiscard]] bool an_input_has(const std::string& pattern) const;
 
  private:

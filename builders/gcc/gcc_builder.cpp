@@ -27,6 +27,8 @@ class GccBuilder : public Builder {
   GccBuilder(const BuilderContext& context, Profile profile)
       : context_(context), needs_(work_out_gcc_needs(context.needs)), profile_(profile) {
     require_build_tools(context.options, {"make"});
+    if (installs() && has(context.options.configure_options, "--enable-libatomic"))
+      needs_.libraries.insert("libatomic");
     if (needs_.programs.empty())
       throw UsageError(
           "the recipe runs no compiler of GCC's, so there is nothing to build. Use --builder none if it "

@@ -27,7 +27,8 @@ class GccCommand : CommandLine {
     }
     if (has_flag("-fopenmp|-fopenacc|-ftree-parallelize-loops=\\S+")) libraries.insert("libgomp");
     if (has_flag("-fsanitize=\\S+")) libraries.insert({"libsanitizer", "libstdc++-v3"});
-    if (has_flag("-latomic")) libraries.insert("libatomic");
+    // From 16 on, the driver links it without being asked.
+    if (has_flag("-latomic") || !has_inputs() || an_input_has("[Aa]tomic")) libraries.insert("libatomic");
     if (has_flag("-lstdc\\+\\+")) libraries.insert("libstdc++-v3");
     if (links) needs_.libraries.merge(libraries);
     // The headers of these libraries are made along with them.
@@ -111,6 +112,9 @@ GccNeeds work_out_gcc_needs(const Needs& needs) {
     result.programs.insert(call.name);
     if (call.target == result.target) GccCommand({call.arguments, needs.inputs}, result).read(call.program);
   }
+  // Otherwise that driver would look for a library that was not built.
+  if (!result.libraries.empty() && !result.libraries.contains("libatomic"))
+    result.options.insert("--disable-libatomic");
   return result;
 }
 

@@ -104,6 +104,7 @@ def test_what_an_earlier_revision_left_does_not_break_the_build(repo, bisect):
     ("g++ -E a.c >native; avr-gcc -c a.c", "#include <vector>\n", "--enable-languages=c .*--target=avr"),
     ("gcc a.c", "", "^libgcc$"),
     ("gcc a.c", "_Decimal64 price;\n", "^libgcc decimals$"),
+    ("gcc a.c", "_Atomic __int128 count;\n", "^libatomic libgcc$"),
     ("gcc -fopenmp a.c", "", "^libgcc libgomp$"),
     ("g++ -c a.c", "#include <vector>\n", r"^libgcc libstdc\+\+-v3$"),
 ])
