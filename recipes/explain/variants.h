@@ -13,7 +13,7 @@ RecipeSpec only_cell(RecipeSpec spec, const std::string& cell);
 
 // The rest take a recipe of one cell.
 
-// The steps that run `opt`, `llc` or Clang.
+// The steps that run `opt`, `llc`, Clang or Flang.
 std::vector<size_t> steps_with_passes(const RecipeSpec& spec);
 
 // One of those steps gets an option of LLVM's.

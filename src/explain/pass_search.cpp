@@ -77,7 +77,8 @@ bool is_in_front_end(const Failure& failure) {
 PassRecord find_pass(const FailingCase& failing, Log& log) {
   const std::vector<size_t> steps = steps_with_passes(failing.spec);
   if (steps.empty())
-    throw CannotExplain("No step of the recipe is opt, llc or clang itself, so passes cannot be searched.");
+    throw CannotExplain(
+        "No step of the recipe is opt, llc, clang or flang itself, so passes cannot be searched.");
   // Leaving out an early tool's passes changes what a later one reads, which may hide the later one's bug.
   const Failure& failure = failing.criteria.reference.begin()->second;
   if (is_in_front_end(failure)) {
