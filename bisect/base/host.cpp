@@ -78,7 +78,10 @@ std::optional<fs::path> find_any_version(const std::string& name) {
       }
     }
   }
-  return best;
+  if (best) return best;
+  // Homebrew keeps its LLVM off PATH.
+  const std::string brew = environment_variable("HOMEBREW_PREFIX");
+  return find_program((brew.empty() ? "/opt/homebrew" : brew) + "/opt/llvm/bin/" + name);
 }
 
 std::vector<std::string> all_variables() {
@@ -128,8 +131,20 @@ std::uintmax_t own_peak_memory() {
   return static_cast<std::uintmax_t>(usage.ru_maxrss) * (host_uses_elf() ? 1024 : 1);  // macOS counts bytes
 }
 
+// A Mac has no ldd. Its own libraries are not files, and a name that starts with @ lies beside the program.
+static std::string library_lacking_on_mac(const fs::path& program) {
+  static const RE2 library(R"(\t(/.*) \(compatibility version [^,]*, current version [^,]*\))", RE2::Latin1);
+  const ProcessResult result = run_process({.argv = {"otool", "-L", program}});
+  for (const auto line : lines_of(result.output)) {
+    std::string path;
+    if (RE2::FullMatch(line, library, &path) && !lies_in(path, {"/usr/lib", "/System"}) && !is_file(path))
+      return path + " => not found";
+  }
+  return "";
+}
+
 std::string loader_complaint(const fs::path& program) {
-  if (!find_program("ldd")) return "";
+  if (!find_program("ldd")) return find_program("otool") ? library_lacking_on_mac(program) : "";
   const ProcessResult result =
       run_process({.argv = {"ldd", program}, .environment = {{"LC_ALL", "C"}}, .merge_errors = true});
   for (const auto line : lines_of(result.output)) {

@@ -9,8 +9,10 @@
 #include "builders/cmake/cmake_tree.h"
 #include "builders/cmake/llvm_layer.h"
 #include "builders/cmake/tuned_build.h"
+#include "builders/cmake/unused_options.h"
 #include "builders/common/programs_under_test.h"
 #include "builders/common/toolchain_files.h"
+#include "builders/ninja/ninja_programs.h"
 #include "builders/ninja/ninja_steps.h"
 
 namespace bisect {
@@ -124,16 +126,16 @@ class CMakeBuilder : public Builder {
     if (precompiles(site)) prepare_for_tuning(tree);
     if (auto failure = tree.configure(site.source, arguments(site, tree.folder()), CMakeTree::Rerun::always))
       return {*failure, {}};
+    unused_options_.tell(tree, context_.llvm.get(), log);
     tree.remove_dead_outputs();
 
-    const auto executables = programs_in(tree);
+    const auto programs = programs_in(tree);
+    std::map<std::string, fs::path> executables;
+    for (const auto& [name, program] : programs) executables[name] = program.path;
     Built built = named_programs(executables, site);
     if (!built.missing.empty()) return {built, {}};
     Words targets = settings_.options.targets;
-    for (const auto& [name, path] : built.tools) {
-      // A script that CMake has written may call any of the programs.
-      targets.push_back(tree.manifest().producer(path) == nullptr ? "all" : path.string());
-    }
+    for (const auto& [name, path] : built.tools) append(targets, programs.at(name).targets);
     for (const auto& target : settings_.options.targets) {
       if (tree.manifest().producer(target) == nullptr && site.revision.id == context_.bad_end.id) {
         throw UsageError("the project has no target '{}'. Check --target.", target);
@@ -146,7 +148,7 @@ class CMakeBuilder : public Builder {
 
     if (auto failure = context_.llvm ? context_.llvm->provide(tree, targets) : std::nullopt)
       return {*failure, {}};
-    remove_stale_programs(tree, targets);
+    remove_stale_programs(tree, programs, targets);
     reopen_external_projects(tree);
     tree.build_in_part(targets, {});
     const ProcessResult result = make(tree, site, targets, log);
@@ -219,8 +221,8 @@ class CMakeBuilder : public Builder {
   }
 
   // What is linked, and any script that the project generates.
-  [[nodiscard]] std::map<std::string, fs::path> programs_in(const CMakeTree& tree) const {
-    auto programs = tree.manifest().executables();
+  [[nodiscard]] std::map<std::string, NinjaProgram> programs_in(const CMakeTree& tree) const {
+    auto programs = programs_of(tree.manifest());
     std::set<std::string> started;
     for (const auto& command : context_.needs.commands) started.insert(fs::path(command[0]).filename());
     std::set<std::string> names;
@@ -229,10 +231,17 @@ class CMakeBuilder : public Builder {
     for (const fs::path name : names) {
       for (const fs::path& path : {"bin" / name, name}) {
         const NinjaEdge* edge = tree.manifest().producer(path);
-        const bool is_configured = edge == nullptr && is_executable(tree.folder() / path);
+        const fs::path file = tree.folder() / path;
+        std::error_code absent;
+        // A link that CMake has made leads nowhere until its program is built.
+        const bool is_loose_link =
+            fs::is_symlink(fs::symlink_status(file, absent)) && !fs::exists(file, absent);
+        const bool is_configured = edge == nullptr && (is_executable(file) || is_loose_link);
         const bool is_generated = edge != nullptr && edge->rule == "CUSTOM_COMMAND" &&
                                   (started.contains(name) || path.has_parent_path());
-        if (is_configured || is_generated) programs.emplace(name, path);
+        // A script that CMake has written may call any of the programs.
+        if (is_configured) programs.emplace(name, NinjaProgram{path, {"all"}});
+        if (is_generated) programs.emplace(name, NinjaProgram{path, {path}});
       }
     }
     return programs;
@@ -259,11 +268,18 @@ class CMakeBuilder : public Builder {
   }
 
   // A program or library that an earlier bisection built here must not pass for this revision's.
-  static void remove_stale_programs(const CMakeTree& tree, const Words& targets) {
+  static void remove_stale_programs(const CMakeTree& tree,
+                                    const std::map<std::string, NinjaProgram>& programs,
+                                    const Words& targets) {
     const auto needed = tree.manifest().closure(targets);
     const std::set<const NinjaEdge*> current(needed.begin(), needed.end());
     for (const auto& edge : tree.manifest().edges()) {
       if (contains(edge.rule, "_LINKER_") && !current.contains(&edge)) tree.remove_output(edge.outputs.at(0));
+    }
+    for (const auto& [name, program] : programs) {
+      const std::string& last = program.targets.back();
+      if (last != "all" && !current.contains(tree.manifest().producer(last)))
+        tree.remove_output(program.path);
     }
   }
 
@@ -280,6 +296,7 @@ class CMakeBuilder : public Builder {
   BuilderContext context_;
   CMakeSettings settings_;
   Profile profile_;
+  UnusedOptions unused_options_;
   std::set<std::string> words_;
   Words targets_;             // as last built
   double seconds_saved_ = 0;  // by precompiled headers, likewise

@@ -9,6 +9,7 @@
 #include "builders/common/build_errors.h"
 #include "builders/common/build_step.h"
 #include "builders/common/build_tools.h"
+#include "builders/ninja/ninja_programs.h"
 
 namespace bisect {
 namespace {
@@ -34,6 +35,21 @@ constexpr size_t compiles_for_each_suspect = 10;
 
 // CMake 4 refuses a project that asks for less.
 constexpr const char* oldest_policies = "-DCMAKE_POLICY_VERSION_MINIMUM=3.5";
+
+// Files in the builder's area.
+constexpr const char* unused_variables_note = "unused-variables";
+constexpr const char* programs_note = "programs";
+
+Words lines_of_note(const fs::path& note) { return split(is_file(note) ? read_file(note) : "", '\n'); }
+
+// From CMake's output; one on each line.
+std::string unused_variables_in(const std::string& output) {
+  static const RE2 warning(
+      R"(Manually-specified variables were not used by the project:\s*\n((?:    .+\n)+))", RE2::Latin1);
+  std::string names;
+  RE2::PartialMatch(output, warning, &names);
+  return replace_all(names, "    ", "");
+}
 
 }  // namespace
 
@@ -107,8 +123,7 @@ std::optional<Unbuildable> CMakeTree::configure(const fs::path& project, Words a
 
   const Words launcher = settings_.has_ccache ? Words{"ccache"} : shell_split(settings_.options.launcher);
   arguments.insert(arguments.begin(),
-                   {"cmake", "-G", "Ninja", "-S", project, "-B", folder_, "-Wno-dev", "--no-warn-unused-cli",
-                    oldest_policies,
+                   {"cmake", "-G", "Ninja", "-S", project, "-B", folder_, "-Wno-dev", oldest_policies,
                     // Neither ccache nor the build graph can follow the scanner's step before each compile.
                     "-DCMAKE_CXX_SCAN_FOR_MODULES=OFF",
                     // CMake reads CC and CXX only into an empty cache, which a new argument brings about.
@@ -139,18 +154,43 @@ std::optional<Unbuildable> CMakeTree::configure(const fs::path& project, Words a
     if (is_file(folder_ / log)) throw_if_a_check_was_killed(read_file(folder_ / log));
   }
   if (!result.ok()) return diagnose(result);
+  // With a cache, CMake does not read again what went into it.
+  if (!keep_cache) write_file(site_.area / unused_variables_note, unused_variables_in(result.output));
   manifest_.emplace(folder_);
   const Stamp now = stamp(arguments);
   write_file(stamp_file, now.cache + now.all);
   return std::nullopt;
 }
 
-void CMakeTree::remove_dead_outputs() const {
-  const ProcessResult dead = run_process({.argv = {"ninja", "-n", "-t", "cleandead"}, .folder = folder_});
+std::map<std::string, bool> CMakeTree::users_variables() const {
+  static const RE2 definition("^-D([^:=]+)[:=]");
+  const Words unused = lines_of_note(site_.area / unused_variables_note);
+  std::map<std::string, bool> variables;
+  for (const auto& option : settings_.options.cmake_options) {
+    if (std::string name; RE2::PartialMatch(option, definition, &name)) variables[name] = !has(unused, name);
+  }
+  return variables;
+}
+
+// Ninja lists its own outputs. Second names of programs are known only from the last revision's note.
+Words CMakeTree::dead_outputs() const {
+  Words dead = lines_of_note(site_.area / programs_note);
+  std::string note;
+  for (const auto& [name, program] : programs_of(manifest())) {
+    std::erase(dead, program.path.string());
+    note += program.path.string() + "\n";
+  }
+  write_file(site_.area / programs_note, note);
+  const ProcessResult result = run_process({.argv = {"ninja", "-n", "-t", "cleandead"}, .folder = folder_});
   const std::string_view prefix = "Remove ";
-  for (const auto line : lines_of(dead.output)) {
-    if (!line.starts_with(prefix)) continue;
-    const fs::path path = line.substr(prefix.size());
+  for (const auto line : lines_of(result.output)) {
+    if (line.starts_with(prefix)) dead.emplace_back(line.substr(prefix.size()));
+  }
+  return dead;
+}
+
+void CMakeTree::remove_dead_outputs() const {
+  for (const fs::path path : dead_outputs()) {
     // CMake names an output a second time by its whole path, which Ninja takes for another, unused file.
     if (path.is_absolute() && is_within(path, folder_)) continue;
     // Precompiled headers and holes are bisect's own, and CMake's manifest does not know them.
@@ -188,8 +228,22 @@ Words CMakeTree::likeliest_to_fail(const Words& targets) const {
   return objects.size() * compiles_for_each_suspect <= compiles ? objects : Words{};
 }
 
+// Nothing says how many rounds a partial build will take, so it has no total.
+void CMakeTree::aim_at(const Words& targets) {
+  if (!partial_) ninja_->aim_at(targets);
+}
+
+// Ninja cannot count the project's steps before its libraries are there, so those without an output stand in.
+void CMakeTree::count_towards(const CMakeTree& project, const Words& targets) {
+  const auto steps = std::ranges::count_if(project.manifest().closure(targets), [&](const NinjaEdge* edge) {
+    return edge->rule != "phony" && !is_file(project.folder_ / edge->outputs.at(0));
+  });
+  ninja_->count_towards(*project.ninja_, steps);
+}
+
 ProcessResult CMakeTree::make(const Words& targets, const std::string& manifest_name) {
   if (partial_) return partial_->make(targets, manifest_name);
+  aim_at(targets);
   if (const Words suspects = likeliest_to_fail(targets); !suspects.empty()) {
     ProcessResult result = ninja_->make(suspects, manifest_name);
     if (!result.ok()) return result;

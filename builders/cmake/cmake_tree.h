@@ -63,11 +63,19 @@ class CMakeTree {
   // Valid after `configure` has succeeded.
   [[nodiscard]] const NinjaManifest& manifest() const { return manifest_.value(); }
 
+  // The variables that the user has set, each with whether the revision's CMake code has used it. Likewise.
+  [[nodiscard]] std::map<std::string, bool> users_variables() const;
+
   // Has all later calls of `make` build these targets' programs in part, if the site asks for that.
   void build_in_part(const Words& targets, const PartialRules& rules);
 
   // Null for a whole build.
   [[nodiscard]] std::shared_ptr<Holes> holes() const { return partial_; }
+
+  // For the progress that the user sees: the calls of `make` will end with these targets, and a project on
+  // top will then make those.
+  void aim_at(const Words& targets);
+  void count_towards(const CMakeTree& project, const Words& targets);
 
   // Runs Ninja. `diagnose` explains a result that is not ok.
   ProcessResult make(const Words& targets, const std::string& manifest_name = "build.ninja");
@@ -91,6 +99,7 @@ class CMakeTree {
     std::string all;    // changes when CMake must run again
   };
   [[nodiscard]] Stamp stamp(const Words& arguments) const;
+  [[nodiscard]] Words dead_outputs() const;
   [[nodiscard]] Words likeliest_to_fail(const Words& targets) const;
 
   const CMakeSettings& settings_;

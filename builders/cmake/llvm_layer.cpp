@@ -51,6 +51,10 @@ int LlvmLayer::major_version() const {
   return major;
 }
 
+bool LlvmLayer::sets_variable(const std::string& name) const {
+  return contains(read_file(llvm_cmake_folder(root()) / "LLVMConfig.cmake"), "\nset(" + name + " ");
+}
+
 Words LlvmLayer::cmake_arguments() const {
   const fs::path folder = llvm_cmake_folder(root());
   // CMake would drop a folder without the file, and quietly take the system's LLVM.

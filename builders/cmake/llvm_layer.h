@@ -20,6 +20,12 @@ class LlvmLayer {
   [[nodiscard]] int major_version() const;
   [[nodiscard]] virtual bool is_installed() const { return true; }
 
+  // Whether a CMake variable that the user has set went into building it.
+  [[nodiscard]] virtual bool uses_variable(const std::string& /*name*/) const { return false; }
+
+  // Whether finding it gives the variable a value, whatever that was before.
+  [[nodiscard]] bool sets_variable(const std::string& name) const;
+
   // What makes CMake find this LLVM, and configure again when its description has changed.
   [[nodiscard]] Words cmake_arguments() const;
 

@@ -110,6 +110,7 @@ void give_up_headers(const CMakeTree& tree) {
 
 TunedResult make_tuned(CMakeTree& tree, const Words& targets, const fs::path& program, const Tuning& tuning,
                        Log& log) {
+  tree.aim_at(targets);
   const PlanFiles files(tree.site());
   TunedManifest tuned(tree.manifest(), tree.folder(), targets, tuning);
   HeaderPlan plan = files.load();

@@ -5,9 +5,17 @@
 // resumed run does not build the bad end again.
 #pragma once
 
+#include "bisect/base/text.h"
 #include "bisect/model/builder.h"
 
 namespace bisect {
+
+// A program that a test was seen to miss joins the recipe's commands in this form. Another revision may lack
+// it, and not miss it.
+inline Words helper_command(const std::string& name) { return {name, "--is-a-helper"}; }
+inline bool is_helper_command(const Words& command) {
+  return !command.empty() && command == helper_command(command[0]);
+}
 
 // Adds the names that this revision provides, and returns all that have been seen.
 std::set<std::string> project_programs(const BuildSite& site,

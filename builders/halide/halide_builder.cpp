@@ -5,6 +5,7 @@
 #include "bisect/base/error.h"
 #include "bisect/base/hash.h"
 #include "builders/cmake/llvm_layer.h"
+#include "builders/cmake/unused_options.h"
 #include "builders/common/toolchain_files.h"
 #include "builders/halide/halide_llvm.h"
 #include "builders/halide/halide_toolchain.h"
@@ -53,6 +54,7 @@ class HalideBuilder : public Builder {
                                     shell_quote("@" + link_flags.string())));
     if (auto failure = tree.configure(site.source, arguments, CMakeTree::Rerun::when_ninja_would))
       return {*failure, {}};
+    unused_options_.tell(tree, llvm_.get(), log);
     for (const NinjaEdge* edge : tree.manifest().closure({"Halide"})) {
       if (contains(edge->rule, "_SHARED_LIBRARY_LINKER_")) library_ = edge->outputs.at(0);
     }
@@ -180,6 +182,7 @@ class HalideBuilder : public Builder {
   std::shared_ptr<LlvmLayer> llvm_;
   std::optional<LlvmMajors> searched_;
   Profile profile_;
+  UnusedOptions unused_options_;
   std::string linker_ = settings_.compiler.fast_linker();
   std::string library_;  // as last built
 };
@@ -192,6 +195,8 @@ bool is_halide(const Repository& repository, const Revision& revision) {
 }
 
 std::unique_ptr<Builder> make_halide_builder(const BuilderContext& context) {
+  if (!context.options.targets.empty())
+    throw UsageError("the halide builder makes only libHalide. Leave out --target.");
   BuilderContext stacked = context;
   LayerOption& layer = stacked.options.layer;
   if (layer.folder.empty()) {

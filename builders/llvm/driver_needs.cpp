@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include "bisect/base/host.h"
+#include "builders/llvm/llvm_runtimes.h"
 
 namespace bisect {
 namespace {
@@ -17,7 +18,7 @@ class DriverCommand : CommandLine {
 
   Words read() {
     add_optional_parts();
-    if (is_flang()) add_helpers("flang", {"module_files"});
+    if (is_flang()) needs_.runtimes.insert("fortran modules");
     Words triples = is_dxc() ? Words{has_flag("[-/]spirv") ? "spirv" : "dxil"} : host_triples();
     append(triples, device_triples());
     add_runtimes();
@@ -26,8 +27,9 @@ class DriverCommand : CommandLine {
     const bool parses_assembly =
         (driver_ == "clang-cl" || has_flag(R"(-fasm-blocks|-fms-\S+|\S+-msvc\S*)")) && an_input_has("_asm");
     if (last_ == LastPhase::parse && !parses_assembly) triples.clear();
-    // The build runs Flang to make its own modules.
-    if (is_flang()) triples.push_back(host_architecture());
+    // The build itself runs the driver, to make Flang's modules and OpenMP's runtimes.
+    if (is_flang() || !device_runtimes_.empty()) triples.push_back(host_architecture());
+    append(triples, device_runtimes_);
     return triples;
   }
 
@@ -50,10 +52,6 @@ class DriverCommand : CommandLine {
     return has_flag("[-/]c|-cc1as") || is_device_only() ? LastPhase::object : LastPhase::link;
   }
 
-  void add_helpers(const std::string& project, const Words& targets) {
-    for (const auto& target : targets) needs_.tools.insert({target, {project, target, true}});
-  }
-
   void add_lld() {
     for (const auto& [name, tool] : well_known_llvm_tools()) {
       if (tool.project == "lld") needs_.tools.insert({name, {tool.project, tool.target, true}});
@@ -68,7 +66,7 @@ class DriverCommand : CommandLine {
           {"CLANG_ENABLE_STATIC_ANALYZER", "CLANG_ENABLE_ARCMT", "CLANG_ENABLE_OBJC_REWRITER"});
     if (!is_dxc() && !has_flag(R"(\S+\.hlsl|-x ?hlsl)")) return;
     needs_.switches.insert("CLANG_ENABLE_HLSL");
-    add_helpers("clang", {"hlsl-resource-headers"});
+    needs_.tools.insert({"hlsl-resource-headers", {"clang", "hlsl-resource-headers", true}});
   }
 
   // For Clang, -march names a processor.
@@ -90,23 +88,29 @@ class DriverCommand : CommandLine {
     if (triples.empty() && (is_hip || is_cuda)) triples.emplace_back(is_hip ? "amdgcn" : "nvptx64");
     // One job of the front end has one triple, and starts nothing.
     if (is_front_end_alone() || triples.empty() || has_flag(R"(\S+-host-only)")) return {};
-    if (last_ != LastPhase::parse) add_offload_tools(triples, is_openmp);
+    if (is_openmp) add_device_runtimes(triples);
+    // Of a device's code alone, only HIP's objects are packed.
+    if (last_ == LastPhase::parse || (is_device_only() && (is_cuda || last_ == LastPhase::assembly)))
+      return triples;
+    needs_.offloads = true;
+    // HIP links its device code even for -c. OpenMP leaves that to the last link.
+    const auto is_amd = [](const std::string& triple) { return back_end_of(triple) == "AMDGPU"; };
+    if (std::ranges::any_of(triples, is_amd) && last_ >= (is_openmp ? LastPhase::link : LastPhase::object))
+      add_lld();
+    if (is_openmp && last_ == LastPhase::link) needs_.runtimes.insert("offload");
     return triples;
   }
 
-  void add_offload_tools(const Words& triples, bool is_openmp) {
-    const bool is_amd = std::any_of(triples.begin(), triples.end(),
-                                    [](auto& triple) { return back_end_of(triple) == "AMDGPU"; });
-    if (is_amd || is_openmp) add_helpers("clang", {"clang-offload-bundler"});
-    // HIP links its device code even for -c. OpenMP leaves that to the last link.
-    if (is_amd && last_ >= (is_openmp ? LastPhase::link : LastPhase::object)) add_lld();
-    if (has_flag("-fgpu-rdc")) add_helpers("llvm", {"llvm-link", "llvm-mc"});
-    if (!is_openmp && !has_flag("--offload-new-driver")) return;
-    add_helpers("clang", {"clang-offload-packager"});
-    add_helpers("llvm", {"llvm-offload-binary"});
-    if (last_ != LastPhase::link) return;
-    add_helpers("clang", {"clang-linker-wrapper", "clang-nvlink-wrapper", "clang-offload-wrapper"});
-    if (is_openmp) needs_.runtimes.insert("offload");
+  // The driver asks for the GPU's part of OpenMP even where it only parses.
+  void add_device_runtimes(const Words& triples) {
+    if (has_flag(R"(--?nogpulib|-nocudalib|--no-offloadlib|--libomptarget-\w+-bc-path=\S+)")) return;
+    for (const auto& triple : triples) {
+      const std::string back_end = back_end_of(triple);
+      if (back_end != "AMDGPU" && back_end != "NVPTX") continue;
+      device_runtimes_.push_back(triple);
+      needs_.runtimes.insert(std::string(device_runtime_prefix) + back_end);
+      if (back_end == "AMDGPU") add_lld();
+    }
   }
 
   void add_linker(const Words& triples) {
@@ -128,6 +132,7 @@ class DriverCommand : CommandLine {
     // The driver stops without the list of what CFI ignores.
     if (mentions(R"(-fsanitize=(\S+,)?cfi)")) needs_.runtimes.insert("cfi");
     if (!links) return;
+    needs_.links = true;
     static const std::map<std::string, std::string> own_runtime{
         {"address", "asan"}, {"hwaddress", "hwasan"}, {"thread", "tsan"},    {"memory", "msan"},
         {"leak", "lsan"},    {"dataflow", "dfsan"},   {"fuzzer", "fuzzer"},  {"safe-stack", "safestack"},
@@ -148,6 +153,7 @@ class DriverCommand : CommandLine {
   const std::string& driver_;
   LlvmNeeds& needs_;
   LastPhase last_;
+  Words device_runtimes_;  // by their triples
 };
 
 }  // namespace

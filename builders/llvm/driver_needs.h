@@ -1,4 +1,8 @@
-// What Clang and Flang start, read and link on the way to their output.
+// What Clang and Flang read and link on the way to their output.
+//
+// Which programs they start changes with the years, so no list of those is kept. A build names the programs
+// that it has left out, and one that the driver then looks for is added. What is foreseen here only spares
+// that round.
 #pragma once
 
 #include "builders/common/command_line.h"

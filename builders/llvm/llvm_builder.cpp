@@ -1,11 +1,15 @@
 #include "builders/llvm/llvm_builder.h"
 
 #include <fmt/ranges.h>
+#include <re2/re2.h>
 
 #include "bisect/base/error.h"
 #include "bisect/base/host.h"
+#include "builders/cmake/unused_options.h"
+#include "builders/common/programs_under_test.h"
 #include "builders/common/toolchain_files.h"
 #include "builders/llvm/llvm_project.h"
+#include "builders/ninja/ninja_programs.h"
 
 namespace bisect {
 namespace {
@@ -16,7 +20,11 @@ LlvmNeeds checked_needs(const BuilderContext& context) {
     throw UsageError("{} is not LLVM: it has no llvm/CMakeLists.txt. Try --builder cmake.",
                      context.repository.root().string());
   }
-  const LlvmTools known = llvm_tools_at(context.repository, context.bad_end, context.needs);
+  LlvmTools known = llvm_tools_at(context.repository, context.bad_end, context.needs);
+  // The bad end may no longer have a helper that an older driver starts.
+  for (const auto& command : context.needs.commands) {
+    if (is_helper_command(command)) known.insert({command[0], {"llvm", command[0]}});
+  }
   std::set<std::string> names;
   for (const auto& [name, tool] : known) names.insert(name);
   for (const auto& program : context.needs.programs) {
@@ -36,6 +44,8 @@ LlvmNeeds checked_needs(const BuilderContext& context) {
         "LLVM has no back end for '{}'. Check its spelling, or name one with -DLLVM_TARGETS_TO_BUILD=NAME.",
         result.unknown_triple);
   }
+  if (result.links && context.options.user_sets("LLVM_ENABLE_RUNTIMES"))
+    result.runtimes.insert("named runtimes");
   for (const auto& target : context.options.targets) {
     result.tools[target] = known.contains(target) ? known.at(target) : LlvmTool{"llvm", target};
   }
@@ -76,8 +86,11 @@ class LlvmBuilder : public Builder {
       return {*failure, {}};
     }
     if (!built.missing.empty()) return {built, {}};
+    unused_options_.tell(tree, nullptr, log);
 
-    Words targets = find_tools(tree.manifest(), built);
+    const Programs programs = programs_of(tree.manifest());
+    Words targets = find_tools(tree.manifest(), programs, built);
+    if (needs_.offloads) add_offload_tools(programs, built, targets);
     const Words runtimes = runtime_targets(tree.manifest(), site, built.missing);
     if (!built.missing.empty()) return {built, {}};
     append(targets, runtimes);
@@ -94,6 +107,7 @@ class LlvmBuilder : public Builder {
     }
     built.root = tree.folder();
     list_files(built);
+    list_other_programs(programs, built);
     programs_ = runtimes;
     for (const auto& path : built.files) {
       if (tree.manifest().producer(path) != nullptr && *path.begin() != "lib") programs_.push_back(path);
@@ -102,6 +116,8 @@ class LlvmBuilder : public Builder {
   }
 
  private:
+  using Programs = std::map<std::string, NinjaProgram>;
+
   [[nodiscard]] BuilderFacts gather_facts() const override {
     return {.key = project_.key(),
             .features = project_.features(),
@@ -117,8 +133,7 @@ class LlvmBuilder : public Builder {
 
   // Any symbol may be asked for by a plugin, and the new Clang compiles all of a runtime.
   [[nodiscard]] bool can_be_partial() const {
-    return can_make_holes() && !needs_.plugins && needs_.runtimes.empty() &&
-           !needs_.projects().contains("flang");
+    return can_make_holes() && !needs_.plugins && needs_.runtimes.empty();
   }
 
   [[nodiscard]] bool asks_back_ends_only_for_costs() const {
@@ -134,8 +149,9 @@ class LlvmBuilder : public Builder {
     Words names;
     for (const auto& [name, tool] : needs_.tools) {
       const std::string& shown = tool.is_helper ? tool.target : name;
-      if (!has(names, shown) && !is_from_other_years(tool)) names.push_back(shown);
+      if (!has(names, shown)) names.push_back(shown);
     }
+    if (needs_.offloads) names.emplace_back("the tools for offloading");
     names.insert(names.end(), needs_.runtimes.begin(), needs_.runtimes.end());
     return fmt::format("{}{}{} ({} profile)", fmt::join(names, ", "), needs_.back_ends.empty() ? "" : " for ",
                        fmt::join(needs_.back_ends, ", "), name_of(project_.profile()));
@@ -144,7 +160,7 @@ class LlvmBuilder : public Builder {
   [[nodiscard]] Words instructions() const {
     Words make{"ninja", "-C", "build"};
     // Which helpers and runtimes there are depends on the revision, and the default target has them all.
-    const bool has_extras = !needs_.runtimes.empty() ||
+    const bool has_extras = !needs_.runtimes.empty() || needs_.offloads ||
                             std::any_of(needs_.tools.begin(), needs_.tools.end(), [](const auto& tool) {
                               return (tool.second.is_helper && tool.second.project != "lld") ||
                                      names_over_time(tool.first).size() > 1;
@@ -152,8 +168,11 @@ class LlvmBuilder : public Builder {
     for (const auto& [name, tool] : has_extras ? LlvmTools{} : needs_.tools) {
       if (!has(make, tool.target)) make.push_back(tool.target);
     }
-    return {shell_join(project_.plain_configuration(context_.repository, context_.bad_end)), shell_join(make),
-            R"(export PATH="$PWD/build/bin:$PATH")"};
+    Words lines{shell_join(project_.plain_configuration(context_.repository, context_.bad_end)),
+                shell_join(make), R"(export PATH="$PWD/build/bin:$PATH")"};
+    if (host_system() == "Darwin" && needs_.projects().contains("clang"))
+      lines.insert(lines.begin(), R"sh(export SDKROOT="${SDKROOT:-$(xcrun --show-sdk-path)}")sh");
+    return lines;
   }
 
   // Tests are most of LLVM's files, and every project's are switched off.
@@ -166,16 +185,9 @@ class LlvmBuilder : public Builder {
     return folders;
   }
 
-  // The driver's helpers come and go, and each revision builds those that it has.
-  [[nodiscard]] bool is_from_other_years(const LlvmTool& tool) const {
-    return tool.is_helper && tool.target.starts_with(tool.project + "-") &&
-           !context_.repository.has_path(context_.bad_end.tree, tool.project + "/tools/" + tool.target);
-  }
-
   // Returns the targets that make them.
-  Words find_tools(const NinjaManifest& manifest, Built& built) const {
+  Words find_tools(const NinjaManifest& manifest, const Programs& programs, Built& built) const {
     Words targets;
-    const auto executables = manifest.executables();
     for (const auto& [name, tool] : needs_.tools) {
       // A link has a target of its own, or else is made along with its program.
       Words choices = names_over_time(name);
@@ -190,9 +202,38 @@ class LlvmBuilder : public Builder {
       }
       if (!has(targets, *target)) targets.push_back(*target);
       const std::string& file = was_renamed ? *target : name;
-      built.tools[name] = executables.contains(file) ? executables.at(file) : fs::path("bin") / file;
+      built.tools[name] = programs.contains(file) ? programs.at(file).path : fs::path("bin") / file;
     }
     return targets;
+  }
+
+  // Whichever of them the revision has; the bundler does not start without llvm-objcopy. Beside Clang, they
+  // cost little more than their links.
+  static void add_offload_tools(const Programs& programs, Built& built, Words& targets) {
+    static const RE2 offload_tool("offload|link.*-wrapper$|-arch$|^llvm-objcopy$");
+    for (const auto& [name, program] : programs) {
+      if (!RE2::PartialMatch(name, offload_tool) || !built.tools.emplace(name, program.path).second) continue;
+      if (!has(targets, program.targets.back())) targets.push_back(program.targets.back());
+    }
+  }
+
+  // The links to a tool come with it. The rest are named as left out, so that one which the driver looks
+  // for is built too. LLD is a project of its own, which the manifest may not know.
+  static void list_other_programs(Programs programs, Built& built) {
+    for (const auto& [name, tool] : well_known_llvm_tools()) {
+      if (tool.project == "lld") programs.try_emplace(name, NinjaProgram{"bin/" + name, {name}});
+    }
+    std::set<fs::path> files(built.files.begin(), built.files.end());
+    for (const auto& [name, program] : programs) {
+      if (built.tools.contains(name)) continue;
+      if (files.contains(fs::relative(built.root / program.path, built.root))) {
+        built.tools[name] = program.path;
+        files.insert(program.path);
+      } else if (family_of(name) == ToolFamily::llvm) {
+        built.features.insert(left_out_mark + name);
+      }
+    }
+    built.files.assign(files.begin(), files.end());
   }
 
   Words runtime_targets(const NinjaManifest& manifest, const BuildSite& site,
@@ -201,7 +242,9 @@ class LlvmBuilder : public Builder {
     const RuntimePlan plan = project_.runtimes(site);
     Words targets;
     std::copy_if(plan.targets.begin(), plan.targets.end(), std::back_inserter(targets), exists);
-    if (targets.empty()) missing.insert(needs_.runtimes.begin(), needs_.runtimes.end());
+    if (targets.empty() && !plan.targets.empty())
+      missing.insert(needs_.runtimes.begin(), needs_.runtimes.end());
+    if (exists(plan.part_of_runtimes)) std::ranges::replace(targets, "runtimes", plan.part_of_runtimes);
     return targets;
   }
 
@@ -217,7 +260,7 @@ class LlvmBuilder : public Builder {
     const auto projects = needs_.projects();
     const auto is_needed = [&](const fs::path& path) {
       if (is_within(path, "lib/clang")) return projects.contains("clang");
-      if (is_runtime_path(path)) return !needs_.runtimes.empty() || projects.contains("flang");
+      if (is_runtime_path(path)) return !needs_.runtimes.empty();
       return project_.links_dynamically() &&
              (contains(path.filename().string(), ".so") || path.extension() == ".dylib");
     };
@@ -230,6 +273,7 @@ class LlvmBuilder : public Builder {
   BuilderContext context_;
   LlvmProject project_;
   const LlvmNeeds& needs_;
+  UnusedOptions unused_options_;
   Words programs_;  // as last built
 };
 

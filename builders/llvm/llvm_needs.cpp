@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include "bisect/base/host.h"
+#include "builders/common/programs_under_test.h"
 #include "builders/llvm/driver_needs.h"
 
 namespace bisect {
@@ -46,6 +47,10 @@ class NeedsReader {
   }
 
   void read_command(const Words& command) {
+    if (is_helper_command(command)) {
+      read_helper(command[0]);
+      return;
+    }
     // The tool may stand behind a wrapper: `timeout 5 llc ...`, `env X=1 llc ...`.
     for (auto word = command.begin(); word != command.end(); ++word) {
       const auto name = match_tool(*word, names_);
@@ -79,6 +84,12 @@ class NeedsReader {
       if (RE2::PartialMatch(input, in_table)) return module_triples_.push_back(prefix);
     }
     module_triples_.emplace_back("$unknown");
+  }
+
+  void read_helper(const std::string& name) {
+    if (!known_.contains(name) || result_.tools.contains(name)) return;
+    read_tool(name, {});
+    result_.tools[name].is_helper = true;
   }
 
   void read_tool(const std::string& name, const Words& arguments) {

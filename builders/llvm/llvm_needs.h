@@ -16,6 +16,8 @@ struct LlvmNeeds {
   std::set<std::string> switches;   // those of `optional_parts` that are wanted
   std::string unknown_triple;       // one that no back end serves
   bool plugins = false;
+  bool offloads = false;                   // a driver packs a device's code together with the host's
+  bool links = false;                      // a driver links a program with its libraries
   std::set<std::string> library_projects;  // a project on top links some of their libraries
 
   // The values of LLVM_ENABLE_PROJECTS that the tools take.

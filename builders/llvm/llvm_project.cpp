@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <re2/re2.h>
 
 #include "bisect/base/hash.h"
 #include "bisect/base/host.h"
@@ -35,14 +36,38 @@ fs::path project_folder(const BuildSite& site) {
   return is_file(site.source / "llvm/CMakeLists.txt") ? site.source / "llvm" : site.source;
 }
 
-std::string top_code(const fs::path& project) {
-  return is_file(project / "CMakeLists.txt") ? read_file(project / "CMakeLists.txt") : "";
+LlvmFiles llvm_files_in(const fs::path& project) {
+  return
+      [project](const std::string& path) { return is_file(project / path) ? read_file(project / path) : ""; };
+}
+
+// An old revision takes the first program that has the name of a Python, even a stub that only says how to
+// install one. Most of them were written for Python 2, and can do with 3.
+Words python_arguments(const std::string& top_code) {
+  if (!contains(top_code, "PythonInterp")) return {};
+  const Words names = contains(top_code, "PythonInterp 3")
+                          ? Words{"python3"}
+                          : Words{"python2.7", "python2", "python3", "python"};
+  for (const auto& name : names) {
+    if (find_program(name) && run_process({.argv = {name, "-c", "pass"}, .limits = {.seconds = 30}}).ok())
+      return {"-DPYTHON_EXECUTABLE:STRING=" + name};  // untyped, it would be taken for a relative path
+  }
+  return {};
+}
+
+// A Mac keeps the system's headers and libraries in an SDK, which only Apple's own Clang finds by itself.
+Words sdk_arguments(const std::string& host_triple) {
+  if (!contains(host_triple, "-apple-") || !environment_variable("SDKROOT").empty() || !find_program("xcrun"))
+    return {};
+  return {
+      fmt::format("-DDEFAULT_SYSROOT={}", trim(output_of({"xcrun", "--sdk", "macosx", "--show-sdk-path"})))};
 }
 
 // The manifest knows a runtime that the new Clang compiles only as one step without inputs.
 void add_runtime_sources(BuildGraph& graph, const fs::path& source, const std::set<std::string>& folders) {
-  const auto step = std::find_if(graph.units.begin(), graph.units.end(),
-                                 [](const auto& unit) { return unit.output.ends_with("runtimes-build"); });
+  const auto step = std::find_if(graph.units.begin(), graph.units.end(), [](const auto& unit) {
+    return RE2::PartialMatch(unit.output, "/runtimes(-[^/]+)?-build$");
+  });
   if (step == graph.units.end()) return;
   const auto is_built = [](const fs::path& path) {
     return !has(Words{"test", "docs"}, path.filename().string());
@@ -80,6 +105,7 @@ std::set<std::string> LlvmProject::features() const {
   for (const auto& name : needs_.library_projects) features.insert("libraries of " + name);
   features.insert(needs_.switches.begin(), needs_.switches.end());
   if (needs_.plugins) features.insert("loads plugins");
+  if (needs_.offloads) features.insert("offloads");
   return features;
 }
 
@@ -100,7 +126,7 @@ Words LlvmProject::favoured_folders() const {
 }
 
 RuntimePlan LlvmProject::runtimes(const BuildSite& site) const {
-  return plan_runtimes(needs_.runtimes, top_code(project_folder(site)));
+  return plan_runtimes(needs_.runtimes, llvm_files_in(project_folder(site)));
 }
 
 std::optional<BuildGraph> LlvmProject::graph(const BuildSite& site, const Words& targets) const {
@@ -137,9 +163,11 @@ Words LlvmProject::plain_configuration(const Repository& repository, const Revis
   if (!back_ends.contains("all"))
     append(command,
            {"-DLLVM_TARGETS_TO_BUILD=", "-DLLVM_EXPERIMENTAL_TARGETS_TO_BUILD=" + cmake_list(back_ends)});
-  append(command,
-         project_arguments(plan_runtimes(
-             needs_.runtimes, repository.read(revision.tree, folder + "CMakeLists.txt").value_or(""))));
+  const LlvmFiles read = [&](const std::string& path) {
+    return repository.read(revision.tree, fs::path(folder + path).lexically_normal()).value_or("");
+  };
+  append(command, project_arguments(plan_runtimes(needs_.runtimes, read)));
+  append(command, python_arguments(read("CMakeLists.txt")));
   append(command, settings_.options.cmake_options);
   return command;
 }
@@ -156,8 +184,12 @@ std::optional<Unbuildable> LlvmProject::configure(CMakeTree& tree, const BuildSi
   // LLVM sets a default triple only with the host's back end. Without one, `llc -march` aims at another
   // system than in a stock build, and Clang cannot even parse.
   const fs::path guess = project / "cmake/config.guess";
-  if (is_file(guess))
-    arguments.push_back(fmt::format("-DLLVM_DEFAULT_TARGET_TRIPLE={}", trim(output_of({"sh", guess}))));
+  if (is_file(guess)) {
+    const std::string triple(trim(output_of({"sh", guess})));
+    arguments.push_back("-DLLVM_DEFAULT_TARGET_TRIPLE=" + triple);
+    if (needs_.projects().contains("clang")) append(arguments, sdk_arguments(triple));
+  }
+  append(arguments, python_arguments(llvm_files_in(project)("CMakeLists.txt")));
   if (needs_.projects().contains("flang"))
     arguments.push_back(fmt::format("-DFLANG_PLUGIN_SUPPORT={}", needs_.plugins ? "ON" : "OFF"));
   arguments.push_back(fmt::format("-DLLVM_PARALLEL_LINK_JOBS={}",
@@ -191,7 +223,7 @@ Words LlvmProject::fixed_arguments() const {
 
 // Whether a back end is experimental, or there at all, depends on the revision.
 Words LlvmProject::back_end_arguments(const fs::path& project, std::set<std::string>& missing) const {
-  const Words official = cmake_list_in(top_code(project), "LLVM_ALL_TARGETS");
+  const Words official = cmake_list_in(llvm_files_in(project)("CMakeLists.txt"), "LLVM_ALL_TARGETS");
   std::set<std::string> regular;
   std::set<std::string> experimental;
   for (const auto& name : needs_.back_ends) {

@@ -1,6 +1,9 @@
 #include "builders/llvm/llvm_runtimes.h"
 
+#include <fmt/ranges.h>
 #include <re2/re2.h>
+
+#include "builders/llvm/llvm_needs.h"
 
 namespace bisect {
 namespace {
@@ -11,7 +14,7 @@ struct Runtime {
   Words options;
 };
 
-Runtime runtime_named(const std::string& name, const Words& supported) {
+Runtime runtime_named(const std::string& name, const Words& supported, const LlvmFiles& read) {
   if (name == "libc++")
     return {{"libcxx", "libcxxabi"},
             {"cxx", "cxxabi"},
@@ -19,13 +22,41 @@ Runtime runtime_named(const std::string& name, const Words& supported) {
              "-DLIBCXX_ENABLE_STATIC_ABI_LIBRARY=ON", "-DLIBCXXABI_USE_LLVM_UNWINDER=OFF",
              "-DLIBCXX_INCLUDE_BENCHMARKS=OFF"}};
   if (name == "openmp") return {{"openmp"}, {"omp"}};
-  if (name == "offload") return {{has(supported, "offload") ? "offload" : "openmp"}, {"omptarget"}};
+  if (name == "offload" || name.starts_with(device_runtime_prefix))
+    return {{has(supported, "offload") ? "offload" : "openmp"}, {"omptarget"}};
   if (name == "fortran")
     return has(supported, "flang-rt") ? Runtime{{"flang-rt"}}
                                       : Runtime{{}, {"FortranRuntime", "FortranDecimal", "Fortran_main"}};
+  if (name == "fortran modules") {
+    if (contains(read("../flang/tools/f18/CMakeLists.txt"), "module_files")) return {{}, {"module_files"}};
+    return has(supported, "flang-rt") ? Runtime{{"flang-rt"}} : Runtime{};
+  }
+  if (name == "named runtimes") return {{}, {"runtimes"}, {"-DLLVM_INCLUDE_RUNTIMES=ON"}};
   if (name == "sanitizer headers") return {{"compiler-rt"}, {"compiler-rt-headers"}};
   if (name == "builtins") return {{"compiler-rt"}, {"builtins", "crt"}};
   return {{"compiler-rt"}, {name}};
+}
+
+// As the revision's own settings for offloading spell it.
+std::string gpu_triple(const std::string& back_end, const LlvmFiles& read) {
+  for (const auto& triple :
+       cmake_list_in(read("../offload/cmake/caches/Offload.cmake"), "LLVM_RUNTIME_TARGETS")) {
+    if (back_end_of(triple) == back_end) return triple;
+  }
+  return back_end == "NVPTX" ? "nvptx64-nvidia-cuda" : "amdgcn-amd-amdhsa";
+}
+
+// Each GPU has a build of the runtimes to itself, and "default" is the host's.
+void add_gpu_builds(const Words& back_ends, const LlvmFiles& read, RuntimePlan& plan) {
+  Words builds;
+  if (!plan.runtimes.empty()) builds.emplace_back("default");
+  for (const auto& back_end : back_ends) {
+    builds.push_back(gpu_triple(back_end, read));
+    plan.options.insert(fmt::format("-DRUNTIMES_{}_LLVM_ENABLE_RUNTIMES=openmp", builds.back()));
+  }
+  plan.options.insert(fmt::format("-DLLVM_RUNTIME_TARGETS={}", fmt::join(builds, ";")));
+  // Only this makes those builds wait for the tools that they run.
+  plan.runtimes.insert("openmp");
 }
 
 }  // namespace
@@ -36,13 +67,23 @@ Words cmake_list_in(const std::string& code, const std::string& name) {
   return shell_split(replace_all(replace_all(items, "\"", " "), ";", " "));
 }
 
-RuntimePlan plan_runtimes(const std::set<std::string>& names, const std::string& top_code) {
+RuntimePlan plan_runtimes(const std::set<std::string>& names, const LlvmFiles& read) {
+  if (names.empty()) return {};
+  const std::string top_code = read("CMakeLists.txt");
   const Words projects = cmake_list_in(top_code, "LLVM_ALL_PROJECTS");
   const Words supported = cmake_list_in(top_code, "LLVM_SUPPORTED_RUNTIMES");
-  const bool offloads = names.contains("offload");
+  const auto is_for_gpu = [](const std::string& name) { return name.starts_with(device_runtime_prefix); };
+  const bool offloads = names.contains("offload") || std::ranges::any_of(names, is_for_gpu);
+  // Before it had this folder, the GPUs' runtime was made along with the host's library for offloading.
+  const bool builds_gpus_apart = offloads && !read("../openmp/device/CMakeLists.txt").empty();
   RuntimePlan plan;
+  Words gpus;
   for (const auto& name : names) {
-    const Runtime runtime = runtime_named(name, supported);
+    if (is_for_gpu(name) && builds_gpus_apart) {
+      gpus.push_back(name.substr(device_runtime_prefix.size()));
+      continue;
+    }
+    const Runtime runtime = runtime_named(name, supported, read);
     plan.options.insert(runtime.options.begin(), runtime.options.end());
     plan.targets.insert(runtime.targets.begin(), runtime.targets.end());
     for (const auto& folder : runtime.folders) {
@@ -53,6 +94,9 @@ RuntimePlan plan_runtimes(const std::set<std::string>& names, const std::string&
       (has(projects, folder) && !needs_new_clang ? plan.projects : plan.runtimes).insert(folder);
     }
   }
+  if (plan.runtimes.contains("offload")) plan.runtimes.insert("openmp");
+  if (!gpus.empty()) add_gpu_builds(gpus, read, plan);
+  if (names == std::set<std::string>{"fortran modules"}) plan.part_of_runtimes = "flang-rt-mod";
   if (names.contains("openmp") && !offloads)
     plan.options.insert({"-DLIBOMP_ENABLE_SHARED=OFF", "-DOPENMP_ENABLE_LIBOMPTARGET=OFF",
                          "-DLIBOMP_OMPD_SUPPORT=OFF", "-DOPENMP_ENABLE_OMPT_TOOLS=OFF"});

@@ -180,17 +180,6 @@ std::vector<const NinjaEdge*> NinjaManifest::closure(const Words& targets, bool 
   return order;
 }
 
-std::map<std::string, fs::path> NinjaManifest::executables() const {
-  std::map<std::string, fs::path> found;
-  for (const auto& edge : edges_) {
-    if ((edge.links_executable() || edge.rule.starts_with("CMAKE_SYMLINK_EXECUTABLE")) &&
-        !edge.outputs.empty()) {
-      found.emplace(fs::path(edge.outputs[0]).filename(), edge.outputs[0]);
-    }
-  }
-  return found;
-}
-
 std::vector<fs::path> NinjaManifest::configuration_files() const {
   std::vector<fs::path> files;
   if (const NinjaEdge* regenerate = producer("build.ninja")) {

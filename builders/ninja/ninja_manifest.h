@@ -46,6 +46,7 @@ class NinjaManifest {
   // Reads the manifest, and the rules of the files that it includes.
   explicit NinjaManifest(const fs::path& folder, const std::string& name = "build.ninja");
 
+  [[nodiscard]] const fs::path& folder() const { return folder_; }
   [[nodiscard]] const std::vector<NinjaEdge>& edges() const { return edges_; }
   [[nodiscard]] const NinjaBindings& rule(const std::string& name) const { return rules_.at(name); }
 
@@ -55,9 +56,6 @@ class NinjaManifest {
   // Every edge that building these takes, each after those that it depends on.
   [[nodiscard]] std::vector<const NinjaEdge*> closure(const Words& targets,
                                                       bool with_order_only = true) const;
-
-  // File name -> path, relative to the build folder.
-  [[nodiscard]] std::map<std::string, fs::path> executables() const;
 
   // The files that CMake has read, and that make it run again when they change. The paths are whole.
   [[nodiscard]] std::vector<fs::path> configuration_files() const;

@@ -2,38 +2,9 @@
 
 #include <re2/re2.h>
 
-#include "bisect/base/clock.h"
 #include "builders/common/build_step.h"
 
 namespace bisect {
-namespace {
-
-// Turns Ninja's status lines into an activity with an estimate of the time left.
-class NinjaProgress {
- public:
-  explicit NinjaProgress(std::string what) : activity_{std::move(what)} {}
-
-  // True for the line of a finished compile.
-  bool read(std::string_view line) {
-    static const RE2 status(R"(^\[(\d+)/(\d+)\] (Building \w+ object|Precompiling)?)");
-    std::string compile;
-    return RE2::PartialMatch(line, status, &activity_.done, &activity_.total, &compile) && !compile.empty();
-  }
-
-  const Activity& activity() {
-    const double seconds = watch_.seconds();
-    if (activity_.done > 0 && activity_.total >= activity_.done && seconds > 1) {
-      activity_.seconds_left = seconds * double(activity_.total - activity_.done) / double(activity_.done);
-    }
-    return activity_;
-  }
-
- private:
-  Stopwatch watch_;
-  Activity activity_;
-};
-
-}  // namespace
 
 NinjaRunner::NinjaRunner(BuildSite site, const fs::path& ccache_folder, unsigned jobs, Log& log)
     : site_(std::move(site)),
@@ -45,21 +16,54 @@ NinjaRunner::NinjaRunner(BuildSite site, const fs::path& ccache_folder, unsigned
   environment_["LC_ALL"] = "C";  // errors are read in English
 }
 
+void NinjaRunner::aim_at(const Words& targets) {
+  if (goal_.empty()) goal_ = targets;
+}
+
+void NinjaRunner::count_towards(const NinjaRunner& later, size_t its_steps) {
+  progress_ = later.progress_;
+  outlook_.steps_elsewhere = its_steps;
+}
+
+// Under a manifest's own name, a dry run shows only the step that would write it again.
+std::optional<size_t> NinjaRunner::count_steps(const std::string& manifest_name) const {
+  const std::string other_name = "count.ninja";
+  write_if_changed(folder() / other_name, "include " + manifest_name + "\n");
+  Words argv{"ninja", "-f", other_name, "-n", "--"};
+  append(argv, goal_);
+  const ProcessResult result = run_process({.argv = argv, .folder = folder(), .environment = environment_});
+  if (!result.ok()) return std::nullopt;
+  size_t steps = 0;
+  RE2::PartialMatch(result.output, R"(\[\d+/(\d+)\] )", &steps);
+  return steps;
+}
+
 ProcessResult NinjaRunner::make(const Words& targets, const std::string& manifest_name,
                                 const std::function<void(std::string_view)>& on_line) {
+  static const RE2 compile(R"(^\[\d+/\d+\] (Building \w+ object|Precompiling))");
+  const auto is_among_targets = [&](const std::string& target) { return has(targets, target); };
+  outlook_.is_last_run = !goal_.empty() && std::ranges::all_of(goal_, is_among_targets);
+  // A transplant is over too soon to repay the second that counting takes.
+  if (!goal_.empty() && !outlook_.is_last_run && !outlook_.steps && !site_.is_transplant)
+    outlook_.steps = count_steps(manifest_name);
+  progress_->begin_run(outlook_);
+
   Words argv{"ninja", "-f", manifest_name, "-j", std::to_string(jobs_), "-k", site_.is_transplant ? "0" : "1",
              "--"};
   append(argv, targets);
-  NinjaProgress progress(activity);
   const auto read_line = [&](std::string_view line) {
-    compile_steps_ += progress.read(line) ? 1 : 0;
+    progress_->read(line);
+    compile_steps_ += RE2::PartialMatch(line, compile) ? 1 : 0;
     if (on_line) on_line(line);
   };
-  return run_build_step(
+  ProcessResult result = run_build_step(
       site_,
       {.argv = argv, .folder = folder(), .environment = environment_, .on_line = read_line, .on_tick = [&] {
-         log_.show(progress.activity());
+         log_.show(progress_->activity());
        }});
+  if (!result.ok()) outlook_.steps.reset();
+  if (outlook_.steps) *outlook_.steps -= std::min(*outlook_.steps, progress_->steps_of_run());
+  return result;
 }
 
 BuildWork NinjaRunner::work() const {

@@ -1,6 +1,5 @@
 #include "builders/partial/partial_build.h"
 
-#include <fmt/format.h>
 #include <re2/re2.h>
 
 #include "bisect/base/host.h"
@@ -72,13 +71,14 @@ std::shared_ptr<PartialBuild> PartialBuild::begin(std::shared_ptr<NinjaRunner> n
   PartialManifest parts(manifest, ninja->folder(), targets, rules.starts_inertly && can_find_files,
                         rules.never);
   if (parts.units.size() < least_files_for_partial_build) return nullptr;
-  return std::make_shared<PartialBuild>(std::move(ninja), manifest, std::move(parts), rules);
+  return std::make_shared<PartialBuild>(std::move(ninja), manifest, targets, std::move(parts), rules);
 }
 
-PartialBuild::PartialBuild(std::shared_ptr<NinjaRunner> ninja, const NinjaManifest& manifest,
+PartialBuild::PartialBuild(std::shared_ptr<NinjaRunner> ninja, const NinjaManifest& manifest, Words targets,
                            PartialManifest parts, PartialRules rules)
     : ninja_(std::move(ninja)),
       order_(ninja_->site().partial.value()),
+      targets_(std::move(targets)),
       parts_(std::move(parts)),
       rules_(std::move(rules)) {
   Words outputs;
@@ -154,8 +154,6 @@ void PartialBuild::run(const Words& targets) {
     for (const auto& [program, holes] : holes_) holes.save();
     write_if_changed(ninja_->folder() / PartialManifest::file_name,
                      parts_.text(*base_, rules_.registrations));
-    const size_t all = parts_.units.size();
-    ninja_->activity = fmt::format("building {} of {} files", all - left_out().size(), all);
     Failures failures;
     const ProcessResult result = ninja_->make(targets, PartialManifest::file_name,
                                               [&](std::string_view line) { failures.read(line); });
@@ -322,7 +320,8 @@ std::optional<Unbuildable> PartialBuild::fill() try {
   }
   leave_if_too_slow();
   if (!take_files_reached()) give_way("A partial build has ended for want of something that it cannot name.");
-  Words outputs;
+  // A step after the link may copy the program to the name that the test starts.
+  Words outputs = targets_;
   for (const Program& program : parts_.programs) outputs.push_back(program.output);
   run(outputs);
   return std::nullopt;

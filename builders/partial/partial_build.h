@@ -39,8 +39,8 @@ class PartialBuild : public Holes {
                                              const NinjaManifest& manifest, const Words& targets,
                                              const PartialRules& rules);
 
-  PartialBuild(std::shared_ptr<NinjaRunner> ninja, const NinjaManifest& manifest, PartialManifest parts,
-               PartialRules rules);
+  PartialBuild(std::shared_ptr<NinjaRunner> ninja, const NinjaManifest& manifest, Words targets,
+               PartialManifest parts, PartialRules rules);
 
   // As NinjaRunner's. A result that is not ok is that of a compile.
   ProcessResult make(const Words& targets, const std::string& manifest_name);
@@ -68,6 +68,7 @@ class PartialBuild : public Holes {
 
   std::shared_ptr<NinjaRunner> ninja_;
   const PartialOrder& order_;
+  Words targets_;
   PartialManifest parts_;
   PartialRules rules_;
   Words generator_words_;

@@ -45,6 +45,7 @@ std::optional<Unbuildable> BuiltLlvm::provide(const CMakeTree& project, const Wo
         "find_package(LLVM CONFIG), and link its targets.");
   }
   targets_.assign(wanted.begin(), wanted.end());
+  tree.count_towards(project, targets);
   const TunedResult made = project_.make(tree, site_, targets_, "", *log_);
   has_failed_ = !made.result.ok();
   if (has_failed_) return tree.diagnose(made.result);

@@ -29,6 +29,9 @@ class BuiltLlvm : public LlvmLayer {
   [[nodiscard]] std::string description() const override;
   [[nodiscard]] fs::path root() const override { return site_.area / "build"; }
   [[nodiscard]] bool is_installed() const override { return false; }
+  [[nodiscard]] bool uses_variable(const std::string& name) const override {
+    return tree_.value().users_variables()[name];
+  }
   std::optional<Unbuildable> provide(const CMakeTree& project, const Words& targets) override;
   [[nodiscard]] Words link_flags() const override;
 

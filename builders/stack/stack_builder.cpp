@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
+#include "bisect/base/error.h"
 #include "bisect/base/hash.h"
 #include "bisect/history/resolve.h"
 #include "builders/common/toolchain_files.h"
@@ -12,15 +13,11 @@
 namespace bisect {
 namespace {
 
-// LLVM's own variables go to LLVM, CMake's to both layers, and the rest to the project.
-Words options_for(const Words& options, bool for_llvm) {
-  Words kept;
-  for (const auto& option : options) {
-    const bool is_llvms = RE2::PartialMatch(option, "^-D(LLVM|CLANG|LLD)_");
-    const bool is_shared = !option.starts_with("-D") || option.starts_with("-DCMAKE_");
-    if (is_shared || is_llvms == for_llvm) kept.push_back(option);
-  }
-  return kept;
+// The project gets every option, because it may call its own variables anything. LLVM gets only these, so
+// that the project's do not make it build again.
+bool is_option_for_llvm(const std::string& option) {
+  return !option.starts_with("-D") ||
+         RE2::PartialMatch(option, "^-D(CMAKE|LLVM|CLANG|FLANG|LLD|MLIR|POLLY|PYTHON|Python3)_");
 }
 
 // Each layer builds in the folder that it would have alone, so that runs share it whichever layer they
@@ -137,7 +134,7 @@ class StackBuilder : public Builder {
 
   [[nodiscard]] BuilderContext layer_context(bool for_llvm) const {
     BuilderContext context = context_;
-    context.options.cmake_options = options_for(context.options.cmake_options, for_llvm);
+    if (for_llvm) std::erase_if(context.options.cmake_options, std::not_fn(is_option_for_llvm));
     if (for_llvm == searches_llvm_) return context;
     context.repository = Repository(context.options.layer.folder);
     context.bad_end = context.repository.commit(context.options.layer.bad);
@@ -235,6 +232,9 @@ class StackBuilder : public Builder {
 }  // namespace
 
 std::unique_ptr<Builder> make_stack_builder(const BuilderContext& context, const UpperLayer& upper) {
+  if (context.options.user_sets("LLVM_(DIR|ROOT)"))
+    throw UsageError(
+        "-DLLVM_DIR and -DLLVM_ROOT would put another LLVM under the project. Name it with --layer alone.");
   return std::make_unique<StackBuilder>(context, upper);
 }
 

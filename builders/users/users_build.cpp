@@ -7,6 +7,7 @@
 #include "bisect/history/working_tree.h"
 #include "bisect/model/toolchain.h"
 #include "builders/common/build_tools.h"
+#include "builders/ninja/ninja_programs.h"
 
 namespace bisect {
 namespace {
@@ -38,8 +39,13 @@ UsersBuild::UsersBuild(const fs::path& folder, const BuilderContext& context,
 
 Words UsersBuild::find_targets(const BuildOptions& options, const std::set<std::string>& words,
                                const std::set<std::string>& required) {
-  auto programs = manifest_.executables();
-  // Links such as clang++ and ld.lld are made on the side.
+  std::map<std::string, fs::path> programs;
+  for (const auto& [name, program] : programs_of(manifest_)) {
+    // A copy that is made on the side would stay the user's, whatever is built on top.
+    if (manifest_.producer(program.path) != nullptr || fs::is_symlink(folders_.build() / program.path))
+      programs.emplace(name, program.path);
+  }
+  // CMake itself, or a script, may have made more links.
   for (const auto& path : list_folder(folders_.build() / "bin")) {
     if (fs::is_symlink(path)) programs.emplace(path.filename(), "bin" / path.filename());
   }

@@ -71,7 +71,8 @@ CellRunner::CellRunner(const RecipeSpec& spec, const Toolchain& toolchain, const
   static const auto symboliser = find_any_version("llvm-symbolizer");
   if (symboliser && environment_variable("LLVM_SYMBOLIZER_PATH").empty())
     common_.environment["LLVM_SYMBOLIZER_PATH"] = *symboliser;
-  common_.environment["DEBUGINFOD_URLS"] = "";  // or a crash would wait for the network
+  common_.environment["DEBUGINFOD_URLS"] = "";             // or a crash would wait for the network
+  common_.environment["LLVM_DISABLE_CRASH_REPORT"] = "1";  // or for a Mac's crash reporter
   common_.limits = {conditions.time_limit,
                     spec.memory_limit > 0 ? spec.memory_limit : physical_memory() / 4 * 3,
                     spec.output_limit > 0 ? spec.output_limit : default_output_limit};

@@ -127,6 +127,9 @@ std::string ToolWatch::helper_sought(const std::vector<Access>& accesses) const 
   if (std::string tool = path_.lacking_tool_started(); toolchain_.left_out.contains(tool)) return tool;
   for (const auto& access : accesses) {
     const fs::path path = access.path;
+    // CMake looks beside a compiler for a dozen of its tools, and starts hardly any.
+    if (access.kind == Access::Kind::looked_for && !access.is_by_tool && family_of(path) != ToolFamily::none)
+      continue;
     if (toolchain_.left_out.contains(path.filename()) && is_within(path, toolchain_.root) && !is_folder(path))
       return path.filename();
   }

@@ -43,6 +43,8 @@ void list_entries(const std::string& place) try {
   auto listings = Archive(place).index();
   std::ranges::stable_sort(listings, [](const auto& a, const auto& b) { return a.time < b.time; });
   for (auto& listing : listings) {
+    std::erase_if(listing.features,
+                  [](const std::string& feature) { return feature.starts_with(left_out_mark); });
     std::cout << printable(fmt::format("{}  {}  {}; {}; {}; {}\n", short_id(listing.commit),
                                        format_time(listing.time), fmt::join(listing.settings["profile"], " "),
                                        fmt::join(listing.features, " "),

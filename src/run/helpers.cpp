@@ -1,12 +1,14 @@
 #include "src/run/helpers.h"
 
+#include "builders/common/programs_under_test.h"
+
 namespace bisect {
 
 bool add_helper(const Outcome& outcome, RecipeSpec& recipe, RunRecorder& recorder) {
   for (const Cell& cell : outcome.cells) {
-    if (cell.helper.empty() || has(recipe.inner_commands, Words{cell.helper})) continue;
+    if (cell.helper.empty() || has(recipe.inner_commands, helper_command(cell.helper))) continue;
     recorder.note("The test starts " + cell.helper + ", so that is built too.");
-    recipe.inner_commands.push_back({cell.helper});
+    recipe.inner_commands.push_back(helper_command(cell.helper));
     return true;
   }
   return false;

@@ -39,6 +39,26 @@ void import_log(Request& request, const Repository& repository, const fs::path& 
   }
 }
 
+void refuse_options_for_commits(const Request& request, const RequestSources& sources) {
+  if (!sources.carries.empty() || !sources.git_log.empty() || !sources.layer.empty())
+    throw UsageError("--carry, --log and --layer are about commits. Give --repo too.");
+  const BuildOptions& build = request.build;
+  for (const auto& [option, is_given] : {std::pair("--builder", !build.builder.empty()),
+                                         {"--build-command", !build.command.empty()},
+                                         {"-D or --cmake-option", !build.cmake_options.empty()},
+                                         {"--configure-option", !build.configure_options.empty()},
+                                         {"--target", !build.targets.empty()},
+                                         {"--profile", build.profile.has_value()},
+                                         {"--launcher", !build.launcher.empty()},
+                                         {"--build-dir", !request.build_dir.empty()},
+                                         {"--archive", !request.archive.empty()}}) {
+    if (is_given)
+      throw UsageError(
+          "installed releases are not built, so {} would do nothing. Leave it out, or give --repo too.",
+          option);
+  }
+}
+
 void check_ends(const Request& request, const RequestSources& sources) {
   const bool checks_releases = request.task == Task::check && request.uses_releases();
   const bool needs_bad = request.task == Task::pass || request.task == Task::reduce;
@@ -47,9 +67,7 @@ void check_ends(const Request& request, const RequestSources& sources) {
     throw UsageError("give --bad REV, a revision that shows the failure{}.",
                      request.task == Task::check ? ", or --releases" : ", and if you know one, --good REV");
   }
-  if (request.repository.empty() && request.uses_releases() &&
-      !(sources.carries.empty() && sources.git_log.empty() && sources.layer.empty()))
-    throw UsageError("--carry, --log and --layer are about commits. Give --repo too.");
+  if (request.repository.empty() && request.uses_releases()) refuse_options_for_commits(request, sources);
   if (sources.recipes.at(0).metric.empty()) return;
   if (request.task == Task::search && (request.good.empty() || request.bad.empty()))
     throw UsageError("--metric compares two revisions. Give both --good and --bad.");
@@ -127,6 +145,8 @@ InCheckout pin_to_repository(Request& request, const RequestSources& sources) {
     const bool by_date = layer.by_date;
     layer = read_layer_option(sources.layer, repository, bad);
     layer.by_date = by_date;
+    if (by_date && !has_commits(layer))
+      throw UsageError("--pair-by-date needs a --layer that is a repository, not an installed LLVM.");
   }
   request.build.builder = choose_builder(request.build, repository, bad, is_script);
   choose_profile_for(sources.recipes.at(0).metric, request.build);
@@ -139,6 +159,8 @@ InCheckout pin_to_repository(Request& request, const RequestSources& sources) {
 Request complete_request(Request typed, const RequestSources& sources) {
   Request request = std::move(typed);
   check_ends(request, sources);
+  if (request.build.profile && request.build.user_sets("CMAKE_BUILD_TYPE"))
+    throw UsageError("--profile and -DCMAKE_BUILD_TYPE both choose the compiler's flags. Give one of them.");
   if (const RE2 pattern(request.match, RE2::Quiet); !pattern.ok())
     throw UsageError("--match {}: {}", request.match, pattern.error());
   for (auto& prefix : request.toolchains) prefix = fs::absolute(prefix).lexically_normal();

@@ -129,6 +129,14 @@ def test_a_helper_that_the_driver_starts_is_built(repo, bisect, start, is_instal
     assert found(bisect("run", *repo.ends(), "--", "kc")) == [("cause", culprit)]
 
 
+def test_a_second_name_is_a_program_while_the_revision_makes_it(repo, bisect):
+    plain = CMAKE + "add_executable(kc kc.c)\n"
+    repo.commit({"CMakeLists.txt": plain, "kc.c": "int main(void) { return 0; }\n"})
+    repo.commit({"CMakeLists.txt": plain + "add_custom_command(TARGET kc POST_BUILD COMMAND cp kc kcValidator)\n"})
+    report = bisect("check", *repo.ends(), "--", "kcValidator")
+    assert verdicts(report) == dict(zip(repo.commits, ["untestable", "good"]))
+
+
 def test_a_driver_that_cmake_writes_is_found_from_a_makefile(repo, bisect):
     repo.commit({"CMakeLists.txt": "project(kc NONE)\nconfigure_file(kc bin/kc COPYONLY)\n", "kc": "#!/bin/sh\n"})
     culprit = repo.commit({"kc": "#!/bin/sh\nexit 1\n"})

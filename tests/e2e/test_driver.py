@@ -123,6 +123,7 @@ def test_two_runs_at_once(repo, bisect, by_state):
     (["--bad", "main", "--builder", "none", "--", "no-such-tool"], "no-such-tool"),
     (["--bad", "main", "--builder", "none", "nvptx-select-hung"], "Did you mean 'nvptx-select-hang'"),
     (["--bad", "main", "--godo=x", "--", "true"], "Did you mean '--good'"),
+    (["--bad", "main", "--profile", "fast", "-DCMAKE_BUILD_TYPE=Debug", "--", "true"], "Give one of them"),
     (["--bad", "main", "--timeout", "0", "--", "true"], "above zero"),
     (["--bad", "main", "--script", "gone.sh"], "no such file"),
     (["--bad", "main", "--json", "no/folder.json", "--", "true"], "cannot write"),

@@ -147,13 +147,49 @@ endforeach()
     ("timeout 9 diagtool", "clang+", {"diagtool"}),
     ("flang -fsyntax-only", "clang+flang+mlir+X86", {"flang-new"}),
     ("mlir-runner", "mlir+X86", {"mlir-cpu-runner"}),
-    ("clang -c -fopenmp -fopenmp-targets=nvptx64", "clang+NVPTX+X86", {"clang", "clang-offload-bundler"}),
+    ("clang -c -fopenmp -fopenmp-targets=nvptx64 -nogpulib", "clang+NVPTX+X86", {"clang", "clang-offload-bundler"}),
 ])
 def test_tools_and_projects_come_from_the_revision(repo, bisect, command, configured, programs):
     repo.commit({**miniature(1), **PROJECTS})
     recipe = bisect.file("recipe.toml", f'command = "{command}"\nexpected_output = "{configured}"\n')
     assert list(verdicts(bisect("check", "--repo", repo.path, "--bad", "main", recipe)).values()) == ["good"]
     assert {path.name for path in bisect.home.glob("workspaces/*/builds/*/build/bin/*")} == programs
+
+
+def test_whatever_the_driver_looks_for_is_built(repo, bisect):
+    """No command line foretells these: first a program that the later revision lacks, and then LLD."""
+    def driver(helper):
+        return ("#include <string>\n#include <unistd.h>\nint main(int, char** argv) {\n  std::string self = argv[0];\n"
+                f'  std::string path = self.substr(0, self.rfind("/")) + "/{helper}";\n'
+                "  return access(path.c_str(), X_OK) ? 1 : execv(path.c_str(), argv);\n}\n")
+    old = {"clang/CMakeLists.txt": "add_executable(clang driver.cpp)\nadd_any_tool(clang-packer)\n"}
+    repo.commit({**miniature(1), **PROJECTS, **old, "clang/driver.cpp": driver("clang-packer")})
+    repo.commit({"clang/CMakeLists.txt": "add_executable(clang driver.cpp)\n", "clang/driver.cpp": driver("lld")})
+    report = bisect("check", *repo.ends(), "--", "clang", "-fsyntax-only")
+    assert list(verdicts(report).values()) == ["good", "good"]
+
+
+def test_an_old_revision_gets_a_python_that_runs(repo, bisect):
+    repo.commit({**miniature(1), "llvm/CMakeLists.txt": TOP + """set(Python_ADDITIONAL_VERSIONS 2.7)
+include(FindPythonInterp)
+execute_process(COMMAND ${PYTHON_EXECUTABLE} -c pass COMMAND_ERROR_IS_FATAL ANY)
+"""})
+    stub = bisect.file("../stubs/python2.7", "#!/bin/sh\nexit 127\n")
+    bisect.env["PATH"] = f"{stub.parent}:{bisect.env['PATH']}"
+    report = bisect("check", "--repo", repo.path, "--bad", "main", "-DLLVM_ENABEL_ZLIB=ON", "--", "llc")
+    assert list(verdicts(report).values()) == ["good"]
+    assert bisect.stderr.count("does nothing") == 1 and "-DLLVM_ENABEL_ZLIB does nothing" in bisect.stderr
+
+
+def test_on_a_mac_clang_is_told_of_the_sdk(repo, bisect):
+    top = PROJECTS["llvm/CMakeLists.txt"].replace("${LLVM_ENABLE_PROJECTS};", "${DEFAULT_SYSROOT};")
+    repo.commit({**miniature(1), **PROJECTS, "llvm/CMakeLists.txt": top,
+                 "llvm/cmake/config.guess": "echo arm64-apple-darwin24.1.0\n"})
+    xcrun = bisect.file("../mac/xcrun", "#!/bin/sh\necho /SDKs/MacOSX.sdk\n")
+    bisect.env["PATH"] += f":{xcrun.parent}"
+    report = bisect("check", "--repo", repo.path, "--bad", "main", "--validate", "grep /SDKs/MacOSX.sdk out",
+                    "--", "clang -fsyntax-only >out && printenv LLVM_DISABLE_CRASH_REPORT")
+    assert list(verdicts(report).values()) == ["good"]
 
 
 def test_a_revision_from_before_the_project_is_untestable(repo, bisect):

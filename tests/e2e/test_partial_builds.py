@@ -46,6 +46,16 @@ def objects(bisect):
     return {path.name.split(".")[0] for path in bisect.home.glob("workspaces/*/builds/*/build/**/*.dir/**/*.o")}
 
 
+def test_a_copy_of_the_program_gains_the_files_that_it_reaches(repo, bisect):
+    files = tool()
+    files["CMakeLists.txt"] += "add_custom_target(alias COMMAND cp $<TARGET_FILE:tool> second-name DEPENDS tool)\n"
+    repo.commit(files)
+    culprit = repo.commit({"second.c": step("second", 1)})
+    busy(repo, 1)
+    revision, report = narrowed(bisect, repo, command=("second-name",))
+    assert revision == culprit and objects(bisect) == {"main", "first", "second"}
+
+
 def test_the_first_build_and_every_probe_compile_only_what_runs(repo, bisect):
     repo.commit(tool())
     busy(repo, 3)

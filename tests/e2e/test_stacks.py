@@ -66,9 +66,17 @@ def test_the_recipe_gets_the_lower_layers_tools(llvm, project, bisect):
 def test_a_project_over_an_installed_llvm(llvm, project, bisect, tmp_path):
     subprocess.run(["cmake", "-GNinja", "-S", llvm.path / "llvm", "-B", tmp_path / "prefix"], check=True)
     subprocess.run(["ninja", "-C", tmp_path / "prefix", "LLVMCore"], check=True)
-    culprit = project.commit(front(1))
+    with open(tmp_path / "prefix/lib/cmake/llvm/LLVMConfig.cmake", "a") as config:
+        config.write("set(LLVM_ENABLE_RTTI OFF)\n")
+    culprit = project.commit({"CMakeLists.txt": PROJECT + "add_compile_definitions(FAULTS=${LLVM_OUR_FAULTS})\n",
+                              **front("FAULTS")})
     project.commit()
-    assert found(bisect("run", *project.ends(), "--layer", tmp_path / "prefix", "--", "front")) == [("cause", culprit)]
+    arguments = ("run", *project.ends(), "--layer", tmp_path / "prefix")
+    report = bisect(*arguments, "-DLLVM_OUR_FAULTS=1", "-DLLVM_ENABLE_RTTI=ON", "--", "front")
+    assert found(report) == [("cause", culprit)]
+    assert "-DLLVM_ENABLE_RTTI cannot change the LLVM in" in bisect.stderr
+    assert "--layer alone" in bisect.refuses(*arguments, "-DLLVM_DIR=/usr/lib/llvm-14", "--", "front")
+    assert "is a repository" in bisect.refuses(*arguments, "--pair-by-date", "--", "front")
 
 
 def test_a_proof_builds_the_llvm_below_once_for_both_sides(llvm, project, bisect):

@@ -3,7 +3,7 @@
 
 #include "bisect/base/error.h"
 #include "builders/common/build_errors.h"
-#include "builders/ninja/ninja_manifest.h"
+#include "builders/ninja/ninja_programs.h"
 #include "recipes/draft/draft.h"
 #include "recipes/judge/classify.h"
 #include "recipes/judge/judge.h"
@@ -25,7 +25,7 @@ inline void feed_parser(const std::string& parser, const std::string& bytes, con
     write_file(scratch / "build.ninja", bytes);
     const NinjaManifest manifest(scratch);
     for (const NinjaEdge* edge : manifest.closure({"all"})) ninja_unescape(edge->text());
-    static_cast<void>(manifest.executables());
+    static_cast<void>(programs_of(manifest));
   }
 } catch (const UsageError&) {
 } catch (const MachineError&) {

@@ -19,6 +19,7 @@ std::string llvm_needs_of(const std::string& command, const std::string& input =
   std::set<std::string> targets;
   for (const auto& [name, tool] : needs.tools) targets.insert(tool.project + "/" + tool.target);
   Words parts;
+  if (needs.offloads) targets.insert("offloads");
   for (const auto& set : {targets, needs.back_ends, needs.runtimes, needs.switches})
     parts.insert(parts.end(), set.begin(), set.end());
   return fmt::format("{}", fmt::join(parts, " "));
@@ -59,6 +60,7 @@ TEST(LlvmNeeds, ComeFromObjectsAndArchivesToo) {
 }
 
 TEST(LlvmNeeds, FollowTheDriverAsFarAsItGoes) {
+  const std::string host = back_end_of(host_architecture());
   const std::vector<std::pair<std::string, std::string>> cases{
       {"clang -fsyntax-only a.c", "clang/clang"},
       {"clang -cc1 -triple arm64 -verify a.c", "clang/clang"},
@@ -71,19 +73,21 @@ TEST(LlvmNeeds, FollowTheDriverAsFarAsItGoes) {
       {"clang --target=aarch64-linux-android21 a.c", "clang/clang lld/lld AArch64"},
       {"clang --target=arm-linux-gnueabihf a.c", "clang/clang ARM"},
       {"clang-cl /c /clang:--target=arm64 a.c", "clang/clang AArch64"},
-      {"clang --target=avr -c a.hipi", "clang/clang clang/clang-offload-bundler lld/lld AMDGPU AVR"},
+      {"clang --target=avr -c a.hipi", "clang/clang lld/lld offloads AMDGPU AVR"},
       {"clang --target=avr -c -fsanitize=cfi a.c", "clang/clang AVR cfi"},
       {"clang --target=avr -fsanitize=fuzzer -coverage -fxray-instrument a.c",
        "clang/clang AVR fuzzer profile ubsan xray"},
       {"mlir-opt --slice-analysis-test a.mlir", "mlir/mlir-opt MLIR_INCLUDE_TESTS"},
       {"mlir-opt --cse my-test.mlir", "mlir/mlir-opt"},
-      {"clang --target=avr -c a.hip", "clang/clang clang/clang-offload-bundler lld/lld AMDGPU AVR"},
-      {"clang -S --offload-device-only --offload-arch=gfx90a a.hip",
-       "clang/clang clang/clang-offload-bundler AMDGPU"},
+      {"clang --target=avr -c a.hip", "clang/clang lld/lld offloads AMDGPU AVR"},
+      {"clang -S --offload-device-only --offload-arch=gfx90a a.hip", "clang/clang AMDGPU"},
       {"clang --target=avr -c --cuda-host-only a.cu", "clang/clang AVR"},
-      {"clang --target=avr -c -fopenmp -fopenmp-targets=nvptx64 a.c",
-       "clang/clang clang/clang-offload-bundler clang/clang-offload-packager llvm/llvm-offload-binary AVR "
-       "NVPTX"},
+      {"clang --target=avr -c -fgpu-rdc a.cu", "clang/clang offloads AVR NVPTX"},
+      {"clang --target=avr -c -fopenmp -fopenmp-targets=nvptx64 -nogpulib a.c",
+       "clang/clang offloads AVR NVPTX"},
+      {"clang -fsyntax-only -fopenmp --offload-arch=gfx90a a.c",
+       fmt::format("clang/clang lld/lld {} openmp on AMDGPU",
+                   fmt::join(std::set<std::string>{"AMDGPU", host}, " "))},
       {"clang --driver-mode=dxc -T cs_6_0 -E main a.hlsl",
        "clang/clang clang/hlsl-resource-headers DirectX CLANG_ENABLE_HLSL"},
       {"clang-dxc -spirv a.hlsl", "clang/clang clang/hlsl-resource-headers SPIRV CLANG_ENABLE_HLSL"},
@@ -97,23 +101,56 @@ TEST(LlvmNeeds, FollowTheDriverAsFarAsItGoes) {
       {"mlir-opt -pass-pipeline=builtin.module(test-legalize-patterns) a.mlir",
        "mlir/mlir-opt MLIR_INCLUDE_TESTS"},
       {"mlir-opt --rocdl-attach-target --gpu-module-to-binary a.mlir", "mlir/mlir-opt AMDGPU"},
-      {"flang-new -fsyntax-only a.f90",
-       "flang/flang flang/module_files " + back_end_of(host_architecture())}};
+      {"flang-new -fsyntax-only a.f90", "flang/flang " + host + " fortran modules"}};
   for (const auto& [command, needs] : cases) EXPECT_EQ(llvm_needs_of(command), needs) << command;
   EXPECT_EQ(llvm_needs_of("mlir-opt a.mlir", "%0 = \"test.op\"() : () -> i32"),
             "mlir/mlir-opt MLIR_INCLUDE_TESTS");
 }
 
+using Names = std::set<std::string>;
+
+LlvmFiles revision_with(const std::map<std::string, std::string>& files) {
+  return [files](const std::string& path) { return files.contains(path) ? files.at(path) : ""; };
+}
+
 TEST(LlvmRuntimes, AreProjectsWhereTheRevisionAllowsIt) {
-  using Names = std::set<std::string>;
-  const std::string older = R"(set(LLVM_ALL_PROJECTS "clang;compiler-rt;libcxx;libcxxabi;openmp"))";
-  const std::string newer =
-      R"(set(LLVM_ALL_PROJECTS "clang;openmp") set(LLVM_SUPPORTED_RUNTIMES "libcxx;offload"))";
+  const auto older = revision_with(
+      {{"CMakeLists.txt", R"(set(LLVM_ALL_PROJECTS "clang;compiler-rt;libcxx;libcxxabi;openmp"))"}});
+  const auto newer = revision_with(
+      {{"CMakeLists.txt",
+        R"(set(LLVM_ALL_PROJECTS "clang;openmp") set(LLVM_SUPPORTED_RUNTIMES "libcxx;offload"))"}});
   EXPECT_EQ(plan_runtimes({"asan", "libc++"}, older).projects, (Names{"compiler-rt", "libcxx", "libcxxabi"}));
   EXPECT_EQ(plan_runtimes({"asan"}, older).targets, Names{"asan"});
   EXPECT_EQ(plan_runtimes({"asan", "openmp"}, newer).runtimes, Names{"compiler-rt"});
   EXPECT_EQ(plan_runtimes({"offload", "openmp"}, newer).runtimes, (Names{"offload", "openmp"}));
   EXPECT_TRUE(plan_runtimes({"libc++"}, newer).targets.contains("runtimes"));
+}
+
+TEST(LlvmRuntimes, OfAGpuAreBuiltWhereTheRevisionKeepsThem) {
+  std::map<std::string, std::string> files{{"CMakeLists.txt", "set(LLVM_ALL_PROJECTS openmp)"}};
+  const auto plan = [&](const Names& names) { return plan_runtimes(names, revision_with(files)); };
+  EXPECT_EQ(plan({"openmp on NVPTX"}).runtimes, Names{"openmp"});
+  files["CMakeLists.txt"] += "set(LLVM_SUPPORTED_RUNTIMES offload)";
+  EXPECT_EQ(plan({"openmp on NVPTX"}).runtimes, (Names{"offload", "openmp"}));
+  files["../openmp/device/CMakeLists.txt"] = "add_library(ompdevice)";
+  EXPECT_EQ(plan({"openmp on NVPTX"}).options,
+            (Names{"-DLLVM_INCLUDE_RUNTIMES=ON", "-DLLVM_RUNTIME_TARGETS=nvptx64-nvidia-cuda",
+                   "-DRUNTIMES_nvptx64-nvidia-cuda_LLVM_ENABLE_RUNTIMES=openmp"}));
+  files["../offload/cmake/caches/Offload.cmake"] =
+      "set(LLVM_RUNTIME_TARGETS default;amdgpu-new CACHE STRING)";
+  EXPECT_THAT(plan({"offload", "openmp", "openmp on AMDGPU"}).options,
+              testing::Contains("-DLLVM_RUNTIME_TARGETS=default;amdgpu-new"));
+}
+
+TEST(LlvmRuntimes, FlangsModulesComeFromItsRuntimeOnceFlangNoLongerMakesThem) {
+  std::map<std::string, std::string> files{{"CMakeLists.txt", "set(LLVM_SUPPORTED_RUNTIMES flang-rt)"}};
+  const RuntimePlan later = plan_runtimes({"fortran modules"}, revision_with(files));
+  EXPECT_EQ(later.runtimes, Names{"flang-rt"});
+  EXPECT_EQ(later.part_of_runtimes, "flang-rt-mod");
+  files["../flang/tools/f18/CMakeLists.txt"] = "add_custom_target(module_files ALL)";
+  const RuntimePlan earlier = plan_runtimes({"fortran modules"}, revision_with(files));
+  EXPECT_EQ(earlier.targets, Names{"module_files"});
+  EXPECT_EQ(earlier.runtimes, Names{});
 }
 
 Unbuildable diagnosed(const std::string& output) {
@@ -195,6 +232,22 @@ TEST(BuildErrors, WhatTheHostLacksIsNamedWithItsPackage) {
                   .lacks,
               "");
   }
+}
+
+TEST(LoaderComplaint, ComesFromOtoolWhereThereIsNoLdd) {
+  const ScratchFolder tools(fs::temp_directory_path());
+  write_file(tools.path() / "otool", R"(#!/bin/sh
+echo "$2:"
+for library in @rpath/libLLVM.dylib /usr/lib/libc++.1.dylib /bin/sh "/no brew/libzstd.1.dylib"; do
+  printf '\t%s (compatibility version 1.0.0, current version 1.5.6)\n' "$library"
+done
+)");
+  make_executable(tools.path() / "otool");
+  const std::string path = environment_variable("PATH");
+  setenv("PATH", tools.path().c_str(), 1);
+  const std::string complaint = loader_complaint("llc");
+  setenv("PATH", path.c_str(), 1);
+  EXPECT_EQ(complaint, "/no brew/libzstd.1.dylib => not found");
 }
 
 TEST(NinjaManifest, ReadsAndWritesEscapedPaths) {
