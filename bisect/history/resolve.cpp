@@ -114,10 +114,20 @@ std::string main_line(const Repository& repository) {
   throw UsageError("{} has no commits.", repository.root().string());
 }
 
+bool is_apples_version(const std::string& text) {
+  static const RE2 apples(R"((?i)\bApple ?(clang|LLVM)( version)? \d|\(clang-\d{3,4}\.)", RE2::Latin1);
+  return RE2::PartialMatch(text, apples);
+}
+
 std::optional<std::vector<int>> parse_version(const std::string& typed) {
+  if (is_apples_version(typed))
+    throw UsageError(
+        "Apple's Clang has version numbers of its own, which name no release or commit of LLVM. Give one of "
+        "LLVM's, or a date; `bisect check --toolchain PREFIX` tests Apple's Clang itself.");
   static const RE2 bare(
-      R"((?i)\s*(?:llvmorg-|(?:llvm|clang)[- ]?|v|release/)?(\d{1,3}(?:\.\d{1,4}){0,2})(?:\.x)?\s*)");
-  static const RE2 line(R"((?:clang|LLVM|LLD) (?:version )?(\d{1,3}\.\d{1,4}\.\d{1,4})(?:$|\s|-\d))");
+      R"((?i)\s*(?:llvmorg-|(?:llvm|clang|flang(?:-new)?)[- ]?|v|release/)?(\d{1,3}(?:\.\d{1,4}){0,2})(?:\.x)?\s*)");
+  static const RE2 line(
+      R"((?:clang|flang(?:-new)?|LLVM|LLD) (?:version )?(\d{1,3}\.\d{1,4}\.\d{1,4})(?:$|\s|-\d))");
   std::string dotted;
   if (RE2::FullMatch(typed, bare, &dotted) || RE2::PartialMatch(typed, line, &dotted))
     return numbers_of(dotted);

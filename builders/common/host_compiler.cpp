@@ -4,6 +4,7 @@
 
 #include "bisect/base/error.h"
 #include "bisect/base/host.h"
+#include "bisect/history/resolve.h"
 #include "builders/common/ccache.h"
 #include "builders/common/remedies.h"
 
@@ -58,6 +59,8 @@ HostCompiler find_host_compiler(bool prefer_clang) {
   compiler.is_clang = contains(version, "clang");
   compiler.is_gcc = contains(version, "Free Software Foundation");
   RE2::PartialMatch(version, R"( (\d{1,3})\.\d+\.\d)", &compiler.major_version);
+  // Apple's numbers are up to two ahead of those of the LLVM inside.
+  if (is_apples_version(version)) compiler.major_version -= 2;
   compiler.version = version.substr(0, version.find('\n'));
   compiler.identity = program_identity(*program) + version;
   return compiler;

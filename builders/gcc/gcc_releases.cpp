@@ -9,14 +9,31 @@
 namespace bisect {
 namespace {
 
-// Also behind a wrapper, as in `timeout 5 g++ a.cpp`.
+// The tool that a word names, itself or through links, as `c++` leads to `g++`. "" if it is none.
+std::string tool_behind(const std::string& word) {
+  constexpr int most_links = 8;
+  if (family_of(word) != ToolFamily::none) return bare_tool_name(word);
+  fs::path program = find_program(word).value_or("");
+  for (int links = 0; links < most_links && fs::is_symlink(program); ++links) {
+    program = program.parent_path() / fs::read_symlink(program);
+    if (family_of(program) != ToolFamily::none) return bare_tool_name(program);
+  }
+  return "";
+}
+
+// Also behind a wrapper, as in `timeout 5 g++ a.cpp`, and in a setting, as in `make CC=cc`.
 std::set<std::string> tools_named(const Needs& needs, ToolFamily family) {
+  std::vector<Words> commands = needs.commands;
+  for (const auto& value : needs.settings) commands.push_back(split(value, ' '));
   std::set<std::string> names;
-  for (const auto& command : needs.commands) {
-    const auto tool = std::find_if(command.begin(), command.end(), [](const std::string& word) {
-      return family_of(word) != ToolFamily::none;
-    });
-    if (tool != command.end() && family_of(*tool) == family) names.insert(bare_tool_name(*tool));
+  for (const auto& command : commands) {
+    for (const auto& word : command) {
+      const bool is_setting = RE2::PartialMatch(word, "^(-D)?[A-Z_:]+=");
+      const std::string tool = tool_behind(is_setting ? word.substr(word.find('=') + 1) : word);
+      if (tool.empty()) continue;
+      if (family_of(tool) == family) names.insert(tool);
+      if (!is_setting) break;
+    }
   }
   return names;
 }

@@ -4,6 +4,7 @@
 
 #include "bisect/base/error.h"
 #include "builders/cmake/llvm_layer.h"
+#include "builders/common/homebrew.h"
 #include "builders/halide/halide_needs.h"
 #include "builders/halide/halide_toolchain.h"
 #include "builders/llvm/llvm_releases.h"
@@ -57,10 +58,9 @@ std::optional<Release> clang_for(LlvmMajors majors) {
 
 fs::path lld_cmake_folder(const fs::path& llvm_root) {
   const fs::path beside = llvm_cmake_folder(llvm_root).parent_path() / "lld";
-  // Homebrew installs it as a formula of its own.
-  const fs::path apart =
-      llvm_root.parent_path() / replace_all(llvm_root.filename(), "llvm", "lld") / "lib/cmake/lld";
-  return is_file(beside / "LLDConfig.cmake") ? beside : is_file(apart / "LLDConfig.cmake") ? apart : "";
+  if (is_file(beside / "LLDConfig.cmake")) return beside;
+  const auto apart = formula_beside(llvm_root, "lld");
+  return apart && is_file(*apart / "lib/cmake/lld/LLDConfig.cmake") ? *apart / "lib/cmake/lld" : "";
 }
 
 fs::path installed_llvm_for_halide(const BuilderContext& context) {

@@ -6,7 +6,9 @@
 
 #include "bisect/base/hash.h"
 #include "bisect/base/host.h"
+#include "bisect/history/resolve.h"
 #include "bisect/sandbox/sandbox.h"
+#include "builders/common/homebrew.h"
 #include "builders/llvm/llvm_needs.h"
 
 namespace bisect {
@@ -16,8 +18,11 @@ std::set<fs::path> installed_prefixes() {
   std::set<fs::path> prefixes;
   // Debian, Fedora, Gentoo, MacPorts, and Homebrew on Arm, Intel and Linux.
   static const RE2 versioned_folder(R"(llvm([-@]?\d[\d.]*)?)");
-  for (const char* parent : {"/usr/lib", "/usr/lib64", "/opt/local/libexec", "/opt/homebrew/opt",
-                             "/usr/local/opt", "/home/linuxbrew/.linuxbrew/opt"}) {
+  Words parents{"/usr/lib",          "/usr/lib64",     "/opt/local/libexec",
+                "/opt/homebrew/opt", "/usr/local/opt", "/home/linuxbrew/.linuxbrew/opt"};
+  if (const std::string brew = environment_variable("HOMEBREW_PREFIX"); !brew.empty())
+    parents.push_back(brew + "/opt");
+  for (const auto& parent : parents) {
     for (const auto& folder : list_folder(parent)) {
       if (RE2::FullMatch(folder.filename().string(), versioned_folder) && is_folder(folder / "bin")) {
         prefixes.insert(fs::canonical(folder));
@@ -46,10 +51,23 @@ std::vector<int> version_of(const Toolchain& toolchain, const Needs& needs) {
     // A tool that does not know the option may go on to write its usual output.
     const ProcessResult result =
         run_in_sandbox({.argv = {toolchain.tools.at(tool), "--version"}, .limits = {.seconds = 30}});
+    if (is_apples_version(result.output)) return {};
     std::vector<int> version(3);
     if (RE2::PartialMatch(result.output, dotted, version.data(), &version[1], &version[2])) return version;
   }
   return {};
+}
+
+// A tool answers to all the names that it has had. One of them may be taken by a script of another purpose.
+void add_other_names(Toolchain& toolchain) {
+  for (const auto& [name, path] : std::map(toolchain.tools)) {
+    const Words names = names_over_time(name);
+    if (names.size() == 1 || is_script(path)) continue;
+    for (const auto& other : names) {
+      if (!toolchain.tools.contains(other) || is_script(toolchain.tools[other]))
+        toolchain.tools[other] = path;
+    }
+  }
 }
 
 }  // namespace
@@ -58,15 +76,21 @@ Release llvm_release_at(const fs::path& prefix, const Needs& needs) {
   const fs::path bin = is_folder(prefix / "bin") ? prefix / "bin" : prefix;
   Release release{.toolchain = {.search_path = {bin}}, .prefix = prefix};
   Toolchain& toolchain = release.toolchain;
+  for (const char* part : {"lld", "flang"}) {
+    if (const auto formula = formula_beside(prefix, part)) toolchain.search_path.push_back(*formula / "bin");
+  }
   Hasher fingerprint;
-  for (const auto& path : list_folder(bin)) {
-    if (!is_executable(path)) continue;
-    toolchain.tools[path.filename()] = path;
-    fingerprint.add(program_identity(path));
+  for (const auto& folder : toolchain.search_path) {
+    for (const auto& path : list_folder(folder)) {
+      if (!is_executable(path)) continue;
+      toolchain.tools.emplace(path.filename(), path);
+      fingerprint.add(program_identity(path));
+    }
+    for (const auto& path : list_folder(folder.parent_path() / "lib")) {
+      if (is_file(path) && path.extension() != ".a") fingerprint.add(program_identity(path));
+    }
   }
-  for (const auto& path : list_folder(bin.parent_path() / "lib")) {
-    if (is_file(path) && path.extension() != ".a") fingerprint.add(program_identity(path));
-  }
+  add_other_names(toolchain);
   // These only look at output, so any release's will do. Debian packs them apart from the rest.
   for (const auto& [name, tool] : work_out_llvm_needs(needs, well_known_llvm_tools()).tools) {
     // Whether the driver needs one of its helpers shows when it starts it.

@@ -72,3 +72,40 @@ def test_the_shipped_recipe_passes_on_every_release(bisect):
 
 def test_a_release_that_is_not_installed(bisect):
     assert "These are: 13." in bisect.refuses("check", *RELEASES, "--bad", "9", "nvptx-select-hang")
+
+
+def test_options_for_a_build_are_refused(bisect):
+    assert "--profile would do nothing" in bisect.refuses("check", *RELEASES, "--profile", "release", "--", "llc")
+
+
+@pytest.mark.parametrize("command", ["flang", "flang-new-19", "env flang"])
+def test_flang_is_found_under_both_of_its_names(bisect, command):
+    for release, name, program in (("old", "flang-new", "true"), ("new", "flang", "false")):
+        bisect.file(f"../{release}/bin/{name}", Path(shutil.which(program)).read_bytes()).chmod(0o755)
+    bisect.file("../old/bin/flang", "#!/bin/sh\nexit 3\n")
+    report = bisect("check", "--toolchain", "../old", "--toolchain", "../new", "--", *command.split())
+    assert list(verdicts(report).values()) == ["good", "bad"]
+
+
+@pytest.mark.parametrize("command", [["c++", "-fsyntax-only", "a.cpp"], ["make", "CXX=c++", "a.o"]])
+def test_a_link_to_gcc_is_searched_in_gccs_releases(bisect, command):
+    bisect.file("a.cpp", 'static_assert(__GNUC__ < 12, "too new");\n')
+    assert majors(bisect("run", "--releases", "--good", 11, "--bad", 12, "--", *command)) == [("cause", "12")]
+
+
+def test_homebrews_lld_belongs_to_the_llvm_of_its_version(bisect):
+    for keg, version in (("llvm@90/90.1.0_2", "90.1.0"), ("llvm/91.1.0", "91.1.0")):
+        config = bisect.file(f"../brew/Cellar/{keg}/bin/llvm-config", f"#!/bin/sh\necho {version}\n")
+        bisect.file(f"../brew/opt/{keg.split('/')[0]}", config.parents[1])
+    for keg, status in (("lld@90/90.1.0", 0), ("lld/91.0.0", 0), ("lld/91.1.0_1", 1)):
+        bisect.file(f"../brew/Cellar/{keg}/bin/ld.lld", f"#!/bin/sh\nexit {status}\n")
+    bisect.env["HOMEBREW_PREFIX"] = str(bisect.cwd.parent / "brew")
+    report = bisect("run", "--releases", "--good", 90, "--bad", 91, "--", "ld.lld")
+    assert found(report) == [("cause", "91.1.0")]
+
+
+def test_apples_numbers_are_not_llvms(bisect, toolchains):
+    line = "Apple clang version 16.0.0 (clang-1600.0.26.6)"
+    apple = toolchains(f"echo '{line}'", tool="clang")
+    assert list(verdicts(bisect("check", *apple, "--", "clang"))) == [str(bisect.cwd.parent / "r0")]
+    assert "numbers of its own" in bisect.refuses("check", *RELEASES, "--bad", line, "--", "clang")
