@@ -15,7 +15,8 @@
 #include "builders/llvm/llvm_needs.h"
 #include "builders/script/prebuilt_builder.h"
 #include "builders/script/script_builder.h"
-#include "builders/stack/cmake_over_llvm.h"
+#include "builders/stack/project_needs.h"
+#include "builders/stack/stack_builder.h"
 
 namespace bisect {
 namespace {
@@ -26,18 +27,16 @@ std::unique_ptr<Builder> make_llvm_alone(const BuilderContext& context) {
   return make_llvm_builder(context);
 }
 
-std::unique_ptr<Builder> make_cmake_project(const BuilderContext& context) {
-  return context.options.layer.folder.empty() ? make_cmake_builder(context)
-                                              : make_cmake_over_llvm_builder(context);
+template <std::unique_ptr<Builder> (*make)(const BuilderContext&)>
+std::unique_ptr<Builder> make_project(const BuilderContext& context) {
+  const bool is_over_llvm = context.llvm_source || !context.options.layer.folder.empty();
+  return is_over_llvm ? make_stack_builder(context, {make, add_projects_needs}) : make(context);
 }
 
-void require_cmake(const BuilderContext& context) {
-  require_cmake_for(context.repository, context.bad_end);
-  if (context.good_end) require_cmake_for(context.repository, *context.good_end);
-  if (const LayerOption& layer = context.options.layer; !layer.bad.empty()) {
-    const Repository other(layer.folder);
-    require_cmake_for(other, other.commit(layer.bad));
-  }
+void require_cmake(const Repository& repository, const Revision& bad_end,
+                   const std::optional<Revision>& good_end) {
+  require_cmake_for(repository, bad_end);
+  if (good_end) require_cmake_for(repository, *good_end);
 }
 
 bool is_llvm(const Repository& repository, const Revision& revision) {
@@ -48,8 +47,8 @@ constexpr std::array builder_kinds{
     BuilderKind{"llvm", make_llvm_alone, BuildSystem::cmake, false, is_llvm},
     BuilderKind{"halide", make_halide_builder, BuildSystem::cmake, false, is_halide},
     gcc_builder_kind,
-    BuilderKind{"cmake", make_cmake_project, BuildSystem::cmake},
-    BuilderKind{"script", make_script_builder, BuildSystem::command, true},
+    BuilderKind{"cmake", make_project<make_cmake_builder>, BuildSystem::cmake},
+    BuilderKind{"script", make_project<make_script_builder>, BuildSystem::command, true},
     BuilderKind{"prebuilt", make_prebuilt_builder, BuildSystem::command},
     BuilderKind{"none", make_none_builder, BuildSystem::none, true},
 };
@@ -73,7 +72,7 @@ Words builder_names() {
 std::string choose_builder(const BuildOptions& options, const Repository& repository, const Revision& bad_end,
                            bool recipe_is_script) {
   // A stack goes by the name of its upper layer.
-  if (llvm_folder(repository, bad_end) && !options.layer.bad.empty() &&
+  if (llvm_folder(repository, bad_end) && !options.layer.bad.empty() && options.command.empty() &&
       has(Words{"", "llvm"}, options.builder)) {
     const Repository upper(options.layer.folder);
     return is_halide(upper, upper.commit(options.layer.bad)) ? "halide" : "cmake";
@@ -115,17 +114,20 @@ std::unique_ptr<Builder> make_builder(const BuilderContext& context) {
   if (uses_command == options.command.empty())
     throw UsageError("the {} builder {} --build-command.", kind.name,
                      uses_command ? "needs" : "does not take");
-  const bool cmake_only =
-      !options.cmake_options.empty() || !options.targets.empty() || !options.layer.folder.empty();
+  // A build command may be given an LLVM, which has CMake's options.
+  const bool builds_llvm = context.llvm_source.has_value();
+  const bool cmake_only = (!options.cmake_options.empty() && !builds_llvm) || !options.targets.empty() ||
+                          (!options.layer.folder.empty() && options.builder != "script");
   if (cmake_only && kind.system != BuildSystem::cmake)
     throw UsageError("the {} builder does not run CMake. Leave out -D, --cmake-option, --target and --layer.",
                      kind.name);
-  if ((options.profile || !options.launcher.empty()) && !has_profiles(kind.name))
+  if ((options.profile || !options.launcher.empty()) && !has_profiles(kind.name) && !builds_llvm)
     throw UsageError("the {} builder does not run CMake or a compiler. Leave out --profile and --launcher.",
                      kind.name);
   if (!options.configure_options.empty() && kind.system != BuildSystem::configure)
     throw UsageError("the {} builder runs no configure script. Leave out --configure-option.", kind.name);
-  if (kind.system == BuildSystem::cmake) require_cmake(context);
+  if (kind.system == BuildSystem::cmake) require_cmake(context.repository, context.bad_end, context.good_end);
+  if (const auto& llvm = context.llvm_source) require_cmake(llvm->repository, llvm->bad_end, llvm->good_end);
   return kind.make(context);
 }
 

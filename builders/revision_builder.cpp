@@ -7,6 +7,7 @@
 #include "bisect/base/clock.h"
 #include "bisect/base/error.h"
 #include "bisect/base/hash.h"
+#include "bisect/history/partial_clone.h"
 #include "builders/common/ccache.h"
 #include "builders/common/remedies.h"
 #include "builders/common/submodule_use.h"
@@ -32,26 +33,53 @@ void fill_holes(BuildResult& result, const PartialOrder& order) {
 
 }  // namespace
 
-RevisionBuilder::RevisionBuilder(Repository repository, std::unique_ptr<Builder> builder, BuildPlaces places,
+RevisionBuilder::RevisionBuilder(Pairings pairings, std::unique_ptr<Builder> builder, BuildPlaces places,
                                  Log& log)
-    : repository_(std::move(repository)),
+    : pairings_(std::move(pairings)),
       builder_(std::move(builder)),
       places_(std::move(places)),
       log_(log),
       configuration_(Hasher()
                          .add(facts().key)
                          .add_all(facts().features)
-                         .add(repository_.common_folder().string())
+                         .add(pairings_.searched().common_folder().string())
                          .hex()) {}
 
 std::string RevisionBuilder::source_of(const Revision& revision) const {
-  if (facts().runs_user_commands || !facts().compiles) return revision.id + revision.tree;
-  return revision.tree;
+  const bool sees_commit = facts().runs_user_commands || !facts().compiles;
+  return (sees_commit ? revision.id : "") + revision.tree + pairings_.key();
 }
 
 Workspace& RevisionBuilder::workspace() {
-  if (!workspace_) workspace_ = std::make_shared<Workspace>(repository_, places_.workspaces);
+  if (workspace_) return *workspace_;
+  const Repository& project = pairings_.context().repository;
+  workspace_ = std::make_shared<Workspace>(project, places_.workspaces, pairings_.lenders());
+  // Transplants read the searched repository's files through the workspace.
+  if (const PartialClone* clone = pairings_.searched().partial();
+      clone != nullptr && project.partial() == nullptr)
+    clone->serve(workspace_->checkout().handle());
   return *workspace_;
+}
+
+// At most that many, from the one that the revision was last built with.
+std::vector<Pairing> RevisionBuilder::pairings_for(const Revision& revision, size_t most) {
+  const std::string known = partner_of(revision);
+  std::vector<Pairing> all;
+  for (size_t choice = 0; choice < pairings_.choices(); ++choice) {
+    auto pairing =
+        pairings_.pair(revision, choice, [&]() -> const Checkout& { return workspace().checkout(); });
+    if (!pairing) continue;
+    if (pairing->partner == known && !all.empty() && all[0].partner != known) all.clear();
+    all.push_back(std::move(*pairing));
+    if (all.size() >= most && (known.empty() || all[0].partner == known)) break;
+  }
+  all.resize(std::min(all.size(), most));
+  return all;
+}
+
+std::optional<std::string> RevisionBuilder::partner_after(const Revision& revision) {
+  const auto two = pairings_.choices() == 1 ? std::vector<Pairing>{} : pairings_for(revision, 2);
+  return two.size() == 2 ? std::optional(two[1].partner) : std::nullopt;
 }
 
 void RevisionBuilder::require_quick_folders() {
@@ -59,6 +87,12 @@ void RevisionBuilder::require_quick_folders() {
 }
 
 fs::path RevisionBuilder::check_out(const Revision& revision) {
+  check_out(pairings_for(revision, 1).at(0));
+  return workspace().checkout().source();
+}
+
+void RevisionBuilder::check_out(const Pairing& pairing) {
+  const Revision& revision = pairing.project;
   log_.show({.what = "checking out"});
   Revision needed = revision;
   if (!needs_all_folders_)
@@ -70,23 +104,39 @@ fs::path RevisionBuilder::check_out(const Revision& revision) {
   } else {
     move();
   }
-  last_checked_out_ = revision;
+  last_checked_out_ = pairing;
+  remotes_ = pairings_.variables(pairing, workspace().checkout());
   left_out_ = workspace().checkout_in_place().left_out();
-  return workspace().checkout().source();
 }
 
-std::string RevisionBuilder::submodule_command() const {
-  std::string git = "git ";
-  for (const Submodule& submodule : left_out_)
-    git += shell_join({"-c", "submodule." + submodule.name + ".update=none"}) + " ";
-  return replace_all(submodule_update, "git ", git);
+// Submodules that the last checkout here left out are left out there too.
+Words RevisionBuilder::instructions_for(const Pairing& pairing, const Words& build) const {
+  Words lines;
+  for (const auto& step : pairing.steps)
+    append(lines, step == llvm_build_mark ? facts().llvm_instructions : Words{step});
+  const BuilderContext& project = pairings_.context();
+  if (facts().needs_checkout && project.repository.has_path(project.bad_end.tree, ".gitmodules")) {
+    Words update{"git"};
+    for (const Submodule& submodule : left_out_)
+      append(update, {"-c", "submodule." + submodule.name + ".update=none"});
+    lines.push_back(shell_join(update) + " submodule update --init --recursive");
+  }
+  append(lines, build);
+  return lines;
+}
+
+Words RevisionBuilder::instructions(const std::optional<Revision>& revision) {
+  const auto checkout = [&]() -> const Checkout& { return workspace().checkout(); };
+  return instructions_for(revision ? pairings_for(*revision, 1).at(0)
+                                   : pairings_.pair(pairings_.searched_bad_end(), 0, checkout).value(),
+                          facts().instructions);
 }
 
 void RevisionBuilder::lend_checkout(const std::function<void()>& work) {
   workspace().checkout_in_place().lend([&] {
     work();
     // The checkout borrows the repository's objects, so the user's commands may have failed for want of them.
-    const fs::path objects = repository_.common_folder() / "objects";
+    const fs::path objects = pairings_.context().repository.common_folder() / "objects";
     if (!is_folder(objects)) throw MachineError("{} has gone. Put it back to go on.", objects.string());
   });
 }
@@ -105,8 +155,8 @@ bool RevisionBuilder::add_for_test(const std::vector<Submodule>& wanted) {
 
 void RevisionBuilder::run_in_checkout(const std::function<void(const Environment&)>& test) {
   const Checkout& checkout = workspace().checkout_in_place();
-  Environment environment;
-  if (workspace().has_side_in_place()) environment = without_cached_objects();
+  Environment environment = remotes_;
+  if (workspace().has_side_in_place()) environment.merge(without_cached_objects());
   if (checkout.lacking().empty() && checkout.left_out().empty()) {
     lend_checkout([&] { test(environment); });
     return;
@@ -119,7 +169,7 @@ void RevisionBuilder::run_in_checkout(const std::function<void(const Environment
     // A test that is its own build may have noted what it did not find.
     if (!facts().compiles) {
       workspace().start_anew();
-      check_out(Revision(last_checked_out_));
+      check_out(Pairing(last_checked_out_));
     }
     run_in_checkout(test);
     return;
@@ -185,7 +235,7 @@ void RevisionBuilder::run_builder(Made& made) {
   std::optional<ReadTrace> trace;
   if (checks_files || checks_submodules) {
     trace.emplace(folder.emplace(workspace().checkout().scratch()).path(), places_.libraries);
-    site.environment = variables_for_watching(*trace);
+    site.environment.merge(variables_for_watching(*trace));
   }
   if (facts().runs_user_commands) {
     lend_checkout([&] { result = builder_->build(site, log_); });
@@ -201,12 +251,14 @@ void RevisionBuilder::run_builder(Made& made) {
   if (checks_submodules) bring_submodules(made, *trace);
 }
 
-Made RevisionBuilder::attempt(const Revision& revision, bool is_transplant, const Remedies& remedies,
-                              const std::optional<PairCache>& cache,
+Made RevisionBuilder::attempt(const Revision& revision, const Pairing& pairing, bool is_transplant,
+                              const Remedies& remedies, const std::optional<PairCache>& cache,
                               const std::optional<PartialOrder>& partial) {
   const bool was_empty = workspace().is_empty();
-  if (facts().needs_checkout) check_out(revision);
-  Made made{workspace().site_for(revision, facts().key)};
+  if (facts().needs_checkout) check_out(pairing);
+  Made made{workspace().site_for(pairing.project, facts().key), revision, pairing.partner};
+  made.site.llvm = pairing.llvm;
+  made.site.environment = remotes_;
   made.site.is_transplant = is_transplant;
   made.site.clean = cache;
   made.site.remedies = remedies;
@@ -216,6 +268,7 @@ Made RevisionBuilder::attempt(const Revision& revision, bool is_transplant, cons
                                                     : short_id(revision.id) + "-" + short_id(revision.tree));
   const Stopwatch watch;
   run_builder(made);
+  if (auto* built = std::get_if<Built>(&made.result.product)) built->partner = pairing.partner;
   made.seconds = watch.seconds();
   made.is_from_nothing = was_empty && made.result.work.cached == 0 && !made.result.used_other_folders;
   return made;
@@ -232,7 +285,7 @@ bool RevisionBuilder::turn_to_more_source(const Made& made) {
 }
 
 // Gives a failure its log and the command that repeats it. The log of a success is not kept.
-void RevisionBuilder::conclude(Made& made) const {
+void RevisionBuilder::conclude(Made& made, const Pairing& pairing) const {
   const BuildSite& site = made.site;
   auto* failure = std::get_if<Unbuildable>(&made.result.product);
   if (failure == nullptr) {
@@ -241,20 +294,21 @@ void RevisionBuilder::conclude(Made& made) const {
   }
   failure->lasting &= site.remedies.empty();  // a later run may build it without them
   failure->log_file = site.log;
+  pairings_.for_search(*failure);
   if (!facts().compiles) return;
-  Words steps{R"sh(cd "$(mktemp -d)")sh",
-              "git clone -q --shared --no-checkout " + shell_quote(repository_.root().string()) + " .",
-              "git checkout -q " + site.revision.id, failure->command, remedies_line(site.remedies)};
-  append(steps, failure->steps.empty() ? facts().instructions : failure->steps);
+  Words steps{
+      R"sh(cd "$(mktemp -d)")sh",
+      "git clone -q --shared --no-checkout " + shell_quote(pairings_.searched().root().string()) + " .",
+      "git checkout -q " + made.revision.id, failure->command, remedies_line(site.remedies)};
+  append(steps, instructions_for(pairing, failure->steps.empty() ? facts().instructions : failure->steps));
   std::erase_if(steps,
                 [](const std::string& step) { return step.empty() || step.starts_with("export PATH="); });
   failure->command = fmt::format("({})", fmt::join(steps, " && "));
 }
 
-Made RevisionBuilder::build(const Revision& revision, bool is_transplant, Remedies remedies,
-                            const std::optional<PartialOrder>& partial) {
-  require_quick_folders();
-  Made made = attempt(revision, is_transplant, remedies, std::nullopt, partial);
+Made RevisionBuilder::build_paired(const Revision& revision, const Pairing& pairing, bool is_transplant,
+                                   Remedies remedies, const std::optional<PartialOrder>& partial) {
+  Made made = attempt(revision, pairing, is_transplant, remedies, std::nullopt, partial);
   while (true) {
     if (!turn_to_more_source(made)) {
       const auto* failure = std::get_if<Unbuildable>(&made.result.product);
@@ -265,32 +319,40 @@ Made RevisionBuilder::build(const Revision& revision, bool is_transplant, Remedi
                            short_id(revision.id), shorten(failure->first_error, 200),
                            fmt::join(remedies, ", ")));
     }
-    made = after(made, attempt(revision, is_transplant, remedies, std::nullopt, partial));
+    made = after(made, attempt(revision, pairing, is_transplant, remedies, std::nullopt, partial));
   }
-  conclude(made);
+  conclude(made, pairing);
+  return made;
+}
+
+Made RevisionBuilder::build(const Revision& revision, bool is_transplant, const Remedies& remedies,
+                            const std::optional<PartialOrder>& partial) {
+  require_quick_folders();
+  Made made{.attempts = 0};
+  for (const Pairing& pairing : pairings_for(revision, is_transplant ? 1 : pairings_.choices())) {
+    made = after(made, build_paired(revision, pairing, is_transplant, remedies, partial));
+    if (std::holds_alternative<Built>(made.result.product)) break;
+  }
   return made;
 }
 
 std::shared_ptr<FreshBuild> RevisionBuilder::build_afresh(const Revision& revision, const Remedies& remedies,
-                                                          const PairCache& cache, bool with_checkout) {
+                                                          PairCache cache, bool with_checkout) {
   require_quick_folders();
-  // The user's commands may run ccache with settings of their own, so they never read a cache.
-  const PairCache allowed{cache.folder, cache.may_read && !facts().runs_user_commands};
-  const auto build_side = [&] {
-    auto fresh = std::make_shared<FreshBuild>(workspace_);
-    fresh->in_place([&] {
-      if (with_checkout && !facts().needs_checkout) check_out(revision);
-      fresh->made = attempt(revision, false, remedies, allowed);
-    });
-    return fresh;
-  };
-  auto fresh = build_side();
-  while (turn_to_more_source(fresh->made)) {
-    const Made failed = fresh->made;
-    fresh = build_side();
-    fresh->made = after(failed, fresh->made);
+  std::shared_ptr<FreshBuild> fresh;
+  for (const Pairing& pairing : pairings_for(revision, pairings_.choices())) {
+    do {
+      const Made before = fresh ? fresh->made : Made{.attempts = 0};
+      fresh = std::make_shared<FreshBuild>(workspace_);
+      fresh->in_place([&] {
+        if (with_checkout && !facts().needs_checkout) check_out(pairing);
+        fresh->made = after(before, attempt(revision, pairing, false, remedies, cache));
+      });
+    } while (turn_to_more_source(fresh->made));
+    conclude(fresh->made, pairing);
+    if (std::holds_alternative<Built>(fresh->made.result.product)) break;
+    cache.may_read = true;  // it holds only what this revision has just compiled
   }
-  conclude(fresh->made);
   return fresh;
 }
 

@@ -60,7 +60,8 @@ std::string tree_named_in(const fs::path& file, git_repository* repo) {
 
 }  // namespace
 
-Checkout::Checkout(const Repository& origin, fs::path folder) : origin_(origin), folder_(std::move(folder)) {
+Checkout::Checkout(const Repository& origin, fs::path folder, const std::vector<fs::path>& lenders)
+    : origin_(origin), folder_(std::move(folder)) {
   if (!is_file(folder_ / stamp_name)) remove_tree(source());
   make_writable(source() / ".git");
   for (const char* stale : {"config.lock", "HEAD.lock"})
@@ -73,7 +74,7 @@ Checkout::Checkout(const Repository& origin, fs::path folder) : origin_(origin),
   git::check(git_config_set_bool(config.get(), "core.autocrlf", 0), "configure the workspace");
   git::check(git_config_set_bool(config.get(), "core.symlinks", 1), "configure the workspace");
   git::check(git_config_set_int32(config.get(), "gc.auto", 0), "configure the workspace");
-  link_to(origin);
+  link_to(origin, lenders);
 
   git_repository* repo = nullptr;
   git::check(git_repository_open(&repo, source().c_str()), "open the workspace");
@@ -83,10 +84,12 @@ Checkout::Checkout(const Repository& origin, fs::path folder) : origin_(origin),
   leave_object_times_alone(repo);
 }
 
-void Checkout::link_to(const Repository& origin) {
+void Checkout::link_to(const Repository& origin, const std::vector<fs::path>& lenders) {
   const fs::path git_folder = source() / ".git";
-  std::string borrowed = (origin.common_folder() / "objects").string() + "\n";
-  if (origin.partial() != nullptr) borrowed += origin.partial()->objects().string() + "\n";
+  std::string borrowed;
+  for (const auto& folders : {origin.object_folders(), lenders}) {
+    for (const fs::path& folder : folders) borrowed += folder.string() + "\n";
+  }
   write_file(objects() / "info/alternates", borrowed);
   fs::create_directories(objects() / "pack");
   write_file(git_folder / "objects/info/alternates", borrowed + objects().string() + "\n");

@@ -20,8 +20,12 @@ class Checkout {
   // The checkouts that take turns in one folder share what is under this name.
   static constexpr const char* shared_name = ".shared";
 
-  // The caller must have `folder` to itself.
-  Checkout(const Repository& origin, fs::path folder);
+  // The caller must have `folder` to itself. It also borrows the objects in the folders of `lenders`.
+  Checkout(const Repository& origin, fs::path folder, const std::vector<fs::path>& lenders = {});
+
+  // Where the objects are that a checkout in this folder writes.
+  static fs::path objects_in(const fs::path& folder) { return folder / shared_name / "objects"; }
+  [[nodiscard]] fs::path objects() const { return objects_in(folder_); }
 
   [[nodiscard]] const fs::path& folder() const { return folder_; }
   [[nodiscard]] fs::path source() const { return folder_ / "source"; }
@@ -62,8 +66,7 @@ class Checkout {
   void lend(const std::function<void()>& work);
 
  private:
-  [[nodiscard]] fs::path objects() const { return folder_ / shared_name / "objects"; }
-  void link_to(const Repository& origin);
+  void link_to(const Repository& origin, const std::vector<fs::path>& lenders);
   void clear(const Revision& next);
   void renew_files_since_last_loan() const;
   Words write_files(const std::string& old_tree, const std::string& tree, const Words* only);

@@ -73,6 +73,25 @@ std::string Repository::web_address() const {
   return "";
 }
 
+Words Repository::remotes() const {
+  git::Config config;
+  git::check(git_repository_config_snapshot(config.out(), handle()), "read the configuration");
+  Words addresses;
+  const auto visit = [](const git_config_entry* entry, void* found) {
+    if (entry->value != nullptr) static_cast<Words*>(found)->emplace_back(entry->value);
+    return 0;
+  };
+  git::check(git_config_foreach_match(config.get(), R"(^remote\..*\.url$)", visit, &addresses),
+             "read the configuration");
+  return addresses;
+}
+
+std::vector<fs::path> Repository::object_folders() const {
+  std::vector<fs::path> folders{common_folder() / "objects"};
+  if (partial_ != nullptr) folders.push_back(partial_->objects());
+  return folders;
+}
+
 std::optional<std::string> Repository::rev_parse(const std::string& spec) const {
   git::Object named;
   const int status = git_revparse_single(named.out(), handle(), spec.c_str());

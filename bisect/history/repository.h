@@ -32,6 +32,9 @@ class Repository {
   // Where the objects are; the same for all linked worktrees.
   [[nodiscard]] fs::path common_folder() const;
 
+  // For a repository that borrows them. A blobless clone has a second, with what has been fetched.
+  [[nodiscard]] std::vector<fs::path> object_folders() const;
+
   [[nodiscard]] bool is_shallow() const { return is_file(common_folder() / "shallow"); }
 
   // For a remedy that can be pasted in any folder.
@@ -41,6 +44,9 @@ class Repository {
 
   // Where people read it, from its remote, without any credentials; "" if it has none.
   [[nodiscard]] std::string web_address() const;
+
+  // Their addresses, as they are written.
+  [[nodiscard]] Words remotes() const;
 
   // By git's own rules; `resolve_revision` also knows what people paste.
   [[nodiscard]] std::optional<std::string> rev_parse(const std::string& spec) const;

@@ -19,13 +19,21 @@ struct Submodule {
   fs::path users_git_folder;
   fs::path users_files;
 
-  fs::path own_copy;  // a bare repository, which borrows the user's objects and takes what is fetched
+  bool is_at_hand = false;  // a clone that the workspace borrows from has the commit
+  fs::path own_copy;        // a bare repository, which borrows the user's objects and takes what is fetched
 };
+
+Words submodule_paths(const Repository& repository, const std::string& tree);
+
+// The user's own copy, if they have fetched it.
+std::optional<Repository> users_submodule(const Repository& repository, const std::string& tree,
+                                          const std::string& path);
 
 class Submodules {
  public:
-  // What is fetched is kept in `folder`.
-  Submodules(Repository origin, fs::path folder) : origin_(std::move(origin)), folder_(std::move(folder)) {}
+  // What is fetched is kept in `folder`. A commit that is among the workspace's `objects` needs no fetching.
+  Submodules(Repository origin, fs::path folder, fs::path objects)
+      : origin_(std::move(origin)), folder_(std::move(folder)), objects_(std::move(objects)) {}
 
   // Brings each submodule under `source` to the commit that the tree records. Returns those that it leaves
   // out.
@@ -47,6 +55,7 @@ class Submodules {
 
   Repository origin_;
   fs::path folder_;
+  fs::path objects_;
   std::map<std::string, std::string> refusals_;  // commit -> what git said
 };
 

@@ -47,6 +47,8 @@ TreeEditor::Merge TreeEditor::move(const std::string& path, const std::string& f
   const auto to = git::read_blob(repo_, to_tree, path);
   const auto current = text(path);
   if (!to) return Merge::no_effect;
+  if (!current && !git::id_at(repo_, base_tree_, path).empty() && !edited_.contains(path))
+    return Merge::refused;
   if (from && !current) return Merge::refused;
   MergedText merged = merge_text(from.value_or(""), current.value_or(""), *to, GIT_MERGE_FILE_FAVOR_NORMAL);
   if (!merged.clean)
@@ -100,7 +102,8 @@ std::string TreeEditor::write_tree() const {
     git_tree_update& update =
         updates.emplace_back(git_tree_update{.action = GIT_TREE_UPDATE_UPSERT, .path = path.c_str()});
     update.filemode = entry.get() == nullptr ? GIT_FILEMODE_BLOB : git_tree_entry_filemode(entry.get());
-    update.id = git::write_blob(repo_, text.value_or(""));
+    const bool is_submodule = text && update.filemode == GIT_FILEMODE_COMMIT;
+    update.id = is_submodule ? git::oid_of(*text) : git::write_blob(repo_, text.value_or(""));
     if (!text) update.action = GIT_TREE_UPDATE_REMOVE;
   }
   git_oid tree;

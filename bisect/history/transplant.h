@@ -23,7 +23,8 @@ class TreeEditor {
 
   // Takes back the hunks at these lines of the edited file. False if there are none.
   bool drop_hunks(const std::string& path, const std::set<size_t>& lines);
-  // Without a text, the file or folder is removed.
+
+  // Without a text, the file or folder is removed. A submodule's text is its commit.
   void put(const std::string& path, std::optional<std::string> text) { edited_[path] = std::move(text); }
 
   void restore(const std::string& path) { edited_.erase(path); }

@@ -19,8 +19,8 @@
 
 namespace bisect {
 
-// What the fresh builds of a finding's two sides have in common: objects, the plan of precompiled headers,
-// and a lower layer that is built from source.
+// What the fresh builds of a finding's two sides have in common: objects, and the plan of precompiled
+// headers.
 struct PairCache {
   fs::path folder;
 
@@ -50,6 +50,8 @@ struct BuildSite {
   // likely to be there.
   Words edited_nearby;
 
+  std::optional<Revision> llvm;  // for a project over an LLVM that bisect builds
+
   fs::path log;  // every step's command and output are added to it
 };
 
@@ -66,7 +68,7 @@ struct Built {
   // What to store, relative to the root. Empty if the toolchain works only where it was built.
   std::vector<fs::path> files;
   bool runs_in_checkout = false;
-  std::string partner;  // the other layer's commit, if that had to follow this revision
+  std::string partner;  // what it was built with, where that is not the same for every revision
 };
 
 // The revision is at fault, unless `lacks` says otherwise. Any other fault of the machine is a MachineError.
@@ -120,6 +122,9 @@ struct BuilderFacts {
 
   // Shell lines that give someone without bisect a like toolchain, from the top of a checkout.
   std::vector<std::string> instructions;
+
+  // Where it builds an LLVM under the project: the lines for that, from the top of LLVM's checkout.
+  std::vector<std::string> llvm_instructions;
 
   bool compiles = true;  // false when a probe costs no more than a checkout
   bool needs_checkout = true;

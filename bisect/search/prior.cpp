@@ -18,6 +18,10 @@ constexpr double share_for_trace_file = 0.35;
 constexpr double share_for_trace_function = 0.1;
 constexpr double share_for_pass = 0.15;
 
+// A bump holds many commits, and testing round it spares building the dependency for revisions in between.
+// This is beside the 1 that all other clues share.
+constexpr double weight_of_bumps = 1.5;
+
 double relevance_weight(const Clues& clues) {
   switch (clues.relevance) {
     case Relevance::none: return 1e-4;
@@ -71,6 +75,7 @@ std::vector<double> prior_from(const std::vector<Clues>& clues, double chance_go
   left -= for_files + spread(share_for_trace_function + share_for_trace_file - for_files, weight_on_stack);
   left -= spread(share_for_pass, [](const Clues& c) { return c.pass.empty() ? 0 : clue_weight(c); });
   spread(left, clue_weight);
+  spread(weight_of_bumps, [](const Clues& c) { return c.moves_pin ? 1 : 0; });
 
   for (size_t step = 1; step < clues.size(); ++step) prior[step] *= clues[step].against_releases ? 0.02 : 1;
   const double total = std::accumulate(prior.begin(), prior.end(), 0.0);
@@ -105,6 +110,7 @@ std::vector<std::string> reasons_from(const Clues& clues) {
   if (clues.gain_from_word >= 1)
     reasons.push_back(
         fmt::format("shares the word \"{}\" with the reproducer or its failure", clues.shared_word));
+  if (clues.moves_pin) reasons.emplace_back("moves the pin of a dependency");
   if (clues.in_back_end) reasons.emplace_back("changes the back end in use");
   if (clues.reverted_later) reasons.emplace_back("was reverted later");
   if (clues.changes_tests) reasons.emplace_back("changes tests");

@@ -15,6 +15,7 @@ enum class Relevance {
 
 struct Clues {
   Relevance relevance = Relevance::possible;
+  bool moves_pin = false;
   bool changes_tests = false;
   bool says_nfc = false;
   bool undone_on_route = false;   // another step on the route reverts it, or it reverts one

@@ -146,13 +146,16 @@ class CMakeBuilder : public Builder {
       built.features = {"all"};
     }
 
-    if (auto failure = context_.llvm ? context_.llvm->provide(tree, targets) : std::nullopt)
-      return {*failure, {}};
     remove_stale_programs(tree, programs, targets);
     reopen_external_projects(tree);
     tree.build_in_part(targets, {});
-    const ProcessResult result = make(tree, site, targets, log);
-    if (!result.ok()) return {tree.diagnose(result), tree.work()};
+    const auto make_own = [&](const Words& wanted) {
+      const ProcessResult result = make(tree, site, wanted, log);
+      return result.ok() ? std::nullopt : std::optional(tree.diagnose(result));
+    };
+    if (auto failure =
+            context_.llvm ? context_.llvm->make_project(tree, targets, make_own) : make_own(targets))
+      return {*failure, tree.work()};
     targets_ = targets;
 
     built.root = tree.folder();

@@ -209,6 +209,12 @@ void CMakeTree::remove_output(const fs::path& output) const {
     fs::remove(path, gone);
 }
 
+void CMakeTree::add_steps(const NinjaStatements& steps) {
+  manifest_name_ = "more.ninja";
+  write_if_changed(folder_ / manifest_name_, NinjaManifest(folder_).text_with(steps));
+  manifest_.emplace(folder_, manifest_name_);
+}
+
 void CMakeTree::build_in_part(const Words& targets, const PartialRules& rules) {
   partial_ = PartialBuild::begin(ninja_, manifest(), targets, rules);
 }

@@ -66,6 +66,9 @@ class CMakeTree {
   // The variables that the user has set, each with whether the revision's CMake code has used it. Likewise.
   [[nodiscard]] std::map<std::string, bool> users_variables() const;
 
+  // From then on the manifest has these too.
+  void add_steps(const NinjaStatements& steps);
+
   // Has all later calls of `make` build these targets' programs in part, if the site asks for that.
   void build_in_part(const Words& targets, const PartialRules& rules);
 
@@ -78,7 +81,8 @@ class CMakeTree {
   void count_towards(const CMakeTree& project, const Words& targets);
 
   // Runs Ninja. `diagnose` explains a result that is not ok.
-  ProcessResult make(const Words& targets, const std::string& manifest_name = "build.ninja");
+  ProcessResult make(const Words& targets) { return make(targets, manifest_name_); }
+  ProcessResult make(const Words& targets, const std::string& manifest_name);
   [[nodiscard]] Unbuildable diagnose(const ProcessResult& result) const;
 
   // For a failure that may be due to what earlier revisions have left.
@@ -110,6 +114,7 @@ class CMakeTree {
   Environment& environment_;
   std::shared_ptr<PartialBuild> partial_;
   std::optional<NinjaManifest> manifest_;
+  std::string manifest_name_ = "build.ninja";
   std::string plain_configuration_;
   fs::file_time_type opened_at_ = fs::file_time_type::clock::now();
   bool was_empty_ = false;

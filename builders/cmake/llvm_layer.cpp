@@ -62,8 +62,26 @@ Words LlvmLayer::cmake_arguments() const {
     throw UsageError("{} has no lib/cmake/llvm/LLVMConfig.cmake to build against.", root().string());
   Hasher description;
   for (const auto& file : list_folder(folder)) description.add(is_file(file) ? read_file(file) : "");
-  return {"-DLLVM_DIR=" + folder.string(), "-DLLVM_ROOT=" + root().string(),
-          "-DBISECT_LLVM_DESCRIPTION=" + description.hex()};
+  Words arguments{"-DLLVM_ROOT=" + root().string(), "-DBISECT_LLVM_DESCRIPTION=" + description.hex()};
+  for (const auto& [name, value] : variables()) {
+    if (name.ends_with("_DIR")) arguments.push_back("-D" + name + "=" + value);
+  }
+  return arguments;
+}
+
+Environment LlvmLayer::variables() const {
+  Environment variables{{"BISECT_LLVM", root()}};
+  for (const std::string package : {"LLVM", "MLIR", "LLD", "Clang"}) {
+    const fs::path folder = llvm_cmake_folder(root()).parent_path() / lower_case(package);
+    if (is_file(folder / (package + "Config.cmake"))) variables[package + "_DIR"] = folder;
+  }
+  return variables;
+}
+
+std::optional<Unbuildable> LlvmLayer::make_project(const CMakeTree& project, const Words& targets,
+                                                   const MakeTargets& make) {
+  if (auto failure = provide(project, targets)) return failure;
+  return make(targets);
 }
 
 std::shared_ptr<LlvmLayer> installed_llvm_layer(const fs::path& prefix) {

@@ -34,6 +34,16 @@ class LlvmLayer {
     return std::nullopt;
   }
 
+  // The same, and then it has the project make its targets. For a partial build it has the project make only
+  // the objects of its programs, and links those itself.
+  using MakeTargets = std::function<std::optional<Unbuildable>(const Words&)>;
+  virtual std::optional<Unbuildable> make_project(const CMakeTree& project, const Words& targets,
+                                                  const MakeTargets& make);
+
+  // For a build command, of which nothing is known: builds what it may want, and tells it where that is.
+  virtual std::optional<Unbuildable> provide_all() { return std::nullopt; }
+  [[nodiscard]] Environment variables() const;
+
   // What the project's link needs beyond the libraries. Valid after `provide`.
   [[nodiscard]] virtual Words link_flags() const { return {}; }
 };

@@ -4,7 +4,7 @@
 
 #include "bisect/base/files.h"
 #include "bisect/base/text.h"
-#include "bisect/history/repository.h"
+#include "bisect/history/pins.h"
 #include "bisect/model/profile.h"
 #include "bisect/model/recipe.h"
 
@@ -19,6 +19,20 @@ struct LayerOption {
       false;  // where `bad` does not build with a revision, take the commit of that revision's date
 };
 
+// A project's commit, as something to try a dependency's commits in.
+struct Host {
+  std::string commit;
+  std::vector<PinPlace> places;  // where it pins that dependency
+  std::vector<PinEdit> others;   // its other pins, where they are to be otherwise
+};
+
+// How a project pins a dependency that is searched.
+struct PinnedBy {
+  std::string project;              // its repository
+  std::array<std::string, 2> pins;  // the good one and the bad one
+  std::vector<Host> hosts;          // the first that builds is taken
+};
+
 // What the user said about building.
 struct BuildOptions {
   std::string builder;             // "" to recognise it from the repository
@@ -30,12 +44,26 @@ struct BuildOptions {
   std::string launcher;  // such as distcc
   unsigned jobs = 0;
   LayerOption layer;
+  Words dependencies;  // the folders of their clones
+
+  // For a search inside a pin: the project that has the pin, then the one that pins that, and so on.
+  std::vector<PinnedBy> pinned_by;
+  bool has_own_llvm = false;  // the project has been seen to build the LLVM that it pins; it is not stored
 
   // The user has set a CMake variable whose name matches.
   [[nodiscard]] bool user_sets(const std::string& pattern) const;
 };
 
 class LlvmLayer;
+
+// The repository from which bisect builds the LLVM under a project.
+struct LlvmSource {
+  Repository repository;
+  Revision bad_end;
+  std::optional<Revision> good_end;
+  bool is_searched = false;
+  std::string pin_file;  // the project's; "" where --layer names the commit
+};
 
 // What a builder is made from.
 struct BuilderContext {
@@ -47,6 +75,7 @@ struct BuilderContext {
   fs::path workspaces;              // for the other layer's checkout
   std::shared_ptr<LlvmLayer> llvm;  // for a project on top of a stack
   std::optional<Revision> good_end;
+  std::optional<LlvmSource> llvm_source;
 };
 
 }  // namespace bisect

@@ -62,8 +62,11 @@ fs::path take_free_folder(const Repository& origin, const fs::path& parent, std:
 
 }  // namespace
 
-Workspace::Workspace(const Repository& origin, const fs::path& parent)
-    : origin_(origin), folder_(take_free_folder(origin, parent, lock_)), checkout_(origin, folder_) {
+Workspace::Workspace(const Repository& origin, const fs::path& parent, std::vector<fs::path> lenders)
+    : origin_(origin),
+      lenders_(std::move(lenders)),
+      folder_(take_free_folder(origin, parent, lock_)),
+      checkout_(origin, folder_, lenders_) {
   builds_.drop_old();
   ScratchFolder::remove_abandoned(checkout_.scratch());
 }
@@ -105,7 +108,7 @@ void Workspace::with_side(Side& side, const std::function<void()>& work) {
   try {
     set_quick_folders_aside(folder_);
     move_entries(list_folder(side.shelf.path()), folder_);
-    if (!side.checkout) side.checkout.emplace(origin_, folder_);
+    if (!side.checkout) side.checkout.emplace(origin_, folder_, lenders_);
     side_ = &side;
     work();
   } catch (...) {

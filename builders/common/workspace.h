@@ -13,8 +13,8 @@ namespace bisect {
 
 class Workspace {
  public:
-  // Takes a folder under `parent` that no other process is using.
-  Workspace(const Repository& origin, const fs::path& parent);
+  // Takes a folder under `parent` that no other process is using. `lenders` are as for a Checkout.
+  Workspace(const Repository& origin, const fs::path& parent, std::vector<fs::path> lenders = {});
 
   // Empties those under `parent` that no process is using.
   static void drop_idle(const fs::path& parent);
@@ -60,11 +60,12 @@ class Workspace {
 
  private:
   Repository origin_;
+  std::vector<fs::path> lenders_;
   std::optional<FileLock> lock_;
   fs::path folder_;
   Checkout checkout_;
   BuildFolders builds_{folder_ / "builds"};
-  Submodules submodules_{origin_, folder_ / Checkout::shared_name / "submodules"};
+  Submodules submodules_{origin_, folder_ / Checkout::shared_name / "submodules", checkout_.objects()};
   Side* side_ = nullptr;
 };
 

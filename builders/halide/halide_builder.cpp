@@ -199,16 +199,16 @@ std::unique_ptr<Builder> make_halide_builder(const BuilderContext& context) {
     throw UsageError("the halide builder makes only libHalide. Leave out --target.");
   BuilderContext stacked = context;
   LayerOption& layer = stacked.options.layer;
-  if (layer.folder.empty()) {
+  const auto& source = context.llvm_source;
+  if (layer.folder.empty() && !source) {
     if (!is_halide(context.repository, context.bad_end))
       throw UsageError("{} is not Halide. To search LLVM under Halide, add --layer HALIDE@REV.",
                        context.repository.root().string());
     layer.folder = installed_llvm_for_halide(context);
   }
-  if (!has_commits(layer)) check_llvm_for_halide(context, layer.folder);
-  const auto searched = llvm_folder(context.repository, context.bad_end)
-                            ? std::optional(majors_of_both_ends(context))
-                            : std::nullopt;
+  if (!source) check_llvm_for_halide(context, layer.folder);
+  const bool moves = source && (source->is_searched || !source->pin_file.empty());
+  const auto searched = moves ? std::optional(majors_of_both_ends(llvm_context(context))) : std::nullopt;
   return make_stack_builder(stacked, {[searched](const BuilderContext& project) {
                                         return std::make_unique<HalideBuilder>(project, searched);
                                       },

@@ -4,6 +4,7 @@
 
 #include "bisect/base/error.h"
 #include "bisect/base/hash.h"
+#include "builders/cmake/llvm_layer.h"
 #include "builders/common/build_errors.h"
 #include "builders/common/ccache.h"
 #include "builders/common/programs_under_test.h"
@@ -25,7 +26,8 @@ void add_programs_made(Built& built, const BuildSite& site, const BuilderContext
   for (const fs::path& top : wanted.empty() ? std::vector<fs::path>{} : std::vector{site.source, site.area}) {
     walk_folder(top, [&](const fs::path& path, const struct stat& /*status*/) {
       if (!wanted.contains(path.filename()) || !is_executable(path)) return;
-      if (top == site.area || !context.repository.has_path(site.revision.tree, path.lexically_relative(top)))
+      if (top == site.area ||
+          !Repository(site.source).has_path(site.revision.tree, path.lexically_relative(top)))
         found.emplace(std::distance(path.begin(), path.end()), path);
     });
   }
@@ -74,8 +76,13 @@ class ScriptBuilder : public Builder {
   explicit ScriptBuilder(BuilderContext context) : context_(std::move(context)), command_(context_, true) {}
 
   BuildResult build(const BuildSite& site, Log& log) override {
-    const Ccache ccache(context_.ccache_folder, site);
+    if (auto failure = context_.llvm ? context_.llvm->provide_all() : std::nullopt) return {*failure, {}};
+    // The command may run ccache with settings of its own, so for a proof it reads no cache.
+    BuildSite unread = site;
+    if (unread.clean) unread.clean->may_read = false;
+    const Ccache ccache(context_.ccache_folder, unread);
     Environment environment = ccache.environment();
+    if (context_.llvm) environment.merge(context_.llvm->variables());
     environment.insert({{"BISECT_SOURCE", site.source}, {"BISECT_BUILD", site.area}});
     const ProcessResult result = command_.run(site, site.source, environment, log);
     const fs::path prefix = UserCommand::prefix(site);
@@ -98,7 +105,11 @@ class ScriptBuilder : public Builder {
     Words instructions = command_.by_hand();
     instructions.push_back(fmt::format(
         R"(export PATH="$BISECT_PREFIX/bin:$BISECT_BUILD/bin:$BISECT_BUILD:{}:$PATH")", folders_in_checkout));
-    return {.key = Hasher().add("script").add(command_.key()).add_all(compiler_variables()).hex(),
+    return {.key = Hasher()
+                       .add("script")
+                       .add(command_.key() + (context_.llvm ? context_.llvm->key() : ""))
+                       .add_all(compiler_variables())
+                       .hex(),
             .profile = Profile::script,
             .description = "with your build command",
             .instructions = instructions,

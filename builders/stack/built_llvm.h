@@ -10,18 +10,22 @@
 
 namespace bisect {
 
+// Thrown where a project that pins LLVM takes nothing from the one that is built for it.
+struct BuildsItsOwnLlvm {};
+
 class BuiltLlvm : public LlvmLayer {
  public:
   // `shares_code`: the project's builder passes `link_flags` on.
-  BuiltLlvm(const BuilderContext& context, LlvmNeeds needs, Profile profile, bool shares_code)
-      : project_(context, std::move(needs), profile, shares_code) {}
+  BuiltLlvm(BuilderContext upper, const BuilderContext& llvm, LlvmNeeds needs, bool shares_code)
+      : upper_(std::move(upper)),
+        project_(llvm, std::move(needs), llvm.options.profile.value_or(Profile::fast), shares_code) {}
 
   [[nodiscard]] const LlvmProject& project() const { return project_; }
 
   // Adds to `missing` a back end that the revision lacks.
   std::optional<Unbuildable> configure(const BuildSite& site, Log& log, std::set<std::string>& missing);
 
-  [[nodiscard]] bool has_failed() const { return has_failed_; }
+  [[nodiscard]] std::shared_ptr<Holes> holes() const { return tree_.value().holes(); }
   [[nodiscard]] BuildWork work() const { return tree_.value().work(); }
   [[nodiscard]] std::optional<BuildGraph> graph() const { return project_.graph(site_, targets_); }
 
@@ -33,16 +37,22 @@ class BuiltLlvm : public LlvmLayer {
     return tree_.value().users_variables()[name];
   }
   std::optional<Unbuildable> provide(const CMakeTree& project, const Words& targets) override;
+  std::optional<Unbuildable> make_project(const CMakeTree& project, const Words& targets,
+                                          const MakeTargets& make) override;
+  std::optional<Unbuildable> provide_all() override;
   [[nodiscard]] Words link_flags() const override;
 
  private:
+  std::optional<Unbuildable> make_with_tools(std::set<std::string> wanted);
+  std::optional<Unbuildable> make_own(const Words& targets);
+
+  BuilderContext upper_;
   LlvmProject project_;
   BuildSite site_;
   Log* log_ = nullptr;
   std::optional<CMakeTree> tree_;
   Words targets_;
   Words shared_code_;
-  bool has_failed_ = false;
 };
 
 }  // namespace bisect

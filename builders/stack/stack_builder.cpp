@@ -3,12 +3,13 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
+#include <numeric>
+
 #include "bisect/base/error.h"
 #include "bisect/base/hash.h"
-#include "bisect/history/resolve.h"
 #include "builders/common/toolchain_files.h"
-#include "builders/common/workspace.h"
 #include "builders/stack/built_llvm.h"
+#include "builders/stack/llvm_workspaces.h"
 
 namespace bisect {
 namespace {
@@ -20,40 +21,58 @@ bool is_option_for_llvm(const std::string& option) {
          RE2::PartialMatch(option, "^-D(CMAKE|LLVM|CLANG|FLANG|LLD|MLIR|POLLY|PYTHON|Python3)_");
 }
 
-// Each layer builds in the folder that it would have alone, so that runs share it whichever layer they
-// search.
+// The project builds in one folder whichever commit of the other layer is named.
 BuildSite with_key(BuildSite site, const std::string& key) {
   site.area = BuildFolders(site.area.parent_path()).area(key);
   site.notes.replace_filename(site.area.filename());
   return site;
 }
 
-// The other layer's site, with the settings of the build that it is a part of.
-BuildSite site_like(BuildSite site, const BuildSite& searched) {
-  site.clean = searched.clean;
-  site.environment = searched.environment;
-  site.remedies = searched.remedies;
-  site.log = searched.log;
-  return site;
+// What the search sees of the two builds. To the project, all of LLVM hangs on the file that pins it.
+BuildGraph graph_of_stack(BuildGraph project, BuildGraph llvm, const LlvmSource& source) {
+  if (source.is_searched) {
+    llvm.link_seconds += project.link_seconds;
+    return llvm;
+  }
+  if (source.pin_file.empty()) return project;
+  for (BuildGraph::Unit& unit : llvm.units) project.units.push_back({"llvm/" + unit.output, unit.seconds});
+  auto& users = project.users[source.pin_file];
+  users.resize(project.units.size());
+  std::iota(users.begin(), users.end(), 0);
+  project.more_seconds_when_clean += llvm.more_seconds_when_clean;
+  return project;
 }
+
+// Only LLVM's part has holes.
+class StackHoles : public Holes {
+ public:
+  StackHoles(std::shared_ptr<Holes> llvm, BuildWork project_work,
+             std::function<BuildGraph(BuildGraph)> with_project)
+      : llvm_(std::move(llvm)), project_work_(project_work), with_project_(std::move(with_project)) {}
+
+  std::optional<Unbuildable> fill() override { return llvm_->fill(); }
+  [[nodiscard]] BuildWork work() const override { return llvm_->work() + project_work_; }
+  [[nodiscard]] BuildGraph graph() const override { return with_project_(llvm_->graph()); }
+
+ private:
+  std::shared_ptr<Holes> llvm_;
+  BuildWork project_work_;
+  std::function<BuildGraph(BuildGraph)> with_project_;
+};
 
 class StackBuilder : public Builder {
  public:
-  StackBuilder(const BuilderContext& context, UpperLayer kind)
-      : context_(context),
-        kind_(std::move(kind)),
-        searches_llvm_(llvm_folder(context.repository, context.bad_end).has_value()) {
-    BuilderContext project = layer_context(false);
-    const LayerOption& layer = context.options.layer;
-    if (has_commits(layer)) {
-      const BuilderContext llvm = layer_context(true);
+  StackBuilder(const BuilderContext& context, UpperLayer kind) : context_(context), kind_(std::move(kind)) {
+    BuilderContext project = context;
+    if (context.llvm_source) {
+      const BuilderContext llvm = llvm_context(context);
       LlvmNeeds needs =
           work_out_llvm_needs(context.needs, llvm_tools_at(llvm.repository, llvm.bad_end, context.needs));
       kind_.add_needs(project, llvm, needs);
-      built_ = std::make_shared<BuiltLlvm>(llvm, needs, context.options.profile.value_or(Profile::fast),
-                                           kind_.takes_link_flags);
+      lower_.emplace(source(), context.workspaces);
+      built_ = std::make_shared<BuiltLlvm>(context, llvm, needs, kind_.takes_link_flags);
     }
-    llvm_ = project.llvm = built_ ? built_ : installed_llvm_layer(layer.folder);
+    llvm_ = project.llvm = built_ ? built_ : installed_llvm_layer(context.options.layer.folder);
     for (const auto& [name, tool] : work_out_llvm_needs(context.needs, well_known_llvm_tools()).tools) {
       llvm_tools_.insert(name);
       std::erase_if(project.needs.programs,
@@ -74,120 +93,65 @@ class StackBuilder : public Builder {
   }
 
   [[nodiscard]] std::optional<BuildGraph> graph(const BuildSite& /*site*/) const override {
-    if (!searches_llvm_) return upper_->graph(upper_site_);
-    auto graph = built_->graph();
-    if (graph) graph->link_seconds += upper_->graph(upper_site_).value_or(BuildGraph{}).link_seconds;
-    return graph;
+    auto project = upper_->graph(upper_site_);
+    const auto llvm = built_ ? built_->graph() : std::nullopt;
+    if (!llvm || (!project && !source().is_searched)) return project;
+    return graph_of_stack(project.value_or(BuildGraph{}), *llvm, source());
   }
 
   BuildResult build(const BuildSite& site, Log& log) override {
-    const LayerOption& layer = context_.options.layer;
-    BuildResult result = build_pair(site, layer.bad, log);
-    if (!layer.by_date || !built_ || built_->has_failed() || std::holds_alternative<Built>(result.product))
-      return result;
-    const std::string partner = main_line_at(Repository(layer.folder), site.revision.time).id;
-    if (partner == layer.bad) return result;
-    const BuildWork before = result.work;
-    if (site.clean) remove_tree(upper_site_.area);
-    result = build_pair(site, partner, log);
-    result.work = result.work + before;
-    if (auto* built = std::get_if<Built>(&result.product)) built->partner = partner;
+    upper_site_ = with_key(site, upper_->facts().key);
+    if (!built_) return build_upper(log);
+    upper_site_.partial.reset();
+    const auto lower = lower_.value().open(site, built_->project().key());
+    Built lacking;
+    if (auto failure = built_->configure(lower.site, log, lacking.missing))
+      return {.product = *failure, .used_other_folders = !lower.was_empty};
+    if (!lacking.missing.empty()) return {lacking, {}};
+    BuildResult result = build_upper(log);
+    if (auto holes = built_->holes()) {
+      result.holes = std::make_shared<StackHoles>(std::move(holes), result.work, [this](BuildGraph llvm) {
+        return graph_of_stack(upper_->graph(upper_site_).value_or(BuildGraph{}), std::move(llvm), source());
+      });
+    }
+    result.work = result.work + built_->work();
+    result.used_other_folders = !lower.was_empty;
+    lower_->note(lower, built_->work());
     return result;
   }
 
  private:
+  [[nodiscard]] const LlvmSource& source() const { return context_.llvm_source.value(); }
+
   [[nodiscard]] BuilderFacts gather_facts() const override {
     const LayerOption& layer = context_.options.layer;
     BuilderFacts facts = upper_->facts();
     facts.key =
         Hasher().add(facts.key).add(layer.bad).add(layer.by_date ? "by date" : "").add_all(llvm_tools_).hex();
-    facts.instructions = instructions();
-    // Most of the work is then the layer below, which the project needs whole.
-    if (!llvm_->is_installed()) facts.partial_builds = PartialBuilds::none;
-    const std::string fixed = built_ ? " at " + short_id(layer.bad) : "";
-    if (searches_llvm_) {
-      facts.description += fmt::format("{}, over {}", fixed, llvm_->description());
-      facts.favoured_folders = built_->project().favoured_folders();
-    } else {
-      facts.description += fmt::format(", over {}{}", llvm_->description(), fixed);
+    facts.description += fmt::format(
+        "{}, over {}", built_ && source().is_searched ? " at " + short_id(context_.bad_end.id) : "",
+        llvm_->description());
+    if (!built_) {
+      facts.instructions.insert(facts.instructions.begin(), llvm_by_hand(shell_quote(layer.folder)));
+      return facts;
     }
+    const bool is_fixed = !source().is_searched && source().pin_file.empty();
+    if (is_fixed) facts.description += " at " + short_id(layer.bad);
+    if (source().is_searched) facts.favoured_folders = built_->project().favoured_folders();
+    // A fixed LLVM is built only once, and one that the recipe runs itself is copied before its holes are
+    // met.
+    if (is_fixed || !llvm_tools_.empty()) facts.partial_builds = PartialBuilds::none;
+    Words configure = built_->project().plain_configuration(source().repository, source().bad_end);
+    append(configure, kind_.llvm_options_by_hand);
+    facts.llvm_instructions = {shell_join(configure), "ninja -C build", llvm_by_hand(R"("$PWD/build")")};
     return facts;
   }
 
-  [[nodiscard]] Words instructions() const {
-    const LayerOption& layer = context_.options.layer;
-    const std::string enter_other =
-        fmt::format("git clone -q --no-checkout {} layer && cd layer && git checkout -q {}",
-                    shell_quote(layer.folder), layer.bad);
-    Words lines{"export LLVM_ROOT=" + shell_quote(layer.folder)};
-    if (built_) {
-      const BuilderContext llvm = layer_context(true);
-      Words configure = built_->project().plain_configuration(llvm.repository, llvm.bad_end);
-      append(configure, kind_.llvm_options_by_hand);
-      lines = {shell_join(configure), "ninja -C build", R"(export LLVM_ROOT="$PWD/build")"};
-      append(lines, {searches_llvm_ ? enter_other : "cd .."});
-      if (!searches_llvm_) lines.insert(lines.begin(), enter_other);
-    }
-    append(lines, upper_->facts().instructions);
-    return lines;
+  static std::string llvm_by_hand(const std::string& root) {
+    return fmt::format("export LLVM_ROOT={0} MLIR_ROOT={0} LLD_ROOT={0} BISECT_LLVM={0}", root);
   }
 
-  [[nodiscard]] BuilderContext layer_context(bool for_llvm) const {
-    BuilderContext context = context_;
-    if (for_llvm) std::erase_if(context.options.cmake_options, std::not_fn(is_option_for_llvm));
-    if (for_llvm == searches_llvm_) return context;
-    context.repository = Repository(context.options.layer.folder);
-    context.bad_end = context.repository.commit(context.options.layer.bad);
-    context.good_end.reset();
-    return context;
-  }
-
-  // Where the workspace of the layer that is not searched lies. In a fresh build, a project above a moving
-  // LLVM is a part of its side. An LLVM below is the same for both sides, so the first builds it for the
-  // pair.
-  [[nodiscard]] fs::path parent_for_other_layer(const BuildSite& searched, const std::string& commit) const {
-    if (!searched.clean) return context_.workspaces;
-    const fs::path owner = searches_llvm_ ? searched.source.parent_path() : searched.clean->folder;
-    fs::path parent = owner / "layer" / short_id(commit);
-    if (!searched.clean->may_read) remove_tree(parent);
-    return parent;
-  }
-
-  BuildResult build_pair(const BuildSite& site, const std::string& other_commit, Log& log) {
-    const std::string& upper_key = upper_->facts().key;
-    if (!built_) return build_upper(with_key(site, upper_key), log);
-
-    const Repository repository(context_.options.layer.folder);
-    std::optional<Workspace> fresh;
-    std::optional<Workspace>& other = site.clean ? fresh : other_;
-    if (!other) other.emplace(repository, parent_for_other_layer(site, other_commit));
-    const bool was_empty = other->is_empty();
-    const Revision revision = repository.commit(other_commit);
-    other->check_out(revision);
-    // Both sides of a proof must get the same layer, and its build is not watched, so it is checked out
-    // whole.
-    for (const auto& left_out = other->checkout().left_out(); !left_out.empty();) {
-      const Submodule submodule = left_out.front();
-      if (!other->add(submodule)) throw MachineError("{}", other->submodules().complaint_about(submodule));
-    }
-    const auto site_of = [&](bool is_searched, const std::string& key) {
-      if (is_searched) return with_key(site, key);
-      return site_like(other->site_for(revision, key), site);
-    };
-
-    Built lacking;
-    if (auto failure =
-            built_->configure(site_of(searches_llvm_, built_->project().key()), log, lacking.missing))
-      return {.product = *failure, .used_other_folders = !was_empty};
-    if (!lacking.missing.empty()) return {lacking, {}};
-    BuildResult result = build_upper(site_of(!searches_llvm_, upper_key), log);
-    result.work = result.work + built_->work();
-    result.used_other_folders = !was_empty;
-    return result;
-  }
-
-  BuildResult build_upper(BuildSite site, Log& log) {
-    upper_site_ = std::move(site);
+  BuildResult build_upper(Log& log) {
     BuildResult result = upper_->build(upper_site_, log);
     if (auto* built = std::get_if<Built>(&result.product); built != nullptr && built->missing.empty())
       add_llvm_tools(*built);
@@ -220,16 +184,24 @@ class StackBuilder : public Builder {
 
   BuilderContext context_;
   UpperLayer kind_;
-  bool searches_llvm_;
   std::shared_ptr<BuiltLlvm> built_;  // null over an installed LLVM
   std::shared_ptr<LlvmLayer> llvm_;
   std::set<std::string> llvm_tools_;  // those that the recipe runs
   std::unique_ptr<Builder> upper_;
-  std::optional<Workspace> other_;  // for quick builds
+  std::optional<LlvmWorkspaces> lower_;
   BuildSite upper_site_;
 };
 
 }  // namespace
+
+BuilderContext llvm_context(const BuilderContext& project) {
+  BuilderContext context = project;
+  const LlvmSource& source = project.llvm_source.value();
+  std::tie(context.repository, context.bad_end, context.good_end) =
+      std::tie(source.repository, source.bad_end, source.good_end);
+  std::erase_if(context.options.cmake_options, std::not_fn(is_option_for_llvm));
+  return context;
+}
 
 std::unique_ptr<Builder> make_stack_builder(const BuilderContext& context, const UpperLayer& upper) {
   if (context.options.user_sets("LLVM_(DIR|ROOT)"))

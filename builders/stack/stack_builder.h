@@ -1,4 +1,4 @@
-// A project over LLVM. Either is the repository that is searched; the other stays at one revision.
+// A project over an LLVM that is installed, or that is built at the commit which each site names.
 #pragma once
 
 #include <functional>
@@ -18,6 +18,9 @@ struct UpperLayer {
 };
 
 std::unique_ptr<Builder> make_stack_builder(const BuilderContext& context, const UpperLayer& upper);
+
+// For a context that has an `llvm_source`: the same, with LLVM as its repository.
+BuilderContext llvm_context(const BuilderContext& project);
 
 // From what follows --layer. Throws UsageError.
 LayerOption read_layer_option(const std::string& typed, const Repository& searched, const Revision& bad_end);

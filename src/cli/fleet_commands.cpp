@@ -61,9 +61,10 @@ int propose(FleetArguments& arguments, const Words& command) {
     if (!is_new && !request.on_fleet)
       throw UsageError("that run is not on a fleet. Start one with `bisect next` and the options of `run`.");
     if (request.repository.empty() || !request.recipes.at(0).metric.empty() ||
-        request.build.layer.good != request.build.layer.bad)
+        request.build.layer.good != request.build.layer.bad || !request.build.dependencies.empty())
       throw UsageError(
-          "a fleet searches the commits of one repository for a failure: no --metric, and no range in "
+          "a fleet searches the commits of one repository for a failure: no --metric, no --dependency, and "
+          "no range in "
           "--layer.");
     request.on_fleet = true;
     return request;

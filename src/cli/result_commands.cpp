@@ -164,6 +164,9 @@ int verify_report(const ResultArguments& arguments) {
     summary += printable(fmt::format(
         "{} {} is the {}. {}\n", objection.empty() ? "Confirmed:" : "It could not be confirmed that",
         short_id(claim.finding.at("revision")), claim.finding.at("kind").get<std::string>(), objection));
+    for (const Report* inside :
+         objection.empty() ? named_inside(claim.finding) : std::vector<const Report*>{})
+      summary += printable(fmt::format("Confirmed inside it: {}.\n", short_id(inside->at("revision"))));
     if (objection.empty()) continue;
     ending.report.update(
         {{"outcome", "not-reproduced"}, {"message", objection}, {"findings", Report::array()}});

@@ -142,6 +142,8 @@ void add_build_options(CLI::App& command, RunArguments& arguments) {
   add_value(command, "--builder NAME", build.builder,
             fmt::format("{} (default: recognised from the repository)", fmt::join(builder_names(), ", ")));
   add_value(command, "--build-command COMMAND", build.command, "For the script and prebuilt builders");
+  add_value(command, "--dependency DIR", build.dependencies,
+            "A clone of something that the repository pins; the search goes on inside a bump of it");
   add_value(command, "--layer PREFIX|DIR@REV|DIR@GOOD..BAD", arguments.sources.layer,
             "The stack's other layer: an installed LLVM, or a repository with its revision");
   command

@@ -6,6 +6,7 @@
 
 #include "bisect/base/interrupt.h"
 #include "bisect/history/hunks.h"
+#include "bisect/history/pins.h"
 #include "bisect/history/reverts.h"
 #include "bisect/history/tree_diff.h"
 #include "bisect/model/file_kinds.h"
@@ -132,6 +133,15 @@ class ClueReader {
     return facts;
   }
 
+  // A build script changes for many reasons, and a pin's own file for hardly any other.
+  [[nodiscard]] bool moves_pin(const std::array<std::string, 2>& trees) const {
+    return std::any_of(sources_.pin_files.begin(), sources_.pin_files.end(), [&](const std::string& file) {
+      const Words only{file};
+      return changes_any(sources_.repository.handle(), trees[0], trees[1], {file}) &&
+             (!is_build_script(file) || !moved_pins(sources_.repository, trees, {}, &only).empty());
+    });
+  }
+
   void read_step(size_t step) {
     static const RE2 nfc(R"(\bNFCI?\b|(?i:no functional(ity)? changes?))", RE2::Latin1);
     const auto enter = [&](const std::string& folder) {
@@ -159,6 +169,8 @@ class ClueReader {
       if (facts.number) found_.costs.step_files[step].push_back(*facts.number);
       if (!facts.is_movable) movable.best_fit = Fit::narrow;
     }
+    clues.moves_pin = moves_pin({route_.revisions[step - 1].tree, route_.revisions[step].tree});
+    if (clues.moves_pin) clues.relevance = Relevance::certain;
     if (clues.relevance < Relevance::possible) movable.files.clear();
     // Folders of tests are large, so they are opened only for a commit that may matter.
     if (clues.relevance >= Relevance::possible && !words_.empty())

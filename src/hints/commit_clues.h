@@ -16,6 +16,7 @@ struct ClueSources {
   std::optional<Failure> failure;
   FunctionCoverage coverage;
   Words favoured_folders;
+  Words pin_files;
   std::vector<Revision> later;  // commits beyond the route, for their reverts
   Needs reproducer;
   std::set<std::string> names;  // of the instructions and the like that the failure turns on

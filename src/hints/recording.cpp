@@ -6,7 +6,7 @@ namespace bisect {
 
 BISECT_STORED(Clues, relevance, changes_tests, says_nfc, undone_on_route, reverted_later, in_back_end,
               against_releases, trace_file, trace_function, trace_depth, pass, shared_word, gain_from_word,
-              named_code, gain_from_name, functions_run, functions_idle, edits_beyond_functions)
+              named_code, gain_from_name, functions_run, functions_idle, edits_beyond_functions, moves_pin)
 BISECT_STORED(CostModel, unit_seconds, file_users, step_files, build_overhead, test_seconds,
               more_seconds_when_clean)
 BISECT_STORED(Move, files, fit, along, more_seconds)

@@ -187,13 +187,15 @@ Observation LocalRunner::run_tree(const ProbeOrder& order, bool is_transplant) {
   return seen;
 }
 
-// A revision that cannot be tested is looked at again with what the user carries.
+// A revision that cannot be tested is looked at again with its next partner, or with what the user carries.
 std::optional<Observation> LocalRunner::with_carries(
     const Revision& revision, const std::function<std::optional<Observation>(const Revision&)>& look) {
   auto plain = look(revision);
-  const bool is_stuck =
-      plain && (plain->runs.empty() || judge(plain->runs[0], {}).verdict == Verdict::untestable);
-  const Altered altered = is_stuck ? toolchains_.with_carries(revision) : Altered{};
+  const auto is_stuck = [&] {
+    return plain && (plain->runs.empty() || judge(plain->runs[0], {}).verdict == Verdict::untestable);
+  };
+  while (is_stuck() && toolchains_.turn_to_next_partner(revision)) plain = look(revision);
+  const Altered altered = is_stuck() ? toolchains_.with_carries(revision) : Altered{};
   if (altered.carried.empty()) return plain;
   Revision changed = revision;
   changed.tree = altered.tree;

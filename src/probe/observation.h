@@ -15,7 +15,7 @@ struct Observation {
   std::string fingerprint;
   std::string toolchain;     // revisions for which it is equal share their first run
   Words carried;             // what had to be added to its tree
-  std::string partner;       // the other layer's commit, if that had to follow this one
+  std::string partner;       // as in Built
   std::optional<Mark> mark;  // overrules the rest
 
   bool is_side = false;          // it was built as for a proof, and so are its repeats

@@ -67,6 +67,7 @@ class ProbeRunner : public Trials {
 
   TimeLimits limits;
   Trust trust = Trust::everything;
+  bool failure_is_proven = false;  // by the proof of a bump, for the search inside it
 };
 
 }  // namespace bisect

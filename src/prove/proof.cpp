@@ -8,7 +8,7 @@ namespace {
 std::optional<Objection> objection_in(const Trial& trial, const Claim& claim) {
   for (const SideRuns& side : trial.sides) {
     if (!side.unbuildable && side.partner != trial.sides[0].partner)
-      return Objection{"Its sides were built over different revisions of the other layer.", trial};
+      return Objection{"Its sides could not be built with the same project, layer and patches.", trial};
   }
   if (claim.metric) {
     const auto& measured = trial.comparison;

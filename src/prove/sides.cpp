@@ -93,12 +93,14 @@ std::optional<Sides::Made> Sides::from_archive(const std::vector<Revision>& revi
   return std::nullopt;
 }
 
-// Null if the revision must begin one of its own. What the user's commands compile cannot be checked.
+// Null if the revision must begin one of its own. What the user's commands compile cannot be checked, so
+// only an LLVM under them is shared.
 std::shared_ptr<Sides::Cache> Sides::cache_to_read(const Revision& revision, const Remedies& remedies,
                                                    const std::set<std::string>& asked,
                                                    Company company) const {
   const BuilderFacts& builder = builds_->builder().facts();
-  if (!may_share_ || !builder.compiles || builder.runs_user_commands) return nullptr;
+  if (!may_share_ || !builder.compiles || (builder.runs_user_commands && builder.llvm_instructions.empty()))
+    return nullptr;
   for (const Kept& side : kept_) {
     const Cache& cache = *side.cache;
     if (cache.remedies != remedies || (asked.size() > 1 && !asked.contains(cache.source))) continue;
@@ -144,7 +146,7 @@ Sides::Kept Sides::build(const Revision& revision, const Remedies& remedies, std
       if (!is_in_checkout && built != nullptr && built->files.empty()) return maker.run_near_checkout(test);
       if (!is_in_checkout) return test({});
       // A script's edits must not reach its next run. Those of the user's build command belong to the side.
-      if (maker.builder().facts().profile != Profile::script) maker.check_out(fresh->made.site.revision);
+      if (maker.builder().facts().profile != Profile::script) maker.check_out(fresh->made.revision);
       maker.run_in_checkout(test);
     });
   };

@@ -70,8 +70,10 @@ void add_log(Document& document, Line heading, const char* language, const std::
 Document all_reproduce_sections(const Report& report, const Room& room) {
   const FindingContext context{report, room};
   Document sections;
-  for (const auto& finding : field(report, "findings")) {
-    for (auto& section : reproduce_sections(finding, context)) sections.push_back(std::move(section));
+  for (const auto& outermost : field(report, "findings")) {
+    for (const auto& [finding, its] : shown_findings(outermost, report, room)) {
+      for (auto& section : reproduce_sections(*finding, its)) sections.push_back(std::move(section));
+    }
   }
   for (const auto& recipe : field(report, "recipes")) {
     if (has_findings(report, recipe)) continue;
@@ -121,8 +123,10 @@ Document answer_sections(const Report& report, const Room& room) {
   const Report& recipes = field(report, "recipes");
   Document document;
   if (outcome == "error") document.push_back(unfinished_section(report, room));
-  for (const auto& finding : field(report, "findings"))
-    document.push_back(finding_section(finding, {report, room}));
+  for (const auto& outermost : field(report, "findings")) {
+    for (const auto& [finding, context] : shown_findings(outermost, report, room))
+      document.push_back(finding_section(*finding, context));
+  }
   if (outcome == "interrupted") document.push_back(unfinished_section(report, room));
   // `verify` and tracking give a reason of their own for having no finding.
   if (const std::string message = text_of(report, "message");

@@ -25,6 +25,8 @@ struct FindingContext {
   Room room;
   std::string project_url = text_of(report, "project_url");  // of the repository that has the commits
   std::string anchor_prefix;
+  std::string dependency;              // the name of that repository, unless it is the run's own
+  bool is_turned = false;              // the pin has gone back past the commit, or has dropped it
   Words checkout = work_tree_lines();  // they enter the folder in which the build starts
 
   [[nodiscard]] Phrase commit(const std::string& revision) const {
@@ -34,6 +36,10 @@ struct FindingContext {
 
 // `candidates` is a finding's list of them.
 std::string finding_anchor(const Report& candidates);
+
+// The finding, and those inside it that have candidates, each with its context.
+std::vector<std::pair<const Report*, FindingContext>> shown_findings(const Report& finding,
+                                                                     const Report& report, const Room& room);
 
 Section finding_section(const Report& finding, const FindingContext& context);
 

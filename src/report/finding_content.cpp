@@ -24,6 +24,7 @@ Line finding_heading(const Report& finding, const FindingContext& context) {
                          ? (is_fix(finding) ? "Probably fixed by " : "Probably caused by ")
                      : is_fix(finding) ? "Fixed by "
                                        : "Caused by ";
+  if (!context.dependency.empty()) verb = context.is_turned ? "the loss of " : "";
   if (const std::string id = text_of(finding, "revision"); !id.empty()) return {verb, context.commit(id)};
   if (field(finding, "in_two_steps") == true) return {verb, "two revisions in turn"};
   if (field(finding, "candidates").size() == 1) return {verb, "a revision that could not be proven"};
@@ -132,6 +133,17 @@ Line confirmation_line(const Report& confirmation) {
               : Line{"it is ", side("revision"), ", and the revision before it is ", side("previous")});
 }
 
+void add_pin_facts(Facts& facts, const Report& inside) {
+  if (inside.is_null()) return;
+  const auto pin = [&](const char* side) {
+    return commit_phrase(text_of(inside, "project_url"), text_of(field(inside, "range"), side));
+  };
+  Line line{as_code(text_of(inside, "pin")), " has ",    pin("good"),
+            " on the good side, and ",       pin("bad"), " on the bad."};
+  if (field(inside, "candidates").empty()) line = line + Line{" ", text_of(inside, "explanation")};
+  facts.add("Pin", line);
+}
+
 void add_history_facts(Facts& facts, const Report& finding, const FindingContext& context) {
   if (const Report& lead = field(finding, "lead"); !lead.is_null()) {
     const std::string carried = joined(field(lead, "carried"));
@@ -233,19 +245,39 @@ void add_explained_facts(Facts& facts, const Report& holder) {
   }
 }
 
+std::vector<std::pair<const Report*, FindingContext>> shown_findings(const Report& finding,
+                                                                     const Report& report, const Room& room) {
+  std::vector<std::pair<const Report*, FindingContext>> shown{{&finding, {report, room}}};
+  for (const Report* inside : with_those_inside(finding)) {
+    if (inside == &finding || field(*inside, "candidates").empty()) continue;
+    const std::string url = text_of(*inside, "project_url");
+    const std::string place = url.empty() ? text_of(*inside, "repository") : url;
+    const FindingContext context{.report = report,
+                                 .room = room,
+                                 .project_url = url,
+                                 .anchor_prefix = finding_anchor(finding.at("candidates")) + "-",
+                                 .dependency = place.substr(place.rfind('/') + 1),
+                                 .is_turned = is_fix(*inside) != is_fix(finding)};
+    shown.emplace_back(inside, context);
+  }
+  return shown;
+}
+
 Section finding_section(const Report& finding, const FindingContext& context) {
   const Room& room = context.room;
   Facts facts;
   add_commit_facts(facts, finding, context);
   size_t recipes = 0;
   for (const auto& recipe : field(context.report, "recipes")) {
-    if (is_finding_of(finding, recipe) && ++recipes <= room.items) add_failure_facts(facts, recipe);
+    if (context.dependency.empty() && is_finding_of(finding, recipe) && ++recipes <= room.items)
+      add_failure_facts(facts, recipe);
   }
   if (recipes > room.items) facts.add("Test", {ours(fmt::format("and {} more", recipes - room.items))});
   facts.add("Effect", effect_line(field(finding, "effect")));
   add_certainty_facts(facts, finding, context);
   if (!field(finding, "commit").is_null() && !finding.contains("is_lead"))
     facts.add(is_fix(finding) ? "Backport" : "Revert", {cure_words(finding)});
+  add_pin_facts(facts, field(finding, "inside"));
   add_history_facts(facts, finding, context);
   add_explained_facts(facts, finding);
   if (has(Words{"fast", "optimised", "release"}, text_of(finding, "profile")))
@@ -254,7 +286,8 @@ Section finding_section(const Report& finding, const FindingContext& context) {
   facts.add("Compared", confirmation_line(field(finding, "confirmation")));
 
   const bool is_sure = field(finding, "verified") == true || field(finding, "steps_verified") == true;
-  Section section{finding_heading(finding, context),
+  const Line place = context.dependency.empty() ? Line{} : Line{"Inside it, in ", context.dependency, ": "};
+  Section section{place + finding_heading(finding, context),
                   {facts},
                   !is_sure          ? Tone::doubtful
                   : is_fix(finding) ? Tone::good

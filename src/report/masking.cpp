@@ -91,7 +91,9 @@ Report for_publishing(Report report, BuildCommand command) {
   leave_out_of_failure(report);  // of a suite's tip
   if (!has(Words{"script", "prebuilt"}, text_of(field(report, "build"), "builder"))) return report;
   leave_out_of_build(report);
-  for (Report& finding : report["findings"]) leave_out_of_build(finding);
+  for (Report& outermost : report["findings"]) {
+    for (Report* finding : with_those_inside(outermost)) leave_out_of_build(*finding);
+  }
   for (Report& probe : report["probes"]) leave_out_of_failure(probe);
   return report;
 }

@@ -92,7 +92,8 @@ Report finding_report(const FindingRecord& record, const std::string& metric, co
   if (record.effect) report["effect"] = effect_report(*record.effect, metric);
   add_explained(report, record.explained);
   report["profile"] = profile_report(record.profile ? record.profile : summary.profile);
-  report["build"] = {{"instructions", record.profile ? record.instructions : summary.instructions}};
+  report["build"] = {
+      {"instructions", record.profile || record.pin ? record.instructions : summary.instructions}};
   if (!record.remedies.empty()) report["build"]["remedies"] = record.remedies;
   if (record.confirmation) report["confirmation"] = confirmation_report(*record.confirmation, metric);
   for (const auto& earlier : record.superseded) {
@@ -108,6 +109,15 @@ Report finding_report(const FindingRecord& record, const std::string& metric, co
   if (!record.subjects.empty()) report["subjects"] = record.subjects;
   if (record.is_lead) report["is_lead"] = true;
   if (record.was_hidden) report["hidden"] = true;
+  if (const auto& pin = record.pin) {
+    report["repository"] = or_null(pin->repository);
+    report["project_url"] = or_null(pin->project_url);
+    report["pin"] = pin->file;
+    report["range"] = {{"good", pin->good}, {"bad", pin->bad}};
+    report["run"] = pin->run == 0 ? Report() : Report(pin->run);
+  }
+  for (const FindingRecord& inside : record.inside)
+    report["inside"] = finding_report(inside, metric, summary);
   report["recipes"] = Report::array();
   return report;
 }
@@ -126,10 +136,12 @@ Report findings_report(const RunSummary& summary) {
                             report["verified"],
                             report["profile"],
                             record.confirmation && record.confirmation->holds,
-                            record.is_lead};
+                            record.is_lead,
+                            with_those_inside(report).back()->at("candidates")};
       const auto [entry, is_new] = entries.emplace(report_json(identity), findings.size());
       if (is_new) findings.emplace_back(record.age_rank, report);
-      findings[entry->second].second["recipes"].push_back(recipe.name);
+      for (Report* found : with_those_inside(findings[entry->second].second))
+        (*found)["recipes"].push_back(recipe.name);
     }
   }
   std::ranges::stable_sort(findings, [](const auto& a, const auto& b) { return a.first < b.first; });

@@ -47,4 +47,12 @@ bool is_utf8(const std::string& bytes);
 // "report.schema.json" -> the JSON Schema.
 const std::map<std::string, std::string>& schema_files();
 
+// A finding, then the one inside it, and so on.
+template <typename Json>
+std::vector<Json*> with_those_inside(Json& finding) {
+  std::vector<Json*> all{&finding};
+  while (field(*all.back(), "inside").is_object()) all.push_back(&all.back()->at("inside"));
+  return all;
+}
+
 }  // namespace bisect

@@ -237,8 +237,9 @@ Section reproduce_section(const Report& finding, const Report& recipe, const Two
 
   Line intro{"Paste this into a shell"};
   if (!writer.is_release()) {
-    intro = intro + Line{", in a clone of the repository. It runs the test on ",
-                         context.commit(sides.failing), ", in a new work tree."};
+    intro = intro + Line{", in a clone of ",
+                         context.dependency.empty() ? ours("the repository") : Phrase(context.dependency),
+                         ". It runs the test on ", context.commit(sides.failing), ", in a new work tree."};
   } else if (writer.knows_folders()) {
     intro = intro + Line{". It runs the test on release ", as_code(sides.failing),
                          "; if yours is elsewhere, give ", as_code("rev"), " the folder of its programs."};

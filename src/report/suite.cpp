@@ -13,7 +13,16 @@ const char* state_name(const Regression& regression) {
 }
 
 Report boundary_report(const Boundary& boundary, bool is_due) {
-  return {{"subject", or_null(boundary.subject)},
+  Report inside = Report::array();
+  for (const InnerCommit& commit : boundary.inside) {
+    inside.push_back({{"repository", commit.repository},
+                      {"project_url", or_null(commit.project_url)},
+                      {"revision", commit.revision},
+                      {"subject", commit.subject},
+                      {"author", commit.author}});
+  }
+  return {{"inside", inside},
+          {"subject", or_null(boundary.subject)},
           {"author", or_null(boundary.author)},
           {"date", time_report(boundary.time)},
           {"candidates", boundary.candidates},

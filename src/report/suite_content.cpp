@@ -148,6 +148,14 @@ Line boundary_line(const Report& suite, const Report& holder, const std::string&
         line +
         Line{commit_in(suite, id), " ", text_of(details, "subject"), author.empty() ? "" : ", by ", author} +
         on_day(details, "date");
+    for (const auto& inside : field(details, "inside")) {
+      line = line + Line{"; inside it, ",
+                         commit_phrase(text_of(inside, "project_url"), text_of(inside, "revision")),
+                         " ",
+                         text_of(inside, "subject"),
+                         ", by ",
+                         text_of(inside, "author")};
+    }
   } else if (is_fix && field(holder, "state") == "closed") {
     line = {"Closed by hand, without a fix"};
   } else if (candidates.empty()) {

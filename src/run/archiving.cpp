@@ -53,7 +53,7 @@ bool add_to_archive(RunContext& run, const Revision& revision, const ArchiveTarg
   listing.fingerprint = kept->toolchain.fingerprint;
   run.recorder.show({.what = "compressing"});
   Words instructions;
-  if (target.gets_build_commands) instructions = masked(facts.instructions);
+  if (target.gets_build_commands) instructions = masked(toolchains.maker().instructions(revision));
   say("added to the archive, " + format_size(archive.add(listing, instructions, kept->built)));
   return true;
 }

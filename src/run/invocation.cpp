@@ -5,6 +5,7 @@
 #include "src/run/check.h"
 #include "src/run/explaining.h"
 #include "src/run/helpers.h"
+#include "src/run/inside.h"
 #include "src/run/layers.h"
 #include "src/run/recipe_search.h"
 
@@ -18,7 +19,6 @@ void run_recipes(RunContext& run) {
   for (const auto& note : run.request.notes) recorder.note(note);
   const size_t count = run.request.recipes.size();
   if (run.builder() != nullptr) recorder.say("Build: " + run.builder()->facts().description + ".");
-  RunOutcome worst = RunOutcome::found;  // the enumeration is in that order
   for (size_t recipe = 0; recipe < count; ++recipe) {
     recorder.summary().progress = {.recipe = recipe};
     if (count > 1)
@@ -33,10 +33,13 @@ void run_recipes(RunContext& run) {
       search_recipe(run, recipe);
       if (run.request.explain) explain_findings(run, recipe);
     }
-    worst = std::max(worst, run.record(recipe).outcome);
   }
   rank_findings(run.line(), recorder.summary().recipes);
-  recorder.summary().outcome = worst;
+}
+
+// The enumeration is in that order.
+RunOutcome worst_outcome(const std::vector<RecipeRecord>& recipes) {
+  return std::ranges::max(recipes, {}, &RecipeRecord::outcome).outcome;
 }
 
 // The answer of a run that had finished is not given up for that.
@@ -73,11 +76,21 @@ void carry_out_run(const Request& request, std::int64_t run, Invocation invocati
         return context;
       };
       const bool both_moved = whole.build.layer.good != whole.build.layer.bad && whole.task == Task::search;
-      if (both_moved && !invocation.dry_run) {
-        run_recipes(*make_context(with_one_moving_layer(whole, make_context, recorder)));
+      const Request exact =
+          both_moved && !invocation.dry_run ? with_one_moving_layer(whole, make_context, recorder) : whole;
+      // Proving a bump again could take two whole builds of the dependency.
+      if (!both_moved && !invocation.fresh && was_following_pins(before.summary, exact) &&
+          store.marks(run).empty()) {
+        recorder.take_up(before.summary);
       } else {
-        run_recipes(*make_context(whole));
+        run_recipes(*make_context(exact));
       }
+      recorder.summary().outcome = RunOutcome::interrupted;
+      follow_pins(exact, invocation, home, recorder,
+                  [&](const Request& inner, std::int64_t id, Invocation how) {
+                    carry_out_run(inner, id, std::move(how), home, store, recorder);
+                  });
+      recorder.summary().outcome = worst_outcome(recorder.summary().recipes);
     });
   } catch (const std::exception& error) {
     if (!recorder.has_begun()) {

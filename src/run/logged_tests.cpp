@@ -40,7 +40,7 @@ fs::path check_out_tests(const Repository& repository, const std::string& commit
   }
   in_use = FileLock::wait_for(folder / "lock", FileLock::Mode::shared);
   Checkout checkout(repository, folder);
-  Submodules submodules(repository, folder / Checkout::shared_name / "submodules");
+  Submodules submodules(repository, folder / Checkout::shared_name / "submodules", checkout.objects());
   checkout.move_to(revision, submodules);
   return checkout.source();
 }

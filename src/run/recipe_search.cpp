@@ -126,12 +126,12 @@ Waiting with_first_guesses(Waiting waiting, RunContext& run, size_t recipe) {
 
 // So that each finding says how to build it.
 void note_builds(RunContext& run, size_t recipe) {
+  run.record(recipe).good_diagnostic = run.prober(recipe).criteria().good_diagnostic;
   for (FindingRecord& finding : run.record(recipe).findings) {
     finding.profile = run.toolchains().facts().profile;
-    finding.instructions = run.recorder.summary().instructions;
-    for (std::string& line : finding.instructions) {
-      if (line == submodule_update) line = run.own_builds()->maker().submodule_command();
-    }
+    if (BuiltToolchains* builds = run.own_builds())
+      finding.instructions =
+          builds->maker().instructions(run.line().revision(finding.finding.candidates.back()));
     if (!finding.remedies.empty())
       finding.instructions.insert(finding.instructions.begin(), remedies_line(finding.remedies));
   }
@@ -181,6 +181,15 @@ std::optional<Revision> reproduce(RunContext& run, size_t recipe) {
     Prober& prober = run.prober(recipe);
     Verifier verifier(prober, run.recorder,
                       run.request.task == Task::search ? until_of(run) : Until::narrowed);
+    if (const auto& proven = run.invocation.proven_failure; fails && proven && !prober.is_flaky()) {
+      if (count_runs(prober.seen(*run.bad), *proven).failures == 0) {
+        record.message =
+            "The bad pin fails in another way than the bump does: " + record.failure.value().summary;
+        record.outcome = RunOutcome::not_reproduced;
+        return std::nullopt;
+      }
+      prober.runner().failure_is_proven = true;
+    }
     if (fails && !run.invocation.resumes) verifier.check_memory(*run.bad);
     if (fails) try_partial_builds(run, recipe);
     if (fails) return run.bad;

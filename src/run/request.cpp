@@ -48,6 +48,7 @@ void refuse_options_for_commits(const Request& request, const RequestSources& so
                                          {"-D or --cmake-option", !build.cmake_options.empty()},
                                          {"--configure-option", !build.configure_options.empty()},
                                          {"--target", !build.targets.empty()},
+                                         {"--dependency", !build.dependencies.empty()},
                                          {"--profile", build.profile.has_value()},
                                          {"--launcher", !build.launcher.empty()},
                                          {"--build-dir", !request.build_dir.empty()},
@@ -57,6 +58,19 @@ void refuse_options_for_commits(const Request& request, const RequestSources& so
           "installed releases are not built, so {} would do nothing. Leave it out, or give --repo too.",
           option);
   }
+}
+
+// A folder that is only inside some other repository is a mistake.
+std::string dependency_in(const std::string& typed, const Repository& project) try {
+  const std::string folder = with_home(typed);
+  if (!is_folder(folder)) throw UsageError("there is no such folder. Clone the dependency, and give that.");
+  const Repository clone(folder);
+  if (clone.common_folder() == project.common_folder())
+    throw UsageError("that is in the project's own repository. Give a clone of what it pins.");
+  return clone.root();
+} catch (const UsageError& error) {
+  throw UsageError("--dependency {}: {}", typed,
+                   replace_all(error.what(), " Name one with --repo, or use --releases.", ""));
 }
 
 void check_ends(const Request& request, const RequestSources& sources) {
@@ -148,11 +162,15 @@ InCheckout pin_to_repository(Request& request, const RequestSources& sources) {
     if (by_date && !has_commits(layer))
       throw UsageError("--pair-by-date needs a --layer that is a repository, not an installed LLVM.");
   }
+  for (auto& folder : request.build.dependencies) folder = dependency_in(folder, repository);
   request.build.builder = choose_builder(request.build, repository, bad, is_script);
   choose_profile_for(sources.recipes.at(0).metric, request.build);
   if (!tests_the_checkout(request.build.builder)) return nullptr;
-  return [repository, bad](const std::string& path) {
-    return !path.starts_with("..") && repository.has_path(bad.tree, path);
+  const LayerOption& layer = request.build.layer;
+  const bool is_below = has_commits(layer) && llvm_folder(repository, bad);
+  const Repository project = is_below ? Repository(layer.folder) : repository;
+  return [project, tree = project.commit(is_below ? layer.bad : bad.id).tree](const std::string& path) {
+    return !path.starts_with("..") && project.has_path(tree, path);
   };
 }
 

@@ -43,6 +43,9 @@ struct Request {
   std::map<std::string, Verdict> imported;  // from a git log
   Words notes;                              // on what was typed and is left out
 
+  // To verify a report: the good and bad ends to take inside a bump, then those inside that, and no others.
+  std::optional<std::vector<std::array<std::string, 2>>> only_inside;
+
   std::string folder;       // where it was started
   Environment environment;  // the variables that steer the build
 

@@ -94,7 +94,7 @@ void RunContext::set_up() {
   }
   find_ends();
   if (!built_) return;
-  users_ = open_users_build(request, builder_context_.value(), *built_, toolchains(), home_, recorder);
+  users_ = open_users_build(request, pairings_.value().context(), *built_, toolchains(), home_, recorder);
   if (users_ && invocation.fresh) users_->forget();
   if (users_) make_probers();
 }
@@ -124,10 +124,11 @@ void RunContext::open_repository(const Needs& needs) {
   const std::string tip =
       !request.tip.empty() && repository.rev_parse(request.tip) ? request.tip : main_line(repository);
   line_ = std::make_unique<CommitLine>(repository, tip);
-  builder_context_.emplace(BuilderContext{request.build, needs, repository,
-                                          repository.commit(request.bad.empty() ? tip : request.bad),
-                                          home_.ccache(), home_.workspaces()});
-  if (!request.good.empty()) builder_context_->good_end = repository.commit(request.good);
+  BuilderContext searched{request.build,  needs,
+                          repository,     repository.commit(request.bad.empty() ? tip : request.bad),
+                          home_.ccache(), home_.workspaces()};
+  if (!request.good.empty()) searched.good_end = repository.commit(request.good);
+  pairings_.emplace(searched);
   RunSummary& summary = recorder.summary();
   const LayerOption& layer = request.build.layer;
   summary.repository = request.repository;
@@ -195,8 +196,9 @@ void RunContext::replace_recipe(size_t recipe, RecipeSpec replacement) {
 // One serves a single test, which is run many times and stopped halfway. A script may not take that well, and
 // a metric would measure the difference. Without a bad end there is no failure to hold one against.
 bool RunContext::wants_partial_builds() const {
-  return builder()->facts().partial_builds != PartialBuilds::none && request.task == Task::search &&
-         !request.bad.empty() && !request.on_fleet && recipes_.size() == 1 && request.companions.empty() &&
+  return builder()->facts().partial_builds != PartialBuilds::none &&
+         pairings_.value().sees_searched_files() && request.task == Task::search && !request.bad.empty() &&
+         !request.on_fleet && recipes_.size() == 1 && request.companions.empty() &&
          specs_[0].metric.empty() && !recipes_[0]->needs().checkout;
 }
 
@@ -204,17 +206,14 @@ void RunContext::replace_builder(std::unique_ptr<Builder> builder) {
   RunSummary& summary = recorder.summary();
   const BuilderFacts& facts = builder->facts();
   summary.profile = facts.profile;
-  summary.instructions = facts.instructions;
-  if (facts.needs_checkout &&
-      line_->repository()->has_path(builder_context_.value().bad_end.tree, ".gitmodules"))
-    summary.instructions.insert(summary.instructions.begin(), submodule_update);
   summary.compiler = facts.compiler;
   const bool is_fresh = invocation.fresh && profiles_used_.insert(facts.profile).second;
   probing_.clear();
   sides_.reset();
   users_.reset();
   partial_.reset();
-  built_.emplace(*line_->repository(), std::move(builder), request.carries, is_fresh, home_, recorder);
+  built_.emplace(pairings_.value(), std::move(builder), request.carries, is_fresh, home_, recorder);
+  summary.instructions = built_->maker().instructions();
   if (!request.archive.empty() && !request.on_fleet)
     built_->use_archive(request.archive, request.build, home_);
   built_->maker().edited_near = [this](const Revision& revision) {
@@ -242,7 +241,7 @@ bool RunContext::leave_partial_builds(size_t recipe, const std::string& reason) 
 }
 
 bool RunContext::compile_instead() try {
-  BuilderContext context = builder_context_.value();
+  BuilderContext context = pairings_.value().context();
   context.options = {.jobs = request.build.jobs};
   context.options.builder = choose_builder(context.options, context.repository, context.bad_end, false);
   replace_builder(make_builder(context));
@@ -252,8 +251,8 @@ bool RunContext::compile_instead() try {
 }
 
 void RunContext::use_profile(std::optional<Profile> profile) {
-  if (!builder_context_) return;
-  BuilderContext context = *builder_context_;
+  if (!pairings_) return;
+  BuilderContext context = pairings_->context();
   if (profile) context.options.profile = profile;
   if (built_ && builder()->facts().profile == profile.value_or(first_profile_)) return;
   const bool is_first = !built_;

@@ -19,6 +19,9 @@ struct Invocation {
   bool resumes = false;          // the run was stopped on its way, and what it has tested is not tested twice
   size_t width = 1;              // how many probes can run at once
 
+  // For a search inside a bump: what the bump's proof has shown to fail.
+  std::optional<Criteria> proven_failure;
+
   // It is called whenever the store has a new lead for the run, or has lost one.
   std::function<void()> on_lead;
 
@@ -102,7 +105,7 @@ class RunContext {
   Home home_;
   std::vector<RecipeSpec> specs_;
   std::vector<std::shared_ptr<const Recipe>> recipes_;
-  std::optional<BuilderContext> builder_context_;
+  std::optional<Pairings> pairings_;
   std::unique_ptr<RevisionLine> line_;
   std::optional<BuiltToolchains> built_;
   std::optional<PartialToolchains> partial_;  // in front of those

@@ -16,9 +16,11 @@ fs::path folder_named(const Request& request, const Needs& needs) {
 }
 
 // "" if nothing does.
-std::string what_rules_it_out(const Request& request, const Needs& needs) {
+std::string what_rules_it_out(const Request& request, const BuilderContext& context) {
+  const Needs& needs = context.needs;
   if (!has(Words{"llvm", "cmake"}, request.build.builder) || !request.build.layer.folder.empty())
     return "only the llvm and cmake builders can start from one, and without --layer";
+  if (context.llvm_source) return "each revision is built over the LLVM that it pins";
   if (request.on_fleet) return "a fleet builds on other machines";
   if (needs.checkout) return "a script runs in a checkout, and makes its own build";
   if (request.bad.empty()) return "it needs --bad";
@@ -55,11 +57,11 @@ std::unique_ptr<UsersToolchains> open_users_build(const Request& request, const 
                                                   const Home& home, RunRecorder& recorder) {
   warn_of_fixed_programs(request, recorder);
   const fs::path folder = folder_named(request, context.needs);
-  if (folder.empty() || request.task != Task::search) return nullptr;
+  if (folder.empty() || request.task != Task::search || !request.build.pinned_by.empty()) return nullptr;
   try {
     if (next.stock(context.bad_end).has_objects)
       throw UnusableBuild("bisect has its own build of the bad end");
-    if (const std::string reason = what_rules_it_out(request, context.needs); !reason.empty())
+    if (const std::string reason = what_rules_it_out(request, context); !reason.empty())
       throw UnusableBuild(reason);
     recorder.show({.what = "reading " + folder.string()});
     return std::make_unique<UsersToolchains>(folder, context, own, next, home, recorder);

@@ -102,7 +102,7 @@ Bracket built_alike(Prober& prober, const Route& route, const Bracket& bracket) 
 std::string how_built(const Observation& seen) {
   Words parts;
   for (const auto& name : seen.carried) parts.push_back(short_id(name));
-  if (!seen.partner.empty()) parts.push_back("the other layer at " + short_id(seen.partner));
+  if (!seen.partner.empty()) parts.push_back(seen.partner);
   return parts.empty() ? "as it is" : fmt::format("with {}", fmt::join(parts, " and "));
 }
 

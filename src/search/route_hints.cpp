@@ -119,6 +119,7 @@ void RouteHints::weigh_commits(Problem& problem, const std::optional<Bracket>& k
                         .graph = graph,
                         .failure = failure,
                         .favoured_folders = toolchains_.facts().favoured_folders,
+                        .pin_files = toolchains_.facts().pin_files,
                         .later = line_.after(route.revisions.back(), later_commits_read),
                         .reproducer = prober_.recipe().needs()};
     // These are matched against every commit's edits, which a blobless clone would have to fetch one by one.

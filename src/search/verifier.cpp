@@ -123,7 +123,8 @@ void Verifier::verify(FindingRecord& record, const Claim& claim, const std::opti
     if (seen != nullptr && !seen->carried.empty())
       return remark_if_named("Only builds of the unaltered commits could verify it.");
   }
-  const bool trusts_bad_end = !bad_end || prober_.seen(*bad_end).is_from_nothing;
+  const bool trusts_bad_end =
+      !bad_end || prober_.runner().failure_is_proven || prober_.seen(*bad_end).is_from_nothing;
   const Ruling ruling =
       ask(claim, trusts_bad_end ? std::nullopt : std::optional(prober_.seen(*bad_end).revision));
   const auto* proof = std::get_if<Proof>(&ruling);

@@ -162,10 +162,13 @@ Report shared_report(const Store& store, const RunRecord& run) {
   for (const auto& [name, value] : request.environment) {
     if (!value.empty() && name != "CCACHE_DIR") build["variables"][name] = value;
   }
-  for (Report& finding : report["findings"]) {
-    for (const char* option :
-         {"builder", "layer", "cmake_options", "configure_options", "targets", "command", "variables"})
-      finding["build"][option] = report["build"][option];
+  if (!request.build.dependencies.empty()) report["build"]["dependencies"] = request.build.dependencies;
+  for (Report& outermost : report["findings"]) {
+    for (Report* finding : with_those_inside(outermost)) {
+      for (const char* option :
+           {"builder", "layer", "cmake_options", "configure_options", "targets", "command", "variables"})
+        (*finding)["build"][option] = report["build"][option];
+    }
   }
   report["criteria"] = {{"match", or_null(request.match)},
                         {"any_failure", request.any_failure},

@@ -22,7 +22,22 @@ void add_own_options(BuildOptions& build, const BuildOptions& own) {
   append(build.targets, own.targets);
   build.launcher = own.launcher;
   build.jobs = own.jobs;
+  build.dependencies = own.dependencies;
   build.layer.by_date = own.layer.by_date;
+}
+
+std::string objection_inside(const Report& finding, const FindingRecord& found) {
+  const FindingRecord* here = &found;
+  for (const Report* claimed : named_inside(finding)) {
+    const std::string id = text_of(*claimed, "revision");
+    if (here->inside.empty())
+      return fmt::format("No clone here has {}, inside it. Give one with --dependency.", short_id(id));
+    here = &here->inside.front();
+    if (here->finding.revision != id || (!here->finding.verified && field(*claimed, "verified") == true))
+      return fmt::format("Inside it, {} does not make the difference here. {}", short_id(id),
+                         here->finding.explanation);
+  }
+  return "";
 }
 
 ReportedFinding claim_of(const Report& report, const Report& finding, const Report& recipe,
@@ -62,11 +77,28 @@ ReportedFinding claim_of(const Report& report, const Report& finding, const Repo
       throw UsageError("the report leaves out the patch {}, because {}. Give it with --carry.",
                        text_of(carry, "name"), text_of(carry, "left_out"));
   }
+  for (const auto& folder :
+       own.build.dependencies.empty() ? field(report.at("build"), "dependencies") : Report()) {
+    if (const std::string here = with_home(folder); is_folder(here))
+      request.build.dependencies.push_back(here);
+  }
+  auto& ends = request.only_inside.emplace();
+  for (const Report* inside : named_inside(finding)) {
+    ends.push_back({text_of(*inside, "previous"), text_of(*inside, "revision")});
+    if (text_of(*inside, "kind") == "fix") std::swap(ends.back()[0], ends.back()[1]);
+  }
   pin_to_repository(request, sources);
   return claim;
 }
 
 }  // namespace
+
+std::vector<const Report*> named_inside(const Report& finding) {
+  std::vector<const Report*> named = with_those_inside(finding);
+  named.erase(named.begin());
+  std::erase_if(named, [](const Report* inside) { return text_of(*inside, "revision").empty(); });
+  return named;
+}
 
 std::vector<ReportedFinding> claims_in(const Report& report, const Request& own,
                                        const RequestSources& sources, const Home& home) {
@@ -103,6 +135,7 @@ std::string describe_claim(const ReportedFinding& claim) {
   };
   add("Source", request.uses_releases() ? "the installed releases" : request.repository);
   add("Layer", request.build.layer.folder);
+  for (const auto& folder : request.build.dependencies) add("Clone", folder);
   add("Builder", request.build.builder);
   add("Build", request.build.command);
   add("CMake", shell_join(request.build.cmake_options));
@@ -133,6 +166,7 @@ std::string objection_to(const ReportedFinding& claim, const RunRecord& run) {
   if (recipe.findings.size() > 1 || found.finding.revision != text_of(claim.finding, "revision"))
     return "The change is not at that revision here.";
   if (!found.finding.verified && field(claim.finding, "verified") == true) return found.finding.explanation;
+  if (std::string inside = objection_inside(claim.finding, found); !inside.empty()) return inside;
   if (found.effect) {
     const bool agrees = found.effect->change * field(claim.finding, "effect").value("change", 0.0) > 0;
     return agrees ? "" : "The metric moves the other way here.";

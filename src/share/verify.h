@@ -22,4 +22,7 @@ std::string describe_claim(const ReportedFinding& claim);
 // Why the run does not bear the claim out, or "".
 std::string objection_to(const ReportedFinding& claim, const RunRecord& run);
 
+// Those of the findings inside one that name a commit. They are verified with it.
+std::vector<const Report*> named_inside(const Report& finding);
+
 }  // namespace bisect

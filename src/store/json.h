@@ -29,13 +29,15 @@ BISECT_STORED(ProbeRecord, recipe, revision, subject, verdict, detail, origin, p
 BISECT_STORED(TransplantRecord, base, undoes, commits, result)
 BISECT_STORED(Confirmation, profile, holds, before, after, effect)
 BISECT_STORED(SupersededRecord, revision, previous, subject, reverted_by)
+BISECT_STORED(PinRecord, repository, project_url, file, good, bad, run)
 BISECT_STORED(FindingRecord, finding, commit, moves_cleanly, cures, age_rank, obstacles, lead, releases,
               reverts, relands, reverted_by, effect, explained, profile, instructions, confirmation,
-              superseded, was_hidden, steps_are_verified, remedies, is_lead, subjects)
+              superseded, was_hidden, steps_are_verified, remedies, is_lead, subjects, inside, pin)
 BISECT_STORED(SuspectRecord, revision, subject, chance, reasons)
 BISECT_STORED(PlanRecord, commits, next, probes, transplants, seconds, least_seconds, most_seconds, suspects)
 BISECT_STORED(RecipeRecord, name, reproducer, script, outcome, message, failure, flaky, findings, transplants,
-              plan, metric, effect, explained, reference, commits, positions, lead, variables)
+              plan, metric, effect, explained, reference, commits, positions, lead, variables,
+              good_diagnostic)
 BISECT_STORED(Cost, builds, transplants, compiled, cached, tests, seconds, build_seconds, test_seconds,
               cpu_seconds, partial_builds)
 BISECT_STORED(Overhead, first_checkout_seconds, survey_seconds, longest_plan_seconds, longest_gap_seconds,

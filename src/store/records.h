@@ -155,6 +155,16 @@ struct SupersededRecord {
   std::string reverted_by;
 };
 
+// A pin that a commit moves.
+struct PinRecord {
+  std::string repository;  // the dependency's clone; "" if none is known
+  std::string project_url;
+  std::string file;
+  std::string good;
+  std::string bad;
+  std::int64_t run = 0;  // of the search between them
+};
+
 struct FindingRecord {
   Finding finding;
   std::optional<Revision> commit;
@@ -182,6 +192,11 @@ struct FindingRecord {
   Remedies remedies;                         // that both sides were built with
   bool is_lead = false;                      // only a transplant points to it
   std::vector<std::string> subjects;         // of the candidates, if it names no single one
+
+  // For a commit that moves a pin, one finding in the dependency. That has the `pin`, and has no candidates
+  // if none was found.
+  std::vector<FindingRecord> inside;
+  std::optional<PinRecord> pin;
 
   // The one revision between its two ends fails in another way.
   [[nodiscard]] bool came_in_two_steps() const {
@@ -225,6 +240,7 @@ struct RecipeRecord {
   std::optional<Effect> effect;                  // from the good end to the bad end
   Explained explained;                           // at the bad end
   std::map<std::string, Failure> reference;      // by cell
+  std::optional<Failure> good_diagnostic;        // as in Criteria
   size_t commits = 0;                            // on the first route that was searched
   std::map<std::string, size_t> positions;       // of the probes on it
   std::map<std::string, std::string> variables;  // as the recipe gives them

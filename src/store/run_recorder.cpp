@@ -15,7 +15,7 @@ constexpr double seconds_between_saves = 5;
 }  // namespace
 
 RunRecorder::RunRecorder(Store& store, std::int64_t run, Log& console)
-    : store_(store), run_(run), console_(console) {
+    : store_(store), run_(run), console_(console), cpu_seconds_before_(children_cpu_seconds()) {
   const RunSummary before = store.run(run).value().summary;
   summary_.version = BISECT_VERSION;
   summary_.host = host_system() + " " + host_architecture();
@@ -27,6 +27,15 @@ void RunRecorder::begin() {
   has_begun_ = true;
   store_.forget_probes(run_);
   save();
+}
+
+void RunRecorder::take_up(RunSummary before) {
+  before.version = summary_.version;
+  before.message.clear();
+  before.cost = summary_.cost;
+  before.earlier_cost = summary_.earlier_cost;
+  summary_ = std::move(before);
+  has_begun_ = true;
 }
 
 void RunRecorder::show(const Activity& activity) {
@@ -94,7 +103,7 @@ void RunRecorder::announce(const ProbeRecord& probe) {
 
 void RunRecorder::save() {
   summary_.cost.seconds = watch_.seconds();
-  summary_.cost.cpu_seconds = children_cpu_seconds();
+  summary_.cost.cpu_seconds = children_cpu_seconds() - cpu_seconds_before_;
   summary_.overhead.peak_memory = own_peak_memory();
   store_.save_summary(run_, summary_);
 }

@@ -15,6 +15,10 @@ class RunRecorder : public Log {
 
   // Starts the run's account again; what it had learnt is still in the store's builds and outcomes.
   void begin();
+
+  // In place of that: goes on from the account of the last invocation, with its findings and its probes.
+  void take_up(RunSummary before);
+
   [[nodiscard]] bool has_begun() const { return has_begun_; }
 
   [[nodiscard]] Store& store() const { return store_; }
@@ -67,6 +71,7 @@ class RunRecorder : public Log {
   std::string heading_;
   std::set<std::string> errors_shown_;
   bool has_begun_ = false;
+  double cpu_seconds_before_;  // of other runs in this process
   double one_time_ = 0;
   std::optional<double> own_seconds_at_last_test_;
 };

@@ -5,7 +5,8 @@
 namespace bisect {
 
 BISECT_STORED(CellWatch, last_ran, last_pass, last_partial_pass, reason, last_ran_time)
-BISECT_STORED(Boundary, revision, subject, author, candidates, run, message, time)
+BISECT_STORED(InnerCommit, repository, project_url, revision, subject, author)
+BISECT_STORED(Boundary, revision, subject, author, candidates, run, message, time, inside)
 BISECT_STORED(FoundStep, series, machine, from, to, commit, effect)
 BISECT_STORED(CheckState, name, health, detail, tested_with, tested_at, cells, metric, higher_is_better,
               value, issue, expected, steps)

@@ -22,6 +22,15 @@ struct CellWatch {
   std::int64_t last_ran_time = 0;  // zero if it is not known
 };
 
+// The commit of a dependency that is behind a bump.
+struct InnerCommit {
+  std::string repository;
+  std::string project_url;
+  std::string revision;
+  std::string subject;
+  std::string author;
+};
+
 // Where a regression starts or ends.
 struct Boundary {
   std::string revision;  // "" if it is not known
@@ -29,8 +38,9 @@ struct Boundary {
   std::string author;
   Words candidates;
   std::int64_t run = 0;
-  std::string message;    // why it is not known
-  std::int64_t time = 0;  // of the commit
+  std::string message;              // why it is not known
+  std::int64_t time = 0;            // of the commit
+  std::vector<InnerCommit> inside;  // from the outermost in
 };
 
 // A step of a metric that a search has found, for the better or the worse.

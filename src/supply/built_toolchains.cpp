@@ -47,11 +47,11 @@ BuildGraph with_longer_times(BuildGraph graph, const BuildGraph* earlier) {
   return graph;
 }
 
-BuiltToolchains::BuiltToolchains(const Repository& repository, std::unique_ptr<Builder> builder,
+BuiltToolchains::BuiltToolchains(const Pairings& pairings, std::unique_ptr<Builder> builder,
                                  std::vector<Carry> carries, bool is_fresh, const Home& home,
                                  RunRecorder& recorder)
-    : repository_(repository),
-      maker_(repository, std::move(builder), {home.workspaces(), home.preloaded_libraries()}, recorder),
+    : repository_(pairings.searched()),
+      maker_(pairings, std::move(builder), {home.workspaces(), home.preloaded_libraries()}, recorder),
       carries_(std::move(carries)),
       is_fresh_(is_fresh),
       recorder_(recorder),
@@ -67,6 +67,10 @@ BuiltToolchains::BuiltToolchains(const Repository& repository, std::unique_ptr<B
   graph_ = recorder.store().graph(maker_.configuration());
   // Another recipe's graph is better than none; the first build replaces it.
   if (!graph_) graph_ = recorder.store().graph(maker_.settings());
+  maker_.partner_of = [this](const Revision& revision) {
+    if (partners_.contains(revision.id)) return partners_.at(revision.id);
+    return stock(revision).build.value_or(BuildRecord{}).partner;
+  };
   maker_.around_whole_checkout = [&recorder](const auto& work) {
     recorder.once(recorder.summary().overhead.first_checkout_seconds, work);
   };
@@ -89,7 +93,8 @@ BuildSite BuiltToolchains::site_for(const Revision& revision, const std::string&
 
 SupplyFacts BuiltToolchains::facts() const {
   const BuilderFacts& its = builder().facts();
-  return {its.profile, its.compiles, graph_ ? &*graph_ : nullptr, its.favoured_folders};
+  return {its.profile, its.compiles, graph_ ? &*graph_ : nullptr, its.favoured_folders,
+          maker_.pairings().pin_files()};
 }
 
 Stock BuiltToolchains::stock(const Revision& revision) const {
@@ -120,6 +125,15 @@ Altered BuiltToolchains::with_carries(const Revision& revision) {
   return altered;
 }
 
+// Only where the test is its own build does nothing else show that a partner does not suit.
+bool BuiltToolchains::turn_to_next_partner(const Revision& revision) {
+  const auto next = builder().facts().compiles ? std::nullopt : maker_.partner_after(revision);
+  if (!next) return false;
+  partners_[revision.id] = *next;
+  builds_.erase(maker_.source_of(revision));
+  return true;
+}
+
 git_repository* BuiltToolchains::scratch_repository() {
   return builder().facts().needs_checkout ? maker_.workspace().checkout().handle() : nullptr;
 }
@@ -145,7 +159,8 @@ void BuiltToolchains::remember(const std::string& source, const Supply& supply) 
 void BuiltToolchains::learn_graph(const RevisionBuilder::Made& made) {
   auto graph = builder().graph(made.site);
   graph_is_current_ = true;
-  if (!graph) return;
+  if (!graph || !maker_.pairings().sees_searched_files()) return;
+  graph = maker_.pairings().for_search(std::move(*graph));
   spread_idle_time(*graph, made);
   graph_ = with_longer_times(std::move(*graph), facts().graph);
   for (const auto& key : {maker_.configuration(), maker_.settings()})
@@ -154,8 +169,8 @@ void BuiltToolchains::learn_graph(const RevisionBuilder::Made& made) {
 
 Supply BuiltToolchains::take_in(const RevisionBuilder::Made& made) {
   const BuildSite& site = made.site;
-  const std::string source = maker_.source_of(site.revision);
-  const bool is_altered = site.revision.tree != repository_.commit(site.revision.id).tree;
+  const std::string source = maker_.source_of(made.revision);
+  const bool is_altered = made.revision.tree != repository_.commit(made.revision.id).tree;
   count_build(made.result.work, made.seconds, builder().facts().compiles ? made.attempts : 0,
               site.is_transplant, recorder_.summary().cost);
   Supply supply{.origin = origin_of_builds(builder().facts()),
@@ -171,8 +186,9 @@ Supply BuiltToolchains::take_in(const RevisionBuilder::Made& made) {
                                folder.lexically_relative(site.source).string()));
   const auto& built = std::get<Built>(made.result.product);
   Toolchain& toolchain = supply.product.emplace<Toolchain>(
-      toolchain_at(built.root, built, Hasher().add(maker_.configuration()).add(source).hex()));
-  toolchain.revision = site.revision.id;
+      toolchain_at(built.root, built, Hasher().add(maker_.configuration()).add(source + made.partner).hex()));
+  toolchain.revision = made.revision.id;
+  partners_[made.revision.id] = made.partner;
   if (builder().facts().needs_checkout) toolchain.checkout = site.source;
   if (!built.missing.empty()) return supply;
   if (!graph_is_current_ && !site.is_transplant)
@@ -216,6 +232,7 @@ Made BuiltToolchains::make(const ToolchainRequest& request, const std::optional<
   Made made =
       maker_.build(request.revision, request.is_transplant && !(base && base->failure), remedies, partial);
   made.site.is_transplant = request.is_transplant;
+  if (std::holds_alternative<Built>(made.result.product)) partners_[request.revision.id] = made.partner;
   if (std::holds_alternative<Built>(made.result.product) &&
       std::exchange(remedies, made.site.remedies) != made.site.remedies)
     recorder_.note(fmt::format("{} builds only with {}, so later builds get the same.",

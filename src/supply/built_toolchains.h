@@ -14,7 +14,7 @@ namespace bisect {
 class BuiltToolchains : public ToolchainSource {
  public:
   // With `is_fresh`, it uses nothing that an earlier invocation has built.
-  BuiltToolchains(const Repository& repository, std::unique_ptr<Builder> builder, std::vector<Carry> carries,
+  BuiltToolchains(const Pairings& pairings, std::unique_ptr<Builder> builder, std::vector<Carry> carries,
                   bool is_fresh, const Home& home, RunRecorder& recorder);
 
   void use_archive(const std::string& place, const BuildOptions& options, const Home& home);
@@ -43,6 +43,7 @@ class BuiltToolchains : public ToolchainSource {
   [[nodiscard]] Stock stock(const Revision& revision) const override;
   void discard() override;
   Altered with_carries(const Revision& revision) override;
+  bool turn_to_next_partner(const Revision& revision) override;
   git_repository* scratch_repository() override;
 
  private:
@@ -64,6 +65,7 @@ class BuiltToolchains : public ToolchainSource {
   std::map<std::string, BuildRecord> builds_;  // these three are by source
   std::set<std::string> stored_;
   std::optional<std::pair<std::string, Toolchain>> last_;
+  std::map<std::string, std::string> partners_;  // by commit, as built in this invocation
   std::optional<BuildGraph> graph_;
   bool graph_is_current_ = false;
 };

@@ -123,13 +123,15 @@ Supply PartialToolchains::take_in(const Made& made, const ToolchainRequest& requ
     supply.is_from_nothing = record.is_from_nothing =
         made.is_from_nothing && level_ == Level::with_back_ends &&
         whole_.builder().facts().partial_builds == PartialBuilds::dependable;
+    record.partner = made.partner;
     record.fingerprint = std::get<Toolchain>(supply.product).fingerprint;
     if (!built->files.empty() && !request.is_transplant) {
       toolchains_.add(whole_.builder(), source, *built);
       stored_.insert(source);
     }
     if (!request.is_transplant && !std::exchange(graph_is_current_, true)) {
-      graph_ = with_longer_times(made.result.holes->graph(), facts().graph);
+      graph_ =
+          with_longer_times(whole_.maker().pairings().for_search(made.result.holes->graph()), facts().graph);
       recorder_.store().save_graph(configuration_, *graph_);
     }
   } else {

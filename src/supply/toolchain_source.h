@@ -44,6 +44,7 @@ struct SupplyFacts {
   bool is_costly = false;             // a probe costs far more than its test
   const BuildGraph* graph = nullptr;  // null until something has been built with these settings
   Words favoured_folders;
+  Words pin_files;                         // as in Pairings
   std::optional<double> seconds_for_lead;  // as in Problem
 };
 
@@ -70,6 +71,9 @@ class ToolchainSource {
 
   // The revision's tree with what the user carries, as far as that applies.
   virtual Altered with_carries(const Revision& /*revision*/) { return {}; }
+
+  // For a revision that cannot be tested as it was paired. False if there is no other way.
+  virtual bool turn_to_next_partner(const Revision& /*revision*/) { return false; }
 
   // Where altered trees are written. Null if only real revisions can be had.
   virtual git_repository* scratch_repository() { return nullptr; }

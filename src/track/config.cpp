@@ -49,7 +49,7 @@ class ConfigReader : TomlFile {
                        "min_effect",    "good",
                        "reproducers",   "check",
                        "github",        "configure_options",
-                       "archive"});
+                       "archive",       "dependencies"});
     config_.name = name_in(*this);
     config_.machine = root().contains("machine") ? text(root(), "machine") : host_name();
     if (root().contains("interval")) config_.interval = positive(root(), "interval");
@@ -103,6 +103,8 @@ class ConfigReader : TomlFile {
                           find_revision);
       });
     }
+    for (const auto& folder : words(root(), "dependencies"))
+      typed.build.dependencies.push_back(beside(folder));
     const std::string layer = text(root(), "layer");
     sources.layer = layer.empty() || parse_version(layer) ? layer : beside(layer);
     in_checkout_ = at_line(line_of(root(), layer.empty() ? "builder" : "layer"),

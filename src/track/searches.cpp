@@ -120,7 +120,8 @@ class Searches {
     request.recipes = std::move(recipes);
     // LLVM is configured for its recipes, and only the suite's own configuration reuses the suite's builds.
     for (const auto& [name, check] : runnable_) {
-      if (request.build.builder == "llvm" || !request.build.layer.folder.empty())
+      if (request.build.builder == "llvm" || !request.build.layer.folder.empty() ||
+          !request.build.dependencies.empty())
         request.companions.push_back(check->spec);
     }
     const std::int64_t id = tracking_.store.open_run(request.key(), request.to_bytes());
@@ -187,13 +188,21 @@ class Searches {
 
 Boundary boundary_of(const FindingRecord& record, std::int64_t run) {
   const Revision commit = record.commit.value_or(Revision{});
+  std::vector<InnerCommit> inside;
+  for (const FindingRecord* found = &record; !found->inside.empty() && found->inside[0].finding.verified;) {
+    found = &found->inside.front();
+    const PinRecord& pin = found->pin.value();
+    const Revision& its = found->commit.value();
+    inside.push_back({pin.repository, pin.project_url, its.id, its.subject, its.author});
+  }
   return {record.finding.revision,
           commit.subject,
           commit.author,
           record.finding.candidates,
           run,
           record.finding.verified ? "" : record.finding.explanation,
-          commit.time};
+          commit.time,
+          inside};
 }
 
 Boundary boundary_of(const RecipeRecord& recipe, FindingKind kind, std::int64_t run) {

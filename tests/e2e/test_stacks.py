@@ -31,8 +31,9 @@ def core(faults, name="lower"):
 
 
 def front(faults, name="lower"):
-    return {"front.cpp": f'#include "Core.h"\nint main() {{ return {name}() + {faults} > 0; }}\n'}
-
+    return {
+  "front.cpp" : f '#include "Core.h"\nint main() {{ return {name}() + {faults} > 0; }}\n'
+}
 
 @pytest.fixture
 def llvm(tmp_path):
@@ -112,6 +113,52 @@ def test_pairs_by_date_across_a_change_of_interface(llvm, project, bisect, monke
     assert project.commits[1][:12] in report["findings"][0]["explanation"]
 
 
+def found_inside(report):
+    inside = report["findings"][0]["inside"]
+    assert inside["verified"], inside["explanation"]
+    return found(report)[0][1], inside["revision"]
+
+
+def test_each_commit_gets_the_llvm_that_it_pins_and_only_what_runs_is_compiled(llvm, project, bisect):
+    idle = {f"llvm/lib/Idle{n}.cpp": f"int idle{n}() {{ return 0; }}\n" for n in range(30)}
+    sources = "target_sources(LLVMCore PRIVATE " + " ".join(name[5:] for name in idle) + ")\n"
+    pins = [llvm.commit({**idle, "llvm/CMakeLists.txt": LLVM + sources}), llvm.commit(core("0 * 1"))]
+    llvm.commit()
+    culprit = llvm.commit(core(1))
+    pins.append(llvm.commit())
+    for pin in pins:
+        bump = project.commit({"cmake/llvm-hash.txt": pin + "\n", "cmake/amd-llvm-hash.txt": pins[0]})
+        project.commit(front(f"0 * {len(project.commits)}"))
+    report = bisect("run", *project.ends(1), "--dependency", llvm.path, "--", "front")
+    assert found_inside(report) == (bump, culprit)
+    assert report["cost"]["partial_builds"] > 0
+
+
+def test_a_build_command_gets_the_llvm_that_is_pinned(llvm, project, bisect):
+    llvm.commit({"llvm/lib/Unused.cpp": ""})
+    culprit = llvm.commit(core(1))
+    for pin in llvm.commits[1:]:
+        bump = project.commit({"llvm.json": f'{{"build": 1, "llvm_hash": "{pin}"}}\n'})
+    command = 'echo "int lower(); int main() { return lower(); }" | c++ -xc++ - -xnone "$BISECT_LLVM"/lib/*Core.a -o front'
+    report = bisect("run", *project.ends(1), "--dependency", llvm.path, "--build-command", command, "--", "front")
+    assert found_inside(report) == (bump, culprit)
+    for finding, clone in (report["findings"][0], project), (report["findings"][0]["inside"], llvm):
+        script = "\n".join([*finding["build"]["instructions"], "front || echo fails"])
+        assert subprocess.run(["sh", "-ec", script], cwd=clone.path, env={**bisect.env, "TMPDIR": str(bisect.cwd)},
+                              capture_output=True, text=True).stdout.endswith("fails\n")
+
+
+def test_a_project_that_builds_its_llvm_itself_goes_on_doing_so(llvm, project, bisect):
+    culprit = llvm.commit(core(1))
+    project.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", llvm.path, "llvm-project")
+    own = PROJECT.replace("find_package(LLVM REQUIRED CONFIG)", "add_subdirectory(llvm-project/llvm EXCLUDE_FROM_ALL)")
+    for pin in llvm.commits:
+        project.git("-C", "llvm-project", "checkout", "-q", pin)
+        bump = project.commit({"CMakeLists.txt": own})
+    assert found_inside(bisect("run", *project.ends(1), "--", "front")) == (bump, culprit)
+    assert "builds the LLVM that it pins itself" in bisect.stderr
+
+
 def test_mistakes(llvm, project, bisect):
     llvm.commit()
     assert "must be LLVM" in bisect.refuses("run", *llvm.ends(), "--layer", llvm.path, "--", "front")
@@ -156,13 +203,15 @@ find_package(LLVM REQUIRED CONFIG)
 find_package(Clang REQUIRED CONFIG)
 get_target_property(clang clang IMPORTED_LOCATION)
 execute_process(COMMAND ${clang} -dumpversion OUTPUT_VARIABLE version)
-string(SUBSTRING ${version} 0 2 major)
+string(SUBSTRING ${
+    version} 0 2 major)
 file(WRITE ${CMAKE_BINARY_DIR}/include/Halide.h "static_assert(${major} != 15);")
 add_library(Halide Halide.cpp)
 target_link_libraries(Halide LLVMCore)
 """})
     for major in (14, 15):
-        llvm.commit({"llvm/CMakeLists.txt": LLVM.replace("LLVMConfig", "Exports") + f"""
+        llvm.commit({
+  "llvm/CMakeLists.txt": LLVM.replace("LLVMConfig", "Exports") + f"""
 file(WRITE ${{CMAKE_BINARY_DIR}}/lib/cmake/llvm/LLVMConfig.cmake [[set(LLVM_VERSION_MAJOR {major})
 include(${{CMAKE_CURRENT_LIST_DIR}}/Exports.cmake)
 add_executable(llvm-as IMPORTED)]])

@@ -32,7 +32,10 @@ class FreshBuilds : public testing::Test {
                                  repository,
                                  bad_end,
                                  top_.path() / "ccache"};
-    return {repository, make_builder(context), {top_.path() / "workspaces", top_.path() / "preload"}, log_};
+    return {Pairings(context),
+            make_builder(context),
+            {top_.path() / "workspaces", top_.path() / "preload"},
+            log_};
   }
 
   [[nodiscard]] PairCache cache(bool may_read) const { return {top_.path() / "a pair", may_read}; }

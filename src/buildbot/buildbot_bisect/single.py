@@ -17,13 +17,24 @@ def is_wanted(step: Any) -> bool:
     return not step.build.stopped and (step.build.results == results.FAILURE or was_asked_for)
 
 
+def innermost(finding: Json) -> Json:
+    """The finding itself, unless a commit of a dependency was found behind it."""
+    inside = finding.get("inside")
+    return innermost(inside) if inside and inside["candidates"] else finding
+
+
+def commit_words(finding: Json) -> str:
+    commit = finding.get("commit")
+    what = finding["revision"][:12] if finding["revision"] else f"one of {len(finding['candidates'])} commits"
+    return what + (f" by {commit['author']}" if commit else "")
+
+
 def summary_of(report: Json) -> str:
     parts = []
     for finding in report["findings"]:
-        commit = finding.get("commit")
-        what = finding["revision"][:12] if finding["revision"] else f"one of {len(finding['candidates'])} commits"
-        parts.append(f"{'lead' if finding.get('is_lead') else finding['kind']}: {what}"
-                     + (f" by {commit['author']}" if commit else ""))
+        inner = innermost(finding)
+        parts.append(f"{'lead' if finding.get('is_lead') else finding['kind']}: {commit_words(finding)}"
+                     + ("" if inner is finding else f", inside it {commit_words(inner)}"))
     return "; ".join(parts) or str(report["message"] or report["outcome"])
 
 
@@ -106,6 +117,10 @@ class Bisect(BisectCommand):
             commit = finding.get("commit") or {}
             properties.update(culprit=finding["revision"], candidates=finding["candidates"],
                               author=commit.get("author"), email=commit.get("email"), subject=commit.get("subject"))
+            inner = innermost(finding)
+            if inner is not finding and inner["revision"] and not inner.get("is_lead"):
+                properties.update(inside=inner["revision"], inside_repository=inner["project_url"] or inner["repository"],
+                                  **{f"inside_{name}": inner["commit"][name] for name in ("author", "email", "subject")})
         for name, value in properties.items():
             self.setProperty(f"bisect_{name}", value, self.name)
         await self.attach_json("report.json", report)
