@@ -157,7 +157,8 @@ struct HistoryFigures {
 inline RecipeRecord simulate_run(const CommitLine& line, const Revision& good, const Revision& bad,
                                  const std::shared_ptr<Recipe>& recipe, const SimulatedBuilder& builder,
                                  RunRecorder& recorder, const fs::path& scratch, Strategy strategy) {
-  BuiltToolchains toolchains(*line.repository(), std::make_unique<SimulatedBuilder>(builder), {}, false,
+  BuiltToolchains toolchains(Pairings({.repository = *line.repository(), .bad_end = bad}),
+                             std::make_unique<SimulatedBuilder>(builder), {}, false,
                              {scratch, scratch / bad.id, 1 << 30}, recorder);
   Sides sides(toolchains, recorder, false);
   PartialToolchains partial(toolchains, *recipe, false, {scratch, scratch / bad.id, 1 << 30}, recorder);
