@@ -1,6 +1,7 @@
 #include "bisect/history/fork.h"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include "bisect/base/hash.h"
 #include "bisect/history/hunks.h"
@@ -34,13 +35,22 @@ std::string lines_changed(const Repository& repository, const Revision& commit) 
   return hasher.hex();
 }
 
-// One that had conflicts has other lines, but still its subject and some of its files.
-bool is_reworked_copy(const Repository& repository, const Revision& a, const Revision& b) {
-  if (contains(a.message, "from commit " + b.id) || contains(b.message, "from commit " + a.id)) return true;
-  if (a.subject != b.subject) return false;
+bool share_a_file(const Repository& repository, const Revision& a, const Revision& b) {
   const Words paths = paths_of(repository, a);
   const Words others = paths_of(repository, b);
   return std::find_first_of(paths.begin(), paths.end(), others.begin(), others.end()) != paths.end();
+}
+
+// What a copy of the commit may have in common with it, the surest first. One that had conflicts has other
+// lines, but still its origin or its subject.
+Words marks_of(const Repository& repository, const std::vector<Revision>& line, size_t at) {
+  static const RE2 picked("from commit ([0-9a-f]{40})", RE2::Latin1);
+  const Revision& commit = line[at];
+  Words marks;
+  if (line.size() - at <= patches_compared_by_lines) marks.push_back(lines_changed(repository, commit));
+  if (std::string origin; RE2::PartialMatch(commit.message, picked, &origin)) marks.push_back(origin);
+  append(marks, {commit.id, commit.subject});
+  return marks;
 }
 
 }  // namespace
@@ -56,33 +66,28 @@ Fork::Fork(Repository repository, const std::array<std::string, 2>& pins)
     std::erase_if(lines[side],
                   [&](auto& commit) { return commit.id == *base || commit.parents.size() != 1; });
   }
-  std::array<std::map<std::string, std::string>, 2> changes;
-  for (const size_t side : {0, 1}) {
-    const size_t first = lines[side].size() - std::min(lines[side].size(), patches_compared_by_lines);
-    for (size_t i = first; i < lines[side].size(); ++i)
-      changes[side][lines[side][i].id] = lines_changed(repository_, lines[side][i]);
+  std::map<std::string, const Revision*> latest;
+  for (size_t at = 0; at < lines[1].size(); ++at) {
+    for (const auto& mark : marks_of(repository_, lines[1], at)) latest[mark] = &lines[1][at];
   }
-  for (const Revision& patch : lines[0]) {
-    auto copy = std::find_if(lines[1].rbegin(), lines[1].rend(), [&](const Revision& other) {
-      return changes[0].contains(patch.id) && changes[1].contains(other.id) &&
-             changes[0].at(patch.id) == changes[1].at(other.id);
-    });
-    if (copy == lines[1].rend()) {
-      copy = std::find_if(lines[1].rbegin(), lines[1].rend(),
-                          [&](const Revision& other) { return is_reworked_copy(repository_, patch, other); });
+  for (size_t at = 0; at < lines[0].size(); ++at) {
+    const Revision& patch = lines[0][at];
+    for (const auto& mark : marks_of(repository_, lines[0], at)) {
+      if (!latest.contains(mark) || !share_a_file(repository_, patch, *latest.at(mark))) continue;
+      const Revision& copy = *latest.at(mark);
+      patches_.push_back(
+          {{patch, copy}, lines_changed(repository_, patch) != lines_changed(repository_, copy)});
+      break;
     }
-    if (copy != lines[1].rend()) patches_.push_back({patch, *copy});
   }
 }
 
 Fork::Patched Fork::with_patches(git_repository* store, const Revision& revision) const {
-  const auto has_already = [&](const std::array<Revision, 2>& patch) {
-    for (const size_t side : {0, 1}) {
-      if (const auto at = positions_[side].find(revision.id); at != positions_[side].end())
-        return positions_[side].at(patch[side].id) <= at->second;
-    }
-    return repository_.is_ancestor(patch[0].id, revision.id) ||
-           repository_.is_ancestor(patch[1].id, revision.id);
+  const auto has_already = [&](const Patch& patch, size_t side) {
+    if (positions_[1 - side].contains(revision.id)) return false;
+    const auto at = positions_[side].find(revision.id);
+    if (at == positions_[side].end()) return repository_.is_ancestor(patch.copies[side].id, revision.id);
+    return positions_[side].at(patch.copies[side].id) <= at->second;
   };
   Patched patched{revision.tree};
   const auto carry = [&](const Revision& commit) {
@@ -91,20 +96,22 @@ Fork::Patched Fork::with_patches(git_repository* store, const Revision& revision
     if (tree && std::exchange(patched.tree, *tree) != *tree) patched.carried.push_back(commit.id);
     return tree.has_value();
   };
-  for (const auto& patch : patches_) {
-    if (has_already(patch) || carry(patch[0])) continue;
-    if (!carry(patch[1])) {
-      patched.departures.push_back("the patch " + short_id(patch[0].id) + " left out");
-    } else if (lines_changed(repository_, patch[0]) != lines_changed(repository_, patch[1])) {
-      patched.departures.push_back("the patch " + short_id(patch[1].id) + " for " + short_id(patch[0].id));
+  for (const Patch& patch : patches_) {
+    const auto& [first, second] = patch.copies;
+    const bool has_second = has_already(patch, 1);
+    if (!has_second && (has_already(patch, 0) || carry(first))) continue;
+    if (!has_second && !carry(second)) {
+      patched.departures.push_back("the patch " + short_id(first.id) + " left out");
+    } else if (patch.is_reworked) {
+      patched.departures.push_back(short_id(second.id) + " in place of the patch " + short_id(first.id));
     }
   }
   return patched;
 }
 
 std::string Fork::describe(const std::string& commit) const {
-  const auto lies_below = [&](const std::array<Revision, 2>& patch) {
-    return positions_[1].at(patch[1].id) < positions_[1].at(commit);
+  const auto lies_below = [&](const Patch& patch) {
+    return positions_[1].at(patch.copies[1].id) < positions_[1].at(commit);
   };
   std::string text;
   if (positions_[0].contains(commit)) {

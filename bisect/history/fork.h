@@ -30,8 +30,13 @@ class Fork {
   [[nodiscard]] std::string describe(const std::string& commit) const;
 
  private:
+  struct Patch {
+    std::array<Revision, 2> copies;  // as each pin has it
+    bool is_reworked = false;        // they change different lines
+  };
+
   Repository repository_;
-  std::vector<std::array<Revision, 2>> patches_;            // as each pin has it; oldest first
+  std::vector<Patch> patches_;                              // oldest first
   std::array<std::map<std::string, size_t>, 2> positions_;  // on the line from the merge base to each pin
 };
 

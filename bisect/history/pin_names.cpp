@@ -9,9 +9,6 @@
 namespace bisect {
 namespace {
 
-// Farther off, an address belongs to another dependency.
-constexpr size_t lines_to_address = 3;
-
 constexpr std::ptrdiff_t deepest_setup_folder = 3;
 
 std::string bare_address(std::string address) {
@@ -111,10 +108,14 @@ Words addresses_in(std::string_view text) {
 
 std::string address_near(const PinPlace& place, const std::string& text) {
   const auto lines = lines_of(text);
-  for (size_t distance = 0; distance <= lines_to_address; ++distance) {
-    for (const size_t number : {place.line - distance, place.line + distance}) {
-      const Words found = number - 1 < lines.size() ? addresses_in(lines[number - 1]) : Words{};
-      if (!found.empty()) return found[0];
+  static const RE2 hash(R"(\b[0-9a-f]{7,40}\b)", RE2::Latin1);
+  static const RE2 only_a_host(R"(\w+://[^/]*)", RE2::Latin1);
+  for (const size_t number : {place.line, place.line - 1, place.line + 1}) {
+    // A line with a pin of its own is about another dependency.
+    if (number - 1 >= lines.size() || (number != place.line && RE2::PartialMatch(lines[number - 1], hash)))
+      continue;
+    for (const auto& address : addresses_in(lines[number - 1])) {
+      if (!RE2::FullMatch(address, only_a_host)) return address;
     }
   }
   return "";

@@ -49,7 +49,7 @@ std::vector<PinPlace> names_on_line(const std::string& file, size_t number, std:
 // Those of repositories in a text, without a final ".git".
 Words addresses_in(std::string_view text);
 
-// The one on the place's line, or else on one of the lines round it. "" if there is none.
+// The one on the place's line, or else on a line next to it. "" if there is none.
 std::string address_near(const PinPlace& place, const std::string& text);
 
 // The files near the top of a tree that may hold pins or say how it is built.

@@ -5,6 +5,7 @@
 
 #include "bisect/history/hunks.h"
 #include "bisect/history/libgit2.h"
+#include "bisect/history/partial_clone.h"
 #include "bisect/history/submodules.h"
 #include "bisect/history/transplant.h"
 #include "bisect/history/tree_diff.h"
@@ -48,13 +49,16 @@ std::vector<PinPlace> names_in(const std::string& file, const std::string& text,
 // Without a clone to ask. A checksum has another length or says what it is, and a tag is known by its key.
 bool looks_like_pin(const Places& places) {
   static const RE2 checksum(R"((?i)md5|sha-?(1|256|512)|sum\b)", RE2::Latin1);
-  static const RE2 key(R"((?i)(tag|rev|revision|ref|commit)\W*$|\.git@$)", RE2::Latin1);
+  static const RE2 key(R"((?i)(^|[^a-z])(tag|rev|revision|ref|commit)["'\s:=(]*$|\.git@$)", RE2::Latin1);
+  static const RE2 version(R"(\d[._]\d)", RE2::Latin1);
   const auto is_commit = [](const PinPlace& place) {
     return is_hash(place.name) && place.name.size() != 32 &&
            place.name.find_first_of("abcdef") != std::string::npos;
   };
   if (is_hidden(places[1].file) || RE2::PartialMatch(places[1].before, checksum)) return false;
-  return (is_commit(places[0]) && is_commit(places[1])) || RE2::PartialMatch(places[1].before, key);
+  return (is_commit(places[0]) && is_commit(places[1])) ||
+         (RE2::PartialMatch(places[1].before, key) &&
+          (is_commit(places[1]) || RE2::PartialMatch(places[1].name, version)));
 }
 
 class PinFinder {
@@ -81,7 +85,10 @@ class PinFinder {
       std::array<std::vector<PinPlace>, 2> named;
       for (const size_t side : {0, 1}) {
         std::copy_if(unpaired_[side].begin(), unpaired_[side].end(), std::back_inserter(named[side]),
-                     [&](const PinPlace& place) { return !clone.commit_named(place.name).empty(); });
+                     [&](const PinPlace& place) {
+                       return !clone.commit_named(place.name).empty() &&
+                              (is_hash(place.name) || clone.is_named_in(place.file + " " + place.before));
+                     });
       }
       for (size_t i = 0; i < std::min(named[0].size(), named[1].size()); ++i)
         add(pin_from({named[0][i], named[1][i]}, &clone));
@@ -127,7 +134,8 @@ class PinFinder {
       const bool is_named = clone.is_named_in(places[1].file + " " + places[1].before) ||
                             (contains(address, "/") && clone.is_at(address));
       const bool is_pin = places[1].is_submodule() || looks_like_pin(places);
-      if ((found == 2 || has_hash || (is_named && is_pin)) && std::pair(found, is_named) > most) {
+      if ((has_hash || (found == 2 && (is_named || is_pin)) || (is_named && is_pin)) &&
+          std::pair(found, is_named) > most) {
         best = &clone;
         most = {found, is_named};
       }
@@ -177,7 +185,13 @@ int merit_as_pin(const PinPlace& place, const Clone& clone) {
 std::vector<MovedPin> moved_pins(const Repository& project, const std::array<std::string, 2>& trees,
                                  const std::vector<Clone>& clones, const Words* files) {
   PinFinder finder(project, trees, clones);
-  for (const auto& path : files != nullptr ? *files : changed_paths(project.handle(), trees[0], trees[1])) {
+  const Words paths = files != nullptr ? *files : changed_paths(project.handle(), trees[0], trees[1]);
+  if (const PartialClone* blobless = project.partial()) {
+    Words texts;
+    std::copy_if(paths.begin(), paths.end(), std::back_inserter(texts), may_hold_pins);
+    for (const auto& tree : trees) blobless->fetch_files(project.handle(), tree, &texts);
+  }
+  for (const auto& path : paths) {
     if (git::id_at(project.handle(), trees[0], path) != git::id_at(project.handle(), trees[1], path))
       finder.read(path);
   }

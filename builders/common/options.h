@@ -48,7 +48,6 @@ struct BuildOptions {
 
   // For a search inside a pin: the project that has the pin, then the one that pins that, and so on.
   std::vector<PinnedBy> pinned_by;
-  bool has_own_llvm = false;  // the project has been seen to build the LLVM that it pins; it is not stored
 
   // The user has set a CMake variable whose name matches.
   [[nodiscard]] bool user_sets(const std::string& pattern) const;

@@ -25,4 +25,21 @@ Words build_texts(const BuilderContext& project) {
   return texts;
 }
 
+bool takes_built_llvm(const BuilderContext& project, const PinPlace& pin, bool is_named) {
+  static const RE2 package(R"(find_package\s*\(\s*(\w*LLVM|MLIR|LLD|Clang)\b)", RE2::Latin1);
+  for (const auto& text : build_texts(project)) {
+    if (contains(text, "BISECT_LLVM")) return true;
+  }
+  // One that can do both compiles its submodule, unless it is told otherwise.
+  const RE2 own_copy(RE2::QuoteMeta(pin.file) + R"(/llvm["\s)])", RE2::Latin1);
+  bool finds_package = false;
+  for (const auto& path : setup_files(project.repository, project.bad_end.tree)) {
+    const std::string code =
+        is_build_script(path) ? project.repository.read(project.bad_end.tree, path).value_or("") : "";
+    if (pin.is_submodule() && RE2::PartialMatch(code, own_copy)) return false;
+    finds_package |= RE2::PartialMatch(code, package);
+  }
+  return project.options.command.empty() ? finds_package : is_named;
+}
+
 }  // namespace bisect

@@ -36,8 +36,7 @@ std::optional<Unbuildable> BuiltLlvm::provide(const CMakeTree& project, const Wo
     re2::StringPiece rest(command);
     for (std::string name; RE2::FindAndConsume(&rest, tool, &name);) wanted.insert(name);
   }
-  if (wanted.empty() && !upper_.llvm_source.value().pin_file.empty()) throw BuildsItsOwnLlvm();
-  if (wanted.empty() && project_.needs().tools.empty()) {
+  if (wanted.empty() && project_.needs().tools.empty() && upper_.llvm_source.value().pin_file.empty()) {
     throw UsageError(
         "the project uses nothing of the LLVM that was built for it. It must find LLVM with "
         "find_package(LLVM CONFIG), and link its targets.");

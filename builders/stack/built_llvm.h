@@ -10,9 +10,6 @@
 
 namespace bisect {
 
-// Thrown where a project that pins LLVM takes nothing from the one that is built for it.
-struct BuildsItsOwnLlvm {};
-
 class BuiltLlvm : public LlvmLayer {
  public:
   // `shares_code`: the project's builder passes `link_flags` on.

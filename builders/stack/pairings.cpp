@@ -16,14 +16,26 @@ namespace {
 // A short hash stays short, in case the build goes by its length.
 constexpr size_t shortest_safe_hash = 12;
 
-std::string name_for(const PinPlace& place, const std::string& commit) {
-  if (!is_hash(place.name)) return tag_for(commit);
+std::string name_for(const PinPlace& place, const std::string& commit, const Repository& clone) {
+  // A blobless clone is not served, and its remote has none of our tags.
+  if (!is_hash(place.name)) return clone.partial() == nullptr ? tag_for(commit) : commit;
   return commit.substr(0, std::max(place.name.size(), shortest_safe_hash));
 }
 
 bool is_llvm_clone(const Repository& repository) {
   const auto head = repository.rev_parse("HEAD");
   return head && llvm_folder(repository, repository.commit(*head));
+}
+
+// A report may be published, so it gives only what the project's own file or the clone's web page does.
+std::set<std::string> public_addresses(const Repository& dependency, const Repository& project,
+                                       const Host& host) {
+  std::set<std::string> addresses{dependency.web_address()};
+  for (const PinPlace& place : host.places)
+    addresses.insert(
+        address_near(place, project.read(project.commit(host.commit).tree, place.file).value_or("")));
+  addresses.erase("");
+  return addresses;
 }
 
 std::string label_of(const Host& host) {
@@ -71,15 +83,14 @@ Pairings::Pairings(const BuilderContext& searched)
   std::vector<Clone> clones;
   for (const auto& folder : options.dependencies) clones.emplace_back(Repository(folder));
   find_pins(searched, clones);
-  const bool may_pin_llvm = options.layer.folder.empty() && !options.has_own_llvm &&
+  const bool may_pin_llvm = options.layer.folder.empty() &&
                             has(Words{"cmake", "halide", "script"}, options.builder) &&
                             !options.user_sets("LLVM_(DIR|ROOT)|MLIR_DIR");
   const bool has_llvm_submodule =
       contains(context_.repository.read(context_.bad_end.tree, ".gitmodules").value_or(""), "llvm");
   if (!clones.empty() || (may_pin_llvm && has_llvm_submodule)) {
-    const Words texts = build_texts(context_);
-    find_remotes(clones, texts);
-    if (may_pin_llvm) find_llvm(clones, texts);
+    find_remotes(clones, build_texts(context_));
+    if (may_pin_llvm) find_llvm(clones);
   }
   find_prefix();
 }
@@ -149,21 +160,18 @@ void Pairings::find_remotes(const std::vector<Clone>& clones, const Words& texts
   }
 }
 
-// A command that has its LLVM as a submodule most likely builds that itself.
-void Pairings::find_llvm(const std::vector<Clone>& clones, const Words& texts) {
+void Pairings::find_llvm(const std::vector<Clone>& clones) {
   const Repository& project = context_.repository;
   const std::string& tree = context_.bad_end.tree;
   std::vector<Clone> candidates = clones;
-  if (context_.options.command.empty() ||
-      std::ranges::any_of(texts, [](const std::string& text) { return contains(text, "BISECT_LLVM"); })) {
-    for (const auto& path : submodule_paths(project, tree)) {
-      if (const auto copy = users_submodule(project, tree, path)) candidates.emplace_back(*copy);
-    }
+  for (const auto& path : submodule_paths(project, tree)) {
+    if (const auto copy = users_submodule(project, tree, path)) candidates.emplace_back(*copy);
   }
   for (const Clone& clone : candidates) {
     const auto place = is_llvm_clone(clone.repository) ? pin_in(project, tree, clone) : std::nullopt;
     const bool is_named = has(context_.options.dependencies, clone.repository.root().string());
     if (!place || (!is_named && clone.commit_named(place->name).empty())) continue;
+    if (!takes_built_llvm(context_, *place, is_named)) return;
     if (clone.commit_named(place->name).empty())
       throw UsageError("{}", fetch_advice(clone.repository, *place));
     llvm_clone_ = clone;
@@ -241,19 +249,16 @@ void Pairings::lift(const Link& link, const Host& host, const std::function<cons
     pairing.llvm = dependency;
     pairing.steps.emplace_back(llvm_build_mark);
   }
-  std::set<std::string> addresses;
-  for (const auto& [clone, more] : remotes_) {
-    if (clone.repository.root() == link.dependency.root() && !pairing.llvm) addresses = more;
-    if (clone.repository.root() == link.dependency.root() && !pairing.llvm && more.empty())
-      addresses = {clone.addresses.front()};
-  }
+  const auto addresses =
+      pairing.llvm ? std::set<std::string>{} : public_addresses(link.dependency, link.project, host);
   append(pairing.steps, pin_by_hand(link.project, host, addresses, pairing.git_settings));
   pairing.project = link.project.commit(host.commit);
   if (host.places.empty()) return;
   const std::string commit = commit_with_tree(workspace().handle(), dependency, dependency.tree).id;
   pairing.wanted[link.dependency.root()] = commit;
   std::vector<PinEdit> edits = host.others;
-  for (const PinPlace& place : host.places) edits.push_back({place, name_for(place, commit)});
+  for (const PinPlace& place : host.places)
+    edits.push_back({place, name_for(place, commit, link.dependency)});
   pairing.project.tree = tree_with_pins(workspace().handle(), pairing.project.tree, edits);
 }
 

@@ -79,7 +79,7 @@ class Pairings {
   void add_layer();
   void find_pins(const BuilderContext& searched, const std::vector<Clone>& clones);
   void find_remotes(const std::vector<Clone>& clones, const Words& texts);
-  void find_llvm(const std::vector<Clone>& clones, const Words& texts);
+  void find_llvm(const std::vector<Clone>& clones);
   void find_prefix();
   [[nodiscard]] PinPlace llvm_pin(const Repository& project, const Revision& revision) const;
   [[nodiscard]] Revision llvm_at(const PinPlace& place) const;

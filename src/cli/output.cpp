@@ -65,9 +65,15 @@ void write_named_file(const fs::path& path, const std::string& text) {
     throw MachineError("cannot write {}.", path.string());
 }
 
+std::vector<RunRecord> users_runs(const Store& store) {
+  auto runs = store.runs();
+  std::erase_if(runs, [](const RunRecord& run) { return run.summary.is_inside; });
+  return runs;
+}
+
 RunRecord stored_run(const Store& store, std::optional<std::int64_t> id) {
   if (!id) {
-    const auto runs = store.runs();
+    const auto runs = users_runs(store);
     if (runs.empty()) throw UsageError("there are no runs yet. Start one with `bisect run`.");
     id = runs[0].id;
   }

@@ -33,4 +33,7 @@ RunRecord stored_run(const Store& store, std::optional<std::int64_t> id);
 // Writes as a shell's > does, so that a link, a device or a file's permissions stay as they are.
 void write_named_file(const fs::path& path, const std::string& text);
 
+// Most recently active first, without those that another has started.
+std::vector<RunRecord> users_runs(const Store& store);
+
 }  // namespace bisect

@@ -15,7 +15,7 @@ namespace {
 Request request_to_resume(const RunArguments& arguments, Store& store) {
   std::optional<std::int64_t> id = arguments.run;
   if (!id) {
-    const auto runs = store.runs();
+    const auto runs = users_runs(store);
     if (runs.empty()) throw UsageError("there is no run to resume. Start one with `bisect run`.");
     const auto unfinished = std::ranges::find_if(runs, [](const RunRecord& run) {
       return run.summary.outcome == RunOutcome::interrupted || run.summary.outcome == RunOutcome::error;
@@ -39,10 +39,23 @@ Words revisions_to_mark(const Request& request, const RunRecord& run, Words type
   return typed;
 }
 
+// By default that is where the latest run's search stands, which may be inside a bump.
+RunRecord run_to_mark(const Store& store, std::optional<std::int64_t> id) {
+  RunRecord run = stored_run(store, id);
+  if (id || run.summary.outcome < RunOutcome::interrupted) return run;
+  for (const RecipeRecord& recipe : run.summary.recipes) {
+    for (const FindingRecord& found : recipe.findings) {
+      const auto inner = found.inside.empty() ? std::nullopt : store.run(found.inside[0].pin.value().run);
+      if (inner && inner->summary.outcome >= RunOutcome::interrupted) return *inner;
+    }
+  }
+  return run;
+}
+
 // The marks are stored first, so a search that is under way picks them up. The verdict may be the first word
 // or the last.
 Request request_with_marks(const RunArguments& arguments, Store& store) {
-  const RunRecord run = stored_run(store, arguments.run);
+  const RunRecord run = run_to_mark(store, arguments.run);
   Request request = Request::from_bytes(store.request_of(run.id));
   if (request.task != Task::search) throw UsageError("run {} is not a search. Name one with --run.", run.id);
   Words words = arguments.marked;

@@ -1,7 +1,6 @@
 #include "src/run/helpers.h"
 
 #include "builders/common/programs_under_test.h"
-#include "builders/stack/built_llvm.h"
 
 namespace bisect {
 
@@ -26,9 +25,6 @@ void with_helpers(Request request, Invocation invocation, RunRecorder& recorder,
       return work(request, invocation);
     } catch (const HelperAdded&) {
       recorder.store().save_request(recorder.run(), request.to_bytes());
-    } catch (const BuildsItsOwnLlvm&) {
-      recorder.say("The project builds the LLVM that it pins itself.");
-      request.build.has_own_llvm = true;
     }
   }
 }

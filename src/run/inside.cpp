@@ -19,6 +19,14 @@ FindingRecord not_searched(const MovedPin& pin, FindingKind kind, std::string wh
 
 bool names_candidates(const FindingRecord& record) { return !record.finding.candidates.empty(); }
 
+// Whether the step from one end to the other is among those that moving the pin takes.
+bool lies_between(const MovedPin& pin, const std::array<std::string, 2>& ends) {
+  const Repository clone(pin.clone);
+  if (!clone.rev_parse(ends[0]) || !clone.rev_parse(ends[1])) return false;
+  const std::string& commit = clone.is_ancestor(ends[0], ends[1]) ? ends[1] : ends[0];
+  return clone.is_ancestor(commit, pin.commits[0]) != clone.is_ancestor(commit, pin.commits[1]);
+}
+
 class PinFollower {
  public:
   PinFollower(const Request& request, size_t recipe, const Invocation& invocation, const Home& home,
@@ -50,7 +58,7 @@ class PinFollower {
     found_ = &found;
     if (const std::string reason = reason_to_stay(); !pins.empty() && !reason.empty())
       return keep(not_searched(pins[0], finding.kind, reason));
-    if (!pins.empty()) search_in(sides, pins);
+    if (!pins.empty()) search_or_say_why(sides, pins);
     if (unknown.empty() || (!pins.empty() && names_candidates(found.inside[0]))) return;
     keep(not_searched(unknown[0], finding.kind, advice_on(unknown, sides)));
     for (const MovedPin& pin : unknown) {
@@ -155,12 +163,7 @@ class PinFollower {
     if (recorder_.on_lead) recorder_.on_lead();
     recorder_.set_heading("inside the bump");
     recorder_.say(fmt::format("Going on in {}, as run {}.", pin.clone, run));
-    try {
-      carry_out_(inner, run, {.fresh = is_fresh_, .proven_failure = criteria_});
-    } catch (const UsageError& error) {
-      // The bump is an answer, and bad usage would leave no report of it.
-      throw MachineError("{}", error.what());
-    }
+    carry_out_(inner, run, {.fresh = is_fresh_, .proven_failure = criteria_});
     const RunSummary summary = store.run(run).value().summary;
     add_cost(summary.cost);
     const RecipeRecord& searched = summary.recipes.at(0);
@@ -215,19 +218,31 @@ class PinFollower {
     if (request_.recipes[recipe_].metric.empty()) tester = std::bind_front(&PinFollower::test, this);
     std::vector<Bump::Suspect> suspects = Bump(sides, pins, tester).suspects();
     if (suspects.empty()) {
-      return keep(not_searched(pins[0], kind,
-                               "The rest of the commit makes the difference, not the pin: the project fails "
-                               "in the same way with the good side's pin."));
+      return keep(
+          not_searched(pins[0], kind,
+                       "The rest of the commit makes the difference: with that moved back, it still fails."));
     }
     if (request_.only_inside) {
       std::erase_if(suspects, [&](const Bump::Suspect& suspect) {
-        return !Repository(suspect.pin.clone).rev_parse(request_.only_inside->front()[0]);
+        return !lies_between(suspect.pin, request_.only_inside->front());
       });
     }
     for (const Bump::Suspect& suspect : suspects) {
       keep(search_behind(suspect));
       if (names_candidates(found_->inside[0])) return;
     }
+  }
+
+  // The bump is an answer. Bad usage would leave no report of it, and one who has not asked to go on keeps it
+  // whatever fails.
+  void search_or_say_why(const std::array<std::string, 2>& sides, const std::vector<MovedPin>& pins) try {
+    search_in(sides, pins);
+  } catch (const Interrupted&) {
+    throw;
+  } catch (const std::runtime_error& error) {
+    if (!request_.build.dependencies.empty()) throw MachineError("{}", error.what());
+    keep(not_searched(pins[0], found_->finding.kind,
+                      fmt::format("The search there has failed: {}", error.what())));
   }
 
   const Request& request_;
@@ -256,7 +271,8 @@ void follow_pins(const Request& request, const Invocation& invocation, const Hom
   }
 }
 
-bool was_following_pins(const RunSummary& before, const Request& request) {
+bool was_following_pins(const RunSummary& before, const Request& request, const std::string& setup) {
+  if (before.setup != setup) return false;
   bool has_begun = false;
   for (const RecipeRecord& recipe : before.recipes) {
     if (recipe.outcome >= RunOutcome::interrupted) return false;

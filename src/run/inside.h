@@ -16,7 +16,7 @@ using InnerRun = std::function<void(const Request&, std::int64_t run, Invocation
 void follow_pins(const Request& request, const Invocation& invocation, const Home& home,
                  RunRecorder& recorder, const InnerRun& carry_out);
 
-// Whether the run had its answer and was stopped while it followed a pin.
-bool was_following_pins(const RunSummary& before, const Request& request);
+// Whether the run had its answer and was stopped while it followed a pin, with the same `setup` as now.
+bool was_following_pins(const RunSummary& before, const Request& request, const std::string& setup);
 
 }  // namespace bisect

@@ -69,22 +69,28 @@ void carry_out_run(const Request& request, std::int64_t run, Invocation invocati
   recorder.tells_verdicts = request.task != Task::check;
   try {
     with_helpers(request, invocation, recorder, [&](const Request& whole, Invocation& watched) {
-      const ContextMaker make_context = [&](const Request& exact) {
-        auto context = std::make_unique<RunContext>(exact, watched, home, recorder);
+      const auto begin = [&] {
         watched.fresh = false;
         recorder.begin();
+      };
+      const ContextMaker make_context = [&](const Request& exact) {
+        auto context = std::make_unique<RunContext>(exact, watched, home, recorder);
+        begin();
         return context;
       };
       const bool both_moved = whole.build.layer.good != whole.build.layer.bad && whole.task == Task::search;
       const Request exact =
           both_moved && !invocation.dry_run ? with_one_moving_layer(whole, make_context, recorder) : whole;
+      auto context = std::make_unique<RunContext>(exact, watched, home, recorder);
       // Proving a bump again could take two whole builds of the dependency.
-      if (!both_moved && !invocation.fresh && was_following_pins(before.summary, exact) &&
-          store.marks(run).empty()) {
+      if (!invocation.fresh && !recorder.has_begun() && store.marks(run).empty() &&
+          was_following_pins(before.summary, exact, recorder.summary().setup)) {
         recorder.take_up(before.summary);
       } else {
-        run_recipes(*make_context(exact));
+        begin();
+        run_recipes(*context);
       }
+      context.reset();
       recorder.summary().outcome = RunOutcome::interrupted;
       follow_pins(exact, invocation, home, recorder,
                   [&](const Request& inner, std::int64_t id, Invocation how) {

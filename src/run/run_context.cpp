@@ -1,6 +1,7 @@
 #include "src/run/run_context.h"
 
 #include "bisect/base/error.h"
+#include "bisect/base/hash.h"
 #include "bisect/base/secrets.h"
 #include "bisect/history/resolve.h"
 #include "builders/registry.h"
@@ -94,6 +95,9 @@ void RunContext::set_up() {
   }
   find_ends();
   if (!built_) return;
+  Hasher setup;
+  for (const auto& recipe : recipes_) setup.add(recipe->key());
+  recorder.summary().setup = setup.add(built_->maker().configuration()).hex();
   users_ = open_users_build(request, pairings_.value().context(), *built_, toolchains(), home_, recorder);
   if (users_ && invocation.fresh) users_->forget();
   if (users_) make_probers();
@@ -135,6 +139,7 @@ void RunContext::open_repository(const Needs& needs) {
   summary.layer = layer.folder + (layer.bad.empty() ? "" : "@" + layer.bad);
   summary.project_url = repository.web_address();
   summary.builder = request.build.builder;
+  summary.is_inside = !request.build.pinned_by.empty();
   use_profile(std::nullopt);
 }
 

@@ -46,7 +46,7 @@ BISECT_STORED(RangeLeft, steps, all_steps, good, bad, seconds)
 BISECT_STORED(Progress, recipe, left, task, activity)
 BISECT_STORED(RunSummary, version, outcome, message, repository, good, bad, merge_base, builder, profile,
               instructions, compiler, host, layer, project_url, notes, recipes, cost, earlier_cost, overhead,
-              remedies, installed, progress)
+              remedies, installed, progress, setup, is_inside)
 
 template <typename T>
 T from_blob(const std::string& blob) try {

@@ -303,7 +303,9 @@ struct RunSummary {
   std::map<std::string, std::vector<std::string>> installed;  // by release, the folders of its programs
   std::string compiler;
   std::string host;
-  std::string layer;  // the other one of a stack
+  std::string layer;       // the other one of a stack
+  std::string setup;       // covers the build and the tests
+  bool is_inside = false;  // another run has started it, inside a bump
   std::vector<std::string> notes;
   std::vector<RecipeRecord> recipes;
   Cost cost;          // of the last invocation

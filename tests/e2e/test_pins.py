@@ -10,26 +10,19 @@ from fixtures.history import git
 
 WEB = "https://git.example.invalid/tools"
 FETCH = f"""#!/bin/sh -e
-for name in $(cut -d@ -f1 DEPS);
-do
-  rm - rf $name git clone - q{WEB} / $name.git git - C $name checkout -
-      q $(grep "^$name@" DEPS | cut - d @-f2) if[-f $name / DEPS];
-then(cd $name&& sh - e../ fetch.sh);
-fi done
-    ""
-    "
-#It builds only if each part has the same `api`, and fails if any has a `bug`.
-    BUILD =
-        ""
-        "#!/bin/sh -e
-            sh -
-            e fetch.sh[$(find.- name api | xargs sort - u | wc - l) - le 1] ||
-{
-  echo 'main.c:1:1: error: no such function';
-  exit 1;
-}
-printf '#!/bin/sh\\n' > tool if[-n "$(find . -name bug)"];
-then echo 'echo "LLVM ERROR: out of registers" >&2; exit 1' >> tool; fi
+for name in $(cut -d@ -f1 DEPS); do
+  rm -rf $name
+  git clone -q {WEB}/$name.git
+  git -C $name checkout -q $(grep "^$name@" DEPS | cut -d@ -f2)
+  if [ -f $name/DEPS ]; then (cd $name && sh -e ../fetch.sh); fi
+done
+"""
+# It builds only if each part has the same `api`, and fails if any has a `bug`.
+BUILD = """#!/bin/sh -e
+sh -e fetch.sh
+[ $(find . -name api | xargs sort -u | wc -l) -le 1 ] || { echo 'main.c:1:1: error: no such function'; exit 1; }
+printf '#!/bin/sh\\n' > tool
+if [ -n "$(find . -name bug)" ]; then echo 'echo "LLVM ERROR: out of registers" >&2; exit 1' >> tool; fi
 chmod +x tool
 """
 SCRIPTED = ("--build-command", "./build.sh", "--", "tool")
@@ -45,8 +38,8 @@ def history(path, *changes):
 
 
 def deps(**pins):
-    return {"DEPS": "".join(f"{name}@{pin}\n" for name, pin in pins.items())
-}
+    return {"DEPS": "".join(f"{name}@{pin}\n" for name, pin in pins.items())}
+
 
 def scripted(repo, **pins):
     return repo.commit({"build.sh": BUILD, "fetch.sh": FETCH, "api": "1\n", **deps(**pins)})
@@ -65,9 +58,8 @@ def inside(report, *clones):
 
 
 def files_of(repo):
-    return {
-path: path.stat().st_mtime_ns for path in repo.path.rglob("*")
-}
+    return {path: path.stat().st_mtime_ns for path in repo.path.rglob("*")}
+
 
 def reproduces(finding, clone, revision, test, bisect):
     """The status of the test after the finding's own instructions, in a copy of the dependency."""
@@ -87,7 +79,7 @@ def offline(bisect):
 
 @pytest.fixture
 def dep(tmp_path):
-    return history(tmp_path / "dep", {}, {}, {}, BUG, {}, {})
+    return history(tmp_path / "dep", {}, {}, {}, BUG, {})
 
 
 def test_a_build_script_gets_each_commit_from_the_clone_and_every_format_names_both(repo, dep, bisect):
@@ -108,7 +100,7 @@ def test_a_build_script_gets_each_commit_from_the_clone_and_every_format_names_b
 
     bisect.file("report.json", json.dumps(report))
     assert bisect.raw("verify", "report.json", "--repo", repo.path, "--dependency", dep.path, "--yes") == 0
-    assert dep.commits[3][:12] in bisect.stdout and "Looking for the cause in 5" not in bisect.stderr
+    assert dep.commits[3][:12] in bisect.stdout and "Looking for the cause in 4" not in bisect.stderr
     finding.update(revision=dep.commits[2], previous=dep.commits[1])
     bisect.file("report.json", json.dumps(report))
     assert bisect.raw("verify", "report.json", "--repo", repo.path, "--dependency", dep.path, "--yes") == 4
@@ -138,15 +130,14 @@ def test_a_bump_whose_own_edit_is_at_fault(repo, dep, bisect):
     report = bisect("run", *repo.ends(), "--dependency", dep.path, *SCRIPTED)
     assert found(report) == [("cause", bump)]
     assert report["findings"][0]["inside"]["revision"] is None
-    assert "not the pin" in report["findings"][0]["inside"]["explanation"]
+    assert "rest of the commit" in report["findings"][0]["inside"]["explanation"]
 
 
-@pytest.mark.parametrize("apis, culprit, candidates", [("112222", 1, [1]), ("112222", 4, [4]), ("112222", 2, [2]),
-                                                       ("113322", 3, [2, 3, 4]), ("1-2222", 2, [2])])
+@pytest.mark.parametrize("apis, culprit, candidates", [("112", 1, [1]), ("122", 2, [2]), ("12", 1, [1]),
+                                                       ("132", 1, [1, 2]), ("1-2", 2, [2])])
 def test_an_interface_that_changes_on_the_way(repo, tmp_path, bisect, apis, culprit, candidates):
     """The project builds with 1 before the bump and with 2 after it. A dash suits both."""
-    changes = [{
-  "api" : None if api == "-" else api + "\n", **(BUG if at == culprit else {})}
+    changes = [{"api": None if api == "-" else api + "\n", **(BUG if at == culprit else {})}
                for at, api in enumerate(apis)]
     dep = history(tmp_path / "dep", *changes)
     scripted(repo, dep=dep.commits[0])
@@ -161,12 +152,10 @@ def test_an_interface_that_changes_on_the_way(repo, tmp_path, bisect, apis, culp
 @pytest.mark.parametrize("cause", ["upstream", "dropped", "added"])
 def test_pins_on_a_fork(repo, tmp_path, bisect, cause):
     """Nothing builds without the patch that both pins have."""
-    dep = history(tmp_path / "dep", {
-  "api" : "0\n", **(BUG if cause == "dropped" else {})}, {},
+    dep = history(tmp_path / "dep", {"api": "0\n", **(BUG if cause == "dropped" else {})}, {},
                   BUG if cause == "upstream" else {}, {})
     dep.git("checkout", "-q", "-b", "old", dep.commits[0])
-    dropped = dep.commit({
-  "bug" : None} if cause == "dropped" else {"extra": ""}, "Work round a fault")
+    dropped = dep.commit({"bug": None} if cause == "dropped" else {"extra": ""}, "Work round a fault")
     old = dep.commit({"api": "1\n"}, "Keep the old interface")
     dep.git("checkout", "-q", "-b", "new", "main")
     dep.git("cherry-pick", old)
@@ -201,6 +190,26 @@ def test_tracking_shows_both_commits(repo, tmp_path, bisect):
     assert bump[:12] in bisect.stdout and dep.commits[1][:12] in bisect.stdout, bisect.stderr
 
 
+def test_a_commit_that_only_shares_its_subject_with_a_dropped_patch_is_not_named(repo, tmp_path, bisect):
+    dep = history(tmp_path / "dep", {**BUG, "notes": ""})
+    dep.commit({"notes": "upstream"}, "Fix the build")
+    dep.git("checkout", "-q", "-b", "old", dep.commits[0])
+    scripted(repo, dep=dep.commit({"bug": None, "notes": "fork"}, "Fix the build"))
+    repo.commit(deps(dep=dep.commits[1]))
+    finding = bisect("run", *repo.ends(), "--dependency", dep.path, *SCRIPTED)["findings"][0]["inside"]
+    assert finding["revision"] is None and dep.commits[2][:12] in finding["explanation"]
+
+
+def test_numbers_and_versions_are_no_pins(repo, tmp_path, bisect):
+    dep = history(tmp_path / "dep", {}, {})
+    for number, state in enumerate("gb"):
+        dep.git("tag", f"1.{number}", dep.commits[number])
+        repo.commit({"state": state, "make.py": f"prev = {number}\nshape = 'memref<{number}xf32>'\n",
+                     "CMakeLists.txt": f"project(mine VERSION 1.{number})\n"})
+    test = ("--builder", "none", "--script", bisect.file("test.sh", "#!/bin/sh\ngrep -q g state\n"))
+    assert "inside" not in bisect("run", *repo.ends(), "--dependency", dep.path, *test)["findings"][0]
+
+
 def test_without_a_clone_or_its_pins_it_says_how_to_go_on(repo, dep, tmp_path, bisect):
     repo.commit({"third_party/dep.txt": dep.commits[0] + "\n", "state": "g"})
     repo.commit({"third_party/dep.txt": dep.commits[-1] + "\n", "state": "b"})
@@ -211,7 +220,8 @@ def test_without_a_clone_or_its_pins_it_says_how_to_go_on(repo, dep, tmp_path, b
 
     stale = Repo(tmp_path / "stale")
     stale.git("fetch", "-q", dep.path, dep.commits[1])
-    assert f"fetch --tags origin {dep.commits[-1]}" in bisect.refuses("run", *repo.ends(), "--dependency", stale.path, *test)
+    refusal = bisect.refuses("run", *repo.ends(), "--dependency", stale.path, *test)
+    assert f"fetch --tags origin {dep.commits[-1]}" in refusal
     assert "--dependency nowhere" in bisect.refuses("run", *repo.ends(), "--dependency", "nowhere", *test)
 
 
@@ -233,18 +243,14 @@ MAIN = {"main.c": "int faults(void);\nint main(void) { return faults(); }\n"}
 
 
 def cmake_project(takes_library):
-    return {
-  "CMakeLists.txt" : f
-                     "cmake_minimum_required(VERSION 3.20)\nproject(main C)\n{takes_library}\n"
-                     "add_executable(main main.c)\ntarget_link_libraries(main lib)\n",
-                     **MAIN
-}
+    return {"CMakeLists.txt": f"cmake_minimum_required(VERSION 3.20)\nproject(main C)\n{takes_library}\n"
+                              "add_executable(main main.c)\ntarget_link_libraries(main lib)\n", **MAIN}
+
 
 @pytest.fixture
 def library(tmp_path):
-    return history(tmp_path / "lib", *({
-  "CMakeLists.txt" : LIBRARY, "lib.c" : f "int faults(void) {{ return {faults}; }}\n"}
-                                       for faults in ("0", "0 * 1", "1", "1 * 1")))
+    sources = (f"int faults(void) {{ return {faults}; }}\n" for faults in ("0", "0 * 1", "1", "1 * 1"))
+    return history(tmp_path / "lib", *({"CMakeLists.txt": LIBRARY, "lib.c": source} for source in sources))
 
 
 def test_a_submodule_is_followed_unasked(repo, library, bisect):
@@ -265,7 +271,8 @@ def test_fetch_content(repo, library, bisect, by_tag):
     for at in (0, 3):
         library.git("tag", "-a", "-m", "A release", f"v1.{at}", library.commits[at])
         pin = f"v1.{at} GIT_SHALLOW TRUE" if by_tag else library.commits[at]
-        bump = repo.commit(cmake_project(f"include(FetchContent)\nFetchContent_Declare(lib\n  GIT_REPOSITORY {WEB}/lib.git\n"
-                                         f"  GIT_TAG {pin})\nFetchContent_MakeAvailable(lib)"))
+        bump = repo.commit(cmake_project(
+            f"include(FetchContent)\nFetchContent_Declare(lib\n  GIT_REPOSITORY {WEB}/lib.git\n"
+            f"  GIT_TAG {pin})\nFetchContent_MakeAvailable(lib)"))
     report = bisect("run", *repo.ends(), "--dependency", library.path, "--", "main")
     assert inside(report, library) == [bump, library.commits[2]]

@@ -31,9 +31,8 @@ def core(faults, name="lower"):
 
 
 def front(faults, name="lower"):
-    return {
-  "front.cpp" : f '#include "Core.h"\nint main() {{ return {name}() + {faults} > 0; }}\n'
-}
+    return {"front.cpp": f'#include "Core.h"\nint main() {{ return {name}() + {faults} > 0; }}\n'}
+
 
 @pytest.fixture
 def llvm(tmp_path):
@@ -139,24 +138,26 @@ def test_a_build_command_gets_the_llvm_that_is_pinned(llvm, project, bisect):
     culprit = llvm.commit(core(1))
     for pin in llvm.commits[1:]:
         bump = project.commit({"llvm.json": f'{{"build": 1, "llvm_hash": "{pin}"}}\n'})
-    command = 'echo "int lower(); int main() { return lower(); }" | c++ -xc++ - -xnone "$BISECT_LLVM"/lib/*Core.a -o front'
+    command = ('echo "int lower(); int main() { return lower(); }" |'
+               ' c++ -xc++ - -xnone "$BISECT_LLVM"/lib/*Core.a -o front')
     report = bisect("run", *project.ends(1), "--dependency", llvm.path, "--build-command", command, "--", "front")
     assert found_inside(report) == (bump, culprit)
     for finding, clone in (report["findings"][0], project), (report["findings"][0]["inside"], llvm):
-        script = "\n".join([*finding["build"]["instructions"], "front || echo fails"])
+        script = "\n".join([*finding["build"]["instructions"], "front || echo $?"])
         assert subprocess.run(["sh", "-ec", script], cwd=clone.path, env={**bisect.env, "TMPDIR": str(bisect.cwd)},
-                              capture_output=True, text=True).stdout.endswith("fails\n")
+                              capture_output=True, text=True).stdout.endswith("\n1\n")
 
 
 def test_a_project_that_builds_its_llvm_itself_goes_on_doing_so(llvm, project, bisect):
     culprit = llvm.commit(core(1))
     project.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", llvm.path, "llvm-project")
-    own = PROJECT.replace("find_package(LLVM REQUIRED CONFIG)", "add_subdirectory(llvm-project/llvm EXCLUDE_FROM_ALL)")
+    own = PROJECT.replace("find_package(LLVM REQUIRED CONFIG)", "add_subdirectory(llvm-project/llvm EXCLUDE_FROM_ALL)\n"
+                          "if(NOT TARGET LLVMCore)\n  find_package(LLVM REQUIRED CONFIG)\nendif()")
     for pin in llvm.commits:
         project.git("-C", "llvm-project", "checkout", "-q", pin)
         bump = project.commit({"CMakeLists.txt": own})
     assert found_inside(bisect("run", *project.ends(1), "--", "front")) == (bump, culprit)
-    assert "builds the LLVM that it pins itself" in bisect.stderr
+    assert "over LLVM" not in bisect.stderr
 
 
 def test_mistakes(llvm, project, bisect):
@@ -203,15 +204,13 @@ find_package(LLVM REQUIRED CONFIG)
 find_package(Clang REQUIRED CONFIG)
 get_target_property(clang clang IMPORTED_LOCATION)
 execute_process(COMMAND ${clang} -dumpversion OUTPUT_VARIABLE version)
-string(SUBSTRING ${
-    version} 0 2 major)
+string(SUBSTRING ${version} 0 2 major)
 file(WRITE ${CMAKE_BINARY_DIR}/include/Halide.h "static_assert(${major} != 15);")
 add_library(Halide Halide.cpp)
 target_link_libraries(Halide LLVMCore)
 """})
     for major in (14, 15):
-        llvm.commit({
-  "llvm/CMakeLists.txt": LLVM.replace("LLVMConfig", "Exports") + f"""
+        llvm.commit({"llvm/CMakeLists.txt": LLVM.replace("LLVMConfig", "Exports") + f"""
 file(WRITE ${{CMAKE_BINARY_DIR}}/lib/cmake/llvm/LLVMConfig.cmake [[set(LLVM_VERSION_MAJOR {major})
 include(${{CMAKE_CURRENT_LIST_DIR}}/Exports.cmake)
 add_executable(llvm-as IMPORTED)]])
