@@ -1,43 +1,44 @@
 #include "builders/stack/llvm_workspaces.h"
 
 #include "bisect/base/error.h"
+#include "bisect/base/hash.h"
 
 namespace bisect {
 namespace {
 
-// As many as there are sides.
-constexpr size_t commits_kept = 4;
+// One for each side, and the quick one.
+constexpr size_t sound_ones_kept = 5;
 
 }  // namespace
 
-fs::path LlvmWorkspaces::folder_of_commit(const BuildSite& project) const {
-  const fs::path all = project.source.parent_path() / Checkout::shared_name / "llvm";
-  fs::path folder = all / short_id(project.llvm.value().tree);
-  const bool is_from_nothing = std::any_of(
-      from_nothing_.begin(), from_nothing_.end(),
-      [&](const auto& built) { return is_within(built.first, folder) && built.second == project.remedies; });
-  if (project.clean && !is_from_nothing) remove_tree(folder);
-  fs::create_directories(folder);
-  fs::last_write_time(folder, fs::file_time_type::clock::now());
-  keep_newest(all, commits_kept);
-  return folder;
+std::shared_ptr<Workspace> LlvmWorkspaces::choose(const BuildSite& project) {
+  const fs::path top = project.source.parent_path();
+  // A transplant's tree lies among the objects of the project's workspace.
+  const auto workspace_in = [&](const fs::path& parent) {
+    return std::make_shared<Workspace>(source_.repository, parent, std::vector{Checkout::objects_in(top)});
+  };
+  if (!project.clean) {
+    if (!quick_) quick_ = workspace_in(quick_parent_);
+    return quick_;
+  }
+  if (source_.is_searched) return workspace_in(top / "layer");
+  for (const auto& [workspace, tree, remedies] : sound_) {
+    if (tree != project.llvm.value().tree || remedies != project.remedies) continue;
+    if (workspace == quick_) quick_.reset();  // a side's programs may load its libraries, so it must not move
+    return workspace;
+  }
+  const fs::path all = top / Checkout::shared_name / "llvm";
+  if (std::ranges::none_of(
+          sound_, [&](const Sound& one) { return is_within(one.workspace->checkout().folder(), all); }))
+    remove_tree(all);  // what earlier invocations have left
+  const fs::path folder =
+      all / Hasher().add(project.llvm.value().tree).add_all(project.remedies).hex().substr(0, 12);
+  remove_tree(folder);
+  return workspace_in(folder);
 }
 
 LlvmWorkspaces::Use LlvmWorkspaces::open(const BuildSite& project, const std::string& key) {
-  const auto workspace_in = [&](const fs::path& parent) {
-    // A transplant's tree lies among the objects of the project's workspace.
-    return std::make_shared<Workspace>(source_.repository, parent,
-                                       std::vector{Checkout::objects_in(project.source.parent_path())});
-  };
-  Use use{project};
-  if (project.clean && source_.is_searched) {
-    use.workspace = workspace_in(project.source.parent_path() / "layer");
-  } else if (source_.is_searched || project.partial) {
-    if (!quick_) quick_ = workspace_in(quick_parent_);
-    use.workspace = quick_;
-  } else {
-    use.workspace = workspace_in(folder_of_commit(project));
-  }
+  Use use{.site = project, .workspace = choose(project)};
   Workspace& workspace = *use.workspace;
   use.was_empty = workspace.is_empty();
   workspace.check_out(project.llvm.value());
@@ -51,7 +52,7 @@ LlvmWorkspaces::Use LlvmWorkspaces::open(const BuildSite& project, const std::st
   use.site.revision = own.revision;
   use.site.source = own.source;
   use.site.area = own.area;
-  // What is learnt about LLVM holds for all its commits.
+  // What is learnt about LLVM holds wherever it is built.
   use.site.notes = project.notes.parent_path() / own.notes.filename();
   if (!source_.is_searched) use.site.edited_nearby.clear();
   return use;
@@ -59,9 +60,19 @@ LlvmWorkspaces::Use LlvmWorkspaces::open(const BuildSite& project, const std::st
 
 void LlvmWorkspaces::note(const Use& use, const BuildWork& work) {
   const BuildSite& site = use.site;
-  const auto before = from_nothing_.extract(site.source);
-  const bool was_sound = use.was_empty || (before && before.mapped() == site.remedies);
-  if (was_sound && (site.clean || work.cached == 0)) from_nothing_[site.source] = site.remedies;
+  bool was_sound = use.was_empty;
+  std::erase_if(sound_, [&](const Sound& one) {
+    if (one.workspace != use.workspace) return false;
+    was_sound = one.tree == site.revision.tree && one.remedies == site.remedies;
+    return true;
+  });
+  if (was_sound && !source_.is_searched && (site.clean || work.cached == 0))
+    sound_.push_front({use.workspace, site.revision.tree, site.remedies});
+  if (sound_.size() <= sound_ones_kept) return;
+  if (const fs::path folder = sound_.back().workspace->checkout().folder();
+      folder.parent_path() != quick_parent_)
+    remove_tree(folder);
+  sound_.pop_back();
 }
 
 }  // namespace bisect

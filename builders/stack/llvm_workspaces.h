@@ -1,9 +1,11 @@
 // Where the LLVM under a project is checked out and built.
 //
-// One that is searched moves from commit to commit, and for a proof it is a part of its side. Any other is
-// the same for many of the project's commits, so each of its commits has a folder. Once this invocation has
-// filled that from nothing, a side of a proof may stand on it too.
+// For quick builds it moves from commit to commit. For a proof, one that is searched is a part of its side.
+// Any other may serve several sides, so it is built once from nothing in this invocation, and then stays as
+// it is.
 #pragma once
+
+#include <deque>
 
 #include "builders/common/options.h"
 #include "builders/common/workspace.h"
@@ -28,12 +30,19 @@ class LlvmWorkspaces {
   void note(const Use& use, const BuildWork& work);
 
  private:
-  [[nodiscard]] fs::path folder_of_commit(const BuildSite& project) const;
+  // A workspace in which only this tree has been built, and nothing has come from another build's cache.
+  struct Sound {
+    std::shared_ptr<Workspace> workspace;
+    std::string tree;
+    Remedies remedies;
+  };
+
+  std::shared_ptr<Workspace> choose(const BuildSite& project);
 
   LlvmSource source_;
   fs::path quick_parent_;
   std::shared_ptr<Workspace> quick_;
-  std::map<fs::path, Remedies> from_nothing_;  // by the source's folder
+  std::deque<Sound> sound_;  // the last one used comes first
 };
 
 }  // namespace bisect

@@ -105,10 +105,10 @@ class StackBuilder : public Builder {
     upper_site_.partial.reset();
     const auto lower = lower_.value().open(site, built_->project().key());
     Built lacking;
-    if (auto failure = built_->configure(lower.site, log, lacking.missing))
-      return {.product = *failure, .used_other_folders = !lower.was_empty};
-    if (!lacking.missing.empty()) return {lacking, {}};
-    BuildResult result = build_upper(log);
+    const auto failure = built_->configure(lower.site, log, lacking.missing);
+    BuildResult result{lacking};
+    if (failure) result.product = *failure;
+    if (!failure && lacking.missing.empty()) result = build_upper(log);
     if (auto holes = built_->holes()) {
       result.holes = std::make_shared<StackHoles>(std::move(holes), result.work, [this](BuildGraph llvm) {
         return graph_of_stack(upper_->graph(upper_site_).value_or(BuildGraph{}), std::move(llvm), source());

@@ -119,8 +119,9 @@ class Bisect(BisectCommand):
                               author=commit.get("author"), email=commit.get("email"), subject=commit.get("subject"))
             inner = innermost(finding)
             if inner is not finding and inner["revision"] and not inner.get("is_lead"):
-                properties.update(inside=inner["revision"], inside_repository=inner["project_url"] or inner["repository"],
-                                  **{f"inside_{name}": inner["commit"][name] for name in ("author", "email", "subject")})
+                properties.update(inside=inner["revision"],
+                                  inside_repository=inner["project_url"] or inner["repository"])
+                properties.update({f"inside_{name}": inner["commit"][name] for name in ("author", "email", "subject")})
         for name, value in properties.items():
             self.setProperty(f"bisect_{name}", value, self.name)
         await self.attach_json("report.json", report)
