@@ -39,6 +39,7 @@ Words localise(Step& step, Words& doubts) {
       R"(-(I|L|B|isystem|iquote|isysroot|internal-isystem|internal-externc-isystem|resource-dir|)"
       R"(dumpdir|-sysroot|-gcc-toolchain|MF|MT|dependency-file|fdebug-compilation-dir))");
   static const RE2 attached(R"((-[ILB]|-isystem|--?[\w-]+=)(.+))");
+  static const RE2 placeholder(R"((-[\w-]+=)?<[^<>]+>.*)");
   const std::string tool = tool_meant_by(step.argv[0]);
   Words kept{tool};
   if (tool.empty()) kept[0] = step.argv[0].starts_with("./") ? step.argv[0] : last_part(step.argv[0]);
@@ -68,6 +69,9 @@ Words localise(Step& step, Words& doubts) {
       }
     } else if (is_input_name(word) && kept.back() != "-o" && kept.back() != "-main-file-name") {
       inputs.push_back(kept.emplace_back(last_part(word)));
+    } else if (RE2::FullMatch(word, placeholder)) {
+      doubts.push_back(
+          fmt::format("Missing: {} is the reporter's placeholder. Fill it in.", kept.emplace_back(word)));
     } else {
       kept.push_back(is_elsewhere(word) ? last_part(word) : word);
     }
@@ -95,8 +99,31 @@ Words remove_reporters_paths(Draft& draft) {
   return inputs;
 }
 
-Draft draft_from_command(const Words& command) {
-  const RecipeSpec spec = load_recipe({.command = command});
+void remove_debug_options(Draft& draft) {
+  static const RE2 option(R"(--?debug(-only(=.*)?)?)");
+  for (Step& step : draft.steps) {
+    const bool is_read = &step != &draft.steps.back() && (step.merge_errors || !step.errors.empty());
+    const bool is_llvms = RE2::FullMatch(step.argv[0], "ll[ci]|(.*-)?opt|llvm-mca?|mlir-.*");
+    Words& argv = step.argv;
+    for (auto word = argv.begin() + 1; word != argv.end(); ++word) {
+      const bool is_handed_on = word[-1] == "-mllvm";
+      if (!RE2::FullMatch(*word, option) || !(is_llvms || is_handed_on)) continue;
+      if (is_read) {
+        draft.doubts.push_back(*word +
+                               " needs a build with assertions, which releases seldom are. Give --repo.");
+        continue;
+      }
+      draft.doubts.push_back(
+          *word + " was left out, because it only prints, and only builds with assertions know it.");
+      const auto first = is_handed_on ? word - 1 : word;
+      const std::ptrdiff_t length = (word + 1 - first) * (word->ends_with("-only") ? 2 : 1);
+      word = argv.erase(first, first + std::min(length, argv.end() - first)) - 1;
+    }
+  }
+}
+
+Draft draft_from_command(const Words& command, const fs::path& standard_input) {
+  const RecipeSpec spec = load_recipe({.command = command, .standard_input = standard_input});
   Draft draft{.steps = spec.cells.at(0).steps, .files = spec.inputs};
   for (Step& step : draft.steps) {
     if (contains(step.argv[0], "bin/")) step.argv[0] = bare_tool_name(step.argv[0]);
@@ -128,6 +155,7 @@ Draft draft_from_crash_script(const fs::path& script) {
     draft.files[name] = read_file(source);
   }
   draft.doubts.clear();  // the source is preprocessed, so no folder is missed
+  remove_debug_options(draft);
   return draft;
 }
 

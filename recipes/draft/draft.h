@@ -18,7 +18,7 @@ struct Draft {
 };
 
 // All throw UsageError.
-Draft draft_from_command(const Words& command);
+Draft draft_from_command(const Words& command, const fs::path& standard_input);
 Draft draft_from_crash_script(const fs::path& script);
 Draft draft_from_issue(const fs::path& markdown);
 
@@ -27,5 +27,8 @@ void write_draft(const Draft& draft, const std::string& validate, const fs::path
 
 // Takes the reporter's folders out of the draft's steps. Returns the inputs that they then name.
 Words remove_reporters_paths(Draft& draft);
+
+// Takes out the options that only make LLVM print, and that only its builds with assertions know.
+void remove_debug_options(Draft& draft);
 
 }  // namespace bisect

@@ -150,6 +150,9 @@ void finish_lone_compile(Draft& draft, bool is_shown_to_fail) {
     if (!RE2::PartialMatch(command, is_about_linking)) argv.emplace_back("-c");
   } else if (!is_shown_to_fail && !RE2::PartialMatch(command, is_for_another_machine)) {
     draft.steps.push_back({.argv = {"./" + *files_made_by(draft.steps).begin()}});
+    draft.doubts.emplace_back(
+        "The report does not show the compile fail, so a step that runs the program was added. If it is the "
+        "compiler that crashes or hangs, remove that step and compare_output.");
   }
 }
 
@@ -205,6 +208,7 @@ Draft draft_from_issue(const fs::path& markdown) {
   if (draft.steps.empty())
     throw UsageError("{} has no `Program arguments:` line, RUN: line, compiler command or source.",
                      markdown.string());
+  remove_debug_options(draft);
   draft.description = title_of(report);
   return draft;
 }

@@ -10,12 +10,44 @@
 namespace bisect {
 namespace {
 
+// What to write for `<name>`, which stands between `before` and `after`. Nothing if it is two redirections.
+std::optional<std::string> in_place_of(const std::string& name, std::string_view before,
+                                       std::string_view after) {
+  static const RE2 means_input(
+      R"((?i)(.*[ _-])?(in|input|source|src|file|filename|test|testcase|repro\w*|ir|code))");
+  static const RE2 goes_on_with_file(R"(^ *[^ |&;>-])", RE2::Latin1);
+  const std::string word = replace_all(name, " ", "-");
+  if (contains(name, "."))
+    return RE2::PartialMatch(after, goes_on_with_file) ? std::nullopt : std::optional(word);
+  if (after.starts_with('/')) return "/home";
+  if (after.starts_with('.') || before.ends_with(" -o ")) return word;
+  if (!after.empty() && after[0] != ' ') return std::nullopt;
+  return before.ends_with(' ') && RE2::FullMatch(name, means_input) ? "'<source>'" : "'<" + name + ">'";
+}
+
+// Reporters write `<in>.ll` for a file whose name does not matter.
+std::string without_placeholders(std::string command) {
+  static const RE2 placeholder(R"(^<([A-Za-z]+(?: [A-Za-z]+)+|[\w./-]+)>)", RE2::Latin1);
+  const std::vector<ShellToken> tokens = shell_tokens(command);
+  for (size_t i = tokens.size(); i-- > 0;) {
+    const std::string_view before = std::string_view(command).substr(0, tokens[i].start);
+    const std::string_view rest = std::string_view(command).substr(before.size());
+    std::string name;
+    if (!RE2::PartialMatch(rest, placeholder, &name)) continue;
+    if (!before.empty() && !before.ends_with(' ') && !before.ends_with('=')) continue;
+    if (const auto word = in_place_of(name, before, rest.substr(name.size() + 2)))
+      command.replace(before.size(), name.size() + 2, *word);
+  }
+  return command;
+}
+
 // Without wrappers such as `time`. A path from a variable becomes one that is plainly the reporter's, because
 // it could not be taken out of text that only a shell can read.
 std::string plain_command(std::string command) {
   static const RE2 wrapper(
       R"(^\s*(sudo|(LD_LIBRARY_)?PATH=\S*|(/usr/bin/)?time( -[vp])?|timeout( -[sk] ?\w+| --\S+)* [\d.]+[smh]?) +)");
   static const RE2 home(R"((^|[ =]|-[ILB])(~|\$\w+|\$\{\w+\})/)", RE2::Latin1);
+  command = without_placeholders(command);
   while (RE2::Replace(&command, wrapper, "")) continue;
   RE2::GlobalReplace(&command, home, "\\1/home/");
   // ROCm's names for Clang would run the machine's own, whichever toolchain is under test.
@@ -31,8 +63,8 @@ std::string plain_command(std::string command) {
 // Sentences begin with "clang" too, and so do its messages. So a command must go on as one does.
 bool calls_a_tool(const std::string& text) {
   static const RE2 command(
-      R"re((?:[A-Z_]+=\S* +)*"?([^\s"]+)"? +(?:[-/]\w|--\w|[<@^\\]|\S+\.\w{1,4}(?: |$)).*)re", RE2::Latin1);
-  static const RE2 has_input(R"(\w\.\w{1,4}\b| -( |$)|[\\^]$|^\S*\b(opt|llc) )", RE2::Latin1);
+      R"re((?:[A-Z_]+=\S* +)*"?([^\s"]+)"? +(?:[-/]\w|--\w|'?[<@^\\]|\S+\.\w{1,4}(?: |$)).*)re", RE2::Latin1);
+  static const RE2 has_input(R"(\w\.\w{1,4}\b|<source>| -( |$)|[\\^]$|^\S*\b(opt|llc) )", RE2::Latin1);
   std::string program;
   return RE2::FullMatch(text, command, &program) && !tool_meant_by(program).empty() &&
          RE2::PartialMatch(text, has_input) && !contains(text, "-version");

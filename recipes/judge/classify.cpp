@@ -6,6 +6,7 @@
 
 #include "bisect/base/error.h"
 #include "bisect/base/machine_fault.h"
+#include "bisect/base/secrets.h"
 #include "bisect/model/toolchain.h"
 #include "recipes/judge/failure_forms.h"
 #include "recipes/judge/front_end_forms.h"
@@ -15,6 +16,8 @@
 
 namespace bisect {
 namespace {
+
+constexpr const char* outlasts = "did not finish in ";
 
 // What -opt-bisect-limit prints would stand between a complaint and its reason. The loader complains of
 // bisect's own library when it starts a 32-bit program.
@@ -93,8 +96,7 @@ std::optional<Failure> runaway(const ProcessResult& result, const std::string& p
     return Failure{.kind = kind, .summary = program + " " + what, .signature = {.detail = program}};
   };
   switch (result.ending) {
-    case Ending::out_of_time:
-      return stopped(FailureKind::hang, "did not finish in " + format_duration(result.seconds));
+    case Ending::out_of_time: return stopped(FailureKind::hang, outlasts + format_duration(result.seconds));
     case Ending::out_of_memory: return stopped(FailureKind::out_of_memory, "passed the memory limit");
     case Ending::too_much_output: return stopped(FailureKind::too_much_output, "passed the output limit");
     default: return std::nullopt;
@@ -136,14 +138,27 @@ std::string complaint_in(const Evidence& evidence) {
   return last;
 }
 
+// A driver outlives the compiler, and tells of its end in words.
+std::string how_it_crashed(const Evidence& evidence) {
+  static const RE2 by_signal(R"(command failed with exit code (1[3-5]\d)\b)", RE2::Latin1);
+  static const RE2 in_words(R"(unable to execute command: (.+))", RE2::Latin1);
+  static const RE2 last_words(R"((\S+ frontend command failed [\w ]*\w))", RE2::Latin1);
+  if (evidence.signal != 0) return signal_name(evidence.signal);
+  if (int status = 0; RE2::PartialMatch(evidence.all, by_signal, &status)) return signal_name(status - 128);
+  std::string words;
+  if (RE2::PartialMatch(evidence.all, in_words, &words) ||
+      RE2::PartialMatch(evidence.all, last_words, &words))
+    return words;
+  return fmt::format("a crash report with exit status {}", evidence.result.code);
+}
+
 Failure crash(const Evidence& evidence) {
   static const RE2 heap(
       R"((?m)^(.*(?:corrupted|double free|(?:malloc|free|realloc|munmap_chunk)\(\): |pointer being freed).*))",
       RE2::Latin1);
   static const RE2 exception(R"((terminat(?:e called|ing) .*(?:\n\s*what\(\):.*)?))", RE2::Latin1);
   const int signal = evidence.signal == SIGBUS ? SIGSEGV : evidence.signal;
-  Failure failure{.kind = FailureKind::crash,
-                  .summary = signal == 0 ? "crash" : signal_name(evidence.signal)};
+  Failure failure{.kind = FailureKind::crash, .summary = how_it_crashed(evidence)};
   if (signal != 0) failure.signature.detail = signal_name(signal);
   std::string message;
   if (RE2::PartialMatch(evidence.all, heap, &message)) {
@@ -216,7 +231,13 @@ Failure compiler_failure(const Evidence& evidence, const std::string& program) {
   return plain_failure(evidence, program);
 }
 
-Failure validator_failure(const Evidence& evidence, const std::string& program) {
+// The shell is not what the user wrote.
+std::string name_of_validator(Step step, const std::string& program) {
+  const std::string* text = shell_text_of(step);
+  return text == nullptr ? program : "`" + shorten(replace_all(masked(*text), "\n", " "), 100) + "`";
+}
+
+Failure validator_failure(const Step& step, const Evidence& evidence, const std::string& program) {
   if (auto failure = evidence.tests) {
     failure->kind = FailureKind::wrong_output;
     return *failure;
@@ -233,7 +254,9 @@ Failure validator_failure(const Evidence& evidence, const std::string& program) 
   const bool rejects = RE2::PartialMatch(line, "(?i)error|invalid|illegal|reject") &&
                        !RE2::PartialMatch(line, "(?i)wrong|mismatch|expected \\d");
   return {.kind = rejects ? FailureKind::rejected_output : FailureKind::wrong_output,
-          .summary = line.empty() ? fmt::format("the validator {} {}", program, ending) : line,
+          .summary = line.empty()
+                         ? fmt::format("the validator {} {}", name_of_validator(step, program), ending)
+                         : line,
           .signature = {.message = stable_text(line),
                         .detail = evidence.signal != 0 ? program + " crashes" : program}};
 }
@@ -256,7 +279,7 @@ std::optional<Failure> failure_of(const Step& step, const Evidence& evidence, co
                                       step.expect == Expect::crash ? "crash" : "fail"));
   }
   if (ok) return recognise_sanitizer(evidence.errors);
-  return step.validator ? validator_failure(evidence, program) : compiler_failure(evidence, program);
+  return step.validator ? validator_failure(step, evidence, program) : compiler_failure(evidence, program);
 }
 
 // Inside a shell, the compiler is known by its crash report, and another program by what Bash says of it.
@@ -272,16 +295,20 @@ std::string program_that_crashed(const Evidence& evidence, const std::string& pr
 
 void add_context(Failure& failure, const Evidence& evidence) {
   Signature& signature = failure.signature;
+  std::optional<Failure> diagnostic;
   if (failure.kind != FailureKind::rejected_input && !failure.is_about_output()) {
-    const auto diagnostic = recognise_diagnostic(evidence.errors);
+    diagnostic = recognise_diagnostic(evidence.errors);
     // GCC's passes word their own faults as diagnostics.
     failure.follows_error = diagnostic && diagnostic->rejects_source && pass_in(evidence.errors).empty();
   }
   signature.pass = pass_in(evidence.all);
   signature.frames = frames_in(evidence.all);
   if (failure.kind == FailureKind::crash) {
-    if (!signature.frames.empty() && !signature.frames[0].empty())
+    if (!signature.frames.empty() && !signature.frames[0].empty()) {
       failure.summary += " in " + signature.frames[0];
+    } else if (diagnostic && failure.follows_error && evidence.has_crash_report()) {
+      failure.summary += " after " + diagnostic->summary;
+    }
     if (!signature.pass.empty()) failure.summary += fmt::format(" while running '{}'", signature.pass);
   }
   failure.summary = shorten(failure.summary, 300);
@@ -313,6 +340,14 @@ std::string program_not_found(const ProcessResult& result) {
   std::string name;
   if (!result.ok()) RE2::PartialMatch(result.errors, complaint, &name);
   return name;
+}
+
+void restate_hangs(Outcome& outcome, double time_limit) {
+  for (Cell& cell : outcome.cells) {
+    if (!cell.failure || cell.failure->kind != FailureKind::hang) continue;
+    std::string& summary = cell.failure->summary;
+    summary = summary.substr(0, summary.rfind(outlasts)) + outlasts + format_duration(time_limit);
+  }
 }
 
 Failure wrong_output(const std::string& summary) {

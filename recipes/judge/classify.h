@@ -33,6 +33,9 @@ std::optional<Failure> classify_step(const Step& step, const ProcessResult& resu
 // A script's exit status is its verdict, so all its failures but a runaway are the same failure.
 Failure classify_script(const ProcessResult& result);
 
+// For an outcome that was seen under a longer limit than today's, which its hangs have outlasted too.
+void restate_hangs(Outcome& outcome, double time_limit);
+
 Failure wrong_output(const std::string& summary);
 
 }  // namespace bisect

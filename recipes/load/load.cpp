@@ -7,6 +7,7 @@
 #include "bisect/base/secrets.h"
 #include "bisect/sandbox/sandbox.h"
 #include "recipes/lit/ask_lit.h"
+#include "recipes/load/missing_input.h"
 #include "recipes/load/recipe_file.h"
 #include "recipes/run/metrics.h"
 #include "recipes/shell/reproducer_line.h"
@@ -18,7 +19,7 @@ namespace {
 
 bool is_toml(const fs::path& path) { return lower_case(path.extension().string()) == ".toml"; }
 
-RecipeFile from_command(Words command) {
+std::vector<Step> steps_of_command(Words command) {
   // The line may have been pasted from a stack dump.
   static const RE2 dump_prefix(R"(^\s*(0\.\s+)?Program arguments:\s*)");
   if (command.size() == 1) {
@@ -30,7 +31,36 @@ RecipeFile from_command(Words command) {
     command.erase(command.begin(), at + 1);
   }
   if (command.empty() || command[0].empty()) throw UsageError("the command after -- is empty.");
-  const std::vector<Step> steps = parse_words(command);
+  return parse_words(command);
+}
+
+// A name after -o is no input, and neither is a `-` there.
+Words operands_of(const Words& command) {
+  static const RE2 names_output(R"(--?(o|output|out)|[12&]?>>?)");
+  Words operands;
+  for (size_t i = 1; i < command.size(); ++i) {
+    if (!RE2::FullMatch(command[i - 1], names_output)) operands.push_back(command[i]);
+  }
+  return operands;
+}
+
+// bisect may have inherited its own input from a script round it, so a step that has files does without.
+bool awaits_input(Step first) {
+  if (!first.input.empty()) return false;
+  const std::string* text = shell_text_of(first);
+  Words operands;
+  for (const Words& command : text != nullptr ? commands_in(*text) : std::vector<Words>{first.argv})
+    append(operands, operands_of(command));
+  if (text != nullptr && (has(operands, "<") || has(operands, "<<"))) return false;
+  if (has(operands, "-") || has(operands, "/dev/stdin")) return true;
+  return std::ranges::none_of(operands, [](const std::string& word) {
+    return word.starts_with('@') || is_file(word) || (!word.starts_with('-') && is_compiler_input(word));
+  });
+}
+
+RecipeFile from_command(const RecipeSource& source) {
+  std::vector<Step> steps = steps_of_command(source.command);
+  if (!source.standard_input.empty() && awaits_input(steps[0])) steps[0].input = source.standard_input;
   // A secret that is cut in half could not be found any more.
   return {{.name = shorten(masked(steps_text(steps)), 100), .cells = {{.steps = steps}}}, {}};
 }
@@ -152,8 +182,7 @@ RecipeSpec from_source(const RecipeSource& source, const InCheckout& in_checkout
     return from_script(source.folder / source.script);
   }
   if (!source.command.empty())
-    return finish_in_folder(from_command(source.command), fs::absolute(source.folder / "."), source,
-                            in_checkout);
+    return finish_in_folder(from_command(source), fs::absolute(source.folder / "."), source, in_checkout);
 
   const fs::path named = source.folder / source.recipe;
   const fs::path path = is_folder(named) ? named / "recipe.toml" : named;
@@ -178,6 +207,8 @@ Words library_names() {
   }
   return names;
 }
+
+bool awaits_input(const Words& command) { return awaits_input(steps_of_command(command)[0]); }
 
 bool compares_output(const RecipeSpec& spec) { return !spec.cells.empty() && spec.cells[0].compares_output; }
 

@@ -10,6 +10,7 @@ struct RecipeSource {
   std::string recipe;  // a shipped recipe's name, a folder, a .toml file, or a test with RUN: lines
   Words command;
   std::string script;
+  fs::path standard_input;  // for a command that has no other input
   std::string validate;
   bool compares_output = false;
   Settings settings;
@@ -22,6 +23,9 @@ struct RecipeSource {
 
 // Throws UsageError.
 RecipeSpec load_recipe(const RecipeSource& source, const InCheckout& in_checkout = nullptr);
+
+// Whether the command would be given `standard_input`.
+bool awaits_input(const Words& command);
 
 bool compares_output(const RecipeSpec& spec);
 

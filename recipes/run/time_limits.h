@@ -27,6 +27,7 @@ class TimeLimits {
   // For when every run so far has timed out. False if there is no point in waiting longer.
   bool stretch();
 
+  [[nodiscard]] std::optional<double> chosen() const { return chosen_; }
   [[nodiscard]] double limit(Patience patience) const;
 
   // The user's own limit says what a hang is, so that one is never stretched.

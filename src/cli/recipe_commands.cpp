@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "bisect/base/error.h"
+#include "bisect/base/standard_input.h"
 #include "recipes/draft/draft.h"
 #include "recipes/load/load.h"
 #include "src/cli/commands.h"
@@ -34,7 +35,7 @@ void new_recipe(const RecipeArguments& arguments, const Words& command) {
   if (!from.empty() && !is_file(from)) throw UsageError("--from {}: there is no such file.", from);
   Draft draft;
   if (from.empty()) {
-    draft = draft_from_command(command);
+    draft = draft_from_command(command, unread_file_on_standard_input());
   } else if (from.ends_with(".sh") || from.ends_with(".sh.txt")) {
     draft = draft_from_crash_script(from);
   } else {

@@ -6,6 +6,7 @@
 
 #include "bisect/base/error.h"
 #include "bisect/base/host.h"
+#include "bisect/base/standard_input.h"
 #include "bisect/model/names.h"
 #include "bisect/sandbox/sandbox.h"
 #include "builders/registry.h"
@@ -30,6 +31,26 @@ void add_choice(CLI::App& command, const std::string& name, const std::string& c
   command.add_option_function<std::string>(name, set, help)
       ->check(CLI::IsMember(split(choices, '|')).description(""))
       ->type_name(choices);
+}
+
+// In `-- llc < a.ll` the shell opens the file for bisect, though it was meant for the command.
+void pass_on_standard_input(RecipeSource& source, const RequestSources& sources, Words& notes) {
+  const fs::path file = unread_file_on_standard_input();
+  const auto is_that_file = [&](const std::string& name) {
+    std::error_code absent;
+    return name == "-" || fs::equivalent(name, file, absent);
+  };
+  if (file.empty() || source.command.empty() || is_that_file(sources.git_log) ||
+      std::ranges::any_of(sources.carries, is_that_file))
+    return;
+  if (awaits_input(source.command)) {
+    source.standard_input = file;
+  } else {
+    notes.push_back(
+        fmt::format("The command has an input of its own, so it does not get {} from bisect's standard "
+                    "input. If it should, quote the command with its '<'.",
+                    file.filename().string()));
+  }
 }
 
 void check_ends_to_compare(const Request& request) {
@@ -68,6 +89,7 @@ Request request_from(const RunArguments& arguments, const Words& command) {
     common.settings[setting.substr(0, setting.find('='))] = setting.substr(setting.find('=') + 1);
   }
   RequestSources sources = arguments.sources;
+  pass_on_standard_input(common, sources, request.notes);
   for (const auto& recipe : recipes.empty() ? Words{""} : recipes)
     sources.recipes.emplace_back(common).recipe = recipe;
   request = complete_request(std::move(request), sources);

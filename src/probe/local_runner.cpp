@@ -5,6 +5,7 @@
 #include "bisect/base/error.h"
 #include "bisect/base/secrets.h"
 #include "bisect/search/repeats.h"
+#include "recipes/judge/classify.h"
 
 namespace bisect {
 namespace {
@@ -102,6 +103,8 @@ Trial LocalRunner::hold(const Claim& claim) {
 bool LocalRunner::load_runs(Observation& seen, Patience patience) {
   while (auto outcome = recorder_.store().outcome(recipe_->key(), run_key(seen, seen.runs.size()))) {
     if (!recipe_->still_explains(*outcome) || !limits.still_holds(*outcome, patience)) break;
+    if (const auto chosen = limits.chosen(); chosen && *chosen < outcome->time_limit)
+      restate_hangs(*outcome, *chosen);
     learn(seen.runs.emplace_back(std::move(*outcome)));
   }
   return !seen.runs.empty();

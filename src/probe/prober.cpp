@@ -109,10 +109,13 @@ const Observation& Prober::observe_whole(const Revision& revision) {
       {.revision = revision, .patience = patience_for(Patience::normal), .extent = Extent::whole}));
 }
 
-Verdict Prober::probe(const ProbeOrder& order) {
+const Observation& Prober::look(const ProbeOrder& order) {
   const bool is_marked = marks_.contains(order.revision.id) && recall(order.revision) != nullptr;
-  if (!is_marked) observe(order);
-  announce(seen(order.revision));
+  return is_marked ? seen(order.revision) : observe(order);
+}
+
+Verdict Prober::probe(const ProbeOrder& order) {
+  announce(look(order));
   return judgement_of(seen(order.revision)).verdict;
 }
 

@@ -52,7 +52,10 @@ class Prober {
   [[nodiscard]] const Observation& seen(const Revision& revision) const { return seen_.at(revision.id); }
   [[nodiscard]] bool has_seen(const std::function<bool(const Observation&)>& such) const;
 
-  // Observes and announces, but takes the user's word where there is a mark.
+  // Observes, but takes the user's word where there is a mark.
+  const Observation& look(const ProbeOrder& order);
+
+  // Looks and announces.
   Verdict probe(const ProbeOrder& order);
 
   // For a verdict that no search will check: a flaky test is run until it is nearly certain.

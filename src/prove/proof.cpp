@@ -14,15 +14,16 @@ std::optional<Objection> objection_in(const Trial& trial, const Claim& claim) {
     const auto& measured = trial.comparison;
     if (measured && measured->differs && measured->effect.change * claim.metric->change > 0)
       return std::nullopt;
-    return Objection{"New samples from clean builds do not show the step.", trial};
+    return Objection{"New samples do not show the step.", trial};
   }
   // A trial ends when one side fails, so those that are still open are not the reason.
   for (const Standing lacking : {Standing::fails, Standing::open}) {
     for (size_t i = 0; i < claim.witnesses.size(); ++i) {
       const auto& [revision, verdict] = claim.witnesses[i];
       if (standing_of(trial.sides.at(i), verdict, claim) != lacking) continue;
-      std::string reason =
-          fmt::format("A clean build does not show that {} is {}.", short_id(revision.id), name_of(verdict));
+      std::string reason = fmt::format("{} does not show that {} is {}.",
+                                       revision.is_commit() ? "A clean build" : "Testing it again",
+                                       short_id(revision.id), name_of(verdict));
       if (!trial.remedies.empty())
         reason += fmt::format(" It had {}, which one of the sides needs.", fmt::join(trial.remedies, ", "));
       return Objection{reason, trial, i};

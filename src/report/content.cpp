@@ -38,6 +38,21 @@ bool has_findings(const Report& report, const Report& recipe) {
                              [&](const Report& finding) { return is_finding_of(finding, recipe); });
 }
 
+const char* none_found(const Report& report) {
+  return searches_releases(report) ? "No release was found" : "No commit was found";
+}
+
+std::string work_done(const Report& report) {
+  const Report& cost = report.at("cost");
+  if (searches_releases(report)) return counted(cost.value("tests", size_t{0}), "test run");
+  const size_t transplants = cost.value("transplants", 0);
+  const size_t partial = cost.value("partial_builds", size_t{0});
+  return fmt::format("{}{}{}, {} compiled", counted(cost.at("builds"), "build"),
+                     partial == 0 ? "" : fmt::format(" ({} partial)", partial),
+                     transplants == 0 ? "" : ", " + counted(transplants, "transplant"),
+                     counted(cost.at("compiled"), "file"));
+}
+
 // For what the recipe's findings do not say.
 void add_recipe_section(Document& document, const Report& report, const Report& recipe, const Room& room) {
   if (recipe.contains("plan")) {
@@ -49,7 +64,7 @@ void add_recipe_section(Document& document, const Report& report, const Report& 
   const bool is_under_way = field(field(report, "progress"), "recipe") == field(recipe, "name");
   const bool found_nothing = field(recipe, "outcome") == "not-reproduced" && !has_finding && !is_under_way;
   Section section{
-      .heading = Line{found_nothing ? "No commit was found" : "The test"} + which_recipe(report, recipe),
+      .heading = Line{found_nothing ? none_found(report) : "The test"} + which_recipe(report, recipe),
       .tone = found_nothing ? Tone::doubtful : Tone::plain};
   if (const std::string message = text_of(recipe, "message"); !message.empty())
     section.blocks.push_back(message_block(message, room));
@@ -92,8 +107,6 @@ Block message_block(const std::string& message, const Room& room) {
 }
 
 Section run_section(const Report& report) {
-  const Report& cost = report.at("cost");
-  const size_t transplants = cost.value("transplants", 0);
   const Report& range = field(report, "range");
   Facts facts;
   for (const auto& note : field(report, "notes")) facts.add("Note", {note.get<std::string>()});
@@ -108,12 +121,7 @@ Section run_section(const Report& report) {
   facts.add("Repository", {as_code(text_of(report, "project_url"))});
   const std::string compiler = text_of(field(report, "build"), "compiler");
   facts.add("Host", {text_of(report, "host"), compiler.empty() ? "" : ", with ", compiler});
-  const size_t partial = cost.value("partial_builds", size_t{0});
-  facts.add("Cost",
-            {ours(fmt::format("{}{}{}, {} compiled, {}", counted(cost.at("builds"), "build"),
-                              partial == 0 ? "" : fmt::format(" ({} partial)", partial),
-                              transplants == 0 ? "" : ", " + counted(transplants, "transplant"),
-                              counted(cost.at("compiled"), "file"), format_duration(cost.at("seconds"))))});
+  facts.add("Cost", {ours(work_done(report) + ", " + format_duration(report.at("cost").at("seconds")))});
   const Report& id = field(field(report, "run"), "id");
   return {{ours(id.is_number() && id != 0 ? "Run " + id.dump() : "The run")}, {facts}};
 }
@@ -131,7 +139,7 @@ Document answer_sections(const Report& report, const Room& room) {
   // `verify` and tracking give a reason of their own for having no finding.
   if (const std::string message = text_of(report, "message");
       document.empty() && !message.empty() && (recipes.empty() || message != text_of(recipes[0], "message")))
-    document.push_back({{"No commit was found"}, {message_block(message, room)}, Tone::doubtful});
+    document.push_back({{none_found(report)}, {message_block(message, room)}, Tone::doubtful});
   for (const auto& recipe : recipes) {
     if (is_only_verdicts(report)) document.push_back(probe_section(report, recipe, room));
     add_recipe_section(document, report, recipe, room);

@@ -78,6 +78,9 @@ Section unfinished_section(const Report& report, const Room& room);
 // "7 commits left of 63", or else what the run was doing; "" for a run that has finished.
 std::string progress_words(const Report& report);
 
+// And not commits. Nothing is built then.
+bool searches_releases(const Report& report);
+
 bool is_live(const Report& report);
 
 // A message of several lines holds a compiler's error, or a command.

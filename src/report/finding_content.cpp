@@ -25,7 +25,10 @@ Line finding_heading(const Report& finding, const FindingContext& context) {
                      : is_fix(finding) ? "Fixed by "
                                        : "Caused by ";
   if (!context.dependency.empty()) verb = context.is_turned ? "the loss of " : "";
-  if (const std::string id = text_of(finding, "revision"); !id.empty()) return {verb, context.commit(id)};
+  const char* caveat =
+      is_fix(finding) && finding.contains("good_side_rejects_input") ? ", which rejects the input" : "";
+  if (const std::string id = text_of(finding, "revision"); !id.empty())
+    return {verb, context.commit(id), caveat};
   if (field(finding, "in_two_steps") == true) return {verb, "two revisions in turn"};
   if (field(finding, "candidates").size() == 1) return {verb, "a revision that could not be proven"};
   return {verb, ours(fmt::format("one of {} revisions", field(finding, "candidates").size()))};
@@ -68,13 +71,30 @@ void add_commit_facts(Facts& facts, const Report& finding, const FindingContext&
   facts.add("Commit", whole_id);
 }
 
+bool is_release(const Report& finding) { return field(finding, "profile") == "installed"; }
+
+// The major versions between a release and the one that it was compared with: "17 and 18", or "".
+std::string versions_skipped(const Report& finding) {
+  static const RE2 major(R"(^(\d{1,3})(?:[.@]|$))");
+  int first = 0;
+  int last = 0;
+  if (!is_release(finding) || !RE2::PartialMatch(text_of(finding, "previous"), major, &first) ||
+      !RE2::PartialMatch(text_of(finding, "revision"), major, &last) || last - first < 2)
+    return "";
+  if (last - first == 2) return std::to_string(first + 1);
+  return fmt::format("{} {} {}", first + 1, last - first == 3 ? "and" : "to", last - 1);
+}
+
 Line evidence_line(const Report& finding, const FindingContext& context) {
   const Phrase previous = context.commit(text_of(finding, "previous"));
-  if (finding.contains("effect")) return {"It was measured against ", previous, ", just before it."};
+  const char* place = versions_skipped(finding).empty() ? ", just before it" : ", the last at hand before it";
+  if (finding.contains("effect")) return {"It was measured against ", previous, place, "."};
   if (finding.contains("hidden"))
     return {"With the earlier commit taken out, it differs from ", previous, ", just before it."};
-  return {is_fix(finding) ? "It is good, and " : "It is bad, and ", previous,
-          is_fix(finding) ? ", just before it, is bad." : ", just before it, is good."};
+  const char* good =
+      finding.contains("good_side_rejects_input") ? "rejects the input, which counts as good" : "is good";
+  if (is_fix(finding)) return {"It ", good, ", and ", previous, place, ", is bad."};
+  return {"It is bad, and ", previous, place, ", ", good, "."};
 }
 
 const char* how_tested(const Report& finding, const FindingContext& context) {
@@ -98,8 +118,11 @@ void add_certainty_facts(Facts& facts, const Report& finding, const FindingConte
   } else if (field(finding, "verified") == true) {
     facts.add("Verified", evidence_line(finding, context) + Line{how_tested(finding, context)});
   } else {
-    facts.add("Narrowed", Line{"Not verified on clean builds. "} + evidence_line(finding, context));
+    facts.add("Narrowed", Line{is_release(finding) ? "Not verified. " : "Not verified on clean builds. "} +
+                              evidence_line(finding, context));
   }
+  if (const std::string skipped = versions_skipped(finding); !skipped.empty())
+    facts.add("Untested", {ours(skipped), ", where the change may lie. Install more, or give --toolchain."});
   if (const double confidence = finding.at("confidence"); confidence < 1)
     facts.add("Confidence", {ours(fmt::format("{:.1f}%", std::min(99.9, 100 * confidence)))});
   // A lead's explanation ends with how to resume, which a live run does not need.

@@ -52,14 +52,16 @@ Facts progress_facts(const Report& report) {
 
 }  // namespace
 
+bool searches_releases(const Report& report) { return text_of(field(report, "build"), "builder").empty(); }
+
 bool is_live(const Report& report) { return field(field(report, "run"), "live") == true; }
 
 std::string progress_words(const Report& report) {
   const Report& progress = field(report, "progress");
   const Report& left = field(progress, "left");
   if (left.is_null()) return task_words(progress);
-  const bool has_commits = !text_of(field(report, "build"), "builder").empty();
-  return fmt::format("{} left of {}", counted(left.at("count"), has_commits ? "commit" : "release"),
+  return fmt::format("{} left of {}",
+                     counted(left.at("count"), searches_releases(report) ? "release" : "commit"),
                      left.at("of").get<size_t>());
 }
 

@@ -108,6 +108,7 @@ Report finding_report(const FindingRecord& record, const std::string& metric, co
   }
   if (!record.subjects.empty()) report["subjects"] = record.subjects;
   if (record.is_lead) report["is_lead"] = true;
+  if (record.good_side_rejects_input) report["good_side_rejects_input"] = true;
   if (record.was_hidden) report["hidden"] = true;
   if (const auto& pin = record.pin) {
     report["repository"] = or_null(pin->repository);

@@ -72,17 +72,21 @@ std::string note_on_wording(Prober& prober, const Observation& bad) {
 }
 
 // A good side need not pass, and the reader would assume that it does.
-std::string note_on_good_side(Prober& prober, const Observation& good, FindingKind kind) {
+void describe_good_side(Prober& prober, const Observation& good, FindingRecord& record) {
+  Finding& finding = record.finding;
   for (const auto& cell : telling_run(good, prober.criteria()).cells) {
     if (!cell.failure || cell.failure->is_compared || !prober.reference().contains(cell.name) ||
         judge(cell, prober.criteria()).verdict != Verdict::good)
       continue;
     const char* before = good.revision.is_commit() ? "Its parent" : "The release before it";
-    return fmt::format("{}, {}, is free of this failure, but does not pass: {}.",
-                       kind == FindingKind::cause ? before : "The fix", short_id(good.revision.id),
-                       cell.failure->summary);
+    record.good_side_rejects_input = cell.failure->rejects_source;
+    finding.explanation = trim(fmt::format(
+        "{} {}, {}, {}: {}.", finding.explanation, finding.kind == FindingKind::cause ? before : "The fix",
+        short_id(good.revision.id),
+        record.good_side_rejects_input ? "rejects the input" : "is free of this failure, but does not pass",
+        cell.failure->summary));
+    return;
   }
-  return "";
 }
 
 // The narrowest bracket round this one whose ends were built alike.
@@ -183,7 +187,7 @@ FindingRecord finding_from(Prober& prober, const Route& route, const Bracket& br
   finding.explanation = note_on_wording(prober, prober.seen(route.revisions[bracket.bad]));
   weigh_alterations(prober, route, bracket, record);
   const Observation& good = prober.seen(route.revisions[bracket.good.value()]);
-  finding.explanation = trim(finding.explanation + " " + note_on_good_side(prober, good, finding.kind));
+  describe_good_side(prober, good, record);
   return record;
 }
 

@@ -35,9 +35,9 @@ void announce(const Route& route, const Prober& prober, RunRecorder& recorder) {
   const Revision& first = route.revisions.front();
   const bool is_seen = prober.has_seen([&](const Observation& seen) { return seen.revision.id == first.id; });
   const Verdict verdict = is_seen ? prober.judgement_of(prober.seen(first)).verdict : Verdict::good;
-  recorder.say(fmt::format("Looking for the {} in {}, between {} {} and bad {}.", sought,
-                           counted(route.last(), first.is_commit() ? "commit" : "release"),
-                           name_of(is_decisive(verdict) ? Verdict::good : verdict), good, bad));
+  recorder.say_once(fmt::format("Looking for the {} in {}, between {} {} and bad {}.", sought,
+                                counted(route.last(), first.is_commit() ? "commit" : "release"),
+                                name_of(is_decisive(verdict) ? Verdict::good : verdict), good, bad));
 }
 
 // Null if the revision just before the bad side was not tested, or could be judged.
@@ -197,14 +197,16 @@ void Investigation::look_outward(FindingKind kind) {
   Revision nearest_bad = bad_;
   if (backward && oldest_bad_ && prober_.probe_firmly(*oldest_bad_) == Verdict::bad)
     nearest_bad = *oldest_bad_;
-  recorder_.say(fmt::format("Looking {} from {} for a good revision.", backward ? "back" : "forward",
-                            short_id(nearest_bad.id)));
+  recorder_.say_once(fmt::format("Looking {} from {} for a good revision.", backward ? "back" : "forward",
+                                 short_id(nearest_bad.id)));
   recorder_.set_heading("looking outward");
   Revision farthest = nearest_bad;
   for (Strides strides(line_, nearest_bad, backward, hints_.is_costly()); const auto next = strides.next();) {
-    const Verdict verdict = prober_.probe_firmly(farthest = *next);
-    if (!backward && learn_from_later_revision(prober_.seen(farthest), prober_, recorder_))
+    farthest = *next;
+    if (!backward &&
+        learn_from_later_revision(prober_.look({farthest, Patience::normal}), prober_, recorder_))
       throw StartAgain();
+    const Verdict verdict = prober_.probe_firmly(farthest);
     if (verdict == Verdict::bad) nearest_bad = farthest;
     if (verdict == Verdict::good) break;
   }

@@ -74,7 +74,8 @@ bool take_failure_at(const Revision& revision, Prober& prober, RecipeRecord& rec
   }
   seek(std::move(failure), prober, record);
   prober.announce(prober.seen(revision));
-  recorder.say(fmt::format("The failure ({}): {}", name_of(record.failure->kind), record.failure->summary));
+  recorder.say_once(
+      fmt::format("The failure ({}): {}", name_of(record.failure->kind), record.failure->summary));
   return true;
 }
 
@@ -82,7 +83,8 @@ bool shows_failure(const ProbeOrder& order, Prober& prober, RecipeRecord& record
   prober.observe(order);
   while (!take_failure_at(order.revision, prober, record, recorder)) {
     const Observation& seen = prober.seen(order.revision);
-    refuse_test_without_toolchain(seen);
+    // Among several, as from a lit log, it only goes unreproduced.
+    if (recorder.summary().recipes.size() <= 1) refuse_test_without_toolchain(seen);
     const bool passes = prober.judgement_of(seen).verdict == Verdict::good;
     if (!prober.wants_another_run(seen, passes ? Doubt::may_be_hidden : Doubt::may_be_stray)) return false;
     prober.repeat(order.revision);

@@ -36,6 +36,14 @@ bool overrule(const Problem& problem, Evidence& evidence, const std::set<size_t>
 
 }  // namespace
 
+// An ordinary error may be what the good end does, and that is asked first, so that no verdict is taken back.
+Verdict RouteSearch::tell_verdict(const Observation& seen) {
+  if (good_end_ && !seen.runs.empty() && !is_decisive(prober_.judgement_of(seen).verdict))
+    ask_good_end(*good_end_, prober_, recorder_);
+  prober_.announce(seen);
+  return prober_.judgement_of(seen).verdict;
+}
+
 void RouteSearch::gather_evidence(Problem& problem, Evidence& evidence) {
   hints_.update(problem, evidence);
   problem.seeks_lead = until_ == Until::lead;
@@ -46,7 +54,7 @@ void RouteSearch::gather_evidence(Problem& problem, Evidence& evidence) {
   for (size_t position = 0; position <= route_->last(); ++position) {
     const Observation* seen = prober_.recall(at(position));
     if (seen == nullptr) continue;
-    prober_.announce(*seen);
+    tell_verdict(*seen);
     const Judgement judgement = prober_.judgement_of(*seen);
     evidence.probes[position] = {judgement.verdict, stable_text(judgement.detail),
                                  prober_.runs_of(*seen, toolchains.insert(seen->toolchain).second),
@@ -138,7 +146,7 @@ void RouteSearch::test(const Probe& probe) {
   // A fleet holds a whole trial on one worker, which would not have this side.
   order.as_side =
       probe.is_clean && until_ == Until::verified && hints_.is_costly() && prober_.runner().is_here();
-  prober_.probe(order);
+  tell_verdict(prober_.look(order));
 }
 
 Experiment RouteSearch::transplant(Problem& problem, const Transplant& transplant) {
@@ -175,10 +183,10 @@ bool RouteSearch::rests_on_tests(const Bracket& bracket) {
 }
 
 bool RouteSearch::accepts_no_good() {
-  if (prober_.probe({at(0), Patience::normal}) == Verdict::good) return false;
+  if (tell_verdict(prober_.look({at(0), Patience::normal})) == Verdict::good) return false;
   if (prober_.seeks_hang() && prober_.runner().limits.stretch()) {
     recorder_.say("No run has finished yet, so the good end gets longer.");
-    if (prober_.probe({at(0)}) != Verdict::bad) return false;
+    if (tell_verdict(prober_.look({at(0)})) != Verdict::bad) return false;
   }
   // A cell of the matrix that fails at both ends is not the change being sought.
   Reference rest = prober_.reference();
@@ -213,7 +221,7 @@ Bracket RouteSearch::run(const Route& route, const Revision& origin) {
   // The good end is built only when the search comes to it, but one that is at hand is checked at once.
   if (hints_.strategy() == Strategy::halve || hints_.toolchains().stock(at(0)).is_ready) {
     show_good_end(at(0), recorder_);
-    prober_.probe({at(0), Patience::normal});
+    tell_verdict(prober_.look({at(0), Patience::normal}));
   }
   return narrow(hints_.start(route), *this, width_);
 }

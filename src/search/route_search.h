@@ -38,6 +38,7 @@ class RouteSearch : private Oracle {
   [[nodiscard]] bool insures() const override { return until_ == Until::verified; }
   [[nodiscard]] double seconds_so_far() const override { return recorder_.seconds_so_far(); }
 
+  Verdict tell_verdict(const Observation& seen);
   void gather_evidence(Problem& problem, Evidence& evidence);
   void follow_lead(Problem& problem, const Evidence& evidence);
   bool rests_on_tests(const Bracket& bracket);

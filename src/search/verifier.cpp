@@ -8,10 +8,32 @@
 namespace bisect {
 namespace {
 
-constexpr const char* samples_disagree = "New samples from clean builds do not bear out the search's.";
+constexpr const char* samples_disagree = "New samples do not bear out the search's.";
 
 void add_remark(Finding& finding, const std::string& remark) {
   finding.explanation += (finding.explanation.empty() ? "" : " ") + remark;
+}
+
+// Releases are not built.
+bool is_about_commits(const Claim& claim) { return claim.witnesses.at(0).revision.is_commit(); }
+
+void show_verifying(const Claim& claim, RunRecorder& recorder) {
+  recorder.set_heading(is_about_commits(claim) ? "verifying on clean builds" : "verifying");
+}
+
+// Minutes of silence look like a hang of bisect's own.
+void warn_of_long_run(const Finding& finding, const Claim& claim, RunRecorder& recorder) {
+  const auto is_hang = [](const auto& cell) { return cell.second.kind == FailureKind::hang; };
+  const auto bad = std::ranges::find(claim.witnesses, Verdict::bad, &Witness::verdict);
+  if (claim.hang_limit <= claim.time_limit || bad == claim.witnesses.end() ||
+      std::ranges::none_of(claim.criteria.reference, is_hang))
+    return;
+  if (!finding.revision.empty())
+    recorder.say(
+        fmt::format("The search points to {} as the {}.", short_id(finding.revision), name_of(finding.kind)));
+  recorder.say(fmt::format(
+      "To prove that {} hangs and is not just slow, one run will wait {}. --timeout SECONDS shortens that.",
+      short_id(bad->revision.id), format_duration(claim.hang_limit)));
 }
 
 const Revision& revision_of(const SideRuns& side, const Claim& claim,
@@ -67,14 +89,14 @@ void Verifier::learn_from(const Revision& revision, const SideRuns& side, const 
     throw StartAgain();
   }
   throw Contradiction{
-      fmt::format("{} was {} in the search, but is {} when it is built cleanly and tested now.",
-                  short_id(revision.id), name_of(expected), name_of(verdict)),
+      fmt::format("{} was {} in the search, but is {} when it is {}tested now.", short_id(revision.id),
+                  name_of(expected), name_of(verdict), revision.is_commit() ? "built cleanly and " : ""),
       searched.is_memory || searched.origin == Origin::remembered || searched.origin == Origin::stored,
       binaries_agree, searched.is_partial};
 }
 
 Ruling Verifier::ask(const Claim& claim, const std::optional<Revision>& bad_end) {
-  recorder_.set_heading("verifying on clean builds");
+  show_verifying(claim, recorder_);
   Ruling ruling = prove(claim, bad_end, prober_.runner());
   if (!prober_.recipe().is_current()) throw StartAgain();  // the sides may have had different tests
   auto* objection = std::get_if<Objection>(&ruling);
@@ -125,12 +147,15 @@ void Verifier::verify(FindingRecord& record, const Claim& claim, const std::opti
   }
   const bool trusts_bad_end =
       !bad_end || prober_.runner().failure_is_proven || prober_.seen(*bad_end).is_from_nothing;
+  warn_of_long_run(finding, claim, recorder_);
   const Ruling ruling =
       ask(claim, trusts_bad_end ? std::nullopt : std::optional(prober_.seen(*bad_end).revision));
   const auto* proof = std::get_if<Proof>(&ruling);
   if (proof == nullptr) return withhold(finding, std::get<Objection>(ruling));
   proof->vouch_for(record);
-  if (record.steps_are_verified) add_remark(finding, "Each was verified against its parent.");
+  if (record.steps_are_verified)
+    add_remark(finding, is_about_commits(claim) ? "Each was verified against its parent."
+                                                : "Each was verified against the release before it.");
   if (const auto& measured = proof->trial().comparison) record.effect = measured->effect;
 }
 
@@ -153,7 +178,7 @@ void Verifier::check(const std::vector<Revision>& revisions) {
 void Verifier::check(const Claim& claim,
                      const std::function<bool(const std::optional<Comparison>&)>& is_borne_out) {
   if (until_ != Until::verified || !can_trust_less()) return;
-  recorder_.set_heading("verifying on clean builds");
+  show_verifying(claim, recorder_);
   if (!is_borne_out(prober_.runner().hold(claim).comparison)) throw Contradiction{samples_disagree, true};
 }
 

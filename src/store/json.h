@@ -32,7 +32,8 @@ BISECT_STORED(SupersededRecord, revision, previous, subject, reverted_by)
 BISECT_STORED(PinRecord, repository, project_url, file, good, bad, run)
 BISECT_STORED(FindingRecord, finding, commit, moves_cleanly, cures, age_rank, obstacles, lead, releases,
               reverts, relands, reverted_by, effect, explained, profile, instructions, confirmation,
-              superseded, was_hidden, steps_are_verified, remedies, is_lead, subjects, inside, pin)
+              superseded, was_hidden, steps_are_verified, remedies, is_lead, subjects, inside, pin,
+              good_side_rejects_input)
 BISECT_STORED(SuspectRecord, revision, subject, chance, reasons)
 BISECT_STORED(PlanRecord, commits, next, probes, transplants, seconds, least_seconds, most_seconds, suspects)
 BISECT_STORED(RecipeRecord, name, reproducer, script, outcome, message, failure, flaky, findings, transplants,

@@ -189,9 +189,10 @@ struct FindingRecord {
   std::vector<SupersededRecord> superseded;  // oldest first
   bool was_hidden = false;                   // it shows only with the last of those taken out
   bool steps_are_verified = false;           // of a change that came in two
-  Remedies remedies;                         // that both sides were built with
-  bool is_lead = false;                      // only a transplant points to it
-  std::vector<std::string> subjects;         // of the candidates, if it names no single one
+  bool good_side_rejects_input = false;
+  Remedies remedies;                  // that both sides were built with
+  bool is_lead = false;               // only a transplant points to it
+  std::vector<std::string> subjects;  // of the candidates, if it names no single one
 
   // For a commit that moves a pin, one finding in the dependency. That has the `pin`, and has no candidates
   // if none was found.

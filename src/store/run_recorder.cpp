@@ -67,6 +67,10 @@ void RunRecorder::save_progress(const std::string& activity) {
   if (has_begun_) save();
 }
 
+void RunRecorder::say_once(const std::string& line) {
+  if (said_.emplace(summary_.progress.recipe, line).second) say(line);
+}
+
 void RunRecorder::note(const std::string& text) {
   if (has(summary_.notes, text)) return;
   summary_.notes.push_back(text);

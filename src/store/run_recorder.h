@@ -34,6 +34,9 @@ class RunRecorder : public Log {
   // The same, after how much of the range is left.
   void set_heading(const RangeLeft& left, const std::string& task);
 
+  // For what a search would repeat each time that it starts again. Each recipe may say it once.
+  void say_once(const std::string& line);
+
   // Says it, and keeps it for the report. A note is made only once.
   void note(const std::string& text);
 
@@ -70,6 +73,7 @@ class RunRecorder : public Log {
   Stopwatch since_progress_;
   std::string heading_;
   std::set<std::string> errors_shown_;
+  std::set<std::pair<size_t, std::string>> said_;
   bool has_begun_ = false;
   double cpu_seconds_before_;  // of other runs in this process
   double one_time_ = 0;

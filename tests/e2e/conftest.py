@@ -78,6 +78,7 @@ class Bisect:
                     if name not in ("CCACHE_DIR", "CC", "CXX", "GITHUB_TOKEN", "GH_TOKEN", "GITHUB_API_URL")}
         self.env["BISECT_HOME"] = str(self.home)
         self.wrapper = []
+        self.stdin = subprocess.DEVNULL
         self.program = program()
 
     def file(self, name, content):
@@ -101,7 +102,7 @@ class Bisect:
         if self.libraries and not self.wrapper and not self.home.exists():
             shutil.copytree(self.libraries, self.home / "preload")
         process = subprocess.Popen(self.command(*arguments), cwd=self.cwd, env=self.env, text=True, errors="replace",
-                                   stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+                                   stdin=self.stdin, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
         self.started.append(process)
         return process
 

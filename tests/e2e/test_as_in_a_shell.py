@@ -210,3 +210,25 @@ def test_a_secret_from_a_settings_file_is_masked(bisect, toolchains):
     bisect.file("Makefile", "include .env\nall:\n\t@kc $(LICENSE_TOKEN)\n")
     report = bisect("check", *toolchains('echo "LLVM ERROR: no seat for $1" >&2; exit 1'), "--", "make")
     assert "no seat for ***" in report["failure"]["summary"] and "madeup" not in json.dumps(report)
+
+
+def test_a_file_on_standard_input_is_the_commands(bisect, toolchains):
+    with bisect.file("t.ll", "boom\n").open() as bisect.stdin:
+        report = bisect("check", *toolchains("! grep -q boom"), "--", "kc", "-o", "-")
+    assert (verdicts_in_order(report), report["recipes"][0]["reproduce"]) == (["bad"], "kc -o - < t.ll")
+    bisect.stdin = subprocess.DEVNULL
+    bisect.file("t.ll", None)
+    assert verdicts_in_order(bisect("resume", 1)) == ["bad"]
+
+
+@pytest.mark.parametrize("command, offset, verdict, notes", [
+    ("kc own.ll -", 0, "bad", 0), ("kc -O2; exit", 0, "bad", 0), ("kc -O2", 2, "good", 0),
+    ("kc own.ll -o -", 0, "good", 1), ("kc < own.ll", 0, "good", 1)])
+def test_standard_input_may_be_a_file_for_another_reason(bisect, toolchains, command, offset, verdict, notes):
+    bisect.file("own.ll", "fine\n")
+    with bisect.file("list", "1\nboom\n").open("rb", buffering=0) as bisect.stdin:
+        bisect.stdin.seek(offset)
+        report = bisect("check", *toolchains("! grep -q boom"), "--", command)
+        assert bisect.stdin.tell() == offset
+    assert verdicts_in_order(report) == [verdict]
+    assert sum("standard input" in note for note in report["notes"]) == notes

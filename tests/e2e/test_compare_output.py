@@ -25,6 +25,7 @@ def test_the_commit_that_changes_the_result(repo, bisect, good, bad, summary):
     report = bisect("run", *repo.ends(), "--compare-output", "--", "tool")
     assert found(report) == [("cause", commits[3])]
     assert summary in report["failure"]["summary"]
+    assert [bisect.stderr.count(words) for words in ("other-failure", "The failure (", "Looking for")] == [0, 1, 1]
 
 
 def test_a_third_output_is_another_failure(repo, bisect):

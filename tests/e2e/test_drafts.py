@@ -133,6 +133,11 @@ ANY_RELEASE = "-c -fno-crash-diagnostics -Wno-unknown-warning-option -Qunused-ar
     ("```\nsubroutine s\nend subroutine\n```\n" + TRACE.format("/opt/bin/flang-21 -fc1 -emit-obj a.f03"),
      ["flang -fc1 -emit-obj a.f03"]),
     (CPP + "```\n$ /opt/rocm/bin/hipcc -O3 -c k.cpp\n```\n", ["clang++ -x hip -O3 -c k.cpp"]),
+    (IR + "```\nllc -o - <in>.ll -mcpu=sm_80\n```\n", ["llc -o - in.ll -mcpu=sm_80"]),
+    (C + "`<build dir>/bin/clang <input file> -c -o <out>`\n", ["clang input.c -c -o out"]),
+    (IR + "`llc <a.ll> a.s`\n", ["llc < a.ll > a.s"]),
+    (IR + "`llc --debug -debug-only isel a.ll`\n", ["llc a.ll"]),
+    (C + "`clang --debug -c a.c -mllvm -debug-only=licm`\n", ["clang --debug -c a.c"]),
     ("```llvm\nmodule {\n}\n```\n```bash\nmlir-opt a.mlir --cse\n```\n", ["mlir-opt a.mlir --cse"]),
 ])
 def test_the_commands_that_are_shown(bisect, issue, commands):
@@ -158,6 +163,10 @@ def test_a_report_without_a_command_is_marked(bisect, issue, commands):
     (C + "```c\nint b;\n```\n`clang -c a.c`\n", "Several blocks could be a.c"),
     (C + "```\n$ clang -c a.c\n$ gcc -c a.c\na.c:1:1: error: no\n```\n", "shows other commands too"),
     (C + TRACE.format("clang -cc1 -main-file-name a.c -fmath-err"), "cut short"),
+    (IR + "`llc -mcpu=<cpu> a.ll`\n", "Missing: -mcpu=<cpu> is the reporter's placeholder"),
+    (IR + "`llc a.ll --debug`\n", "--debug was left out"),
+    (IR + "`llc a.ll -debug 2>&1 | grep spill`\n", "-debug needs a build with assertions"),
+    ("# Clang hangs\n" + MAIN, "a step that runs the program was added"),
 ])
 def test_a_draft_says_what_it_cannot_tell(bisect, issue, words):
     drafted(bisect, issue)

@@ -1,4 +1,5 @@
 """The ends define the verdicts: a good side that does not pass, and test runners."""
+import json
 import sys
 
 import pytest
@@ -62,3 +63,26 @@ def test_match_sees_the_middle_of_standard_output(bisect, toolchains):
 def test_an_oldest_release_that_is_untestable_is_not_called_good(bisect, toolchains):
     report = bisect("run", *toolchains("echo unknown option >&2; exit 1", CRASHES), "--bad", "../r1", "--", "kc")
     assert report["outcome"] == "not-reproduced" and "between untestable" in bisect.stderr
+
+
+def test_a_fix_that_only_rejects_the_input_says_so(bisect, toolchains):
+    releases = toolchains(CRASHES, "echo 'a.c:2:1: error: no such type' >&2; exit 1")
+    report = bisect("run", *releases, "--good", "../r1", "--bad", "../r0", "--", "kc")
+    assert report["findings"][0]["good_side_rejects_input"] and "r1, which rejects the input" in bisect.stderr
+    assert not any(words in bisect.stderr for words in ("untestable", "0 builds", "Untested"))
+    report["findings"][0].update(previous="16.0.6", revision="19.1.7")
+    assert bisect.raw("report", bisect.file("r.json", json.dumps(report))) == 0
+    assert "Untested   17 and 18," in bisect.stdout and "just before" not in bisect.stdout
+
+
+def test_a_remembered_hang_is_told_by_todays_limit(bisect, toolchains):
+    releases = toolchains("[ $1 != hang ] || sleep 60")
+    bisect("check", *releases, "--timeout", 0.6, "--", "kc", "hang")
+    report = bisect("check", *releases, "--timeout", 0.2, "--", "kc", "hang")
+    assert (report["failure"]["summary"], report["cost"]["tests"]) == ("kc did not finish in 0.2 s", 0)
+
+
+def test_a_recipe_that_starts_no_tool_does_not_end_the_others(bisect, toolchains):
+    recipes = [bisect.file(f"{name}.toml", f'command = "{name}"\n') for name in ("false", "kc")]
+    report = bisect("run", *toolchains("", CRASHES), "--good", "../r0", "--bad", "../r1", *recipes)
+    assert [recipe["outcome"] for recipe in report["recipes"]] == ["not-reproduced", "found"]

@@ -40,6 +40,20 @@ std::string glibc_assertion(const std::string& place, const std::string& functio
   return "llc: /src/" + place + ": void " + function + "(int): Assertion `" + condition + "' failed.\n";
 }
 
+TEST(Summary, SaysHowTheCompilerBehindADriverEnded) {
+  const std::string driver = "clang: error: clang frontend command failed ";
+  EXPECT_EQ(classified("a.c:3:9: error: cannot yet\n" + driver + "with exit code 139\n", 1, "clang")->summary,
+            "SIGSEGV after a.c:3: cannot yet");
+  EXPECT_EQ(classified(driver + "due to signal (use -v)\n", 1, "clang")->summary,
+            "clang frontend command failed due to signal");
+}
+
+TEST(Summary, NamesTheCheckAndNotItsShell) {
+  const Step check{.argv = {"bash", "-c", "! grep -q x a.s"}, .validator = true};
+  EXPECT_EQ(classify_step(check, {.ending = Ending::exited, .code = 1})->summary,
+            "the validator `! grep -q x a.s` exited with 1");
+}
+
 TEST(Classify, KnowsEachForm) {
   const std::vector<std::tuple<std::string, int, std::string>> forms{
       {"", -SIGSEGV, "crash"},
