@@ -25,7 +25,7 @@ def innermost(finding: Json) -> Json:
 
 def commit_words(finding: Json) -> str:
     commit = finding.get("commit")
-    what = finding["revision"][:12] if finding["revision"] else f"one of {len(finding['candidates'])} commits"
+    what = f"{finding['revision']:.12}" if finding["revision"] else f"one of {len(finding['candidates'])} commits"
     return what + (f" by {commit['author']}" if commit else "")
 
 
