@@ -10,7 +10,7 @@ namespace bisect {
 
 // A repository that a project may pin.
 struct Clone {
-  explicit Clone(Repository repository);
+  explicit Clone(Repository its);
 
   // The commit that a hash or a tag names, or "". A branch pins nothing.
   [[nodiscard]] std::string commit_named(const std::string& name) const;

@@ -1,5 +1,7 @@
 #include "bisect/search/forecast.h"
 
+#include <algorithm>
+
 #include "bisect/search/belief.h"
 #include "bisect/search/next_action.h"
 #include "bisect/search/probe_prices.h"

@@ -109,7 +109,7 @@ void give_up_headers(const CMakeTree& tree) {
 }
 
 TunedResult make_tuned(CMakeTree& tree, const Words& targets, const fs::path& program, const Tuning& tuning,
-                       Log& log) {
+                       Log& log, const Words& for_now) {
   tree.aim_at(targets);
   const PlanFiles files(tree.site());
   TunedManifest tuned(tree.manifest(), tree.folder(), targets, tuning);
@@ -122,7 +122,7 @@ TunedResult make_tuned(CMakeTree& tree, const Words& targets, const fs::path& pr
 
   while (true) {
     if (auto failure = precompile(tree, tuned, plan)) return {*failure, {}, plan.seconds_saved};
-    Words all = targets;
+    Words all = for_now.empty() ? targets : for_now;
     if (program.empty()) append(all, tuned.shared_code());
     const ProcessResult result = tree.make(all, TunedManifest::file_name);
     if (tuning.can_share_code && plan.shared_code && !tree.holes() &&

@@ -25,8 +25,9 @@ struct TunedResult {
 void give_up_headers(const CMakeTree& tree);
 
 // A new plan is checked by starting `program`, which is relative to the build folder. Without one, the
-// targets are libraries for another project.
+// targets are libraries for another project. With `for_now`, only those are made, as they would be for the
+// targets.
 TunedResult make_tuned(CMakeTree& tree, const Words& targets, const fs::path& program, const Tuning& tuning,
-                       Log& log);
+                       Log& log, const Words& for_now = {});
 
 }  // namespace bisect

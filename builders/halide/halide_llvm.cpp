@@ -57,7 +57,7 @@ std::optional<Release> clang_for(LlvmMajors majors) {
 }
 
 fs::path lld_cmake_folder(const fs::path& llvm_root) {
-  const fs::path beside = llvm_cmake_folder(llvm_root).parent_path() / "lld";
+  fs::path beside = llvm_cmake_folder(llvm_root).parent_path() / "lld";
   if (is_file(beside / "LLDConfig.cmake")) return beside;
   const auto apart = formula_beside(llvm_root, "lld");
   return apart && is_file(*apart / "lib/cmake/lld/LLDConfig.cmake") ? *apart / "lib/cmake/lld" : "";

@@ -200,9 +200,9 @@ std::optional<Unbuildable> LlvmProject::configure(CMakeTree& tree, const BuildSi
 }
 
 TunedResult LlvmProject::make(CMakeTree& tree, const BuildSite& site, const Words& targets,
-                              const fs::path& program, Log& log) const {
-  if (!can_precompile(settings_, profile_)) return {tree.make(targets)};
-  return make_tuned(tree, targets, program, tuning(site), log);
+                              const fs::path& program, Log& log, const Words& for_now) const {
+  if (!can_precompile(settings_, profile_)) return {tree.make(for_now.empty() ? targets : for_now)};
+  return make_tuned(tree, targets, program, tuning(site), log, for_now);
 }
 
 Words LlvmProject::fixed_arguments() const {

@@ -35,9 +35,9 @@ class LlvmProject {
   std::optional<Unbuildable> configure(CMakeTree& tree, const BuildSite& site,
                                        std::set<std::string>& missing) const;
 
-  // `program` is as for `make_tuned`.
+  // `program` and `for_now` are as for `make_tuned`.
   TunedResult make(CMakeTree& tree, const BuildSite& site, const Words& targets, const fs::path& program,
-                   Log& log) const;
+                   Log& log, const Words& for_now = {}) const;
 
  private:
   [[nodiscard]] Words fixed_arguments() const;

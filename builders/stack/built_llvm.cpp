@@ -73,9 +73,9 @@ std::optional<Unbuildable> BuiltLlvm::make_with_tools(std::set<std::string> want
   return make_own(targets_);
 }
 
-std::optional<Unbuildable> BuiltLlvm::make_own(const Words& targets) {
+std::optional<Unbuildable> BuiltLlvm::make_own(const Words& targets, const Words& for_now) {
   if (targets.empty()) return std::nullopt;
-  const TunedResult made = project_.make(tree_.value(), site_, targets, "", *log_);
+  const TunedResult made = project_.make(tree_.value(), site_, targets, "", *log_, for_now);
   if (!made.result.ok()) return tree_->diagnose(made.result);
   shared_code_ = made.shared_code;
   return std::nullopt;
@@ -96,7 +96,7 @@ std::optional<Unbuildable> BuiltLlvm::make_project(const CMakeTree& project, con
   for (const NinjaEdge* edge : tree.manifest().closure(links->outputs)) {
     if (edge->rule == "CUSTOM_COMMAND") headers.push_back(edge->outputs.at(0));
   }
-  if (auto failure = make_own(headers)) return failure;
+  if (auto failure = headers.empty() ? std::nullopt : make_own(links->outputs, headers)) return failure;
   if (auto failure = make(links->parts)) return failure;
   // The project's folder may hold a whole program, which only a new link replaces.
   for (const auto& output : links->outputs) tree.remove_output(output);

@@ -41,7 +41,7 @@ class BuiltLlvm : public LlvmLayer {
 
  private:
   std::optional<Unbuildable> make_with_tools(std::set<std::string> wanted);
-  std::optional<Unbuildable> make_own(const Words& targets);
+  std::optional<Unbuildable> make_own(const Words& targets, const Words& for_now = {});
 
   BuilderContext upper_;
   LlvmProject project_;

@@ -16,7 +16,7 @@ std::optional<std::string> in_place_of(const std::string& name, std::string_view
   static const RE2 means_input(
       R"((?i)(.*[ _-])?(in|input|source|src|file|filename|test|testcase|repro\w*|ir|code))");
   static const RE2 goes_on_with_file(R"(^ *[^ |&;>-])", RE2::Latin1);
-  const std::string word = replace_all(name, " ", "-");
+  std::string word = replace_all(name, " ", "-");
   if (contains(name, "."))
     return RE2::PartialMatch(after, goes_on_with_file) ? std::nullopt : std::optional(word);
   if (after.starts_with('/')) return "/home";

@@ -75,7 +75,9 @@ std::vector<Item> regression_items(const Report& suite, bool are_open) {
     if (state == "fixed") item.tone = Tone::good;
     if (are_open && (*one)["expected"] == false) item.tone = Tone::bad;
   }
-  if (are_open) std::ranges::stable_partition(items, [](const Item& item) { return item.tone == Tone::bad; });
+  if (are_open)
+    std::stable_partition(items.begin(), items.end(),
+                          [](const Item& item) { return item.tone == Tone::bad; });
   return items;
 }
 

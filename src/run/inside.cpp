@@ -52,9 +52,10 @@ class PinFollower {
     std::vector<MovedPin> pins =
         moved_pins(project_, {project_.commit(sides[0]).tree, project_.commit(sides[1]).tree}, clones_);
     if (pins.empty()) return;
-    const auto rest = std::ranges::stable_partition(pins, &MovedPin::can_be_followed);
-    const std::vector<MovedPin> unknown(rest.begin(), rest.end());
-    pins.erase(rest.begin(), rest.end());
+    const auto rest =
+        std::stable_partition(pins.begin(), pins.end(), std::mem_fn(&MovedPin::can_be_followed));
+    const std::vector<MovedPin> unknown(rest, pins.end());
+    pins.erase(rest, pins.end());
     found_ = &found;
     if (const std::string reason = reason_to_stay(); !pins.empty() && !reason.empty())
       return keep(not_searched(pins[0], finding.kind, reason));

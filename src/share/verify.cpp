@@ -1,6 +1,7 @@
 #include "src/share/verify.h"
 
 #include "bisect/base/error.h"
+#include "bisect/base/host.h"
 #include "bisect/base/secrets.h"
 #include "bisect/model/names.h"
 #include "recipes/judge/wording.h"
