@@ -276,8 +276,10 @@ void PartialBuild::compile(const std::vector<size_t>& units) {
   const Stopwatch watch;
   Words objects;
   for (const size_t unit : units) objects.push_back(parts_.units[unit].object);
+  const double cpu_before = cpu_seconds_;
   run(objects);
   read_objects(units);
+  cpu_seconds_compiling_ += cpu_seconds_ - cpu_before;
   seconds_compiling_ += watch.seconds();
 }
 
@@ -308,7 +310,9 @@ std::set<size_t> PartialBuild::left_out() const {
 void PartialBuild::leave_if_too_slow() const {
   const size_t compiled = work().compiled;
   const double per_file = compiled == 0 ? 1 : cpu_seconds_ / double(compiled);
-  const double rest = per_file * double(left_out().size()) / ninja_->jobs();
+  // On a busy machine the rest would have to wait for the cores too.
+  const double load = std::max(1.0, seconds_compiling_ / std::max(cpu_seconds_compiling_, 1.0));
+  const double rest = load * per_file * double(left_out().size()) / ninja_->jobs();
   if (since_first_run_->seconds() - seconds_compiling_ > std::max(rest, least_seconds_of_patience))
     give_way("Running the test again for each file of a partial build takes longer than compiling them all.");
 }
@@ -316,7 +320,7 @@ void PartialBuild::leave_if_too_slow() const {
 std::optional<Unbuildable> PartialBuild::fill() try {
   if (!since_first_run_) {
     since_first_run_.emplace();
-    seconds_compiling_ = 0;
+    seconds_compiling_ = cpu_seconds_compiling_ = 0;
   }
   leave_if_too_slow();
   if (!take_files_reached()) give_way("A partial build has ended for want of something that it cannot name.");

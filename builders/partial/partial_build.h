@@ -82,7 +82,8 @@ class PartialBuild : public Holes {
   std::set<std::pair<std::string, size_t>> noted_;  // the programs and units whose references have been
   std::set<size_t> unproven_;  // linked, but not seen to run now, so what they refer to foretells nothing
   std::optional<Stopwatch> since_first_run_;
-  double seconds_compiling_ = 0;  // since then
+  double seconds_compiling_ = 0;  // since then, as is the next
+  double cpu_seconds_compiling_ = 0;
   double cpu_seconds_ = 0;
 };
 

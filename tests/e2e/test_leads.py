@@ -1,5 +1,6 @@
 """The lead: the commit that a transplant points to, told before it is verified."""
 import json
+import re
 
 from conftest import found
 from projects import part, project
@@ -36,7 +37,10 @@ def test_a_fix_has_a_lead_too(repo, bisect):
     fix = history(repo, fault=0, before=1)
     finding, = bisect("run", *repo.ends(-1, 0), "--until", "lead", "--", "tool")["findings"]
     assert (finding["kind"], finding["revision"], finding["is_lead"]) == ("fix", fix, True)
-    assert finding["explanation"].startswith(f"With it applied, {repo.commits[0][:12]} passes.")
+    # Whichever revision is built when the planner comes to the fix, that is where it is moved.
+    action, base = re.match(r"With it (applied|undone), (\w+) (?:passes|fails)\.", finding["explanation"]).groups()
+    has_fix = [commit[:12] for commit in repo.commits].index(base) >= repo.commits.index(fix)
+    assert action == ("undone" if has_fix else "applied")
 
 
 def test_without_transplants_it_stops_where_git_would(repo, bisect, by_state):
