@@ -1,6 +1,5 @@
 #include "recipes/explain/variants.h"
 
-#include <fmt/format.h>
 #include <re2/re2.h>
 
 #include "bisect/model/toolchain.h"
@@ -59,19 +58,6 @@ RecipeSpec with_llvm_option(RecipeSpec spec, size_t step, const std::string& opt
   argv.insert(argv.begin() + (argv.size() > 1 && has(Words{"-cc1", "-fc1"}, argv[1]) ? 2 : 1), flags.begin(),
               flags.end());
   return spec;
-}
-
-RecipeSpec with_pass_limit(RecipeSpec spec, size_t step, size_t limit) {
-  return with_llvm_option(std::move(spec), step, fmt::format("-opt-bisect-limit={}", limit));
-}
-
-std::map<size_t, std::string> passes_listed(const std::string& output) {
-  static const RE2 entry(R"(BISECT: (?:NOT )?running pass \((\d+)\) (.*))", RE2::Latin1);
-  std::map<size_t, std::string> passes;
-  re2::StringPiece rest(output);
-  size_t number = 0;
-  for (std::string what; RE2::FindAndConsume(&rest, entry, &number, &what);) passes[number] = what;
-  return passes;
 }
 
 std::string reducible_input(const RecipeSpec& spec) {

@@ -19,12 +19,6 @@ std::vector<size_t> steps_with_passes(const RecipeSpec& spec);
 // One of those steps gets an option of LLVM's.
 RecipeSpec with_llvm_option(RecipeSpec spec, size_t step, const std::string& option);
 
-// The step skips every optional pass after the first `limit`, and lists them all.
-RecipeSpec with_pass_limit(RecipeSpec spec, size_t step, size_t limit);
-
-// From such a list: what each invocation is, as in "InstCombinePass on main", by number.
-std::map<size_t, std::string> passes_listed(const std::string& output);
-
 // The input that a reducer can work on, or "".
 std::string reducible_input(const RecipeSpec& spec);
 

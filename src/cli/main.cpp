@@ -13,6 +13,7 @@
 #include "src/cli/commands.h"
 #include "src/cli/console.h"
 #include "src/explain/failing_case.h"
+#include "src/explain/switch.h"
 #include "src/share/github.h"
 #include "src/store/home.h"
 
@@ -39,6 +40,8 @@ void refuse_unknown_words(const CLI::App& app) {
 int run_program(Words arguments) {
   if (!arguments.empty() && arguments[0] == memory_meter_word)
     return run_memory_meter({arguments.begin() + 1, arguments.end()});
+  if (!arguments.empty() && arguments[0] == switch_word)
+    return run_switched_call({arguments.begin() + 1, arguments.end()});
   take_github_token();
   forget_enclosing_repository();
   start_watchdog();

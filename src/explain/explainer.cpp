@@ -6,11 +6,22 @@
 #include "builders/llvm/llvm_releases.h"
 #include "recipes/explain/products.h"
 #include "recipes/explain/variants.h"
+#include "src/explain/sanitizers.h"
 
 namespace bisect {
 namespace {
 
 constexpr size_t longest_diff = 20'000;
+
+IsolationRecord record_of(const std::set<Unit>& isolated, const std::vector<Unit>& all) {
+  IsolationRecord record;
+  for (const Unit& unit : all) {
+    record.among += unit.is_link ? 0 : 1;
+    Words& names = unit.is_link ? record.links : record.files;
+    if (isolated.contains(unit) && !unit.file.empty() && !has(names, unit.file)) names.push_back(unit.file);
+  }
+  return record;
+}
 
 }  // namespace
 
@@ -21,53 +32,159 @@ Explainer::Explainer(const RecipeSpec& spec, const Revision& bad, const std::opt
   if (!spec.script.empty()) throw CannotExplain("A script has no steps to look into. Give the command.");
   if (prober.is_flaky()) throw CannotExplain("The failure is flaky, so single runs cannot explain it.");
   const auto hold = [&](const Revision& revision) {
-    const Supply supply = toolchains.supply({prober.observe({revision}).revision});
+    // It may have been tested with what the user carries.
+    const Observation* seen = prober.recall(revision);
+    const Revision& tree = seen == nullptr ? revision : seen->revision;
+    const Supply supply = toolchains.supply({tree});
     const auto* toolchain = std::get_if<Toolchain>(&supply.product);
-    if (toolchain == nullptr || !toolchains.stock(prober.seen(revision).revision).is_kept)
+    if (toolchain == nullptr || !toolchains.stock(tree).is_kept)
       throw CannotExplain(
           "This builder's toolchains cannot be kept side by side, which looking below the commit needs.");
     return *toolchain;
   };
   failing_.criteria = prober.criteria();
   failing_.bad = hold(bad);
-  failing_.time_limit = prober.runner().limits.limit(Patience::normal);
+  failing_.time_limit = prober.runner().limits.limit(prober.patience_for(Patience::normal));
   failing_.scratch = conditions.scratch;
   failing_.libraries = conditions.libraries;
   if (good) failing_.good = hold(*good);
-  for (const auto& cell : telling_run(prober.seen(bad), prober.criteria()).cells) {
-    if (judge(cell, prober.criteria()).verdict != Verdict::bad) continue;
+  if (spec.metric.empty()) {
+    take_failure(spec, prober.observe({bad}));
+  } else {
+    take_metric(spec, prober.observe({good.value()}), prober.observe({bad}));
+  }
+  failing_.spec.test.name.clear();  // lit has already said that the test applies
+}
+
+void Explainer::take_failure(const RecipeSpec& spec, const Observation& bad) {
+  const Criteria criteria = failing_.criteria;
+  for (const auto& cell : telling_run(bad, criteria).cells) {
+    if (judge(cell, criteria).verdict != Verdict::bad) continue;
     failing_.usual_seconds = cell.seconds;
     failing_.spec = only_cell(spec, cell.name);
-    failing_.spec.test.name.clear();  // lit has already said that the test applies
-    failing_.criteria.reference = {{cell.name, failure_in(cell, prober.criteria()).value()}};
+    failing_.criteria.reference = {{cell.name, failure_in(cell, criteria).value()}};
     return;
   }
-  throw CannotExplain("The failure was not seen at " + short_id(bad.id) + ".");
+  throw CannotExplain("The failure was not seen at " + short_id(bad.revision.id) + ".");
 }
 
-PassRecord Explainer::pass() {
+void Explainer::take_metric(const RecipeSpec& spec, const Observation& good, const Observation& bad) {
+  failing_.spec = spec;
+  const auto value_at = [&](const Observation& seen, const Toolchain& toolchain) {
+    const auto value = seen.runs.empty() ? std::nullopt : seen.runs[0].metric(spec.metric);
+    if (!value)
+      throw CannotExplain(
+          fmt::format("The test gives no {} at {}.", spec.metric, short_id(seen.revision.id)));
+    if (failing_.run(spec, toolchain).metric(spec.metric) != value)
+      throw CannotExplain(spec.metric + " varies from run to run, so single runs cannot explain it.");
+    return *value;
+  };
+  failing_.metric = {.before = value_at(good, failing_.good.value()), .after = value_at(bad, failing_.bad)};
+  if (failing_.metric.before == failing_.metric.after)
+    throw CannotExplain(
+        fmt::format("{} is {} at both ends.", spec.metric, format_number(failing_.metric.after)));
+}
+
+const SwitchedCase& Explainer::switched() {
+  if (!switched_) switched_.emplace(failing_, recorder_);
+  return *switched_;
+}
+
+// Empty if they cannot be told. The pass can be looked for all the same.
+std::set<Unit> Explainer::isolated_units() {
+  const SwitchedCase& test = switched();
+  try {
+    return isolate(test);
+  } catch (const CannotExplain& reason) {
+    if (failing_.good) recorder_.note(reason.what());
+    return {};
+  }
+}
+
+void Explainer::find_pass(Explained& explained) {
+  recorder_.set_heading("looking for the file");
+  const std::set<Unit> isolated = isolated_units();
+  const SwitchedCase& test = switched();
+  const std::vector<Unit> all = units_of(test.calls);
+  if (!isolated.empty()) explained.isolated = record_of(isolated, all);
+
   recorder_.set_heading("looking for the pass");
-  return find_pass(failing_, recorder_);
+  JobList broken = jobs_that_break(test);
+  compiler_breaks_ = !broken.jobs.empty();
+  FoundPass found;
+  if (compiler_breaks_) {
+    found = find_pass_of_crash(test, std::move(broken));
+  } else if (isolated.empty() || !failing_.good) {
+    found = bisect::find_pass(test, {}, {all.begin(), all.end()});
+  } else {
+    found = bisect::find_pass(test, {.is_bad = false, .others = isolated}, isolated);
+  }
+  explained.pass = found.record;
+  if (explained.isolated) explained.isolated->function = found.function;
+  add_reproducer(found, explained);
 }
 
-ReductionRecord Explainer::reduction() {
+void Explainer::add_reproducer(const FoundPass& found, Explained& explained) {
+  const auto reproducer = make_reproducer(switched(), found);
+  if (!reproducer) return;
+  explained.reproducer = reproducer->record;
+  explained.exposed = is_only_exposed(failing_, *reproducer);
+}
+
+void Explainer::check_exposure(Explained& explained) {
+  recorder_.set_heading("caused, or only exposed");
+  JobList broken = jobs_that_break(switched());
+  if (broken.jobs.empty()) return;
+  add_reproducer(find_pass_of_crash(switched(), std::move(broken)), explained);
+  if (explained.exposed != true) explained.reproducer.reset();
+}
+
+void Explainer::check_program(Explained& explained) {
+  const auto links = [](const CallRecord& call) { return call.unit.is_link && call.call.is_driver(); };
+  if (!switched_ || compiler_breaks_ || !failing_.spec.metric.empty() ||
+      std::ranges::none_of(switched_->calls, links))
+    return;
+  recorder_.set_heading("checking the program");
+  explained.undefined_behaviour = look_for_undefined_behaviour(
+      failing_, explained.isolated ? explained.isolated->files : Words{}, recorder_);
+}
+
+void Explainer::reduce(Explained& explained) {
+  if (!failing_.spec.metric.empty()) return;
+  if (!reducible_input(failing_.spec).empty()) {
+    explained.reduced = reduction_of(failing_);
+    return;
+  }
+  if (!explained.pass) find_pass(explained);
+  if (!explained.reproducer || !explained.reproducer->fails)
+    throw CannotExplain(
+        "The test has no input to reduce. That must be IR, MIR, MLIR, C or C++, or crash the compiler.");
+  FailingCase alone = case_of(failing_, *explained.reproducer);
+  if (alone.good && alone.verdict(alone.spec, *alone.good) != Verdict::good) alone.good.reset();
+  explained.reduced = reduction_of(alone);
+  explained.reproducer->content = explained.reduced->content;
+}
+
+ReductionRecord Explainer::reduction_of(const FailingCase& failing) {
   recorder_.set_heading("reducing the input");
   const std::string key = Hasher()
-                              .add(failing_.bad.fingerprint)
-                              .add(failing_.good ? failing_.good->fingerprint : "")
-                              .add(failing_.criteria.pattern + (failing_.criteria.any_failure ? "+" : "-"))
+                              .add(failing.bad.fingerprint)
+                              .add(failing.good ? failing.good->fingerprint : "")
+                              .add(failing.criteria.pattern + (failing.criteria.any_failure ? "+" : "-"))
+                              .add(failing.spec.inputs.at(reducible_input(failing.spec)))
                               .hex();
   Store& store = recorder_.store();
   auto record = store.reduction(recipe_key_, key);
   if (record) return *record;
-  record = reduce_input(failing_, reducers(reducer_for(reducible_input(failing_.spec))), recorder_);
+  record = reduce_input(failing, reducers(reducer_for(reducible_input(failing.spec))), recorder_);
   store.save_reduction(recipe_key_, key, *record);
   return *record;
 }
 
 std::string Explainer::output_diff(const std::optional<ReductionRecord>& reduced) const {
-  const RecipeSpec spec =
-      reduced ? with_input(failing_.spec, reduced->input, reduced->content) : failing_.spec;
+  const RecipeSpec spec = reduced && failing_.spec.inputs.contains(reduced->input)
+                              ? with_input(failing_.spec, reduced->input, reduced->content)
+                              : failing_.spec;
   const auto output_of = [&](const Toolchain& toolchain) {
     const ScratchFolder folder(failing_.scratch);
     return product_of(spec, toolchain, failing_.conditions_in(folder));

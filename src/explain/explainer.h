@@ -1,7 +1,8 @@
-// Below the commit: the pass, a reduced input, and how the output differs. All of it may throw CannotExplain.
+// Below the commit: the file, the pass, a reproducer, and how the output differs. All of it may throw
+// CannotExplain.
 #pragma once
 
-#include "src/explain/failing_case.h"
+#include "src/explain/reproducer.h"
 #include "src/probe/local_runner.h"
 #include "src/probe/prober.h"
 
@@ -13,21 +14,36 @@ class Explainer {
             bool good_is_older, Prober& prober, ToolchainSource& toolchains, const RunConditions& conditions,
             RunRecorder& recorder);
 
-  PassRecord pass();
+  // Fills in the files, the pass and the reproducer, and whether the good side fails on that too.
+  void find_pass(Explained& explained);
 
-  // It can take an hour, so the result is stored.
-  ReductionRecord reduction();
+  // Only the last of those, for a compiler that crashes, and the reproducer if the answer is yes.
+  void check_exposure(Explained& explained);
+
+  // For a program that the test links and runs, after `find_pass`.
+  void check_program(Explained& explained);
+
+  // The recipe's own input, or else the reproducer. It can take an hour, so the result is stored.
+  void reduce(Explained& explained);
 
   // From the good toolchain's output to the bad one's.
   [[nodiscard]] std::string output_diff(const std::optional<ReductionRecord>& reduced) const;
 
  private:
+  void take_failure(const RecipeSpec& spec, const Observation& bad);
+  void take_metric(const RecipeSpec& spec, const Observation& good, const Observation& bad);
+  const SwitchedCase& switched();
+  std::set<Unit> isolated_units();
+  void add_reproducer(const FoundPass& found, Explained& explained);
+  ReductionRecord reduction_of(const FailingCase& failing);
   [[nodiscard]] std::vector<fs::path> reducers(const std::string& tool) const;
 
   std::string recipe_key_;
   bool good_is_older_;
   RunRecorder& recorder_;
   FailingCase failing_;
+  std::optional<SwitchedCase> switched_;
+  bool compiler_breaks_ = false;
 };
 
 }  // namespace bisect

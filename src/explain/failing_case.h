@@ -1,6 +1,8 @@
 // A failure held still for a closer look: one cell of a recipe, and the toolchains on both sides of a change.
 #pragma once
 
+#include <cmath>
+
 #include "bisect/base/log.h"
 #include "recipes/judge/judge.h"
 #include "recipes/run/runner.h"
@@ -17,6 +19,7 @@ struct FailingCase {
   double usual_seconds = 0;  // what one run takes
   std::string scratch;
   std::string libraries;  // as in RunConditions
+  Effect metric;          // if the recipe has one, its exact values on the good side and on the bad
 
   [[nodiscard]] RunConditions conditions_in(const ScratchFolder& folder) const {
     return {.scratch = folder.path(), .time_limit = time_limit, .libraries = libraries, .is_variant = true};
@@ -28,8 +31,22 @@ struct FailingCase {
     return run_recipe(variant, toolchain, conditions_in(folder), reader);
   }
 
+  // The one that is sought. A metric has none.
+  [[nodiscard]] Failure failure() const {
+    return criteria.reference.empty() ? Failure{.kind = FailureKind::regression}
+                                      : criteria.reference.begin()->second;
+  }
+
+  // A metric is good or bad by the side that it is nearer to.
+  [[nodiscard]] Verdict verdict(const Outcome& outcome) const {
+    if (spec.metric.empty()) return judge(outcome, criteria).verdict;
+    const auto value = outcome.metric(spec.metric);
+    if (!value) return Verdict::untestable;
+    return std::abs(*value - metric.after) < std::abs(*value - metric.before) ? Verdict::bad : Verdict::good;
+  }
+
   [[nodiscard]] Verdict verdict(const RecipeSpec& variant, const Toolchain& toolchain) const {
-    return judge(run(variant, toolchain), criteria).verdict;
+    return verdict(run(variant, toolchain));
   }
 };
 
@@ -37,9 +54,6 @@ struct FailingCase {
 struct CannotExplain : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
-
-// The first pass invocation that brings the failure about. Throws CannotExplain.
-PassRecord find_pass(const FailingCase& failing, Log& log);
 
 // The test that a reducer is given runs bisect again, with this as its first word.
 inline constexpr std::string_view reduction_test_word = "--still-fails";

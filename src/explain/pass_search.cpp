@@ -1,66 +1,98 @@
-// The first pass invocation that brings the failure about, by -opt-bisect-limit.
+#include "src/explain/pass_search.h"
+
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <re2/re2.h>
 
-#include "bisect/search/repeats.h"
-#include "recipes/explain/variants.h"
+#include "bisect/history/hunks.h"
 #include "recipes/shell/reproducer_line.h"
-#include "src/explain/failing_case.h"
-#include "src/search/narrow.h"
 
 namespace bisect {
 namespace {
 
-constexpr size_t no_limit = 2'000'000'000;  // the largest int would switch the list off
-
-struct Limited {
-  Verdict verdict = Verdict::good;
-  std::map<size_t, std::string> passes;
-};
-
-Limited run_limited(const FailingCase& failing, size_t step, size_t limit) {
-  StepReader errors{[&](size_t ran, const StepFiles& files, std::string& text) {
-    if (ran == step && is_file(files.errors)) text = read_file(files.errors);
-  }};
-  const Outcome outcome = failing.run(with_pass_limit(failing.spec, step, limit), failing.bad, &errors);
-  return {judge(outcome, failing.criteria).verdict, passes_listed(errors.text)};
+// The whole test if the call is one of its steps, and otherwise the call alone.
+std::string command_with_limit(const FailingCase& failing, const ListedJob& listed, size_t limit) {
+  const CallRecord& made = listed.call;
+  const Words option =
+      llvm_option_for_call(made.call, listed.job.argv, fmt::format("-opt-bisect-limit={}", limit));
+  RecipeSpec spec = failing.spec;
+  const bool limits_only_it = made.unit.is_link || !made.has_siblings;
+  for (Step& step : spec.cells.at(0).steps) {
+    if (!limits_only_it || Words(step.argv.begin() + 1, step.argv.end()) != made.typed.arguments) continue;
+    step.argv.resize(1);
+    append(step.argv, made.typed.with_options(option).arguments);
+    return reproducer_line(spec, spec.cells[0], failing.failure().spellings);
+  }
+  CompilerCall call = made.unit.is_link ? made.typed : made.call;
+  if (!made.unit.is_link && made.call.arguments != made.typed.arguments)
+    call.arguments = without_options(call.arguments, {"-o"});
+  return shell_quote(call.tool) + " " + shell_join(call.with_options(option).arguments);
 }
 
-std::string command_for(const RecipeSpec& variant, const FailingCase& failing) {
-  return reproducer_line(variant, variant.cells[0], failing.criteria.reference.begin()->second.spellings);
+FoundPass found_in(const JobList& list, size_t job) {
+  const ListedJob& listed = list.jobs.at(job);
+  FoundPass found{.record = {.file = listed.call.unit.file, .target = target_of_job(listed.job.argv)},
+                  .job = listed,
+                  .plan = list.limited(job, no_pass_limit)};
+  return found;
 }
 
-// Position n is the run with the first n invocations, so the planner's steps are the invocations.
-std::optional<PassRecord> search_step(const FailingCase& failing, size_t step, Log& log) {
-  const Limited whole = run_limited(failing, step, no_limit);
-  if (whole.verdict != Verdict::bad)
+FoundPass found_at(const SwitchedCase& test, const JobList& list, size_t job, size_t number) {
+  FoundPass found = found_in(list, job);
+  const ListedJob& listed = list.jobs[job];
+  std::tie(found.record.name, found.record.unit) = pass_and_unit(listed.passes.at(number - 1));
+  found.record.number = number;
+  found.record.verified = true;
+  found.record.command = command_with_limit(test.failing, listed, number);
+  found.function = function_of(listed.passes, number);
+  return found;
+}
+
+FoundPass no_pass(const FailingCase& failing, std::string note, FoundPass found = {}) {
+  found.record.command = reproducer_line(failing.spec, failing.spec.cells.at(0), failing.failure().spellings);
+  found.record.note = std::move(note);
+  return found;
+}
+
+// The first invocation after which the verdict is `sought`. Nothing if it is so without any.
+std::optional<FoundPass> first_to_make_it(Verdict sought, const SwitchedCase& test, const JobList& list) {
+  const auto ask = [&](size_t job, size_t limit) {
+    const Verdict verdict = test.verdict(list.limited(job, limit));
+    if (!is_decisive(verdict)) return verdict;
+    return verdict == sought ? Verdict::bad : Verdict::good;
+  };
+  if (list.jobs.empty()) return std::nullopt;
+  const Bracket jobs = first_bad(std::vector<double>(list.jobs.size() + 1, 1), false, [&](size_t count) {
+    test.log.show({.what = fmt::format("the passes of {} of {}", count, counted(list.jobs.size(), "job"))});
+    return ask(count, 0);
+  });
+  if (jobs.bad == 0) return std::nullopt;
+  const size_t job = jobs.bad - 1;
+  const size_t count = list.jobs[job].passes.size();
+  if (!list.jobs[job].counts_once)
+    return no_pass(test.failing, "One job compiles several modules here, so the pass cannot be told.",
+                   found_in(list, job));
+  const Bracket passes = first_bad(std::vector<double>(count + 1, 1), jobs.good == job, [&](size_t limit) {
+    test.log.show({.what = fmt::format("the first {} of {} pass invocations", limit, count)});
+    return ask(job, limit);
+  });
+  FoundPass found = found_at(test, list, job, std::max<size_t>(passes.bad, 1));
+  found.record.verified = passes.good && *passes.good + 1 == passes.bad;
+  if (!found.record.verified)
+    found.record.note = "With fewer invocations it fails in another way, so an earlier one may be at fault.";
+  return found;
+}
+
+void require(const JobList& list, Verdict verdict) {
+  if (list.verdict != verdict)
     throw CannotExplain(
-        "The failure does not show with -opt-bisect-limit given, so passes cannot be searched.");
-  if (whole.passes.empty()) return std::nullopt;
-  const size_t count = whole.passes.rbegin()->first;
-  DirectOracle limited(DirectOracle::Answers::may_be_flaky,
-                       {.probes = {{count, {Verdict::bad, "", {.failures = 1}}}}}, [&](size_t limit) {
-                         log.show({.what = fmt::format("the first {} of {} pass invocations", limit, count)});
-                         Verdict verdict = run_limited(failing, step, limit).verdict;
-                         for (size_t runs = 1; !is_decisive(verdict) && runs < runs_for(Doubt::may_be_stray);
-                              ++runs)
-                           verdict = run_limited(failing, step, limit).verdict;
-                         return Sighting{verdict};
-                       });
-  // A pass that must run is often at fault, which one run shows.
-  static_cast<void>(limited.test({0}));
-  const Bracket bracket = narrow({.prior = std::vector<double>(count + 1, 1)}, limited);
-  if (bracket.bad == 0) return std::nullopt;
-  const std::string& entry = whole.passes.at(bracket.bad);
-  const size_t on = std::min(entry.find(" on "), entry.size());
-  PassRecord record{.name = entry.substr(0, on),
-                    .unit = entry.substr(std::min(on + 4, entry.size())),
-                    .number = bracket.bad,
-                    .verified = bracket.good == bracket.bad - 1,
-                    .command = command_for(with_pass_limit(failing.spec, step, bracket.bad), failing)};
-  if (!record.verified)
-    record.note = "With fewer invocations it fails in another way, so an earlier one may be at fault.";
-  return record;
+        "The test behaves otherwise with -opt-bisect-limit given, so passes cannot be searched.");
+}
+
+JobList jobs_with_passes(const SwitchedCase& test, const SwitchPlan& plan, const std::set<Unit>& units) {
+  JobList list = list_jobs(test, plan, units);
+  list.keep_only([](const ListedJob& listed) { return !listed.passes.empty(); });
+  return list;
 }
 
 // Clang's stack dump says when it has handed the module to LLVM.
@@ -72,31 +104,121 @@ bool is_in_front_end(const Failure& failure) {
   return failure.rejects_source || (is_drivers && !is_past_it);
 }
 
+constexpr const char* front_end_note =
+    "It fails in the front end, before any pass has run, so no pass is involved.";
+
+// The limits, good and bad, at which the two jobs have run the same passes, or have just ended a stretch in
+// which they differ.
+std::vector<std::pair<size_t, size_t>> equal_limits(const Words& good, const Words& bad) {
+  const auto text = [](const Words& lines) { return fmt::format("{}\n", fmt::join(lines, "\n")); };
+  std::vector<std::pair<size_t, size_t>> limits{{0, 0}};
+  const auto go_on_to = [&](size_t good_limit) {
+    while (limits.back().first < good_limit)
+      limits.emplace_back(limits.back().first + 1, limits.back().second + 1);
+  };
+  for (const Hunk& hunk : hunks_between(text(good), text(bad))) {
+    go_on_to(hunk.old_start - 1);
+    limits.emplace_back(hunk.old_start - 1 + hunk.old_count, hunk.new_start - 1 + hunk.new_count);
+  }
+  go_on_to(good.size());
+  return limits;
+}
+
+// The first invocation after which the metric is worse with the bad toolchain than with the good one.
+FoundPass first_to_differ(const SwitchedCase& test, const JobList& good, const JobList& bad) {
+  const FailingCase& failing = test.failing;
+  const auto ask = [&](size_t job, std::pair<size_t, size_t> limits) {
+    test.log.show({.what = fmt::format("both toolchains, up to invocation {}", limits.second)});
+    const auto before = test.run(good.limited(job, limits.first)).metric(failing.spec.metric);
+    const auto after = test.run(bad.limited(job, limits.second)).metric(failing.spec.metric);
+    if (!before || !after) return Verdict::untestable;
+    // Half of the change, because passes that have not run yet would have evened out lesser ones.
+    const double share = (*after - *before) / (failing.metric.after - failing.metric.before);
+    return share >= 0.5 ? Verdict::bad : Verdict::good;
+  };
+  const auto id_of = [](const ListedJob& listed) { return listed.job.id; };
+  if (bad.jobs.empty() || !std::ranges::equal(good.jobs, bad.jobs, {}, id_of, id_of))
+    return no_pass(failing,
+                   "The two toolchains do not run the same jobs with passes, so the pass cannot be told.");
+  const Bracket jobs = first_bad(std::vector<double>(bad.jobs.size() + 1, 1), false, [&](size_t count) {
+    return ask(count, {0, 0});
+  });
+  if (jobs.bad == 0)
+    return no_pass(failing,
+                   "The two toolchains differ with every optional pass skipped, so the pass cannot be told.");
+  const size_t job = jobs.bad - 1;
+  const auto limits = equal_limits(good.jobs[job].passes, bad.jobs[job].passes);
+  const Bracket steps = first_bad(std::vector<double>(limits.size(), 1), jobs.good == job,
+                                  [&](size_t step) { return ask(job, limits[step]); });
+  const auto from = limits[steps.good.value_or(0)];
+  const auto to = limits[steps.bad];
+  if (steps.good && to.second == from.second + 1 && to.first <= from.first + 1)
+    return found_at(test, bad, job, to.second);
+  if (steps.good && to.second == from.second && to.first == from.first + 1)
+    return no_pass(failing,
+                   fmt::format("The bad toolchain no longer runs {}.", good.jobs[job].passes[from.first]),
+                   found_in(bad, job));
+  return no_pass(
+      failing,
+      fmt::format("The two toolchains part between invocations {} and {}, where they run other passes, "
+                  "so the pass cannot be told.",
+                  from.second, to.second),
+      found_in(bad, job));
+}
+
 }  // namespace
 
-PassRecord find_pass(const FailingCase& failing, Log& log) {
-  const std::vector<size_t> steps = steps_with_passes(failing.spec);
-  if (steps.empty())
-    throw CannotExplain(
-        "No step of the recipe is opt, llc, clang or flang itself, so passes cannot be searched.");
-  // Leaving out an early tool's passes changes what a later one reads, which may hide the later one's bug.
-  const Failure& failure = failing.criteria.reference.begin()->second;
-  if (is_in_front_end(failure)) {
-    return {.command = command_for(failing.spec, failing),
-            .note = "It fails in the front end, before any pass has run, so no pass is involved."};
+FoundPass find_pass_of_crash(const SwitchedCase& test, JobList broken) {
+  const Failure failure = test.failing.failure();
+  FoundPass last = found_in(broken, broken.jobs.size() - 1);
+  if (is_in_front_end(failure)) return no_pass(test.failing, front_end_note, last);
+  require(broken, Verdict::bad);
+  broken.keep_only([](const ListedJob& listed) { return !listed.passes.empty(); });
+  if (auto found = first_to_make_it(Verdict::bad, test, broken)) return *found;
+  last.record.name = failure.signature.pass;
+  RE2::PartialMatch(failure.output, R"re(on function ['"]@?([^'"]+))re", &last.function);
+  return no_pass(
+      test.failing,
+      fmt::format("It fails with every optional pass skipped, so the fault is in one that must run{}.",
+                  last.record.name.empty() ? "" : "; the name is from the stack dump"),
+      last);
+}
+
+FoundPass find_pass(const SwitchedCase& test, const SwitchPlan& plan, const std::set<Unit>& units) {
+  const FailingCase& failing = test.failing;
+  if (is_in_front_end(failing.failure())) return no_pass(failing, front_end_note);
+  const JobList bad = jobs_with_passes(test, plan, units);
+  if (bad.jobs.empty() && bad.plan.job_limits.empty())
+    throw CannotExplain("The test starts no opt, llc, Clang, Flang or LLD, so passes cannot be searched.");
+  require(bad, Verdict::bad);
+  if (failing.spec.metric.empty()) {
+    if (auto found = first_to_make_it(Verdict::bad, test, bad)) return *found;
   }
-  const auto at_fault = std::ranges::find_if(
-      steps, [&](size_t step) { return steps_text({failing.spec.cells[0].steps[step]}) == failure.command; });
-  const auto order =
-      at_fault != steps.end() ? std::vector{*at_fault} : std::vector(steps.rbegin(), steps.rend());
-  for (const size_t step : order) {
-    if (auto record = search_step(failing, step, log)) return *record;
-  }
-  return {.name = failure.signature.pass,
-          .command = command_for(failing.spec, failing),
-          .note = fmt::format(
-              "It fails with every optional pass skipped, so the fault is in one that must run{}.",
-              failure.signature.pass.empty() ? "" : "; the name is from the stack dump")};
+  const FoundPass only = bad.jobs.size() == 1 ? found_in(bad, 0) : FoundPass{};
+  if (!failing.good)
+    return no_pass(
+        failing,
+        "It fails with every optional pass skipped, so the pass cannot be told. With --good, a missed "
+        "optimisation is told from a fault in what must run.",
+        only);
+  const JobList good = jobs_with_passes(test, {.is_bad = false}, units);
+  require(good, Verdict::good);
+  if (!failing.spec.metric.empty()) return first_to_differ(test, good, bad);
+  const auto wanted = first_to_make_it(Verdict::good, test, good);
+  if (!wanted)
+    return no_pass(
+        failing,
+        "It fails with every optional pass skipped, and the good toolchain passes so. The fault is in "
+        "the front end, or in a pass that must run.",
+        only);
+  const PassRecord& its = wanted->record;
+  return no_pass(failing,
+                 its.verified
+                     ? fmt::format("It is a missed optimisation. With the good toolchain, {} on {} makes the "
+                                   "test pass, as invocation {}.",
+                                   its.name, its.unit, its.number)
+                     : "It is a missed optimisation, whose pass cannot be told.",
+                 only);
 }
 
 }  // namespace bisect

@@ -122,8 +122,6 @@ std::string reducer_for(const std::string& input) {
 
 ReductionRecord reduce_input(FailingCase failing, const std::vector<fs::path>& reducers, Log& log) {
   const std::string input = reducible_input(failing.spec);
-  if (input.empty())
-    throw CannotExplain("The recipe has no input to reduce. That must be IR, MIR, MLIR, C or C++.");
   // The line that a diagnostic is about moves as the input shrinks.
   failing.criteria.reference.begin()->second.signature.place.clear();
   const FailureKind kind = failing.criteria.reference.begin()->second.kind;

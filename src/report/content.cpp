@@ -151,12 +151,21 @@ Document report_document(const Report& report, const Room& room) {
   const Report& recipes = field(report, "recipes");
   Document document = answer_sections(report, room);
   for (auto& section : all_reproduce_sections(report, room)) document.push_back(std::move(section));
-  for (const auto& finding : field(report, "findings")) {
-    add_log(document, {"The reduced input"}, "text", text_of(field(finding, "reduced"), "content"), room,
-            false);
-    add_log(document, {"The output, from good to bad"}, "diff", text_of(finding, "output_diff"), room, false);
+  const auto add_reproducer = [&](const Report& holder) {
+    if (auto section = reproducer_section(holder, room)) document.push_back(std::move(*section));
+  };
+  for (const auto& outermost : field(report, "findings")) {
+    for (const Report* finding : with_those_inside(outermost)) {
+      add_reproducer(*finding);
+      const std::string reduced = text_of(field(*finding, "reduced"), "content");
+      if (reduced != text_of(field(*finding, "reproducer"), "content"))
+        add_log(document, {"The reduced input"}, "text", reduced, room, false);
+      add_log(document, {"The output, from good to bad"}, "diff", text_of(*finding, "output_diff"), room,
+              false);
+    }
   }
   for (const auto& recipe : recipes) {
+    add_reproducer(recipe);
     const std::string which = recipes.size() > 1 ? fmt::format(", test {}", &recipe - &recipes[0] + 1) : "";
     add_log(document, {ours("What it printed" + which)}, "text", text_of(field(recipe, "failure"), "output"),
             room, true);

@@ -61,8 +61,11 @@ Line effect_line(const Report& effect);
 
 void add_failure_facts(Facts& facts, const Report& recipe);
 
-// The pass and the reduced input, of a finding or a recipe.
+// What lies below a finding or a recipe: the file, the pass, the reduced input and the like.
 void add_explained_facts(Facts& facts, const Report& holder);
+
+// The one file and command of a finding or a recipe, if it has them.
+std::optional<Section> reproducer_section(const Report& holder, const Room& room);
 
 Section probe_section(const Report& report, const Report& recipe, const Room& room);
 

@@ -247,27 +247,6 @@ void add_failure_facts(Facts& facts, const Report& recipe) {
   }
 }
 
-void add_explained_facts(Facts& facts, const Report& holder) {
-  if (const Report& pass = field(holder, "pass"); !pass.is_null()) {
-    std::string text = text_of(pass, "name");
-    if (!field(pass, "number").is_null())
-      text += fmt::format(" on {}, invocation {}", text_of(pass, "unit"), pass["number"].dump());
-    const std::string note = text_of(pass, "note");
-    facts.add("Pass", {text + (text.empty() || note.empty() ? "" : ". ") + note});
-    if (!field(pass, "number").is_null()) facts.add("Up to it", {as_code(text_of(pass, "command"))});
-  }
-  if (const Report& reduced = field(holder, "reduced"); !reduced.is_null()) {
-    const std::string good = text_of(reduced, "passes_with");
-    const std::string left_out = text_of(reduced, "left_out");
-    facts.add("Reduced",
-              Line{as_code(text_of(reduced, "input")),
-                   ours(fmt::format(" from {} to {} bytes", format_number(reduced.at("original_bytes")),
-                                    format_number(reduced.at("bytes"))))} +
-                  (good.empty() ? Line{} : Line{"; ", as_code(short_id(good)), " still passes"}) +
-                  (left_out.empty() ? Line{} : Line{"; it is left out, because ", left_out}));
-  }
-}
-
 std::vector<std::pair<const Report*, FindingContext>> shown_findings(const Report& finding,
                                                                      const Report& report, const Room& room) {
   std::vector<std::pair<const Report*, FindingContext>> shown{{&finding, {report, room}}};

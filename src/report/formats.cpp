@@ -39,9 +39,14 @@ void drop_file(Report& file) {
 }
 
 void drop_inputs(Report& report) {
-  for (auto& finding : report["findings"]) finding.erase("reduced");
+  const auto drop_explained = [](Report& holder) {
+    for (const char* name : {"reduced", "reproducer"}) holder.erase(name);
+  };
+  for (auto& outermost : report["findings"]) {
+    for (Report* finding : with_those_inside(outermost)) drop_explained(*finding);
+  }
   for (auto& recipe : report["recipes"]) {
-    recipe.erase("reduced");
+    drop_explained(recipe);
     if (!recipe.contains("definition")) continue;
     for (auto& input : recipe["definition"]["inputs"]) drop_file(input);
     if (recipe["definition"].contains("script")) drop_file(recipe["definition"]["script"]);

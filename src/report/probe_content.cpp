@@ -63,7 +63,8 @@ Item probe_item(const Report& report, const Report& recipe, const Report& probe)
 bool is_only_verdicts(const Report& report) {
   const Report& recipes = field(report, "recipes");
   return field(report, "outcome") == "checked" && std::ranges::none_of(recipes, [](const Report& recipe) {
-           return recipe.contains("plan") || recipe.contains("pass") || recipe.contains("reduced");
+           return recipe.contains("plan") || recipe.contains("pass") || recipe.contains("isolated") ||
+                  recipe.contains("reduced");
          });
 }
 

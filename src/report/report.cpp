@@ -23,26 +23,57 @@ Report failure_report(const std::optional<Failure>& failure) {
           {"output", failure->output}};
 }
 
+// A file that cannot be carried says why not.
+Report file_report(const std::string& name, const std::string& content) {
+  const std::string left_out = is_utf8(content) ? why_private(content) : "it is not text";
+  Report report{
+      {"input", name}, {"content", left_out.empty() ? Report(content) : Report()}, {"bytes", content.size()}};
+  if (!left_out.empty()) report["left_out"] = left_out;
+  return report;
+}
+
 void add_explained(Report& report, const Explained& explained) {
+  if (const auto& isolated = explained.isolated) {
+    report["isolated"] = {{"files", isolated->files},
+                          {"links", isolated->links},
+                          {"among", isolated->among},
+                          {"function", or_null(isolated->function)}};
+  }
   if (const auto& pass = explained.pass) {
     report["pass"] = {{"name", or_null(pass->name)},
                       {"unit", or_null(pass->unit)},
                       {"number", pass->number == 0 ? Report() : Report(pass->number)},
                       {"verified", pass->verified},
                       {"command", pass->command},
-                      {"note", or_null(pass->note)}};
+                      {"note", or_null(pass->note)},
+                      {"file", or_null(pass->file)},
+                      {"target", or_null(pass->target)}};
+  }
+  if (const auto& found = explained.undefined_behaviour) {
+    report["undefined_behaviour"] =
+        found->what.empty() ? Report() : Report{{"what", found->what}, {"where", found->where}};
+  }
+  if (const auto& reproducer = explained.reproducer) {
+    report["reproducer"] = file_report(reproducer->input, reproducer->content);
+    report["reproducer"].update({{"command", shell_join(reproducer->command)}, {"fails", reproducer->fails}});
   }
   if (const auto& reduced = explained.reduced) {
-    const std::string left_out = is_utf8(reduced->content) ? why_private(reduced->content) : "it is not text";
-    report["reduced"] = {{"input", reduced->input},
-                         {"content", left_out.empty() ? Report(reduced->content) : Report()},
-                         {"bytes", reduced->content.size()},
-                         {"original_bytes", reduced->original_bytes},
-                         {"reducer", reduced->reducer},
-                         {"passes_with", or_null(reduced->good)}};
-    if (!left_out.empty()) report["reduced"]["left_out"] = left_out;
+    report["reduced"] = file_report(reduced->input, reduced->content);
+    report["reduced"].update({{"original_bytes", reduced->original_bytes},
+                              {"reducer", reduced->reducer},
+                              {"passes_with", or_null(reduced->good)}});
   }
   if (explained.output_diff) report["output_diff"] = *explained.output_diff;
+}
+
+// It searches back from the parent, with what the failing pass was given.
+std::string older_cause_command(const FindingRecord& record, const RunSummary& summary) {
+  Words command{"bisect", "run"};
+  const std::string& repository = record.pin ? record.pin->repository : summary.repository;
+  append(command, repository.empty() ? Words{"--releases"} : Words{"--repo", repository});
+  append(command, {"--bad", short_id(record.finding.previous), "--find", "cause", "--"});
+  append(command, record.explained.reproducer.value().command);
+  return shell_join(command);
 }
 
 Report confirmation_report(const Confirmation& confirmation, const std::string& metric) {
@@ -90,6 +121,8 @@ Report finding_report(const FindingRecord& record, const std::string& metric, co
   if (const auto& lead = record.lead)
     report["lead"] = {{"revision", lead->revision}, {"subject", lead->subject}, {"carried", lead->carried}};
   if (record.effect) report["effect"] = effect_report(*record.effect, metric);
+  report["exposed"] = or_null(record.explained.exposed);
+  if (record.explained.exposed == true) report["older_cause_command"] = older_cause_command(record, summary);
   add_explained(report, record.explained);
   report["profile"] = profile_report(record.profile ? record.profile : summary.profile);
   report["build"] = {

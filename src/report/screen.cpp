@@ -18,8 +18,9 @@ constexpr size_t slack = 10;  // for the mark of a cut, and for what wrapping le
 constexpr size_t rows_of_a_listing = 8;
 
 // In the order in which they give way. How sure a finding is never does.
-constexpr std::array minor_facts{"Profile", "Built with", "Step",     "Commit",   "Releases", "As of",
-                                 "Author",  "Earlier",    "Up to it", "Backport", "Revert",   "Fails for"};
+constexpr std::array minor_facts{"Profile",  "Built with", "Step",     "Commit",   "Releases",
+                                 "As of",    "Author",     "Earlier",  "Up to it", "Alone",
+                                 "Backport", "Revert",     "Fails for"};
 
 size_t width_of(std::string_view text) {
   size_t width = 0;

@@ -33,27 +33,14 @@ std::optional<Revision> good_for_reducing(RunContext& run, size_t recipe, const 
   return std::nullopt;
 }
 
-}  // namespace
-
-void explain_bad_end(RunContext& run, size_t recipe) try {
-  const auto bad = reproduce(run, recipe);
-  if (!bad) return;
-  RecipeRecord& record = run.record(recipe);
-  const auto good = run.request.task == Task::reduce ? good_for_reducing(run, recipe, *bad) : std::nullopt;
-  if (good && run.prober(recipe).probe_firmly(*good) != Verdict::good) {
-    record.outcome = RunOutcome::not_reproduced;
-    record.message = fmt::format("The good end, {}, does not pass. Give another --good.", short_id(good->id));
-    return;
-  }
-  Explainer explainer = explainer_for(run, recipe, *bad, good);
-  if (run.request.task == Task::pass) record.explained.pass = explainer.pass();
-  if (run.request.task == Task::reduce) record.explained.reduced = explainer.reduction();
-  record.outcome = RunOutcome::checked;
-} catch (const CannotExplain& reason) {
-  throw UsageError("{}", reason.what());
+// Across the finding, from its good side to its bad.
+Explainer explainer_for(RunContext& run, size_t recipe, const Finding& finding) {
+  const bool is_cause = finding.kind == FindingKind::cause;
+  return explainer_for(run, recipe, run.line().revision(is_cause ? finding.revision : finding.previous),
+                       run.line().revision(is_cause ? finding.previous : finding.revision));
 }
 
-void explain_findings(RunContext& run, size_t recipe) {
+void explain_finding(RunContext& run, size_t recipe, FindingRecord& record) {
   const auto attempt = [&](const std::function<void()>& part) {
     try {
       part();
@@ -62,26 +49,84 @@ void explain_findings(RunContext& run, size_t recipe) {
     }
     run.recorder.save();
   };
+  Explained& explained = record.explained;
+  attempt([&] {
+    Explainer explainer = explainer_for(run, recipe, record.finding);
+    attempt([&] { explainer.find_pass(explained); });
+    if (record.finding.kind != FindingKind::cause) explained.exposed.reset();
+    if (explained.pass && !explained.pass->name.empty())
+      run.recorder.say(fmt::format("The pass is {}.", explained.pass->name));
+    attempt([&] { explainer.check_program(explained); });
+    attempt([&] { explainer.reduce(explained); });
+    explained.output_diff = masked(explainer.output_diff(explained.reduced));
+  });
+}
+
+// It takes no build, so it is done unasked where both sides are at hand. What cannot be told is left unsaid.
+void check_exposure(RunContext& run, size_t recipe, FindingRecord& record) try {
+  const Finding& finding = record.finding;
+  const auto& failure = run.record(recipe).failure;
+  const auto is_at_hand = [&](const std::string& id) {
+    return run.toolchains().stock(run.line().revision(id)).is_ready;
+  };
+  const bool is_in_a_pass =
+      failure && failure->is_breakdown() && !failure->is_runaway() &&
+      (!failure->signature.pass.empty() || contains(failure->output, "Stack dump:") ||
+       failure->kind == FailureKind::verifier || failure->kind == FailureKind::fatal_error);
+  if (!is_in_a_pass || finding.kind != FindingKind::cause || !finding.verified || run.request.on_fleet ||
+      !is_at_hand(finding.revision) || !is_at_hand(finding.previous))
+    return;
+  explainer_for(run, recipe, finding).check_exposure(record.explained);
+} catch (const CannotExplain&) {
+  record.explained.exposed.reset();
+}
+
+}  // namespace
+
+void explain_bad_end(RunContext& run, size_t recipe) try {
+  RecipeRecord& record = run.record(recipe);
+  const bool has_metric = !run.spec(recipe).metric.empty();
+  const auto bad = has_metric ? run.bad : reproduce(run, recipe);
+  if (!bad) return;
+  const bool reduces = run.request.task == Task::reduce;
+  const auto good = reduces ? good_for_reducing(run, recipe, *bad) : run.good;
+  // `pass` sees for itself whether the good end passes, as it compiles each file with it.
+  if (reduces && good && run.prober(recipe).probe_firmly(*good) != Verdict::good) {
+    record.outcome = RunOutcome::not_reproduced;
+    record.message = fmt::format("The good end, {}, does not pass. Give another --good.", short_id(good->id));
+    return;
+  }
+  Explainer explainer = explainer_for(run, recipe, *bad, good);
+  if (reduces) {
+    explainer.reduce(record.explained);
+  } else {
+    explainer.find_pass(record.explained);
+  }
+  // The good end is not the parent of anything here.
+  record.explained.exposed.reset();
+  record.outcome = RunOutcome::checked;
+} catch (const CannotExplain& reason) {
+  RecipeRecord& record = run.record(recipe);
+  if (!record.explained.isolated || run.request.task == Task::reduce) throw UsageError("{}", reason.what());
+  run.recorder.note(reason.what());
+  record.outcome = RunOutcome::checked;
+}
+
+void explain_findings(RunContext& run, size_t recipe) {
   if (run.record(recipe).findings.empty()) return;
-  // Reducing can take an hour, and the user may need no more than the commit.
   run.recorder.summary().progress.left.reset();
-  run.recorder.set_heading("looking below the commit");
-  if (run.invocation.on_findings) run.invocation.on_findings(recipe);
+  if (run.request.explain) {
+    // Reducing can take an hour, and the user may need no more than the commit.
+    run.recorder.set_heading("looking below the commit");
+    if (run.invocation.on_findings) run.invocation.on_findings(recipe);
+  }
   for (FindingRecord& record : run.record(recipe).findings) {
-    const Finding& finding = record.finding;
-    if (finding.revision.empty() || record.was_hidden) continue;
-    const bool is_cause = finding.kind == FindingKind::cause;
-    attempt([&] {
-      Explainer explainer =
-          explainer_for(run, recipe, run.line().revision(is_cause ? finding.revision : finding.previous),
-                        run.line().revision(is_cause ? finding.previous : finding.revision));
-      attempt([&] { record.explained.pass = explainer.pass(); });
-      if (const auto& pass = record.explained.pass; pass && !pass->name.empty())
-        run.recorder.say(fmt::format("The pass is {}.", pass->name));
-      attempt([&] { record.explained.reduced = explainer.reduction(); });
-      record.explained.output_diff = explainer.output_diff(record.explained.reduced);
-      if (auto& difference = record.explained.output_diff) difference = masked(*difference);
-    });
+    if (record.finding.revision.empty() || record.was_hidden) continue;
+    if (run.request.explain) {
+      explain_finding(run, recipe, record);
+    } else {
+      check_exposure(run, recipe, record);
+    }
   }
 }
 

@@ -31,7 +31,7 @@ void run_recipes(RunContext& run) {
       explain_bad_end(run, recipe);
     } else {
       search_recipe(run, recipe);
-      if (run.request.explain) explain_findings(run, recipe);
+      explain_findings(run, recipe);
     }
   }
   rank_findings(run.line(), recorder.summary().recipes);

@@ -83,11 +83,11 @@ void check_ends(const Request& request, const RequestSources& sources) {
   }
   if (request.repository.empty() && request.uses_releases()) refuse_options_for_commits(request, sources);
   if (sources.recipes.at(0).metric.empty()) return;
-  if (request.task == Task::search && (request.good.empty() || request.bad.empty()))
+  if (request.task == Task::reduce) throw UsageError("only a failure can be reduced, not a --metric.");
+  if (request.task != Task::check && (request.good.empty() || request.bad.empty()))
     throw UsageError("--metric compares two revisions. Give both --good and --bad.");
-  if (request.explain || request.any_failure || !request.match.empty() || !sources.git_log.empty())
-    throw UsageError(
-        "--explain, --match, --any-failure and --log are about failures, and do not go with --metric.");
+  if (request.any_failure || !request.match.empty() || !sources.git_log.empty())
+    throw UsageError("--match, --any-failure and --log are about failures, and do not go with --metric.");
 }
 
 void pin_starting_points(Request& request) {

@@ -122,6 +122,30 @@ struct PassRecord {
   bool verified = false;
   std::string command;
   std::string note;
+  std::string file;    // that was being compiled, or linked
+  std::string target;  // in a compile for a host and devices, which of them
+};
+
+// The fewest compiles and links that must be the bad toolchain's.
+struct IsolationRecord {
+  std::vector<std::string> files;
+  std::vector<std::string> links;
+  size_t among = 0;  // files that the test compiles
+  std::string function;
+};
+
+// One command and one file, which need nothing of the user's.
+struct ReproducerRecord {
+  std::vector<std::string> command;
+  std::string input;
+  std::string content;
+  bool fails = false;  // by itself; wrong code takes the user's test to show
+};
+
+// What the sanitizers have found in the user's program. It is empty if they have found nothing.
+struct UndefinedBehaviour {
+  std::string what;
+  std::string where;
 };
 
 struct ReductionRecord {
@@ -136,6 +160,10 @@ struct Explained {
   std::optional<PassRecord> pass;
   std::optional<ReductionRecord> reduced;
   std::optional<std::string> output_diff;
+  std::optional<IsolationRecord> isolated;
+  std::optional<ReproducerRecord> reproducer;
+  std::optional<bool> exposed;  // the good side fails on the reproducer too
+  std::optional<UndefinedBehaviour> undefined_behaviour;
 };
 
 // How a finding's two sides behave in another profile.
