@@ -80,13 +80,17 @@ struct RecipeSpec {
   LitTest test;
   Words writable;  // folders in which what the steps write is kept
 
-  std::string metric;  // the number that is judged in place of pass or fail
-  Words run_via;       // reaches a machine that has the steps' devices
+  std::string metric;     // the number that is judged in place of pass or fail
+  std::string front_end;  // a compiler whose built-in LLVM gives way to the toolchain's
+  Words run_via;          // reaches a machine that has the steps' devices
 
   double timeout = 0;  // zero, here and below, for the default
   std::uintmax_t memory_limit = 0;
   std::uintmax_t output_limit = 0;
 };
+
+// By git's convention, a program that exits with it says that it cannot test the revision.
+inline constexpr int cannot_test_status = 125;
 
 // What the user gives for a recipe's parameters.
 using Settings = std::map<std::string, std::string>;

@@ -18,7 +18,6 @@ namespace {
 
 constexpr std::uintmax_t default_output_limit = std::uintmax_t{1} << 30;
 constexpr size_t most_printed_bytes = 256 << 10;
-constexpr int cannot_test_status = 125;  // git's convention
 
 bool kills_on_purpose(const RecipeSpec& spec) {
   return std::any_of(spec.inner_commands.begin(), spec.inner_commands.end(), [](const Words& command) {

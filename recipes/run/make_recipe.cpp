@@ -7,6 +7,7 @@
 #include "bisect/base/host.h"
 #include "bisect/base/secrets.h"
 #include "bisect/model/names.h"
+#include "recipes/front_ends/stand_in.h"
 #include "recipes/judge/classify.h"
 #include "recipes/run/cell_runner.h"
 #include "recipes/run/devices.h"
@@ -141,6 +142,7 @@ class SpecRecipe : public Recipe {
       if (!contains(command[0], "/")) hasher.add(identity_of(command[0]));
     }
     for (const auto& [name, content] : spec_.inputs) hasher.add(name).add(content);
+    if (!spec_.front_end.empty()) hasher.add(front_end_release(spec_));
     hasher.add(spec_.metric)
         .add(spec_.folder)
         .add_all(spec_.run_via)
@@ -179,6 +181,12 @@ class SpecRecipe : public Recipe {
     for (const auto& [name, content] : spec_.inputs) needs.inputs.push_back(telling_part_of(content));
     for (const auto& path : spec_.outside_files) {
       if (path.ends_with(".ll") && is_file(path)) needs.inputs.push_back(telling_part_of(read_file(path)));
+    }
+    for (const auto& command :
+         spec_.front_end.empty() ? std::vector<Words>{} : commands_for_front_end(spec_)) {
+      needs.commands.push_back(command);
+      needs.programs.insert(command[0]);
+      needs.subjects.insert(command[0]);
     }
     add_tools_in_settings(needs);
     add_response_files(spec_, needs);

@@ -5,6 +5,7 @@
 
 #include "bisect/base/error.h"
 #include "bisect/model/json.h"
+#include "recipes/front_ends/stand_in.h"
 #include "recipes/lit/ask_lit.h"
 #include "recipes/run/cell_runner.h"
 #include "recipes/run/files_read.h"
@@ -196,8 +197,10 @@ CellSpec with_lines(CellSpec cell, const LitTest& test, const Words& lines) {
 
 }  // namespace
 
-Outcome run_recipe(const RecipeSpec& spec, const Toolchain& toolchain, const RunConditions& conditions,
+Outcome run_recipe(const RecipeSpec& spec, const Toolchain& given, const RunConditions& conditions,
                    StepReader* reader) {
+  const Toolchain toolchain =
+      spec.front_end.empty() ? given : with_front_end(given, spec, conditions.scratch / "front-end");
   Outcome outcome{.time_limit = conditions.time_limit};
   std::map<std::string, std::string> named;
   for (const auto& file : spec.outside_files) {

@@ -20,7 +20,7 @@ struct StepReader {
 };
 
 // Throws MachineError if the machine, and not the toolchain, made a step fail.
-Outcome run_recipe(const RecipeSpec& spec, const Toolchain& toolchain, const RunConditions& conditions,
+Outcome run_recipe(const RecipeSpec& spec, const Toolchain& given, const RunConditions& conditions,
                    StepReader* reader = nullptr);
 
 }  // namespace bisect

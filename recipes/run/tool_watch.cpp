@@ -37,7 +37,11 @@ bool may_compile(const fs::path& program, const Words& arguments) {
 
 ToolWatch::ToolWatch(const RecipeSpec& spec, const Toolchain& toolchain, const Stage& stage,
                      const ToolPath& path, Inside& inside)
-    : toolchain_(toolchain), stage_(stage), path_(path), inside_(inside) {
+    : front_end_(bare_tool_name(spec.front_end)),
+      toolchain_(toolchain),
+      stage_(stage),
+      path_(path),
+      inside_(inside) {
   if (path.guards() && !needs_privileges(spec))
     is_watched_ = inside.calls.start([this](const ProgramStart& start) { on_start(start); });
   path.lay_out(is_watched_);
@@ -90,7 +94,7 @@ bool ToolWatch::is_chosen_on_purpose(const ProgramStart& start, const std::strin
 
 void ToolWatch::note_use(const fs::path& program, const Words& arguments) {
   if (has(Words{"make", "gmake", "ninja"}, program.filename().string())) has_build_tool_ = true;
-  if (!is_toolchains(program)) return;
+  if (!is_toolchains(program) || program.filename() == front_end_) return;
   has_started_ = true;
   if (!is_validating_ && may_compile(program, arguments)) has_compiled_ = true;
 }
@@ -143,7 +147,8 @@ bool ToolWatch::was_used(const std::vector<Access>& accesses) const {
   if (!is_watched_ && path_.has_relayed()) return true;
   // A program may also load a tool in its own way, as Valgrind does, or be linked against the toolchain.
   return std::ranges::any_of(accesses, [&](const Access& access) {
-    return access.kind == Access::Kind::read && !access.is_by_tool && is_toolchains(access.path);
+    return access.kind == Access::Kind::read && !access.is_by_tool && is_toolchains(access.path) &&
+           fs::path(access.path).filename() != front_end_;
   });
 }
 

@@ -42,6 +42,7 @@ class ToolWatch {
   [[nodiscard]] bool is_toolchains(const fs::path& program) const;
   [[nodiscard]] bool is_chosen_on_purpose(const ProgramStart& start, const std::string& name) const;
 
+  std::string front_end_;  // its stand-in is not the toolchain, which it only starts
   const Toolchain& toolchain_;
   const Stage& stage_;
   const ToolPath& path_;

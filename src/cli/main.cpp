@@ -10,6 +10,7 @@
 #include "bisect/base/watchdog.h"
 #include "bisect/history/partial_clone.h"
 #include "bisect/history/repository.h"
+#include "recipes/front_ends/stand_in.h"
 #include "src/cli/commands.h"
 #include "src/cli/console.h"
 #include "src/explain/failing_case.h"
@@ -42,6 +43,8 @@ int run_program(Words arguments) {
     return run_memory_meter({arguments.begin() + 1, arguments.end()});
   if (!arguments.empty() && arguments[0] == switch_word)
     return run_switched_call({arguments.begin() + 1, arguments.end()});
+  if (!arguments.empty() && arguments[0] == front_end_word)
+    return run_front_end_call({arguments.begin() + 1, arguments.end()});
   take_github_token();
   forget_enclosing_repository();
   start_watchdog();

@@ -3,9 +3,11 @@
 #include "bisect/base/hash.h"
 #include "bisect/base/host.h"
 #include "bisect/history/hunks.h"
+#include "builders/halide/halide_toolchain.h"
 #include "builders/llvm/llvm_releases.h"
 #include "recipes/explain/products.h"
 #include "recipes/explain/variants.h"
+#include "src/explain/halide_module.h"
 #include "src/explain/sanitizers.h"
 
 namespace bisect {
@@ -86,8 +88,10 @@ void Explainer::take_metric(const RecipeSpec& spec, const Observation& good, con
 }
 
 const SwitchedCase& Explainer::switched() {
-  if (!switched_) switched_.emplace(failing_, recorder_);
-  return *switched_;
+  if (switched_) return *switched_;
+  if (failing_.bad.tools.contains(halide_compiler) && failing_.failure().is_breakdown())
+    failing_ = case_of_halide_module(failing_);
+  return switched_.emplace(failing_, recorder_);
 }
 
 // Empty if they cannot be told. The pass can be looked for all the same.
@@ -155,10 +159,8 @@ void Explainer::reduce(Explained& explained) {
     explained.reduced = reduction_of(failing_);
     return;
   }
-  if (!explained.pass) find_pass(explained);
-  if (!explained.reproducer || !explained.reproducer->fails)
-    throw CannotExplain(
-        "The test has no input to reduce. That must be IR, MIR, MLIR, C or C++, or crash the compiler.");
+  if (!explained.pass && failing_.failure().is_breakdown()) find_pass(explained);
+  if (!explained.reproducer || !explained.reproducer->fails) return;
   FailingCase alone = case_of(failing_, *explained.reproducer);
   if (alone.good && alone.verdict(alone.spec, *alone.good) != Verdict::good) alone.good.reset();
   explained.reduced = reduction_of(alone);

@@ -23,7 +23,8 @@ class Explainer {
   // For a program that the test links and runs, after `find_pass`.
   void check_program(Explained& explained);
 
-  // The recipe's own input, or else the reproducer. It can take an hour, so the result is stored.
+  // The recipe's own input, or else a reproducer that crashes, or nothing. It can take an hour, so the result
+  // is stored.
   void reduce(Explained& explained);
 
   // From the good toolchain's output to the bad one's.

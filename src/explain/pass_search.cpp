@@ -127,11 +127,13 @@ std::vector<std::pair<size_t, size_t>> equal_limits(const Words& good, const Wor
 // The first invocation after which the metric is worse with the bad toolchain than with the good one.
 FoundPass first_to_differ(const SwitchedCase& test, const JobList& good, const JobList& bad) {
   const FailingCase& failing = test.failing;
+  std::map<std::pair<size_t, size_t>, std::string> values;
   const auto ask = [&](size_t job, std::pair<size_t, size_t> limits) {
     test.log.show({.what = fmt::format("both toolchains, up to invocation {}", limits.second)});
     const auto before = test.run(good.limited(job, limits.first)).metric(failing.spec.metric);
     const auto after = test.run(bad.limited(job, limits.second)).metric(failing.spec.metric);
     if (!before || !after) return Verdict::untestable;
+    values[limits] = fmt::format("{} and {}", format_number(*before), format_number(*after));
     // Half of the change, because passes that have not run yet would have evened out lesser ones.
     const double share = (*after - *before) / (failing.metric.after - failing.metric.before);
     return share >= 0.5 ? Verdict::bad : Verdict::good;
@@ -152,8 +154,15 @@ FoundPass first_to_differ(const SwitchedCase& test, const JobList& good, const J
                                   [&](size_t step) { return ask(job, limits[step]); });
   const auto from = limits[steps.good.value_or(0)];
   const auto to = limits[steps.bad];
-  if (steps.good && to.second == from.second + 1 && to.first <= from.first + 1)
-    return found_at(test, bad, job, to.second);
+  if (steps.good && to.second == from.second + 1 && to.first <= from.first + 1) {
+    FoundPass found = found_at(test, bad, job, to.second);
+    static_cast<void>(ask(job, from));
+    static_cast<void>(ask(job, to));
+    found.record.note = fmt::format(
+        "With later passes skipped, the good and the bad toolchain give {} before it, and {} after it.",
+        values[from], values[to]);
+    return found;
+  }
   if (steps.good && to.second == from.second && to.first == from.first + 1)
     return no_pass(failing,
                    fmt::format("The bad toolchain no longer runs {}.", good.jobs[job].passes[from.first]),

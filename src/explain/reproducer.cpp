@@ -157,16 +157,41 @@ class ReproducerMaker {
     return options;
   }
 
+  // As in -passes=sroa<modify-cfg>, if the job has them.
+  [[nodiscard]] std::string with_parameters(const std::string& option) const {
+    std::string parameters;
+    const std::string pass = option.substr(option.find('=') + 1);
+    RE2::PartialMatch(shell_join(job_), "[=,( ']" + RE2::QuoteMeta(pass) + "(<[^>]*>)", &parameters);
+    return option + parameters;
+  }
+
+  [[nodiscard]] Words llvm_options() const {
+    Words options;
+    for (size_t i = 0; i < options_.size(); ++i) {
+      const bool is_llvms = tool_ == "opt" || (i > 0 && options_[i - 1] == "-mllvm");
+      if (is_llvms && options_[i].starts_with('-')) options.push_back(options_[i]);
+    }
+    return options;
+  }
+
   [[nodiscard]] std::optional<Reproducer> from_optimiser() const {
     const PassRecord& pass = found_.record;
     const auto before = pass.verified ? capture(Capture::ir, pass.number - 1) : std::nullopt;
     if (!before) return std::nullopt;
+    const auto listed_for = [&](Words options) {
+      options.emplace_back("-opt-bisect-limit=0");
+      return passes_listed(run(lone("opt", options, ir_name(*before), *before)).errors);
+    };
     for (const auto& option : options_for_pass(pass.name)) {
-      const Words listed =
-          passes_listed(run(lone("opt", {option, "-opt-bisect-limit=0"}, ir_name(*before), *before)).errors);
+      const Words listed = listed_for({option});
       const auto is_it = [&](const std::string& entry) { return pass_and_unit(entry).first == pass.name; };
       if (std::ranges::none_of(listed, is_it)) continue;
-      if (auto made = if_it_holds(lone("opt", {option, "-S"}, ir_name(*before), *before), true)) return made;
+      // Of the job's own options, those go along that do not choose other passes.
+      Words options{with_parameters(option), "-S"};
+      for (const auto& other : llvm_options()) {
+        if (!has(options, other) && listed_for({option, other}) == listed) options.push_back(other);
+      }
+      if (auto made = if_it_holds(lone("opt", options, ir_name(*before), *before), true)) return made;
       break;
     }
     return from_ir(*before, {});
@@ -184,6 +209,7 @@ class ReproducerMaker {
     if (value_after(job_, "-mrelocation-model") == "pic" || has(job_, "-pie") || has(job_, "-shared"))
       options.emplace_back("-relocation-model=pic");
     if (has(job_, "-emit-obj")) options.emplace_back("-filetype=obj");
+    append(options, llvm_options());
     return options;
   }
 

@@ -63,7 +63,7 @@ class SwitchedCall {
     if (is_within(path, top)) return path.lexically_relative(top);
     const bool is_new = !is_file(path) || fs::last_write_time(path) >= fs::last_write_time(files_.plan());
     if (is_new && (is_within(path, fs::temp_directory_path()) || is_within(path, files_.folder)))
-      return "a temporary file";
+      return is_within(fs::temp_directory_path(), path.parent_path()) ? "a temporary file" : path.filename();
     return fs::path(word).is_relative() ? path.lexically_relative(top) : path;
   }
 

@@ -166,6 +166,8 @@ Document report_document(const Report& report, const Room& room) {
   }
   for (const auto& recipe : recipes) {
     add_reproducer(recipe);
+    add_log(document, {"The front end's IR"}, "llvm", text_of(field(recipe, "front_end"), "content"), room,
+            true);
     const std::string which = recipes.size() > 1 ? fmt::format(", test {}", &recipe - &recipes[0] + 1) : "";
     add_log(document, {ours("What it printed" + which)}, "text", text_of(field(recipe, "failure"), "output"),
             room, true);

@@ -238,6 +238,12 @@ void add_failure_facts(Facts& facts, const Report& recipe) {
     facts.add("Step", {as_code(shorten(step, 300))});
   if (!recipe.contains("effect"))
     facts.add("Failure", {text_of(failure, "kind") + ": " + text_of(failure, "summary")});
+  if (const Report& front_end = field(recipe, "front_end"); !front_end.is_null()) {
+    const std::string left_out = text_of(front_end, "left_out");
+    facts.add("About", {"The unoptimised IR from ", text_of(front_end, "release"),
+                        ", compiled by each revision's opt and llc. The real compiler fails in the same way.",
+                        left_out.empty() ? "" : " The IR is left out, because " + left_out + "."});
+  }
   facts.add("Fails for", {joined(field(recipe, "failing_cells"))});
   if (const Report& flaky = field(recipe, "flaky"); !flaky.is_null()) {
     facts.add("Flaky",

@@ -47,6 +47,8 @@ void drop_inputs(Report& report) {
   }
   for (auto& recipe : report["recipes"]) {
     drop_explained(recipe);
+    if (recipe.contains("front_end"))
+      recipe["front_end"].update({{"content", nullptr}, {"left_out", "it is too large for a comment"}});
     if (!recipe.contains("definition")) continue;
     for (auto& input : recipe["definition"]["inputs"]) drop_file(input);
     if (recipe["definition"].contains("script")) drop_file(recipe["definition"]["script"]);

@@ -252,6 +252,10 @@ Report recipe_report(const RecipeRecord& recipe) {
   if (recipe.commits > 0) report["commits"] = recipe.commits;
   if (recipe.effect) report["effect"] = effect_report(*recipe.effect, recipe.metric);
   add_explained(report, recipe.explained);
+  if (const auto& front_end = recipe.front_end) {
+    report["front_end"] = file_report("module.ll", front_end->ir);
+    report["front_end"]["release"] = front_end->release;
+  }
   if (recipe.plan) report["plan"] = plan_report(*recipe.plan);
   return report;
 }

@@ -166,7 +166,19 @@ class ScriptWriter {
     return fs::path(path.text).parent_path();
   }
 
+  // Otherwise the front end would use its own LLVM, whatever the revision.
+  void add_front_end(const std::string& release) {
+    const std::string name = shell_quote(release.substr(0, release.find(' ')));
+    script_.add("stand_in=$(mktemp -d)");
+    script_.add(fmt::format(
+        R"sh(printf '#!/bin/sh\nexec bisect --front-end "%s" "" "$@"\n' "$(command -v {0})" > "$stand_in"/{0})sh",
+        name));
+    script_.add(fmt::format(R"(chmod +x "$stand_in"/{} && export PATH="$stand_in:$PATH")", name));
+    lacking.items.push_back({{{"It needs ", release, " and bisect on PATH."}}});
+  }
+
   void add_test() {
+    if (recipe_.contains("front_end")) add_front_end(text_of(recipe_["front_end"], "release"));
     const Report& script = field(definition_, "script");
     const bool runs_in_checkout =
         !is_release() && (!script.is_null() || has(Words{"none", "script"}, text_of(build_, "builder")));

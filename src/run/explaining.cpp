@@ -99,6 +99,9 @@ void explain_bad_end(RunContext& run, size_t recipe) try {
   Explainer explainer = explainer_for(run, recipe, *bad, good);
   if (reduces) {
     explainer.reduce(record.explained);
+    if (!record.explained.reduced)
+      throw CannotExplain(
+          "The test has no input to reduce. It must name IR, MIR, MLIR, C or C++, or crash the compiler.");
   } else {
     explainer.find_pass(record.explained);
   }

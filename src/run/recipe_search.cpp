@@ -9,6 +9,7 @@
 #include "src/altered/mending.h"
 #include "src/hints/release_hints.h"
 #include "src/run/confirmation.h"
+#include "src/run/front_end_check.h"
 #include "src/run/partial_choice.h"
 #include "src/run/prebuilt_gaps.h"
 #include "src/search/investigation.h"
@@ -170,8 +171,8 @@ std::optional<Revision> reproduce(RunContext& run, size_t recipe) {
   if (!run.bad) {
     auto found = look_for_failure(run.line(), run.good.value(), run.request.find != Find::fix,
                                   run.prober(recipe), record, run.recorder);
-    if (found) return found;
-    record.message = "No revision that was tried fails. Give one that does with --bad.";
+    if (found && front_end_agrees(run, recipe)) return found;
+    if (!found) record.message = "No revision that was tried fails. Give one that does with --bad.";
   } else if (run.good && run.bad->is_commit() && run.good->tree == run.bad->tree &&
              !run.prober(recipe).recipe().needs().checkout) {
     record.message =
@@ -189,6 +190,10 @@ std::optional<Revision> reproduce(RunContext& run, size_t recipe) {
         return std::nullopt;
       }
       prober.runner().failure_is_proven = true;
+    }
+    if (fails && !front_end_agrees(run, recipe)) {
+      record.outcome = RunOutcome::not_reproduced;
+      return std::nullopt;
     }
     if (fails && !run.invocation.resumes) verifier.check_memory(*run.bad);
     if (fails) try_partial_builds(run, recipe);

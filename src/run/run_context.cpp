@@ -4,8 +4,11 @@
 #include "bisect/base/hash.h"
 #include "bisect/base/secrets.h"
 #include "bisect/history/resolve.h"
+#include "builders/halide/halide_toolchain.h"
 #include "builders/registry.h"
 #include "builders/releases.h"
+#include "recipes/front_ends/front_end.h"
+#include "recipes/front_ends/stand_in.h"
 #include "recipes/run/make_recipe.h"
 #include "src/hints/broken_commits.h"
 #include "src/run/opened_files.h"
@@ -19,6 +22,25 @@ namespace {
 constexpr std::uintmax_t largest_kept_script = 1 << 20;
 
 // Every build serves all the recipes.
+// Where the toolchains are a front end's own, that is simply the program under test.
+bool searches_llvm(const Request& request) {
+  if (!request.repository.empty()) return request.build.builder == "llvm";
+  return request.releases || std::ranges::all_of(request.toolchains, [](const fs::path& prefix) {
+           const fs::path bin = is_folder(prefix / "bin") ? prefix / "bin" : prefix;
+           const auto programs = list_folder(bin);
+           return is_file(bin / "llc") &&
+                  std::ranges::none_of(programs, [](auto& file) { return front_end_of(file); });
+         });
+}
+
+RecipeSpec as_it_runs(const RecipeSpec& stored, const Request& request, const Home& home) {
+  RecipeSpec spec = with_large_inputs(stored, home);
+  if (const std::string front_end = front_end_in(spec);
+      !front_end.empty() && spec.script.empty() && searches_llvm(request))
+    spec.front_end = front_end;
+  return spec;
+}
+
 Needs combined_needs(const std::vector<std::shared_ptr<const Recipe>>& recipes) {
   Needs all;
   for (const auto& recipe : recipes) {
@@ -58,7 +80,7 @@ RunContext::RunContext(Request request, Invocation invocation, Home home, RunRec
       recorder(recorder),
       home_(std::move(home)) {
   learn_typed_secrets(this->request);
-  for (const auto& spec : this->request.recipes) specs_.push_back(with_large_inputs(spec, home_));
+  for (const auto& spec : this->request.recipes) specs_.push_back(as_it_runs(spec, this->request, home_));
   home_.remove_abandoned_scratch();
   set_up();
 }
@@ -76,8 +98,12 @@ void RunContext::set_up() {
     RemoteResults(recorder.store().database()).forget(recorder.run(), !invocation.fresh);
   if (invocation.fresh) recorder.summary().remedies.clear();
   auto served = recipes_;
-  for (const auto& spec : request.companions) served.push_back(make_recipe(with_large_inputs(spec, home_)));
-  const Needs needs = combined_needs(served);
+  for (const auto& spec : request.companions) served.push_back(make_recipe(as_it_runs(spec, request, home_)));
+  Needs needs = combined_needs(served);
+  // A crash in Halide's LLVM is looked into with that LLVM's own tools.
+  const bool looks_below = request.explain || request.task == Task::pass;
+  if (looks_below && needs_halide(needs) && !request.repository.empty())
+    needs.commands.insert(needs.commands.end(), {{"opt"}, {"llc"}});
   if (request.uses_releases()) {
     releases_.emplace(find_releases(request.releases, request.toolchains, needs, home_.cache));
     release_sides_.emplace(*releases_);

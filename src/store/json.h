@@ -39,9 +39,10 @@ BISECT_STORED(FindingRecord, finding, commit, moves_cleanly, cures, age_rank, ob
               good_side_rejects_input)
 BISECT_STORED(SuspectRecord, revision, subject, chance, reasons)
 BISECT_STORED(PlanRecord, commits, next, probes, transplants, seconds, least_seconds, most_seconds, suspects)
+BISECT_STORED(FrontEndRecord, release, ir)
 BISECT_STORED(RecipeRecord, name, reproducer, script, outcome, message, failure, flaky, findings, transplants,
               plan, metric, effect, explained, reference, commits, positions, lead, variables,
-              good_diagnostic)
+              good_diagnostic, front_end)
 BISECT_STORED(Cost, builds, transplants, compiled, cached, tests, seconds, build_seconds, test_seconds,
               cpu_seconds, partial_builds)
 BISECT_STORED(Overhead, first_checkout_seconds, survey_seconds, longest_plan_seconds, longest_gap_seconds,

@@ -14,6 +14,6 @@ BISECT_STORED(LitTest, name, is_in_suite, lines, steps)
 BISECT_STORED(CellSpec, name, steps, checks_output, expected_output, compares_output, lacks_good_end)
 BISECT_STORED(RecipeSpec, name, description, setup, cells, script, inputs, executable_inputs, outputs,
               outside_files, inner_commands, metric, run_via, timeout, memory_limit, output_limit, folder,
-              files_opened, test, unnamed_inputs, writable)
+              files_opened, test, unnamed_inputs, writable, front_end)
 
 }  // namespace bisect

@@ -253,6 +253,12 @@ struct PlanRecord {
   std::vector<SuspectRecord> suspects;
 };
 
+// A compiler whose built-in LLVM gave way to the toolchains' own.
+struct FrontEndRecord {
+  std::string release;
+  std::string ir;  // unoptimised, of the last module that it compiled
+};
+
 struct RecipeRecord {
   std::string name;
   std::string reproducer;
@@ -273,6 +279,7 @@ struct RecipeRecord {
   size_t commits = 0;                            // on the first route that was searched
   std::map<std::string, size_t> positions;       // of the probes on it
   std::map<std::string, std::string> variables;  // as the recipe gives them
+  std::optional<FrontEndRecord> front_end;
 };
 
 struct Cost {

@@ -7,8 +7,8 @@ CORE = ["bisect/base", "bisect/model", "bisect/search", "bisect/history", "bisec
 BUILDERS = ["builders/common", "builders/ninja", "builders/partial", "builders/cmake", "builders/llvm",
             "builders/stack", "builders/halide", "builders/gcc", "builders/script", "builders/users",
             "builders/archive", "builders"]
-RECIPES = ["recipes", "recipes/lit", "recipes/judge", "recipes/shell", "recipes/run", "recipes/load",
-           "recipes/explain", "recipes/draft"]
+RECIPES = ["recipes", "recipes/lit", "recipes/judge", "recipes/shell", "recipes/front_ends", "recipes/run",
+           "recipes/load", "recipes/explain", "recipes/draft"]
 PROGRAM = ["src/store", "src/supply", "src/prove", "src/probe", "src/hints", "src/altered", "src/search",
            "src/explain", "src/manual", "src/run", "src/fleet", "src/report",
            "src/track", "src/share", "src/cli", "src"]
