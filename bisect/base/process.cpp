@@ -229,7 +229,8 @@ Ending watch(const Command& command, const Child& child, Capture& output, Captur
     if (limits.output_bytes > 0 && output.total() + errors.total() > limits.output_bytes) {
       return Ending::too_much_output;
     }
-    if (limits.seconds > 0 && watch.seconds() > limits.seconds && !child.finished())
+    const double granted = command.seconds_granted ? command.seconds_granted() : 0;
+    if (limits.seconds > 0 && watch.seconds() > limits.seconds + granted && !child.finished())
       return Ending::out_of_time;
     if (watch.seconds() < next_tick) continue;
     next_tick = watch.seconds() + tick_seconds;

@@ -32,6 +32,7 @@ struct Command {
   std::vector<fs::path> writes_to;                // see disk_space.h
   std::function<void(std::string_view)> on_line;  // each line of standard output
   std::function<void()> on_tick;                  // a few times a second
+  std::function<double()> seconds_granted;        // on top of the limit, as it goes on
   bool merge_errors = false;                      // as 2>&1
   bool end_strays = true;                         // stop what the program leaves running
 };

@@ -41,7 +41,7 @@ BISECT_STORED(Signature, message, detail, condition, file, function, pass, frame
 BISECT_STORED(Failure, kind, summary, signature, command, output, by_status_alone, needs_device, is_obstacle,
               rejects_source, follows_error, is_compared, spellings, step, tests_passed)
 BISECT_STORED(Cell, name, status, failure, reason, seconds, metrics, not_run, warnings, is_without_toolchain,
-              helper, finished_steps, printed, metric_lines)
+              helper, finished_steps, printed, metric_lines, compiles)
 BISECT_STORED(Outcome, cells, time_limit, files_read, files_opened)
 
 }  // namespace bisect

@@ -70,6 +70,11 @@ struct Failure {
            kind == FailureKind::too_much_output;
   }
 
+  // LLVM's verifier has refused the input. A later one may have learnt to, and an earlier one be too old.
+  [[nodiscard]] bool finds_input_invalid() const {
+    return kind == FailureKind::rejected_input && summary.starts_with("the input cannot be verified");
+  }
+
   // A crash, a hang or the like, which no input excuses.
   [[nodiscard]] bool is_breakdown() const;
 };
@@ -91,6 +96,7 @@ struct Cell {
   std::set<size_t> finished_steps;  // those that got through their input, numbered as `Failure::step` is
   std::string printed;              // both streams of the step that failed, for --match
   size_t metric_lines = 0;          // how often the metric that is judged was printed
+  size_t compiles = 0;              // how often a compiler of the toolchain was seen to start
 };
 
 struct Outcome {

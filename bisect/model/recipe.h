@@ -37,6 +37,8 @@ struct RunConditions {
   fs::path libraries;       // for ReadTrace; without it nothing is traced
   fs::path cache;           // bisect's own, in which a change voids no outcome
   bool is_variant = false;  // bisect has altered the recipe, as for reducing
+  bool is_for_proof = false;
+  bool limit_grows = false;  // while the test goes on starting compilers, as a large program's build does
 };
 
 class Recipe {

@@ -25,6 +25,20 @@ ToolFamily family_of(const std::string& word) {
   return RE2::FullMatch(name, gcc) ? ToolFamily::gcc : ToolFamily::none;
 }
 
+std::string undecorated_tool_name(const std::string& word) {
+  static const RE2 decorated(
+      R"((?:\S*[/\\])?x?(\S+?)(?:tk|[-_.]?(?:tk|trunk|tot|main|master|git|new|dev|head|latest|snapshot|mp|r?\d[\w.]*)|-[0-9a-f]{6,})*(?:\.exe)?)");
+  std::string name;
+  if (!RE2::FullMatch(word, decorated, &name)) return "";
+  // llvm-lto2 and ld64.lld have digits of their own, and x86_64-linux-gnu-gcc its x. Older releases have no
+  // `flang`, only `flang-new`.
+  const std::string bare = bare_tool_name(word);
+  if (bare.starts_with("x86") || bare.starts_with("llvm-") || bare == "flang-new") name = bare;
+  // A native GCC answers to its target's name too.
+  RE2::Replace(&name, R"(^x86_64-(\w+-)?linux-gnu-(gcc|g\+\+).*)", "\\2");
+  return family_of(name) == ToolFamily::none ? "" : name;
+}
+
 bool is_of_family(const Toolchain& toolchain, ToolFamily family) {
   if (family == ToolFamily::none) return false;
   // A project that is built over LLVM may name its own tools in LLVM's manner.
@@ -42,7 +56,8 @@ bool has_everyday_programs(const Toolchain& toolchain) {
 }
 
 std::optional<std::string> match_tool(const std::string& word, const std::set<std::string>& names) {
-  for (const std::string& name : {fs::path(word).filename().string(), bare_tool_name(word)}) {
+  for (const std::string& name :
+       {fs::path(word).filename().string(), bare_tool_name(word), undecorated_tool_name(word)}) {
     if (names.contains(name)) return name;
   }
   return std::nullopt;

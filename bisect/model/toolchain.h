@@ -44,6 +44,9 @@ enum class ToolFamily { none, llvm, gcc };
 // of none, because any release's will do.
 ToolFamily family_of(const std::string& word);
 
+// The tool that people mean by their own name for it, such as `clang-trunk` or `clangtk`; "" if it is none.
+std::string undecorated_tool_name(const std::string& word);
+
 // Whether it is a build or a release of that project, so that the project's other tools must be its own too.
 bool is_of_family(const Toolchain& toolchain, ToolFamily family);
 

@@ -40,7 +40,7 @@ Words localise(Step& step, Words& doubts) {
       R"(dumpdir|-sysroot|-gcc-toolchain|MF|MT|dependency-file|fdebug-compilation-dir))");
   static const RE2 attached(R"((-[ILB]|-isystem|--?[\w-]+=)(.+))");
   static const RE2 placeholder(R"((-[\w-]+=)?<[^<>]+>.*)");
-  const std::string tool = tool_meant_by(step.argv[0]);
+  const std::string tool = undecorated_tool_name(step.argv[0]);
   Words kept{tool};
   if (tool.empty()) kept[0] = step.argv[0].starts_with("./") ? step.argv[0] : last_part(step.argv[0]);
   Words inputs;

@@ -66,7 +66,7 @@ void add_headers(Draft& draft, const std::string& text, const std::vector<ShownS
 void add_inputs(Draft& draft, std::vector<ShownSource> sources,
                 const std::map<std::string, std::string>& files) {
   Words inputs = remove_reporters_paths(draft);
-  if (inputs.empty() && !tool_meant_by(draft.steps[0].argv[0]).empty())
+  if (inputs.empty() && !undecorated_tool_name(draft.steps[0].argv[0]).empty())
     inputs = {draft.steps[0].input = "<stdin>"};
   std::set<std::string> known;
   for (const Step& step : draft.steps) {

@@ -158,7 +158,7 @@ void finish_lone_compile(Draft& draft, bool is_shown_to_fail) {
 
 void say_how_it_is_judged(Draft& draft) {
   const auto runs_a_product = [](const Step& step) {
-    return step.argv[0] == "lli" || (tool_meant_by(step.argv[0]).empty() &&
+    return step.argv[0] == "lli" || (undecorated_tool_name(step.argv[0]).empty() &&
                                      !has(Words{"echo", "printf", "cat", "bash"}, step.argv[0]));
   };
   draft.compares_output = std::any_of(draft.steps.begin(), draft.steps.end(), runs_a_product);

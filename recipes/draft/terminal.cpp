@@ -66,7 +66,7 @@ bool calls_a_tool(const std::string& text) {
       R"re((?:[A-Z_]+=\S* +)*"?([^\s"]+)"? +(?:[-/]\w|--\w|'?[<@^\\]|\S+\.\w{1,4}(?: |$)).*)re", RE2::Latin1);
   static const RE2 has_input(R"(\w\.\w{1,4}\b|<source>| -( |$)|[\\^]$|^\S*\b(opt|llc) )", RE2::Latin1);
   std::string program;
-  return RE2::FullMatch(text, command, &program) && !tool_meant_by(program).empty() &&
+  return RE2::FullMatch(text, command, &program) && !undecorated_tool_name(program).empty() &&
          RE2::PartialMatch(text, has_input) && !contains(text, "-version");
 }
 
@@ -179,7 +179,7 @@ bool belongs(const std::vector<Step>& steps, const std::vector<Typed>& earlier) 
   const std::set<std::string> used = files_used_by(steps);
   const auto is_compile = [&](Step step) {
     if (const std::string* text = shell_text_of(step)) return calls_a_tool(*text);
-    const std::string tool = tool_meant_by(step.argv[0]);
+    const std::string tool = undecorated_tool_name(step.argv[0]);
     return tool == "opt" || tool == "llc" ||
            (!tool.empty() && (step.piped || std::any_of(used.begin(), used.end(), is_input_name)));
   };
@@ -221,20 +221,6 @@ Terminal read_terminal(const std::vector<Passage>& report) {
   return terminal;
 }
 
-std::string tool_meant_by(const std::string& word) {
-  static const RE2 decorated(
-      R"((?:\S*[/\\])?x?(\S+?)(?:tk|[-_.]?(?:tk|trunk|tot|main|master|git|new|dev|head|latest|snapshot|mp|r?\d[\w.]*)|-[0-9a-f]{6,})*(?:\.exe)?)");
-  std::string name;
-  if (!RE2::FullMatch(word, decorated, &name)) return "";
-  // llvm-lto2 and ld64.lld have digits of their own, and x86_64-linux-gnu-gcc its x. Older releases have no
-  // `flang`, only `flang-new`.
-  const std::string bare = bare_tool_name(word);
-  if (bare.starts_with("x86") || bare.starts_with("llvm-") || bare == "flang-new") name = bare;
-  // A native GCC answers to its target's name too.
-  RE2::Replace(&name, R"(^x86_64-(\w+-)?linux-gnu-(gcc|g\+\+).*)", "\\2");
-  return family_of(name) == ToolFamily::none ? "" : name;
-}
-
 bool is_input_name(const std::string& word) {
   static const RE2 input(
       R"(<source>|<stdin>|[^-].*\.(ll|mir|bc|mlir|c|C|cc|cpp|cppm|cxx|ii?|mm?|cu|cl|hip|hlsl|s|S|o|a|lds|[fF](90|95|03|08)?|cuf)(\.txt)?)");
@@ -246,7 +232,7 @@ std::set<std::string> files_made_by(const std::vector<Step>& steps) {
   for (const Step& step : steps) {
     if (!step.output.empty()) made.insert(fs::path(step.output).filename());
     const auto flag = std::find(step.argv.begin(), step.argv.end() - 1, "-o");
-    const std::string tool = tool_meant_by(step.argv[0]);
+    const std::string tool = undecorated_tool_name(step.argv[0]);
     if (flag != step.argv.end() - 1) {
       made.insert(fs::path(flag[1]).filename());
     } else if (step.argv[0].ends_with("objcopy")) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bisect/base/fences.h"
+#include "bisect/model/toolchain.h"
 #include "recipes/spec.h"
 
 namespace bisect {
@@ -18,9 +19,6 @@ struct Terminal {
 };
 
 Terminal read_terminal(const std::vector<Passage>& report);
-
-// "clang++" for "~/build/bin/clang++-trunk"; "" for what is no tool of LLVM or GCC.
-std::string tool_meant_by(const std::string& word);
 
 // Whether the word names a file that a compiler or a linker reads.
 bool is_input_name(const std::string& word);

@@ -97,7 +97,10 @@ std::string compiled(const FrontEndCall& call, const fs::path& file) {
   const fs::path copy = call.folder / file.filename();
   fs::copy_file(file, copy);
   if (!is_library) {
-    const fs::path bitcode = fs::path(copy).replace_extension(".bc");
+    // A report then names the crate, and not one of rustc's hashes.
+    const std::string name = file.filename();
+    const fs::path bitcode = (fs::path(copy) += ".work") / (name.substr(0, name.find_first_of(".-")) + ".bc");
+    fs::create_directory(bitcode.parent_path());
     fs::rename(copy, bitcode);
     call.compile(bitcode, copy, "obj");
     return copy;

@@ -51,7 +51,8 @@ void compile(const CodeSettings& settings, const fs::path& bitcode, const fs::pa
     if (const AttachedRun result = run_attached(argv); !result.ok()) throw Ended{result};
   };
   if (kind == "ir") return run({"opt", "-O" + settings.level, "-S", bitcode, "-o", product});
-  const fs::path optimised = fs::path(bitcode).replace_extension(".optimised.bc");
+  const fs::path optimised = bitcode.parent_path() / "optimised" / bitcode.filename();
+  fs::create_directories(optimised.parent_path());
   run({"opt", "-O" + settings.level, bitcode, "-o", optimised});
   const bool is_for_size = settings.level == "s" || settings.level == "z";
   run({"llc", is_for_size ? "-O2" : "-O" + settings.level, "-relocation-model=" + settings.relocation,

@@ -193,7 +193,8 @@ bool could_be_good(const Failure& failure, const Failure& sought) {
   if (failure.by_status_alone || (sought.step != 0 && failure.step != sought.step)) return false;
   if (!sought.signature.tests.empty() && failure.signature.tests != sought.signature.tests)
     return passes_sought_tests(failure, sought, failure.signature.tests);
-  const bool is_too_old = failure.kind == FailureKind::rejected_input && !failure.rejects_source;
+  const bool is_too_old = failure.kind == FailureKind::rejected_input && !failure.rejects_source &&
+                          !failure.finds_input_invalid();
   return sought.is_breakdown() && !failure.is_breakdown() && !is_too_old;
 }
 

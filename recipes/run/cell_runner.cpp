@@ -17,6 +17,7 @@ namespace bisect {
 namespace {
 
 constexpr std::uintmax_t default_output_limit = std::uintmax_t{1} << 30;
+constexpr double most_seconds_granted = 12 * 3600;
 constexpr size_t most_printed_bytes = 256 << 10;
 
 bool kills_on_purpose(const RecipeSpec& spec) {
@@ -75,6 +76,11 @@ CellRunner::CellRunner(const RecipeSpec& spec, const Toolchain& toolchain, const
   common_.limits = {conditions.time_limit,
                     spec.memory_limit > 0 ? spec.memory_limit : physical_memory() / 4 * 3,
                     spec.output_limit > 0 ? spec.output_limit : default_output_limit};
+  // A build that goes on is no hang, and the tests that follow it may take as long again.
+  if (conditions.limit_grows)
+    common_.seconds_granted = [this] {
+      return std::min(2 * tools_.seconds_to_last_compile(), most_seconds_granted);
+    };
 }
 
 Cell CellRunner::run_script(const std::string& script) {
@@ -228,7 +234,9 @@ ProcessResult CellRunner::send_away(const Step& step, Command command) const {
 // Even a step that passes says nothing if a part of it could not run.
 std::string CellRunner::why_untestable(const std::string& program, const ProcessResult& result) const {
   if (std::string objection = tools_.objection(); !objection.empty()) return objection;
-  if (const std::string tool = program_not_found(result); !tool.empty() && path_.lacks(tool))
+  // After a crash Clang's driver runs its jobs again, only to save their input.
+  const bool has_crashed = contains(result.errors, "Error generating preprocessed source");
+  if (const std::string tool = program_not_found(result); !tool.empty() && path_.lacks(tool) && !has_crashed)
     return "this revision has no " + tool;
   if (result.ending != Ending::exited || result.code != cannot_test_status) return "";
   const std::string said(trim(printable(trim(result.errors).empty() ? result.output : result.errors)));
@@ -267,7 +275,9 @@ std::map<std::string, std::string> CellRunner::spellings() const {
   std::map<std::string, std::string> names;
   const auto add = [&](const std::string& word) {
     const std::string file = fs::path(word).filename();
-    const std::string name = toolchain_.tools.contains(file) ? file : bare_tool_name(word);
+    std::string name = toolchain_.tools.contains(file) ? file : bare_tool_name(word);
+    if (!toolchain_.tools.contains(name) && !undecorated_tool_name(word).empty())
+      name = undecorated_tool_name(word);
     if (name != word && path_.tool(word)) names[word] = name;
   };
   for (const auto& command : spec_.inner_commands) {
@@ -319,7 +329,11 @@ std::optional<Command> CellRunner::command_for(const Step& step, size_t index, d
   command.argv[0] = *program;
   for (const auto& [name, value] : step.environment) command.environment[name] = stage_.fill(value);
   command.merge_errors = step.merge_errors;
-  command.limits.seconds = std::max(0.01, command.limits.seconds - seconds_used);
+  if (common_.seconds_granted) {
+    command.seconds_granted = [this, seconds_used] { return common_.seconds_granted() - seconds_used; };
+  } else {
+    command.limits.seconds = std::max(0.01, command.limits.seconds - seconds_used);
+  }
 
   const auto output_of_step = [&](size_t number) { return inside_.own / fmt::format("output-{}", number); };
   const auto file = [&](const std::string& name) { return command.folder / stage_.fill(name); };

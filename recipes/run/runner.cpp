@@ -132,6 +132,7 @@ class RecipeRun {
     const nlohmann::json reply = sandbox_.run([&](Inside& inside) -> nlohmann::json {
       CellRunner runner(spec_, toolchain_, conditions, inside, began_);
       Cell cell = work(runner);
+      cell.compiles = runner.tools().compiles();
       const std::vector<Access> accesses = trace ? trace->accesses() : std::vector<Access>{};
       if (const std::string helper = runner.tools().helper_sought(accesses); !helper.empty()) {
         cell = skipped_cell({}, fmt::format("the test starts {}, which was not built", helper));

@@ -43,7 +43,10 @@ void ToolPath::add(const std::string& name, bool needs_relay) const {
   // A tool may be a wrapper that calls the system's by its version.
   if (has_version && target && is_script(*target) && find_program(name)) return;
   const fs::path link = has_version ? folder_ / "versions" / name : folder_ / name;
-  if (!target || (needs_relay && is_under_test(name))) {
+  // Clang would not know its language from a name that is the user's own.
+  const bool is_decorated = target && !toolchain_.tools.contains(name) &&
+                            !has(Words{"", bare_tool_name(name)}, undecorated_tool_name(name));
+  if (!target || is_decorated || (needs_relay && is_under_test(name))) {
     fs::create_symlink(relay_for(name), link);
   } else if (target->filename() != name || !has(toolchain_.search_path, target->parent_path())) {
     fs::create_symlink(*target, link);
@@ -115,7 +118,10 @@ std::optional<fs::path> ToolPath::tool(const std::string& word) const {
        family_of(word) == ToolFamily::none ? std::vector<fs::path>{} : toolchain_.search_path) {
     if (is_executable(folder / bare_tool_name(word))) return folder / bare_tool_name(word);
   }
-  return std::nullopt;
+  const std::string plain = undecorated_tool_name(word);
+  if (plain.empty() || plain == bare_tool_name(word) || toolchain_.left_out.contains(word))
+    return std::nullopt;
+  return tool(plain);
 }
 
 bool ToolPath::is_under_test(const std::string& name) const {
@@ -144,7 +150,10 @@ bool ToolPath::lacks(const std::string& word) const {
   return toolchain_.left_out.contains(word) || is_of_family(toolchain_, family_of(word));
 }
 
-bool ToolPath::has_relayed() const { return is_file(folder_ / ".relayed"); }
+std::optional<fs::file_time_type> ToolPath::last_relayed() const {
+  return is_file(folder_ / ".relayed") ? std::optional(fs::last_write_time(folder_ / ".relayed"))
+                                       : std::nullopt;
+}
 
 std::string ToolPath::lacking_tool_started() const {
   return is_file(folder_ / ".lacking") ? std::string(trim(read_file(folder_ / ".lacking"))) : "";

@@ -43,7 +43,7 @@ class ToolPath {
   [[nodiscard]] const fs::path& folder() const { return folder_; }
 
   // What those scripts have noted.
-  [[nodiscard]] bool has_relayed() const;
+  [[nodiscard]] std::optional<fs::file_time_type> last_relayed() const;
   [[nodiscard]] std::string lacking_tool_started() const;
 
  private:

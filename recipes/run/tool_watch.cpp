@@ -96,7 +96,21 @@ void ToolWatch::note_use(const fs::path& program, const Words& arguments) {
   if (has(Words{"make", "gmake", "ninja"}, program.filename().string())) has_build_tool_ = true;
   if (!is_toolchains(program) || program.filename() == front_end_) return;
   has_started_ = true;
-  if (!is_validating_ && may_compile(program, arguments)) has_compiled_ = true;
+  if (is_validating_ || !may_compile(program, arguments)) return;
+  ++compiles_;
+  last_compile_ = fs::file_time_type::clock::now();
+}
+
+size_t ToolWatch::compiles() const {
+  const std::lock_guard lock(mutex_);
+  return compiles_;
+}
+
+double ToolWatch::seconds_to_last_compile() const {
+  const std::lock_guard lock(mutex_);
+  const auto last =
+      is_watched_ ? last_compile_ : std::max(last_compile_, path_.last_relayed().value_or(began_));
+  return std::chrono::duration<double>(last - began_).count();
 }
 
 void ToolWatch::on_start(const ProgramStart& start) {
@@ -143,8 +157,8 @@ std::string ToolWatch::helper_sought(const std::vector<Access>& accesses) const 
 bool ToolWatch::was_used(const std::vector<Access>& accesses) const {
   const std::lock_guard lock(mutex_);
   // A build that is up to date may still ask for the compiler's version, or have its old product checked.
-  if (has_build_tool_ ? has_compiled_ : has_started_) return true;
-  if (!is_watched_ && path_.has_relayed()) return true;
+  if (has_build_tool_ ? compiles_ > 0 : has_started_) return true;
+  if (!is_watched_ && path_.last_relayed()) return true;
   // A program may also load a tool in its own way, as Valgrind does, or be linked against the toolchain.
   return std::ranges::any_of(accesses, [&](const Access& access) {
     return access.kind == Access::Kind::read && !access.is_by_tool && is_toolchains(access.path) &&

@@ -33,6 +33,11 @@ class ToolWatch {
   // One of the project's programs that the steps wanted, and that was not built; or "".
   [[nodiscard]] std::string helper_sought(const std::vector<Access>& accesses) const;
 
+  [[nodiscard]] size_t compiles() const;
+
+  // From this watch's beginning to the last start of one of the toolchain's compilers.
+  [[nodiscard]] double seconds_to_last_compile() const;
+
   [[nodiscard]] bool was_used(const std::vector<Access>& accesses) const;
 
  private:
@@ -48,11 +53,13 @@ class ToolWatch {
   const ToolPath& path_;
   Inside& inside_;
   bool is_watched_ = false;
+  fs::file_time_type began_ = fs::file_time_type::clock::now();
 
   mutable std::mutex mutex_;  // guards the rest
   bool is_validating_ = false;
-  bool has_started_ = false;   // a program of the toolchain
-  bool has_compiled_ = false;  // one that does more than answer a question or look at output
+  bool has_started_ = false;  // a program of the toolchain
+  size_t compiles_ = 0;       // starts of one that does more than answer a question or look at output
+  fs::file_time_type last_compile_ = began_;
   bool has_build_tool_ = false;
   std::string stand_in_;
   std::map<pid_t, fs::path> running_;  // the processes that have become one of the toolchain's programs

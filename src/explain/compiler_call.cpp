@@ -158,10 +158,8 @@ std::optional<Words> llvm_option_for_job(const Words& job, const std::string& op
 Words llvm_option_for_call(const CompilerCall& call, const Words& job, const std::string& option) {
   const Words words = llvm_option_for_job(job, option).value();
   if (!call.is_driver()) return words;
-  const std::string target = target_of_job(job);
-  if (is_front_end_job(job) && target.empty()) return words;
-  if (is_front_end_job(job)) return {target == "host" ? "-Xarch_host" : "-Xarch_device", "-mllvm=" + option};
-  if (!target.empty()) return {"-Xoffload-linker", "--plugin-opt=" + option};
+  if (is_front_end_job(job)) return words;
+  if (!target_of_job(job).empty()) return {"-Xoffload-linker", "--plugin-opt=" + option};
   return {"-Wl," + (words.size() == 1 ? words[0] : words[0] + "," + words[1])};
 }
 

@@ -45,7 +45,7 @@ bool is_front_end_job(const Words& job);
 // The words that give it an option of LLVM's. Nothing if it runs no passes.
 std::optional<Words> llvm_option_for_job(const Words& job, const std::string& option);
 
-// The same for the call that the job is a part of, so that no other of its jobs gets the option.
+// The same for the call that the job is a part of, whose jobs for the host and the devices all get it.
 Words llvm_option_for_call(const CompilerCall& call, const Words& job, const std::string& option);
 
 // "gfx906" for a job that compiles for a device, "host" for the other half of such a compile, or "".

@@ -5,6 +5,7 @@
 #include "bisect/history/hunks.h"
 #include "builders/halide/halide_toolchain.h"
 #include "builders/llvm/llvm_releases.h"
+#include "builders/partial/symbols.h"
 #include "recipes/explain/products.h"
 #include "recipes/explain/variants.h"
 #include "src/explain/halide_module.h"
@@ -17,11 +18,13 @@ constexpr size_t longest_diff = 20'000;
 
 IsolationRecord record_of(const std::set<Unit>& isolated, const std::vector<Unit>& all) {
   IsolationRecord record;
+  std::set<std::string> compiled;
   for (const Unit& unit : all) {
-    record.among += unit.is_link ? 0 : 1;
+    if (!unit.is_link && !unit.file.empty()) compiled.insert(unit.file);
     Words& names = unit.is_link ? record.links : record.files;
     if (isolated.contains(unit) && !unit.file.empty() && !has(names, unit.file)) names.push_back(unit.file);
   }
+  record.among = compiled.size();
   return record;
 }
 
@@ -95,7 +98,7 @@ const SwitchedCase& Explainer::switched() {
 }
 
 // Empty if they cannot be told. The pass can be looked for all the same.
-std::set<Unit> Explainer::isolated_units() {
+Isolation Explainer::isolated_units() {
   const SwitchedCase& test = switched();
   try {
     return isolate(test);
@@ -107,10 +110,10 @@ std::set<Unit> Explainer::isolated_units() {
 
 void Explainer::find_pass(Explained& explained) {
   recorder_.set_heading("looking for the file");
-  const std::set<Unit> isolated = isolated_units();
+  const auto [isolated, at_fault] = isolated_units();
   const SwitchedCase& test = switched();
   const std::vector<Unit> all = units_of(test.calls);
-  if (!isolated.empty()) explained.isolated = record_of(isolated, all);
+  if (!isolated.empty()) explained.isolated = record_of(at_fault, all);
 
   recorder_.set_heading("looking for the pass");
   JobList broken = jobs_that_break(test);
@@ -124,7 +127,7 @@ void Explainer::find_pass(Explained& explained) {
     found = bisect::find_pass(test, {.is_bad = false, .others = isolated}, isolated);
   }
   explained.pass = found.record;
-  if (explained.isolated) explained.isolated->function = found.function;
+  if (explained.isolated) explained.isolated->function = demangled(found.function);
   add_reproducer(found, explained);
 }
 

@@ -14,6 +14,8 @@ class Explainer {
             bool good_is_older, Prober& prober, ToolchainSource& toolchains, const RunConditions& conditions,
             RunRecorder& recorder);
 
+  [[nodiscard]] const FailingCase& failing() const { return failing_; }
+
   // Fills in the files, the pass and the reproducer, and whether the good side fails on that too.
   void find_pass(Explained& explained);
 
@@ -34,7 +36,7 @@ class Explainer {
   void take_failure(const RecipeSpec& spec, const Observation& bad);
   void take_metric(const RecipeSpec& spec, const Observation& good, const Observation& bad);
   const SwitchedCase& switched();
-  std::set<Unit> isolated_units();
+  Isolation isolated_units();
   void add_reproducer(const FoundPass& found, Explained& explained);
   ReductionRecord reduction_of(const FailingCase& failing);
   [[nodiscard]] std::vector<fs::path> reducers(const std::string& tool) const;

@@ -34,8 +34,9 @@ std::vector<Unit> suspects_of(const std::vector<CallRecord>& bad, const std::vec
 
 }  // namespace
 
-std::set<Unit> isolate(const SwitchedCase& test) {
-  if (const std::vector<Unit> units = units_of(test.calls); units.size() == 1) return {units[0]};
+Isolation isolate(const SwitchedCase& test) {
+  if (const std::vector<Unit> units = units_of(test.calls); units.size() == 1)
+    return {{units[0]}, {units[0]}};
   if (!test.failing.good) throw CannotExplain("To find the file, give --good.");
   test.log.show({.what = "compiling with the good toolchain"});
   if (test.verdict({.is_bad = false, .records = true}) != Verdict::good)
@@ -43,21 +44,33 @@ std::set<Unit> isolate(const SwitchedCase& test) {
         "The test does not pass with the good toolchain for every compile and link, so no file can be named. "
         "Another tool or a library may be at fault.");
   std::vector<Unit> suspects = suspects_of(test.calls, test.compilers.calls());
-  std::set<Unit> needed;
-  const auto fails_with_first = [&](size_t count) {
-    SwitchPlan plan{.is_bad = false, .others = needed};
-    plan.others.insert(suspects.begin(), suspects.begin() + static_cast<std::ptrdiff_t>(count));
-    test.log.show({.what = fmt::format("the bad toolchain for {} of {} compiles and links",
-                                       plan.others.size(), suspects.size() + needed.size())});
-    return test.verdict(plan) == Verdict::bad;
+  Isolation found;
+  std::map<std::set<Unit>, Verdict> verdicts{{{}, Verdict::good}};
+  const auto verdict_with = [&](const auto first, const auto last) {
+    std::set<Unit> bad = found.bad;
+    bad.insert(first, last);
+    test.log.show({.what = fmt::format("the bad toolchain for {} compiles and links", bad.size())});
+    if (!verdicts.contains(bad)) verdicts[bad] = test.verdict({.is_bad = false, .others = bad});
+    return verdicts[bad];
   };
-  while (!suspects.empty() && needed.size() < most_units) {
+  const auto verdict_with_first = [&](size_t count) {
+    return verdict_with(suspects.begin(), suspects.begin() + static_cast<std::ptrdiff_t>(count));
+  };
+  // Where the good linker is the newer, it is the one that reads both compilers' bitcode.
+  const auto files = std::ranges::find(suspects, false, &Unit::is_link);
+  if (files != suspects.begin() && verdict_with(files, suspects.end()) == Verdict::bad)
+    suspects.erase(suspects.begin(), files);
+  while (!suspects.empty() && found.bad.size() < most_units) {
     const size_t count = first_bad(std::vector<double>(suspects.size() + 1, 1), true, [&](size_t first) {
-                           return fails_with_first(first) ? Verdict::bad : Verdict::good;
+                           return verdict_with_first(first) == Verdict::bad ? Verdict::bad : Verdict::good;
                          }).bad;
-    needed.insert(suspects[count - 1]);
+    if (verdict_with_first(count - 1) == Verdict::good) found.at_fault.insert(suspects[count - 1]);
+    found.bad.insert(suspects[count - 1]);
     suspects.resize(count - 1);
-    if (fails_with_first(0)) return needed;
+    if (verdict_with_first(0) != Verdict::bad) continue;
+    if (found.at_fault.empty())
+      throw CannotExplain("The two toolchains' files do not work together, so none can be named.");
+    return found;
   }
   throw CannotExplain(
       fmt::format("The failure does not show with the bad toolchain for up to {} files, so no file is named.",

@@ -21,6 +21,18 @@ bool has_broken_down(const JobRecord& job, const std::string& errors, const Fail
   return failure && failure->is_breakdown();
 }
 
+// The legacy pass manager does not say whose loop it is. The passes on both sides of it must agree.
+std::string function_round(const Words& passes, size_t number) {
+  const auto is_on_loop = [&](size_t other) { return passes[other - 1].ends_with(" on loop"); };
+  size_t before = number;
+  size_t after = number;
+  while (before > 0 && is_on_loop(before)) --before;
+  while (after <= passes.size() && is_on_loop(after)) ++after;
+  if (before == 0 || after > passes.size()) return "";
+  const std::string function = function_of(passes, before);
+  return function == function_of(passes, after) ? function : "";
+}
+
 }  // namespace
 
 Words passes_listed(const std::string& errors) {
@@ -40,8 +52,8 @@ std::pair<std::string, std::string> pass_and_unit(const std::string& entry) {
 std::string function_of(const Words& passes, size_t number) {
   static const RE2 said(R"((?:function \(?|^SCC \(|^\()([^(),]+)\)?$)", RE2::Latin1);
   static const RE2 on_several(R"(^(\[module\]|module \(|SCC \(|\())", RE2::Latin1);
-  static const RE2 on_loop(R"((?i)^(loop$|loop at |<unnamed loop>))", RE2::Latin1);
-  static const RE2 prepares_loops("(?i)lcssa|Loop-Closed", RE2::Latin1);
+  static const RE2 on_loop(R"((?i)^(loop at |<unnamed loop>))", RE2::Latin1);
+  static const RE2 prepares_loops("(?i)lcssa", RE2::Latin1);
   static const RE2 works_on_loops(
       "(?i)licm|indvar|loop-?(inst|simplify-?cfg|rotate|idiom|deletion|full|unroll-full|flatten|interchange|"
       "predication|reduce|strength)|unswitch",
@@ -49,6 +61,7 @@ std::string function_of(const Words& passes, size_t number) {
   const auto [pass, unit] = pass_and_unit(passes.at(number - 1));
   if (std::string function; RE2::PartialMatch(unit, said, &function)) return function;
   if (RE2::PartialMatch(unit, on_several)) return "";
+  if (unit == "loop") return function_round(passes, number);
   if (!RE2::PartialMatch(unit, on_loop) && !RE2::PartialMatch(pass, works_on_loops)) return unit;
   for (size_t earlier = number - 1; earlier > 0; --earlier) {
     if (RE2::PartialMatch(pass_and_unit(passes[earlier - 1]).first, prepares_loops))

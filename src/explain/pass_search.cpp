@@ -23,6 +23,8 @@ std::string command_with_limit(const FailingCase& failing, const ListedJob& list
     append(step.argv, made.typed.with_options(option).arguments);
     return reproducer_line(spec, spec.cells[0], failing.failure().spellings);
   }
+  // Its files are gone, and the reproducer serves instead.
+  if (!spec.front_end.empty()) return reproducer_line(spec, spec.cells[0], failing.failure().spellings);
   CompilerCall call = made.unit.is_link ? made.typed : made.call;
   if (!made.unit.is_link && made.call.arguments != made.typed.arguments)
     call.arguments = without_options(call.arguments, {"-o"});
@@ -183,9 +185,12 @@ FoundPass find_pass_of_crash(const SwitchedCase& test, JobList broken) {
   if (is_in_front_end(failure)) return no_pass(test.failing, front_end_note, last);
   require(broken, Verdict::bad);
   broken.keep_only([](const ListedJob& listed) { return !listed.passes.empty(); });
-  if (auto found = first_to_make_it(Verdict::bad, test, broken)) return *found;
+  RE2::PartialMatch(failure.output, R"re((?:on function ['"]@?|In function: )([^'"\s]+))re", &last.function);
+  if (auto found = first_to_make_it(Verdict::bad, test, broken)) {
+    if (!last.function.empty()) found->function = last.function;
+    return *found;
+  }
   last.record.name = failure.signature.pass;
-  RE2::PartialMatch(failure.output, R"re(on function ['"]@?([^'"]+))re", &last.function);
   return no_pass(
       test.failing,
       fmt::format("It fails with every optional pass skipped, so the fault is in one that must run{}.",

@@ -4,7 +4,7 @@
 
 namespace bisect {
 
-SwitchedCase::SwitchedCase(const FailingCase& failing, Log& log)
+SwitchedCase::SwitchedCase(const FailingCase& failing, RunRecorder& log)
     : failing(failing), log(log), compilers(failing.bad, failing.good, failing.scratch) {
   log.show({.what = "noting each compile and link"});
   const Verdict first = verdict({.records = true});
@@ -20,6 +20,7 @@ SwitchedCase::SwitchedCase(const FailingCase& failing, Log& log)
 
 // Nothing is traced, because that would slow each of the many compiles that ccache answers for.
 Outcome SwitchedCase::run(const SwitchPlan& plan) const {
+  ++log.summary().cost.tests;
   compilers.set(plan);
   const ScratchFolder folder(failing.scratch);
   RunConditions conditions = failing.conditions_in(folder);

@@ -4,19 +4,20 @@
 #include "bisect/search/problem.h"
 #include "src/explain/failing_case.h"
 #include "src/explain/switch.h"
+#include "src/store/run_recorder.h"
 
 namespace bisect {
 
 class SwitchedCase {
  public:
   // It runs the test once, with the bad toolchain for everything. Throws CannotExplain unless that fails.
-  SwitchedCase(const FailingCase& failing, Log& log);
+  SwitchedCase(const FailingCase& failing, RunRecorder& log);
 
   [[nodiscard]] Outcome run(const SwitchPlan& plan) const;
   [[nodiscard]] Verdict verdict(const SwitchPlan& plan) const { return failing.verdict(run(plan)); }
 
   const FailingCase& failing;
-  Log& log;
+  RunRecorder& log;
   Switch compilers;
   std::vector<CallRecord> calls;  // of that first run
 };
@@ -27,7 +28,15 @@ std::vector<Unit> units_of(const std::vector<CallRecord>& calls);
 // For a question whose last position is bad. Unless `starts_good`, even the first may be.
 Bracket first_bad(std::vector<double> prior, bool starts_good, const std::function<Verdict(size_t)>& ask);
 
-// The fewest units that must be the bad toolchain's for the failure to show. Throws CannotExplain.
-std::set<Unit> isolate(const SwitchedCase& test);
+struct Isolation {
+  std::set<Unit> bad;  // the failure shows with the bad toolchain for these alone
+
+  // Those of them without which the test passes. The others only have to match, as a linker must read the
+  // bitcode of its objects.
+  std::set<Unit> at_fault;
+};
+
+// The fewest units that must be the bad toolchain's. Throws CannotExplain.
+Isolation isolate(const SwitchedCase& test);
 
 }  // namespace bisect

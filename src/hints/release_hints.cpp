@@ -23,7 +23,9 @@ ReleaseHints consult_releases(const InstalledToolchains& releases, Prober& probe
       const auto fork = repository.merge_base(*tag, end.id);
       if (!fork || fork == end.id) continue;
       hints.should_be_good.emplace(*fork, verdict == Verdict::good);
-      if (end.id == bad.id && verdict == Verdict::good) hints.newest_good = repository.commit(*fork);
+      if (end.id != bad.id || verdict != Verdict::good) continue;
+      hints.newest_good = repository.commit(*fork);
+      hints.passing = releases.pick(release.id).toolchain;
     }
   }
   return hints;

@@ -13,6 +13,7 @@ namespace bisect {
 struct ReleaseHints {
   std::map<std::string, bool> should_be_good;  // by the commit at which a release left the line of an end
   std::optional<Revision> newest_good;         // of those that are older than the bad end
+  std::optional<Toolchain> passing;            // that release itself
 };
 
 // The prober runs on the releases, and knows the failure that is sought.

@@ -67,15 +67,21 @@ void LocalRunner::forget(bool builds_too) {
   if (trust == Trust::only_sides) sides_.share_nothing();
 }
 
-Outcome LocalRunner::run_recipe_on(const Supply& supply, double time_limit, const Environment& environment) {
+Outcome LocalRunner::run_recipe_on(const Supply& supply, double time_limit, const Environment& environment,
+                                   bool is_for_proof) {
   recorder_.show({.what = "testing"});
   const Stopwatch watch;
   const ScratchFolder scratch(conditions_.scratch);
   Outcome outcome;
   supply.in_place([&](Environment variables) {
     for (const auto& [name, value] : environment) variables[name] = value;
-    outcome = recipe_->run(std::get<Toolchain>(supply.product),
-                           {scratch.path(), time_limit, variables, conditions_.libraries, conditions_.cache});
+    outcome = recipe_->run(std::get<Toolchain>(supply.product), {.scratch = scratch.path(),
+                                                                 .time_limit = time_limit,
+                                                                 .environment = variables,
+                                                                 .libraries = conditions_.libraries,
+                                                                 .cache = conditions_.cache,
+                                                                 .is_for_proof = is_for_proof,
+                                                                 .limit_grows = !limits.chosen()});
   });
   mask_what_was_printed(outcome);
   ++recorder_.summary().cost.tests;
@@ -92,7 +98,7 @@ const Outcome& LocalRunner::learn(const Outcome& outcome) {
 
 Trial LocalRunner::hold(const Claim& claim) {
   const auto run = [&](const Supply& supply, double limit) -> Outcome {
-    return learn(run_recipe_on(supply, limit));
+    return learn(run_recipe_on(supply, limit, {}, true));
   };
   Trial trial = hold_trial(claim, sides_, {run, needs_checkout_, tick});
   for (const SideRuns& side : trial.sides) refuse_what_the_machine_lacks(side.revision, side.unbuildable);

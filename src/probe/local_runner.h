@@ -37,7 +37,8 @@ class LocalRunner : public ProbeRunner {
   // For a tree that no commit has.
   Observation run_transplant(const Revision& altered, Patience patience);
 
-  Outcome run_recipe_on(const Supply& supply, double time_limit, const Environment& environment = {});
+  Outcome run_recipe_on(const Supply& supply, double time_limit, const Environment& environment = {},
+                        bool is_for_proof = false);
 
  private:
   [[nodiscard]] std::string toolchain_key(const std::string& fingerprint, const Revision& revision,

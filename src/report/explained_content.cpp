@@ -70,7 +70,8 @@ void add_explained_facts(Facts& facts, const Report& holder) {
   if (!isolated_line(isolated).empty()) facts.add("Function", {as_code(text_of(isolated, "function"))});
   if (const Report& pass = field(holder, "pass"); !pass.is_null()) {
     facts.add("Pass", {pass_text(pass)});
-    if (!field(pass, "number").is_null()) facts.add("Up to it", {as_code(text_of(pass, "command"))});
+    if (const std::string command = text_of(pass, "command"); contains(command, "-opt-bisect-limit="))
+      facts.add("Up to it", {as_code(command)});
   }
   facts.add("Reduced", reduced_line(field(holder, "reduced")));
 }

@@ -90,8 +90,10 @@ void explain_bad_end(RunContext& run, size_t recipe) try {
   if (!bad) return;
   const bool reduces = run.request.task == Task::reduce;
   const auto good = reduces ? good_for_reducing(run, recipe, *bad) : run.good;
-  // `pass` sees for itself whether the good end passes, as it compiles each file with it.
-  if (reduces && good && run.prober(recipe).probe_firmly(*good) != Verdict::good) {
+  // `pass` sees whether the good end passes as it compiles each file with it. But only a run that ends can
+  // tell a hang from a slow test.
+  if ((reduces || run.prober(recipe).seeks_hang()) && good &&
+      run.prober(recipe).probe_firmly(*good) != Verdict::good) {
     record.outcome = RunOutcome::not_reproduced;
     record.message = fmt::format("The good end, {}, does not pass. Give another --good.", short_id(good->id));
     return;

@@ -6,10 +6,12 @@
 #include "bisect/search/spread.h"
 #include "builders/common/remedies.h"
 #include "recipes/explain/variants.h"
+#include "recipes/front_ends/stand_in.h"
 #include "src/altered/mending.h"
 #include "src/hints/release_hints.h"
 #include "src/run/confirmation.h"
 #include "src/run/front_end_check.h"
+#include "src/run/isolated_probes.h"
 #include "src/run/partial_choice.h"
 #include "src/run/prebuilt_gaps.h"
 #include "src/search/investigation.h"
@@ -77,6 +79,11 @@ std::string why_no_failure(RunContext& run, size_t recipe) {
   if (judgement.verdict != Verdict::good)
     return fmt::format("The bad end, {}, is {}: {}. Give a --bad that shows the failure.", bad,
                        name_of(judgement.verdict), judgement.detail);
+  if (const RecipeSpec& spec = run.spec(recipe); !spec.front_end.empty())
+    return fmt::format(
+        "The bad end, {}, does not fail with its opt and llc in the place of the LLVM of {}. If that "
+        "compiler fails by itself, its own LLVM differs, or the fault is in its front end.",
+        bad, front_end_release(spec));
   return fmt::format("The bad end, {}, does not fail. Check the command{}.{}", bad,
                      run.good ? ", and whether --good and --bad are swapped" : "",
                      run.toolchains().facts().profile == Profile::optimised
@@ -107,6 +114,7 @@ void investigate(RunContext& run, size_t recipe) {
   const auto bad = reproduce(run, recipe);
   if (!bad) return;
   const ReleaseHints releases = release_hints_for(run, recipe, *bad);
+  try_isolated_probes(run, recipe, *bad, releases.passing);
   RouteHints hints = hints_for(run, recipe, releases);
   Investigation(run.line(), *bad, run.prober(recipe), hints, run.recorder, run.record(recipe), until_of(run),
                 run.invocation.width)
@@ -141,6 +149,12 @@ void note_builds(RunContext& run, size_t recipe) {
 // False if the search must start again.
 bool search_once(RunContext& run, size_t recipe) try {
   investigate(run, recipe);
+  // Only a proof has run the whole test, so no other conclusion stands on the quicker one.
+  const auto& findings = run.record(recipe).findings;
+  const auto is_proven = [](const FindingRecord& record) { return record.finding.verified; };
+  if (until_of(run) == Until::verified && (findings.empty() || !std::ranges::all_of(findings, is_proven)) &&
+      run.leave_quicker_recipe(recipe, "With only some files compiled, nothing was proven."))
+    return false;
   if (run.request.confirm_with) confirm_findings(run, recipe);
   return true;
 } catch (const HasLead&) {
@@ -156,6 +170,7 @@ bool search_once(RunContext& run, size_t recipe) try {
 } catch (const Contradiction& contradiction) {
   if (contradiction.is_about_partial_build && run.leave_partial_builds(recipe, contradiction.what))
     return false;
+  if (run.leave_quicker_recipe(recipe, contradiction.what)) return false;
   // The user's build has other settings than ours, so it is the next suspect.
   if (!run.leave_users_build(recipe, contradiction.what))
     trust_less(contradiction, run.prober(recipe), run.recorder);

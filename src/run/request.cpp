@@ -123,7 +123,8 @@ std::string Request::key() const {
   identity.notes.clear();
   identity.build.launcher.clear();
   for (RecipeSpec& recipe : identity.recipes) {
-    recipe.folder.clear();
+    // Without inputs, as for `make check`, only the folder tells one project's test from another's.
+    if (!recipe.inputs.empty()) recipe.folder.clear();
     recipe.files_opened.clear();
   }
   identity.environment.erase("CCACHE_DIR");

@@ -221,7 +221,21 @@ void RunContext::make_probers() {
 
 void RunContext::replace_recipe(size_t recipe, RecipeSpec replacement) {
   recipes_[recipe] = make_recipe(specs_[recipe] = std::move(replacement));
+  steered_.erase(recipe);
   make_probers();
+}
+
+void RunContext::steer_with(size_t recipe, std::shared_ptr<const Recipe> quicker) {
+  recipes_[recipe] = std::move(quicker);
+  steered_.insert(recipe);
+  make_probers();
+}
+
+bool RunContext::leave_quicker_recipe(size_t recipe, const std::string& reason) {
+  if (!steered_.contains(recipe)) return false;
+  recorder.note(reason + " So each probe runs the whole test from now on.");
+  replace_recipe(recipe, specs_[recipe]);
+  return true;
 }
 
 // One serves a single test, which is run many times and stopped halfway. A script may not take that well, and

@@ -46,6 +46,7 @@ class RunContext {
   RunRecorder& recorder;
   std::optional<Revision> good;
   std::optional<Revision> bad;
+  std::set<size_t> tried_isolating;  // recipes
 
   // Those of the commits if there is a repository, and else those of the releases.
   [[nodiscard]] const RevisionLine& line() const { return *line_; }
@@ -63,6 +64,7 @@ class RunContext {
   [[nodiscard]] const InstalledToolchains* releases() const { return releases_ ? &*releases_ : nullptr; }
 
   [[nodiscard]] const RecipeSpec& spec(size_t recipe) const { return specs_[recipe]; }
+  [[nodiscard]] std::shared_ptr<const Recipe> recipe(size_t number) const { return recipes_[number]; }
   [[nodiscard]] RecipeRecord& record(size_t recipe) const { return recorder.summary().recipes[recipe]; }
 
   // These are valid until a recipe or the builder is replaced.
@@ -74,6 +76,13 @@ class RunContext {
   void start_record(size_t recipe);
 
   void replace_recipe(size_t recipe, RecipeSpec replacement);
+
+  // The probes run `quicker`, until the recipe is replaced.
+  void steer_with(size_t recipe, std::shared_ptr<const Recipe> quicker);
+
+  // False if they do not. Otherwise the search must then start again.
+  bool leave_quicker_recipe(size_t recipe, const std::string& reason);
+
   void replace_builder(std::unique_ptr<Builder> builder);
 
   // From fetched binaries to the builder that the repository would get. False if it has none.
@@ -116,6 +125,7 @@ class RunContext {
   std::vector<Probing> probing_;
   std::map<size_t, Probing> on_releases_;
   std::map<size_t, std::set<std::string>> files_kept_;
+  std::set<size_t> steered_;  // recipes
   std::set<Profile> profiles_used_;
   Profile first_profile_ = Profile::none;
 };

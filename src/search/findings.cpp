@@ -38,11 +38,7 @@ std::string why_ambiguous(const std::vector<ObstacleRecord>& obstacles, const Re
         short_id(obstacle.first) + (obstacle.first == obstacle.last ? "" : " to " + short_id(obstacle.last));
     parts.push_back(fmt::format("{}: {} ({})", span, name_of(obstacle.verdict), obstacle.detail));
   }
-  const char* edge = "The nearest one that shows the failure is";
-  if (obstacles.back().verdict == Verdict::other_failure) {
-    edge = kind == FindingKind::fix ? "The failure sought turns into that one after"
-                                    : "That failure turns into the one sought at";
-  }
+  const char* edge = edge_words(obstacles.back().verdict, kind);
   return fmt::format("The revisions between them cannot be judged. {}. {} {}.", fmt::join(parts, "; "), edge,
                      short_id(bad.id));
 }
@@ -79,7 +75,7 @@ void describe_good_side(Prober& prober, const Observation& good, FindingRecord& 
         judge(cell, prober.criteria()).verdict != Verdict::good)
       continue;
     const char* before = good.revision.is_commit() ? "Its parent" : "The release before it";
-    record.good_side_rejects_input = cell.failure->rejects_source;
+    record.good_side_rejects_input = cell.failure->rejects_source || cell.failure->finds_input_invalid();
     finding.explanation = trim(fmt::format(
         "{} {}, {}, {}: {}.", finding.explanation, finding.kind == FindingKind::cause ? before : "The fix",
         short_id(good.revision.id),
@@ -228,6 +224,12 @@ void rank_findings(const RevisionLine& line, std::vector<RecipeRecord>& recipes)
     for (auto& record : recipe.findings) record.age_rank = ranks[record.finding.candidates.back()];
     link_reverts(recipe.findings);
   }
+}
+
+const char* edge_words(Verdict obstacle, FindingKind kind) {
+  if (obstacle != Verdict::other_failure) return "The nearest one that shows the failure is";
+  return kind == FindingKind::fix ? "The failure sought turns into that one after"
+                                  : "That failure turns into the one sought at";
 }
 
 void keep_what_was_asked_for(Find find, RecipeRecord& record) {

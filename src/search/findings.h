@@ -52,4 +52,7 @@ void keep_what_was_asked_for(Find find, RecipeRecord& record);
 // Orders the findings of all the recipes by age, and links each to those that it reverts or relands.
 void rank_findings(const RevisionLine& line, std::vector<RecipeRecord>& recipes);
 
+// They go before the name of the bad revision that is next to an obstacle.
+const char* edge_words(Verdict obstacle, FindingKind kind);
+
 }  // namespace bisect

@@ -210,6 +210,7 @@ void Investigation::look_outward(FindingKind kind) {
     if (verdict == Verdict::bad) nearest_bad = farthest;
     if (verdict == Verdict::good) break;
   }
+  const Observation* beyond = nullptr;
   // Even if the farthest cannot be tested, a good revision may lie between it and the last bad one.
   if (farthest.id != nearest_bad.id) {
     Searched result = search(farthest, nearest_bad);
@@ -217,15 +218,22 @@ void Investigation::look_outward(FindingKind kind) {
     // A flaky test may have passed by chance where the strides ended.
     if (!was_flaky && prober_.is_flaky()) return look_outward(kind);
     nearest_bad = result.route.revisions[result.bracket.bad];
+    if (result.bracket.bad > 0) beyond = prober_.recall(result.route.revisions[result.bracket.bad - 1]);
   }
+  const Judgement there = beyond == nullptr ? Judgement{} : prober_.judgement_of(*beyond);
+  const std::string next = beyond == nullptr ? "" : short_id(beyond->revision.id);
   verifier_.check({nearest_bad});
   note_nothing_beyond(nearest_bad, kind, line_, record_);
+  if (!is_decisive(there.verdict))
+    record_.message += fmt::format(" The one {} it, {}, is {}: {}.", backward ? "before" : "after", next,
+                                   name_of(there.verdict), there.detail);
 }
 
 void Investigation::explain_no_good(const Searched& result) {
   const Revision& good = result.route.revisions[0];
   if (!prober_.seen(good).mark) verifier_.check({good});
-  if (learn_good_behaviour(prober_.seen(good), prober_, recorder_)) throw StartAgain();
+  const bool seeks_fix = line_.oldest_first({good.id, bad_.id}).back() == good.id;
+  if (learn_good_behaviour(prober_.seen(good), prober_, recorder_, seeks_fix)) throw StartAgain();
   const Judgement judgement = prober_.judgement_of(prober_.seen(good));
   record_.outcome = RunOutcome::not_reproduced;
   if (is_decisive(judgement.verdict)) {
@@ -242,8 +250,7 @@ void Investigation::explain_no_good(const Searched& result) {
         "The good end, {}, is not good but {} ({}), and no good revision was found. {} {}. "
         "Give another --good, or leave it out to look for one.",
         short_id(good.id), name_of(judgement.verdict), judgement.detail,
-        judgement.verdict == Verdict::other_failure ? "That failure turns into the one sought at"
-                                                    : "The nearest to it that shows the failure is",
+        edge_words(judgement.verdict, seeks_fix ? FindingKind::fix : FindingKind::cause),
         short_id(result.route.revisions[result.bracket.bad].id));
   }
 }

@@ -108,9 +108,10 @@ void confirm_failure(Prober& prober, const Revision& origin, RunRecorder& record
   }
 }
 
-bool learn_good_behaviour(const Observation& seen, Prober& prober, RunRecorder& recorder) {
+bool learn_good_behaviour(const Observation& seen, Prober& prober, RunRecorder& recorder,
+                          bool is_after_bad_end) {
   const auto error = ordinary_error_in(seen, prober.criteria());
-  if (!error) return false;
+  if (!error || (error->finds_input_invalid() && !is_after_bad_end)) return false;
   const char* text = error->rejects_source
                          ? "{} rejects the input ({}), so a plain diagnostic counts as good."
                          : "What {} does counts as good: {}.";

@@ -22,8 +22,9 @@ void confirm_failure(Prober& prober, const Revision& origin, RunRecorder& record
 void show_good_end(const Revision& good, RunRecorder& recorder);
 
 // For the user's good end. If it ends in an ordinary error, that becomes the good behaviour, and this returns
-// true.
-bool learn_good_behaviour(const Observation& seen, Prober& prober, RunRecorder& recorder);
+// true. Only after the bad end can that be the verifier's refusal of the input.
+bool learn_good_behaviour(const Observation& seen, Prober& prober, RunRecorder& recorder,
+                          bool is_after_bad_end = false);
 
 // The same for a later revision than the bad end. That is not too old for the input either, but may have
 // become stricter, so only a diagnostic counts, and only while no toolchain has accepted the input.

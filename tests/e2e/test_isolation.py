@@ -4,7 +4,8 @@ import subprocess
 
 import pytest
 
-from conftest import llvm, write
+from conftest import found as proven, llvm, write
+from fixtures import practice
 
 # Clang 20 and later drop this check, which only overflow could make true.
 FITS = "int fits(const char *p, unsigned long n) { return !(p + n < p); }\n"
@@ -131,3 +132,42 @@ def test_a_crash_in_the_front_end_gives_the_preprocessed_file(bisect):
     assert found["pass"]["file"] == "broken.c" and "front end" in found["pass"]["note"]
     assert found["reproducer"]["fails"] and "answer = 42" in found["reproducer"]["content"]
     assert "-Iinc" not in found["reproducer"]["command"]
+
+
+def test_the_probes_of_a_search_compile_only_the_file_that_matters(bisect, tmp_path):
+    practice.construct_llvm(tmp_path / "llvm")
+    files = {f"part{n}.c": f"int part{n};\n" for n in range(20)}
+    for name, text in {**files, "main.c": "int main(void) { char c = -1; return c != -1; }\n", "Makefile": MAKEFILE}.items():
+        bisect.file(name, text)
+    ends = ("--repo", tmp_path / "llvm", "--good", 15, "--bad", "main")
+    bisect("check", *ends, "--", "make check CC=clang")
+    report = bisect("run", *ends, "--", "make check CC=clang")
+    assert proven(report) and report["findings"][0]["commit"]["subject"] == "Fold the extension of a char"
+    assert "The failure needs only main.c" in bisect.stderr and "from now on" not in bisect.stderr
+
+
+def test_a_build_that_goes_on_is_no_hang(bisect, toolchains):
+    """Once one toolchain has finished at once, the limit is five seconds."""
+    releases = toolchains("exit 0", "sleep 1", "exit 1")
+    report = bisect("run", *releases, "--good", "../r0", "--bad", "../r2", "--", "for n in 1 2 3 4 5 6; do kc $n || exit; done")
+    assert [revision[-2:] for _, revision in proven(report)] == ["r2"]
+    assert [probe["verdict"] for probe in report["probes"] if probe["revision"].endswith("r1")] == ["good"]
+
+
+@pytest.mark.parametrize("good, bad", [(14, 22), (22, 14)])
+def test_files_that_only_have_to_match_the_linker_are_not_named(bisect, good, bad):
+    """LLD 14 cannot read the bitcode of Clang 22."""
+    program(bisect, **{"lib/fits.c": f"int fits(const char *p, unsigned long n) {{ return __clang_major__ == {bad}; }}\n"})
+    found = below(bisect, *llvm(14, 22), "--good", good, "--bad", bad, "--",
+                  "clang -O1 -flto -fuse-ld=lld sum0.c lib/fits.c main.c -o app && ./app")["isolated"]
+    assert (found["files"], found["links"]) == (["lib/fits.c"], [])
+
+
+def test_the_same_command_in_two_projects_is_two_runs(bisect):
+    runs = []
+    for name in ("one", "two"):
+        bisect.cwd = bisect.cwd.parent / name
+        bisect.file("a.c", f"int {name};\n")
+        bisect.file("Makefile", "a.o:\n")
+        runs.append(bisect("check", *llvm(19), "--", "make CC=clang")["run"]["id"])
+    assert runs[0] != runs[1]

@@ -109,3 +109,16 @@ def test_apples_numbers_are_not_llvms(bisect, toolchains):
     apple = toolchains(f"echo '{line}'", tool="clang")
     assert list(verdicts(bisect("check", *apple, "--", "clang"))) == [str(bisect.cwd.parent / "r0")]
     assert "numbers of its own" in bisect.refuses("check", *RELEASES, "--bad", line, "--", "clang")
+
+
+@pytest.mark.parametrize("command", ["clang-tk -c a.c", "clangtk -c a.c; test -f a.o"])
+def test_a_reporters_own_name_for_the_compiler(bisect, command):
+    bisect.file("a.c", "#if __clang_major__ == 19\n#pragma clang __debug crash\n#endif\n")
+    report = bisect("run", *RELEASES, "--good", 16, "--bad", 19, "--", command)
+    assert majors(report) == [("cause", "19")] and report["recipes"][0]["reproduce"].count("tk") == 0
+
+
+def test_a_crash_that_ends_as_the_verifier_learns_to_refuse_the_input(bisect):
+    bisect.file("a.ll", "define void @f() {\n  %a = alloca i32\n  store volatile i32 1, ptr %a\n  ret void\n}\n")
+    report = bisect("run", *RELEASES, "--good", 22, "--bad", 19, "--", "llc -O0 -mtriple=amdgcn -mcpu=gfx942 a.ll")
+    assert majors(report) == [("fix", "22")] and report["findings"][0]["good_side_rejects_input"]
