@@ -28,4 +28,19 @@ size_t pick_release(const std::vector<Release>& releases, const std::string& typ
       text, fmt::join(names, ", "));
 }
 
+std::string release_beyond(const std::vector<Release>& releases, const std::string& typed,
+                           const Release& other) {
+  const auto version = parse_version(std::string(trim(as_typed(typed))));
+  if (!version || other.version.empty()) return "";
+  std::string older;
+  std::string newer;
+  for (const Release& release : releases) {
+    if (release.version.empty()) continue;
+    if (std::equal(version->begin(), version->end(), release.version.begin())) return "";
+    if (release.version < *version) older = release.toolchain.revision;
+    if (release.version > *version && newer.empty()) newer = release.toolchain.revision;
+  }
+  return *version < other.version ? older : newer;
+}
+
 }  // namespace bisect

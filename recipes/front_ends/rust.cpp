@@ -1,5 +1,5 @@
-// rustc. Under -C linker-plugin-lto it leaves bitcode in its objects and libraries, and tells the linker of
-// them all. So a script notes the linker's arguments, and the real link follows once those are compiled.
+// rustc. Under -C linker-plugin-lto it leaves bitcode in its objects and libraries, where it is then
+// compiled in place. A script notes the linker's arguments meanwhile, and the real link comes last.
 #include <fmt/format.h>
 #include <re2/re2.h>
 
@@ -13,6 +13,7 @@ struct RustOptions {
   Words others;  // all but those that say what is written, and where
   std::map<std::string, std::string> codegen;
   std::map<std::string, std::string> emitted;  // each kind, with its file if one is named
+  Words for_llvm;                              // from the options that add up
   std::string output;
   std::string folder = ".";
   std::string crate;
@@ -40,7 +41,11 @@ RustOptions read_options(const Words& arguments) {
       const size_t equals = std::min(item.find('='), item.size());
       const std::string setting = item.substr(std::min(equals + 1, item.size()));
       if (name == "--emit") options.emitted[item.substr(0, equals)] = setting;
-      if (name == "-C" || name == "--codegen") options.codegen[item.substr(0, equals)] = setting;
+      if (name != "-C" && name != "--codegen") continue;
+      const std::string key = replace_all(item.substr(0, equals), "_", "-");
+      options.codegen[key] = setting;
+      if (key == "llvm-args") append(options.for_llvm, split(setting, ' '));
+      if (key == "target-feature") options.for_llvm.push_back("-mattr=" + setting);
     }
     if (name == "-o") options.output = value;
     if (name == "--out-dir") options.folder = value;
@@ -67,10 +72,13 @@ std::optional<CodeSettings> rust_settings(const FrontEndCall& call) {
   // What -O means has changed.
   if (settings.level.empty())
     settings.level = std::stoi(split(rust_version(call.program), '.').at(1)) < 86 ? "2" : "3";
-  for (const auto& [name, option] : {std::pair("target-cpu", "-mcpu="), {"target-feature", "-mattr="}}) {
+  settings.options = options.for_llvm;
+  for (const auto& [name, option] : {std::pair("target-cpu", "-mcpu="),
+                                     {"code-model", "-code-model="},
+                                     {"no-vectorize-loops", "-vectorize-loops=false"},
+                                     {"no-vectorize-slp", "-vectorize-slp=false"}}) {
     if (options.codegen.contains(name)) settings.options.push_back(option + options.codegen[name]);
   }
-  append(settings.options, split(options.codegen["llvm-args"], ' '));
   if (options.codegen["relocation-model"] == "static") settings.relocation = "static";
   return settings;
 }
@@ -78,7 +86,8 @@ std::optional<CodeSettings> rust_settings(const FrontEndCall& call) {
 Words without_passes(const std::string& program, const Words& arguments) {
   Words command{program};
   append(command, arguments);
-  append(command, {"-Cno-prepopulate-passes", "-Cpasses=name-anon-globals", "-Ccodegen-units=1"});
+  append(command,
+         {"-Cno-prepopulate-passes", "-Cpasses=name-anon-globals", "-Ccodegen-units=1", "-Clto=off"});
   return command;
 }
 
@@ -89,34 +98,37 @@ Words rust_ir_command(const FrontEndCall& call, const fs::path& file) {
   return command;
 }
 
-// The file to link in its place. The standard library has machine code already.
-std::string compiled(const FrontEndCall& call, const fs::path& file) {
-  const bool is_library = file.extension() == ".rlib" && !contains(file.string(), "/rustlib/");
-  if ((!is_library && file.extension() != ".o") || !is_file(file) || !holds_bitcode(read_file(file)))
-    return file;
-  const fs::path copy = call.folder / file.filename();
-  fs::copy_file(file, copy);
-  if (!is_library) {
-    // A report then names the crate, and not one of rustc's hashes.
-    const std::string name = file.filename();
-    const fs::path bitcode = (fs::path(copy) += ".work") / (name.substr(0, name.find_first_of(".-")) + ".bc");
-    fs::create_directory(bitcode.parent_path());
-    fs::rename(copy, bitcode);
-    call.compile(bitcode, copy, "obj");
-    return copy;
-  }
-  const fs::path members = fs::path(copy).replace_extension("");
-  fs::create_directory(members);
-  output_of({"ar", "x", copy}, members);
-  for (const auto& member : list_folder(members)) {
-    if (const std::string object = compiled(call, member); object != member)
-      output_of({"ar", "rs", copy, object});
-  }
-  return copy;
+// An object that holds bitcode gets machine code in its place.
+bool compile_in_place(const FrontEndCall& call, const fs::path& object) {
+  if (object.extension() != ".o" || !is_file(object) || !holds_bitcode(read_file(object))) return false;
+  // A report then names the crate, and not one of rustc's hashes.
+  const std::string name = object.filename();
+  const fs::path bitcode =
+      call.folder / (name + ".work") / (name.substr(0, name.find_first_of(".-")) + ".bc");
+  write_file(bitcode, read_file(object));
+  call.compile(bitcode, object, "obj");
+  return true;
 }
 
-// Nothing if rustc has done all without a linker, as for a library.
-std::optional<AttachedRun> link_rust(const FrontEndCall& call, RustOptions& options) {
+void compile_libraries(const FrontEndCall& call, const RustOptions& options) {
+  Words question{call.program};
+  append(question, call.arguments);
+  question.emplace_back("--print=file-names");
+  for (const auto& name : split(output_of(question), '\n')) {
+    const fs::path library =
+        fs::absolute(options.output.empty() ? fs::path(options.folder) / name : fs::path(options.output));
+    if (!is_file(library) || !has(Words{".rlib", ".a"}, fs::path(name).extension().string())) continue;
+    const fs::path members = call.folder / library.filename();
+    fs::create_directory(members);
+    output_of({"ar", "x", library}, members);
+    for (const auto& member : list_folder(members)) {
+      if (compile_in_place(call, member)) output_of({"ar", "rs", library, member});
+    }
+  }
+}
+
+// What the call links, and the libraries that it makes.
+AttachedRun link_rust(const FrontEndCall& call, RustOptions& options) {
   const fs::path linker = options.codegen.contains("linker") ? options.codegen["linker"] : "cc";
   // rustc tells the kind of linker by its name.
   const fs::path script = call.folder / "linker" / linker.filename();
@@ -126,10 +138,12 @@ std::optional<AttachedRun> link_rust(const FrontEndCall& call, RustOptions& opti
   Words command = without_passes(call.program, call.arguments);
   append(command, {"-Clinker-plugin-lto", "-Csave-temps", "-Clinker=" + script.string()});
   if (const AttachedRun run = run_attached(command); !run.ok()) return run;
-  if (!is_file(noted)) return std::nullopt;
+  compile_libraries(call, options);
+  if (!is_file(noted)) return {};
   Words link{linker};
   for (const auto& word : split(read_file(noted), '\0')) {
-    if (!contains(word, "-plugin-opt=")) link.push_back(compiled(call, word));
+    compile_in_place(call, word);
+    if (!contains(word, "-plugin-opt=")) link.push_back(word);
   }
   return run_attached(link);
 }
@@ -137,13 +151,13 @@ std::optional<AttachedRun> link_rust(const FrontEndCall& call, RustOptions& opti
 AttachedRun carry_out_rust(const FrontEndCall& call) {
   RustOptions options = read_options(call.arguments);
   const bool links = options.emitted.contains("link");
-  if (const auto linked = links ? link_rust(call, options) : std::nullopt) return *linked;
+  const AttachedRun linked = links ? link_rust(call, options) : AttachedRun{};
+  const auto is_code = [](const auto& kind) { return has(Words{"obj", "asm", "llvm-ir"}, kind.first); };
+  if (!linked.ok() || std::ranges::none_of(options.emitted, is_code)) return linked;
   const fs::path bitcode = call.folder / (options.crate + ".bc");
   const AttachedRun made =
       run_attached(rust_ir_command(call, bitcode), links ? call.folder / "warnings" : "");
   if (!made.ok()) return made;
-  // A library keeps its bitcode for the link, but a crash in it must show even if no link follows.
-  if (links) call.compile(bitcode, call.folder / "unused.o", "obj");
   for (const auto& [kind, ours, suffix] :
        {std::tuple("obj", "obj", ".o"), {"asm", "asm", ".s"}, {"llvm-ir", "ir", ".ll"}}) {
     if (!options.emitted.contains(kind)) continue;

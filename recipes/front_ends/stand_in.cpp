@@ -68,8 +68,14 @@ const FrontEnd* front_end_of(const std::string& program) {
   return found == front_ends().end() ? nullptr : &*found;
 }
 
+// A test that starts one of LLVM's compilers itself is about that one.
 std::string front_end_in(const RecipeSpec& spec) {
-  for (const Words& command : all_commands(spec)) {
+  static const RE2 compiler(R"((^|\b[A-Z_]+=)(\S*/)?([cf]lang(\+\+)?|opt|llc)(-\d+)?( |$))", RE2::Latin1);
+  const std::vector<Words> commands = all_commands(spec);
+  if (std::ranges::any_of(commands,
+                          [](auto& command) { return RE2::PartialMatch(shell_join(command), compiler); }))
+    return "";
+  for (const Words& command : commands) {
     const FrontEnd* front_end = front_end_of(command[0]);
     if (front_end == nullptr) continue;
     const bool is_itself = bare_tool_name(command[0]) == front_end->name;
@@ -97,22 +103,23 @@ std::string front_end_release(const RecipeSpec& spec) {
 }
 
 Toolchain with_front_end(Toolchain toolchain, const RecipeSpec& spec, const fs::path& folder,
-                         const fs::path& ir_file) {
+                         const fs::path& ir_folder) {
   const std::string& name = front_end_of(spec.front_end)->name;
-  write_stand_in(folder / name, {std::string(front_end_word), real_program(spec), ir_file});
+  write_stand_in(folder / name, {std::string(front_end_word), real_program(spec), ir_folder});
   toolchain.tools[name] = folder / name;
   return toolchain;
 }
 
 int run_front_end_call(const Words& arguments) try {
   const FrontEnd& front_end = *front_end_of(arguments.at(0));
-  const fs::path ir_file = arguments.at(1);
+  const fs::path ir_folder = arguments.at(1);
   const ScratchFolder folder(fs::temp_directory_path());
   FrontEndCall call{arguments[0], {arguments.begin() + 2, arguments.end()}, folder.path()};
   const auto settings = front_end.settings(call);
-  if (settings && !ir_file.empty())
-    run_attached(front_end.ir_command(call, ir_file), folder.path() / "errors");
-  if (!settings || !ir_file.empty()) {
+  if (settings && !ir_folder.empty())
+    run_attached(front_end.ir_command(call, ir_folder / (folder.path().filename().string() + ".ll")),
+                 folder.path() / "errors");
+  if (!settings || !ir_folder.empty()) {
     call.arguments.insert(call.arguments.begin(), call.program);
     return end_like(run_attached(call.arguments));
   }

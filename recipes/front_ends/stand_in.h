@@ -17,14 +17,14 @@ std::vector<Words> commands_for_front_end(const RecipeSpec& spec);
 // Such as "rustc 1.95.0".
 std::string front_end_release(const RecipeSpec& spec);
 
-// The toolchain gets a program by the front end's name, which lies in the empty folder. With `ir_file`, that
-// is the real front end after all, and the IR of the last module that it compiles is left there as text.
+// The toolchain gets a program by the front end's name, which lies in the empty folder. With `ir_folder`,
+// that is the real front end after all, and the IR of each module that it compiles is left there as text.
 Toolchain with_front_end(Toolchain toolchain, const RecipeSpec& spec, const fs::path& folder,
-                         const fs::path& ir_file = {});
+                         const fs::path& ir_folder = {});
 
 inline constexpr std::string_view front_end_word = "--front-end";
 
-// What that program runs. The arguments are the real front end, `ir_file` and the call's arguments.
+// What that program runs. The arguments are the real front end, `ir_folder` and the call's arguments.
 int run_front_end_call(const Words& arguments);
 
 }  // namespace bisect

@@ -10,7 +10,7 @@ namespace bisect {
 
 // Raise when the same output would be classified differently, so that stored outcomes, and those of a fleet's
 // older workers, are not used.
-inline constexpr const char* classifier_version = "7";
+inline constexpr const char* classifier_version = "8";
 
 // Call before reading anything into an exit status, 125 included. Ninja reports on standard output.
 void throw_if_machine_failed(const std::string& program, const ProcessResult& result);

@@ -23,6 +23,7 @@ std::set<std::string> failed_tests_in(const std::string& text) {
       {"googletest", Pattern(R"(^\[  FAILED  \] (.*))"), Pattern(R"(^([\w/]+\.[\w/]+))")},
       {"pytest", Pattern(R"(^(?:FAILED|ERROR) (\S+(?:::|\.py\b).*))"), Pattern(R"(^(.+?)(?: - .*)?$)")},
       {"pytest", Pattern(R"(^=+ (?:FAILURES|ERRORS) =+$((?s:.*)))"), Pattern(R"(^_+ ([^_ ].*?) _+$)")},
+      {"cargo test", Pattern(R"(^test (.+) \.\.\. FAILED$)"), Pattern("(.+)")},
       // Automake's or DejaGnu's counts, then Autotest, then a Makefile that only imitates them.
       {"make check", Pattern(R"(\A((?s:.*))^# (?:FAIL: +\d|of (?:un)?expected ))"),
        Pattern(R"(^(?:FAIL|XPASS|ERROR|UNRESOLVED): ([\w./+-]+))")},
@@ -47,7 +48,8 @@ std::set<std::string> failed_tests_in(const std::string& text) {
 size_t passed_tests_in(const std::string& text) {
   static const Pattern counts[]{
       Pattern(R"(^\[  PASSED  \] (\d+) )"), Pattern(R"(^ +(?:Passed|Expected Passes) *: +(\d+))"),
-      Pattern(R"(^(?:=+ )?\d+ failed, (\d+) passed\b)"), Pattern(R"(^# of expected passes\s+(\d+))")};
+      Pattern(R"(^(?:=+ )?\d+ failed, (\d+) passed\b)"), Pattern(R"(^# of expected passes\s+(\d+))"),
+      Pattern(R"(^test result: \w+\. (\d+) passed;)")};
   static const Pattern one(R"(Test +#\d+: .* Passed +[\d.]+ sec$|^PASS: \S+$)");
   size_t passed = 0;
   for (const Pattern& count : counts) {

@@ -58,8 +58,26 @@ bool awaits_input(Step first) {
   });
 }
 
+// Compiler Explorer calls its input <source>.
+Words with_explorers_input(Words command, const fs::path& folder) {
+  const auto has_mark = [](const std::string& word) {
+    return word == "<source>" || word.ends_with(" <source>") || contains(word, " <source> ");
+  };
+  if (std::ranges::none_of(command, has_mark)) return command;
+  Words inputs;
+  for (const auto& file : list_folder(folder / ".")) {
+    if (is_file(file) && is_compiler_input(file)) inputs.push_back(file.filename());
+  }
+  if (inputs.size() != 1)
+    throw UsageError("put your file's name in place of <source>. This folder has {}.",
+                     counted(inputs.size(), "source file"));
+  for (auto& word : command)
+    word = replace_all(word, "<source>", command.size() == 1 ? shell_quote(inputs[0]) : inputs[0]);
+  return command;
+}
+
 RecipeFile from_command(const RecipeSource& source) {
-  std::vector<Step> steps = steps_of_command(source.command);
+  std::vector<Step> steps = steps_of_command(with_explorers_input(source.command, source.folder));
   if (!source.standard_input.empty() && awaits_input(steps[0])) steps[0].input = source.standard_input;
   // A secret that is cut in half could not be found any more.
   return {{.name = shorten(masked(steps_text(steps)), 100), .cells = {{.steps = steps}}}, {}};
@@ -208,7 +226,9 @@ Words library_names() {
   return names;
 }
 
-bool awaits_input(const Words& command) { return awaits_input(steps_of_command(command)[0]); }
+bool awaits_input(const Words& command) {
+  return awaits_input(steps_of_command(with_explorers_input(command, "."))[0]);
+}
 
 bool compares_output(const RecipeSpec& spec) { return !spec.cells.empty() && spec.cells[0].compares_output; }
 

@@ -100,10 +100,11 @@ const SwitchedCase& Explainer::switched() {
 // Empty if they cannot be told. The pass can be looked for all the same.
 Isolation Explainer::isolated_units() {
   const SwitchedCase& test = switched();
+  if (!failing_.good) return {};
   try {
     return isolate(test);
   } catch (const CannotExplain& reason) {
-    if (failing_.good) recorder_.note(reason.what());
+    recorder_.note(reason.what());
     return {};
   }
 }
@@ -116,12 +117,12 @@ void Explainer::find_pass(Explained& explained) {
   if (!isolated.empty()) explained.isolated = record_of(at_fault, all);
 
   recorder_.set_heading("looking for the pass");
-  JobList broken = jobs_that_break(test);
+  const JobList broken = jobs_that_break(test);
   compiler_breaks_ = !broken.jobs.empty();
   FoundPass found;
   if (compiler_breaks_) {
-    found = find_pass_of_crash(test, std::move(broken));
-  } else if (isolated.empty() || !failing_.good) {
+    found = find_pass_of_crash(test, broken);
+  } else if (isolated.empty()) {
     found = bisect::find_pass(test, {}, {all.begin(), all.end()});
   } else {
     found = bisect::find_pass(test, {.is_bad = false, .others = isolated}, isolated);
@@ -140,9 +141,9 @@ void Explainer::add_reproducer(const FoundPass& found, Explained& explained) {
 
 void Explainer::check_exposure(Explained& explained) {
   recorder_.set_heading("caused, or only exposed");
-  JobList broken = jobs_that_break(switched());
+  const JobList broken = jobs_that_break(switched());
   if (broken.jobs.empty()) return;
-  add_reproducer(find_pass_of_crash(switched(), std::move(broken)), explained);
+  add_reproducer(find_pass_of_crash(switched(), broken), explained);
   if (explained.exposed != true) explained.reproducer.reset();
 }
 
@@ -167,7 +168,10 @@ void Explainer::reduce(Explained& explained) {
   FailingCase alone = case_of(failing_, *explained.reproducer);
   if (alone.good && alone.verdict(alone.spec, *alone.good) != Verdict::good) alone.good.reset();
   explained.reduced = reduction_of(alone);
-  explained.reproducer->content = explained.reduced->content;
+  // The report says that the good side fails on the reproducer, which must stay true.
+  const RecipeSpec smaller = with_input(alone.spec, explained.reduced->input, explained.reduced->content);
+  if (explained.exposed != true || alone.verdict(smaller, failing_.good.value()) == Verdict::bad)
+    explained.reproducer->content = explained.reduced->content;
 }
 
 ReductionRecord Explainer::reduction_of(const FailingCase& failing) {
@@ -187,6 +191,7 @@ ReductionRecord Explainer::reduction_of(const FailingCase& failing) {
 }
 
 std::string Explainer::output_diff(const std::optional<ReductionRecord>& reduced) const {
+  if (!failing_.good) return "";
   const RecipeSpec spec = reduced && failing_.spec.inputs.contains(reduced->input)
                               ? with_input(failing_.spec, reduced->input, reduced->content)
                               : failing_.spec;

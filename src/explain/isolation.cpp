@@ -35,9 +35,6 @@ std::vector<Unit> suspects_of(const std::vector<CallRecord>& bad, const std::vec
 }  // namespace
 
 Isolation isolate(const SwitchedCase& test) {
-  if (const std::vector<Unit> units = units_of(test.calls); units.size() == 1)
-    return {{units[0]}, {units[0]}};
-  if (!test.failing.good) throw CannotExplain("To find the file, give --good.");
   test.log.show({.what = "compiling with the good toolchain"});
   if (test.verdict({.is_bad = false, .records = true}) != Verdict::good)
     throw CannotExplain(

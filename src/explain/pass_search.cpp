@@ -85,14 +85,13 @@ std::optional<FoundPass> first_to_make_it(Verdict sought, const SwitchedCase& te
   return found;
 }
 
-void require(const JobList& list, Verdict verdict) {
-  if (list.verdict != verdict)
+void require_failure(const JobList& list) {
+  if (list.verdict != Verdict::bad)
     throw CannotExplain(
         "The test behaves otherwise with -opt-bisect-limit given, so passes cannot be searched.");
 }
 
-JobList jobs_with_passes(const SwitchedCase& test, const SwitchPlan& plan, const std::set<Unit>& units) {
-  JobList list = list_jobs(test, plan, units);
+JobList with_passes_only(JobList list) {
   list.keep_only([](const ListedJob& listed) { return !listed.passes.empty(); });
   return list;
 }
@@ -103,7 +102,7 @@ bool is_in_front_end(const Failure& failure) {
       !failure.signature.pass.empty() ||
       RE2::PartialMatch(failure.output, R"(\d\.\s+(Code generation|Optimizer|Per-\w+ optimization))");
   const bool is_drivers = RE2::PartialMatch(failure.output, R"(Program arguments: \S*[cf]lang)");
-  return failure.rejects_source || (is_drivers && !is_past_it);
+  return is_drivers && !is_past_it;
 }
 
 constexpr const char* front_end_note =
@@ -179,14 +178,13 @@ FoundPass first_to_differ(const SwitchedCase& test, const JobList& good, const J
 
 }  // namespace
 
-FoundPass find_pass_of_crash(const SwitchedCase& test, JobList broken) {
+FoundPass find_pass_of_crash(const SwitchedCase& test, const JobList& broken) {
   const Failure failure = test.failing.failure();
   FoundPass last = found_in(broken, broken.jobs.size() - 1);
   if (is_in_front_end(failure)) return no_pass(test.failing, front_end_note, last);
-  require(broken, Verdict::bad);
-  broken.keep_only([](const ListedJob& listed) { return !listed.passes.empty(); });
+  require_failure(broken);
   RE2::PartialMatch(failure.output, R"re((?:on function ['"]@?|In function: )([^'"\s]+))re", &last.function);
-  if (auto found = first_to_make_it(Verdict::bad, test, broken)) {
+  if (auto found = first_to_make_it(Verdict::bad, test, with_passes_only(broken))) {
     if (!last.function.empty()) found->function = last.function;
     return *found;
   }
@@ -200,11 +198,16 @@ FoundPass find_pass_of_crash(const SwitchedCase& test, JobList broken) {
 
 FoundPass find_pass(const SwitchedCase& test, const SwitchPlan& plan, const std::set<Unit>& units) {
   const FailingCase& failing = test.failing;
-  if (is_in_front_end(failing.failure())) return no_pass(failing, front_end_note);
-  const JobList bad = jobs_with_passes(test, plan, units);
-  if (bad.jobs.empty() && bad.plan.job_limits.empty())
+  const JobList all = list_jobs(test, plan, units);
+  if (all.jobs.empty())
     throw CannotExplain("The test starts no opt, llc, Clang, Flang or LLD, so passes cannot be searched.");
-  require(bad, Verdict::bad);
+  // A diagnostic may also come from the back end, as that of a call that should have been optimised away.
+  const auto failed =
+      std::find_if(all.jobs.rbegin(), all.jobs.rend(), [](auto& one) { return one.job.status != 0; });
+  if (failing.failure().rejects_source && failed != all.jobs.rend() && failed->passes.empty())
+    return no_pass(failing, front_end_note, found_in(all, static_cast<size_t>(all.jobs.rend() - failed) - 1));
+  const JobList bad = with_passes_only(all);
+  require_failure(bad);
   if (failing.spec.metric.empty()) {
     if (auto found = first_to_make_it(Verdict::bad, test, bad)) return *found;
   }
@@ -215,8 +218,9 @@ FoundPass find_pass(const SwitchedCase& test, const SwitchPlan& plan, const std:
         "It fails with every optional pass skipped, so the pass cannot be told. With --good, a missed "
         "optimisation is told from a fault in what must run.",
         only);
-  const JobList good = jobs_with_passes(test, {.is_bad = false}, units);
-  require(good, Verdict::good);
+  const JobList good = with_passes_only(list_jobs(test, {.is_bad = false}, units));
+  if (good.verdict != Verdict::good)
+    return no_pass(failing, "It fails with the good toolchain's compilers too, so the pass cannot be told.");
   if (!failing.spec.metric.empty()) return first_to_differ(test, good, bad);
   const auto wanted = first_to_make_it(Verdict::good, test, good);
   if (!wanted)

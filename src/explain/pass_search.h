@@ -17,7 +17,7 @@ struct FoundPass {
 };
 
 // For a compiler that breaks down in these jobs.
-FoundPass find_pass_of_crash(const SwitchedCase& test, JobList broken);
+FoundPass find_pass_of_crash(const SwitchedCase& test, const JobList& broken);
 
 // For any other failure. The units get the bad toolchain, and the others what the plan says. Throws
 // CannotExplain.

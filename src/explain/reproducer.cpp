@@ -117,7 +117,16 @@ class ReproducerMaker {
                                                       bool starts_at_the_pass = false) const {
     record.fails = listed_.broke_down;
     if (run(record).verdict != (record.fails ? Verdict::bad : Verdict::good)) return std::nullopt;
+    if (!record.fails && found_.record.number > 0 && !runs_the_pass(record)) return std::nullopt;
     return Reproducer{std::move(record), starts_at_the_pass};
+  }
+
+  [[nodiscard]] bool runs_the_pass(ReproducerRecord record) const {
+    const std::string limit = fmt::format("-opt-bisect-limit={}", no_pass_limit);
+    append(record.command, llvm_option_for_job(record.command, limit).value_or(Words{"-mllvm", limit}));
+    return std::ranges::any_of(passes_listed(run(record).errors), [&](const std::string& entry) {
+      return pass_and_unit(entry).first == found_.record.name;
+    });
   }
 
   // The job's own program, on IR.
@@ -199,10 +208,11 @@ class ReproducerMaker {
 
   [[nodiscard]] Words llc_options() const {
     if (tool_ == "llc") return options_;
-    static const RE2 level(R"(-(?:-lto-|-?plugin-opt=)?O([0-3]))");
-    Words options{tool_.empty() || has(job_, "-Os") || has(job_, "-Oz") ? "-O2" : "-O0"};
+    static const RE2 level(R"(-(?:-lto-|-?plugin-opt=)?O(\w*))");
+    Words options{tool_.empty() ? "-O2" : "-O0"};
     for (const auto& word : job_) {
-      if (std::string digit; RE2::FullMatch(word, level, &digit)) options[0] = "-O" + digit;
+      if (std::string name; RE2::FullMatch(word, level, &name))
+        options[0] = has(Words{"0", "1", "3"}, name) ? "-O" + name : name == "fast" ? "-O3" : "-O2";
       if (word.starts_with("-plugin-opt=mcpu=")) options.push_back("-" + word.substr(word.find('=') + 1));
     }
     if (has(job_, "-target-cpu")) options.push_back("-mcpu=" + value_after(job_, "-target-cpu"));

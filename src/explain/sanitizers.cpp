@@ -75,7 +75,7 @@ UndefinedBehaviour look_for_undefined_behaviour(const FailingCase& failing, cons
   fs::create_directory(logs);
   for (const char* name : {"ASAN_OPTIONS", "UBSAN_OPTIONS"})
     conditions.environment[name] =
-        "detect_leaks=0:halt_on_error=0:log_path='" + (logs / "log").string() + "'";
+        "verbosity=1:detect_leaks=0:halt_on_error=0:log_path='" + (logs / "log").string() + "'";
   const Outcome outcome = run_recipe(failing.spec, compilers.toolchain(), conditions);
   std::string text;
   for (const auto& file : list_folder(logs)) text += read_file(file);
@@ -88,6 +88,10 @@ UndefinedBehaviour look_for_undefined_behaviour(const FailingCase& failing, cons
     if (std::ranges::any_of(files, is_there)) return report;
   }
   if (!reports.empty()) return reports[0];
+  // Each of its processes has said that it started.
+  if (text.empty())
+    throw CannotExplain(
+        "The test does not run the program, so that was not checked for undefined behaviour.");
   if (failing.verdict(outcome) != Verdict::good)
     throw CannotExplain(
         "The test does not pass with the sanitizers, so the program was not checked for undefined "

@@ -1,4 +1,5 @@
 // The half of the switch that runs inside the sandbox, in a compiler's place.
+#include <re2/re2.h>
 #include <unistd.h>
 
 #include <fstream>
@@ -96,15 +97,21 @@ class SwitchedCall {
     const std::string& tool = record_.call.tool;
     const bool compiles_c =
         record_.call.is_driver() && !record_.unit.is_link && !contains(tool, "flang") && tool != "clang-cl";
-    if (compiles_c) options.emplace_back("-fno-ident");
+    // Assembly and IR would leave the option unused, which -Werror makes an error.
+    if (compiles_c && !RE2::PartialMatch(record_.sources.at(0), R"(\.([sS]|ll|bc)$)"))
+      options.emplace_back("-fno-ident");
     Words words = command(options);
     if (const auto ccache = compiles_c ? find_program("ccache") : std::nullopt) {
-      unsetenv("CCACHE_DISABLE");
+      // The user's own settings could send the objects to a team's cache.
+      for (const auto& variable : all_variables()) {
+        if (variable.starts_with("CCACHE_")) unsetenv(variable.substr(0, variable.find('=')).c_str());
+      }
       setenv("CCACHE_DIR", files_.objects().c_str(), 1);
       setenv("CCACHE_TEMPDIR", (files_.objects() / "tmp").c_str(), 1);
       setenv("CCACHE_CONFIGPATH", (files_.objects() / "ccache.conf").c_str(), 1);
       setenv("CCACHE_COMPILERCHECK", ("string:" + read_file(side_ / "fingerprint")).c_str(), 1);
       setenv("CCACHE_SLOPPINESS", "include_file_mtime,include_file_ctime,time_macros", 1);
+      setenv("CCACHE_COMPILERTYPE", "other", 1);  // or it would add options of its own
       setenv("CCACHE_NOHASHDIR", "1", 1);
       setenv("CCACHE_DEPEND", "1", 1);
       words.insert(words.begin(), *ccache);
@@ -185,7 +192,11 @@ class SwitchedCall {
 
 int run_switched_call(const Words& arguments) {
   const SwitchFiles files{arguments.at(0)};
-  const CompilerCall typed{arguments.at(1), {arguments.begin() + 2, arguments.end()}};
+  CompilerCall typed{arguments.at(1)};
+  for (auto word = arguments.begin() + 2; word != arguments.end(); ++word) {
+    const bool is_response_file = word->starts_with('@') && is_file(word->substr(1));
+    append(typed.arguments, is_response_file ? shell_split(read_file(word->substr(1))) : Words{*word});
+  }
   if (const std::string side = environment_variable(side_variable); !side.empty()) {
     Words words{program_named(typed.tool, side, files)};
     append(words, typed.arguments);

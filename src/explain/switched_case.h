@@ -36,7 +36,7 @@ struct Isolation {
   std::set<Unit> at_fault;
 };
 
-// The fewest units that must be the bad toolchain's. Throws CannotExplain.
+// The fewest units that must be the bad toolchain's, in a case that has a good one. Throws CannotExplain.
 Isolation isolate(const SwitchedCase& test);
 
 }  // namespace bisect

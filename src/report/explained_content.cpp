@@ -15,7 +15,10 @@ Line exposure_line(const Report& finding) {
   const Phrase parent = as_code(short_id(text_of(finding, "previous")));
   if (exposed == false) return {"No. Given what the failing pass was given here, ", parent, " passes."};
   return {"Yes, the fault is older. Given what the failing pass was given here, ", parent,
-          " fails in the same way. The reproducer has the command that finds the older cause."};
+          " fails in the same way.",
+          finding.contains("older_cause_command")
+              ? " The reproducer has the command that finds the older cause."
+              : ""};
 }
 
 Line isolated_line(const Report& isolated) {
@@ -82,8 +85,9 @@ std::optional<Section> reproducer_section(const Report& holder, const Room& room
   if (reproducer.is_null() || room.bytes == 0) return std::nullopt;
   const std::string input = text_of(reproducer, "input");
   const std::string search = text_of(holder, "older_cause_command");
-  Line words{field(reproducer, "fails") == true ? "With the bad toolchain this fails by itself."
-                                                : "With the bad toolchain this makes the wrong code."};
+  Line words{field(reproducer, "fails") == true
+                 ? "With the bad toolchain this fails by itself."
+                 : "This is the compile in question, by itself. Only the test can judge what it writes."};
   if (!search.empty()) words = words + Line{" Its last line searches for the older cause."};
   PastedScript script;
   script.add(R"sh(cd "$(mktemp -d)")sh");

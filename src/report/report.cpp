@@ -70,7 +70,12 @@ void add_explained(Report& report, const Explained& explained) {
 std::string older_cause_command(const FindingRecord& record, const RunSummary& summary) {
   Words command{"bisect", "run"};
   const std::string& repository = record.pin ? record.pin->repository : summary.repository;
-  append(command, repository.empty() ? Words{"--releases"} : Words{"--repo", repository});
+  if (!repository.empty()) append(command, {"--repo", repository});
+  for (const auto& [release, folders] : summary.installed) {
+    if (!folders.empty()) append(command, {"--toolchain", fs::path(folders[0]).parent_path()});
+  }
+  if (record.profile == Profile::optimised || record.profile == Profile::release)
+    append(command, {"--profile", name_of(*record.profile)});
   append(command, {"--bad", short_id(record.finding.previous), "--find", "cause", "--"});
   append(command, record.explained.reproducer.value().command);
   return shell_join(command);
@@ -122,7 +127,10 @@ Report finding_report(const FindingRecord& record, const std::string& metric, co
     report["lead"] = {{"revision", lead->revision}, {"subject", lead->subject}, {"carried", lead->carried}};
   if (record.effect) report["effect"] = effect_report(*record.effect, metric);
   report["exposed"] = or_null(record.explained.exposed);
-  if (record.explained.exposed == true) report["older_cause_command"] = older_cause_command(record, summary);
+  // In a project over LLVM, the older cause is in another history.
+  const bool is_in_llvm = record.pin || (summary.builder != "halide" && summary.layer.empty());
+  if (record.explained.exposed == true && is_in_llvm)
+    report["older_cause_command"] = older_cause_command(record, summary);
   add_explained(report, record.explained);
   report["profile"] = profile_report(record.profile ? record.profile : summary.profile);
   report["build"] = {
@@ -255,6 +263,8 @@ Report recipe_report(const RecipeRecord& recipe) {
   if (const auto& front_end = recipe.front_end) {
     report["front_end"] = file_report("module.ll", front_end->ir);
     report["front_end"]["release"] = front_end->release;
+    if (!front_end->left_out.empty())
+      report["front_end"].update({{"content", nullptr}, {"left_out", front_end->left_out}});
   }
   if (recipe.plan) report["plan"] = plan_report(*recipe.plan);
   return report;

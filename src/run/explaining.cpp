@@ -40,15 +40,20 @@ Explainer explainer_for(RunContext& run, size_t recipe, const Finding& finding) 
                        run.line().revision(is_cause ? finding.previous : finding.revision));
 }
 
+// The finding stands, whatever goes wrong below it.
+void attempt_part(RunRecorder& recorder, const std::function<void()>& part) {
+  try {
+    part();
+  } catch (const Interrupted&) {
+    throw;
+  } catch (const std::exception& reason) {
+    recorder.note(reason.what());
+  }
+  recorder.save();
+}
+
 void explain_finding(RunContext& run, size_t recipe, FindingRecord& record) {
-  const auto attempt = [&](const std::function<void()>& part) {
-    try {
-      part();
-    } catch (const CannotExplain& reason) {
-      run.recorder.note(reason.what());
-    }
-    run.recorder.save();
-  };
+  const auto attempt = [&](const std::function<void()>& part) { attempt_part(run.recorder, part); };
   Explained& explained = record.explained;
   attempt([&] {
     Explainer explainer = explainer_for(run, recipe, record.finding);
@@ -130,7 +135,7 @@ void explain_findings(RunContext& run, size_t recipe) {
     if (run.request.explain) {
       explain_finding(run, recipe, record);
     } else {
-      check_exposure(run, recipe, record);
+      attempt_part(run.recorder, [&] { check_exposure(run, recipe, record); });
     }
   }
 }

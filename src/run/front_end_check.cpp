@@ -17,6 +17,17 @@ bool crash_alike(const Failure& real, const Failure& ours) {
          (ours.kind == FailureKind::crash || ours.kind == FailureKind::assertion);
 }
 
+// Of several, most would be other people's code, and have nothing to do with the failure.
+FrontEndRecord record_of(const std::string& release, const std::vector<fs::path>& modules) {
+  constexpr std::uintmax_t largest_module = 2 << 20;
+  if (modules.size() != 1)
+    return {release, "",
+            fmt::format("there are {} modules; --explain gives the one at fault", modules.size())};
+  if (fs::file_size(modules[0]) > largest_module)
+    return {release, "", "it is larger than 2 MB; --explain gives it"};
+  return {release, read_file(modules[0])};
+}
+
 }  // namespace
 
 bool front_end_agrees(RunContext& run, size_t recipe) {
@@ -28,7 +39,8 @@ bool front_end_agrees(RunContext& run, size_t recipe) {
   const LocalRunner& runner = run.runner(recipe);
   const ScratchFolder kept(runner.conditions().scratch);
   const ScratchFolder scratch(runner.conditions().scratch);
-  const fs::path ir = kept.path() / "module.ll";
+  const fs::path ir = kept.path() / "modules";
+  fs::create_directory(ir);
   const Toolchain real = with_front_end({.revision = release}, spec, kept.path() / "bin", ir);
   spec.front_end.clear();
   const Outcome outcome = run_recipe(
@@ -40,7 +52,7 @@ bool front_end_agrees(RunContext& run, size_t recipe) {
            crash_alike(*cell.failure, criteria.reference.at(cell.name));
   };
   if (judgement.verdict == Verdict::bad || std::ranges::any_of(outcome.cells, crashes_alike)) {
-    record.front_end = {release, is_file(ir) ? read_file(ir) : ""};
+    record.front_end = record_of(release, list_folder(ir));
     return true;
   }
   record.message = fmt::format(

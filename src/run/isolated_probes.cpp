@@ -45,8 +45,8 @@ void try_isolated_probes(RunContext& run, size_t recipe, const Revision& bad,
                   fmt::join(isolated->files(), " and ")));
   run.steer_with(recipe, isolated);
   throw StartAgain{};
-} catch (const CannotExplain&) {
-  run.recorder.say("No few files show the failure, so each probe runs the whole test.");
+} catch (const CannotExplain& reason) {
+  run.recorder.say(fmt::format("{} So each probe runs the whole test.", reason.what()));
 }
 
 }  // namespace bisect

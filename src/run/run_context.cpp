@@ -174,8 +174,11 @@ void RunContext::find_ends() {
     if (name.empty()) return std::nullopt;
     return line_->revision(built_ ? name : releases_->pick(name).toolchain.revision);
   };
-  good = end(request.good);
   bad = end(request.bad);
+  const std::string beyond = built_ || !bad ? "" : releases_->nearest_beyond(request.good, bad->id);
+  if (!beyond.empty())
+    recorder.note(fmt::format("{} is not installed, so the good end is {}.", request.good, beyond));
+  good = end(beyond.empty() ? request.good : beyond);
   recorder.summary().good = good ? good->id : "";
   recorder.summary().bad = bad ? bad->id : "";
   if (!good || !bad || request.task != Task::search) return;

@@ -299,6 +299,9 @@ void Investigation::run(const std::optional<Revision>& good, const std::optional
   for (const FindingKind kind : {FindingKind::cause, FindingKind::fix}) {
     if (is_still_wanted(kind, wanted, record_)) look_outward(kind);
   }
+  // Releases cost nothing to try, and a failure that is as old as all of them may well have been fixed since.
+  if (find == Find::implied && !good && !bad_.is_commit() && record_.findings.empty())
+    look_outward(FindingKind::fix);
   if (find == Find::all) look_for_more_changes();
   keep_what_was_asked_for(find, record_);
 }

@@ -39,7 +39,7 @@ BISECT_STORED(FindingRecord, finding, commit, moves_cleanly, cures, age_rank, ob
               good_side_rejects_input)
 BISECT_STORED(SuspectRecord, revision, subject, chance, reasons)
 BISECT_STORED(PlanRecord, commits, next, probes, transplants, seconds, least_seconds, most_seconds, suspects)
-BISECT_STORED(FrontEndRecord, release, ir)
+BISECT_STORED(FrontEndRecord, release, ir, left_out)
 BISECT_STORED(RecipeRecord, name, reproducer, script, outcome, message, failure, flaky, findings, transplants,
               plan, metric, effect, explained, reference, commits, positions, lead, variables,
               good_diagnostic, front_end)

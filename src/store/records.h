@@ -256,7 +256,8 @@ struct PlanRecord {
 // A compiler whose built-in LLVM gave way to the toolchains' own.
 struct FrontEndRecord {
   std::string release;
-  std::string ir;  // unoptimised, of the last module that it compiled
+  std::string ir;        // unoptimised
+  std::string left_out;  // why there is none
 };
 
 struct RecipeRecord {

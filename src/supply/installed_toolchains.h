@@ -23,6 +23,11 @@ class InstalledToolchains : public ToolchainSource {
     return releases_[pick_release(releases_, typed)];
   }
 
+  // For a version that is not installed: the next that is, on the side away from `bad`. Otherwise "".
+  [[nodiscard]] std::string nearest_beyond(const std::string& typed, const std::string& bad) const {
+    return release_beyond(releases_, typed, pick(bad));
+  }
+
   Supply supply(const ToolchainRequest& request) override {
     Toolchain toolchain = pick(request.revision.id).toolchain;
     toolchain.checkout = fs::current_path();  // for a script, which has no checkout to run in

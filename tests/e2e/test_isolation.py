@@ -54,9 +54,10 @@ def test_through_cmake(bisect, sandbox):
 
 
 def test_two_files_together_in_one_command(bisect):
-    program(bisect, **{"new.c": "int is_new(void) { return __clang_major__ > 19; }\n",
+    program(bisect, **{"sources": "lib/fits.c\nmain.c\nsum1.c\n",
+                       "new.c": "int is_new(void) { return __clang_major__ > 19; }\n",
                        "main.c": "int is_new(void);\n" + MAIN.replace("return", "return is_new() &&")})
-    found = below(bisect, *ENDS, "--", "clang -O2 -w new.c sum0.c lib/fits.c main.c sum1.c -o app && ./app")
+    found = below(bisect, *ENDS, "--", "clang -O2 -w new.c sum0.c @sources -o app && ./app")
     assert sorted(found["isolated"]["files"]) == ["lib/fits.c", "new.c"]
     assert (found["pass"]["file"], found["pass"]["unit"]) == ("lib/fits.c", "fits")
 
@@ -171,3 +172,15 @@ def test_the_same_command_in_two_projects_is_two_runs(bisect):
         bisect.file("Makefile", "a.o:\n")
         runs.append(bisect("check", *llvm(19), "--", "make CC=clang")["run"]["id"])
     assert runs[0] != runs[1]
+
+
+def test_a_diagnostic_that_an_optimisation_would_have_prevented(bisect):
+    bisect.file("a.c", '#if __clang_major__ > 19\nvolatile\n#endif\nstatic int off;\n'
+                '__attribute__((error("a bug"))) void never(void);\nvoid f(void) { if (off) never(); }\n')
+    assert "missed optimisation" in below(bisect, *ENDS, "--", "clang -O2 -c a.c")["pass"]["note"]
+
+
+def test_no_file_is_named_for_a_fault_in_another_tool(bisect):
+    bisect.file("a.c", "int a;\n")
+    report = bisect("pass", *ENDS, "--", "clang -c a.c && llvm-nm --version | grep -q 'version 19'")
+    assert "isolated" not in report["recipes"][0] and "Another tool" in report["notes"][0]

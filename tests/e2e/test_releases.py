@@ -122,3 +122,17 @@ def test_a_crash_that_ends_as_the_verifier_learns_to_refuse_the_input(bisect):
     bisect.file("a.ll", "define void @f() {\n  %a = alloca i32\n  store volatile i32 1, ptr %a\n  ret void\n}\n")
     report = bisect("run", *RELEASES, "--good", 22, "--bad", 19, "--", "llc -O0 -mtriple=amdgcn -mcpu=gfx942 a.ll")
     assert majors(report) == [("fix", "22")] and report["findings"][0]["good_side_rejects_input"]
+
+
+def test_a_failure_as_old_as_every_release_leads_on_to_its_fix(bisect):
+    bisect.file("example.ll", I24)
+    line = "/opt/compiler-explorer/clang-trunk/bin/llc -o /app/output.s -mtriple=nvptx64 <source>"
+    assert majors(bisect("run", *RELEASES, "--bad", 14, "--", line)) == [("fix", "15")]
+    bisect.file("other.ll", I24)
+    assert "in place of <source>" in bisect.refuses("run", *RELEASES, "--bad", 14, "--", line)
+
+
+def test_a_good_release_that_is_not_installed(bisect):
+    bisect.file("a.ll", I24)
+    report = bisect("run", *RELEASES, "--bad", 14, "--good", 18, "--", "llc -mtriple=nvptx64 a.ll")
+    assert majors(report) == [("fix", "15")] and report["notes"] == ["18 is not installed, so the good end is 19.1.7."]

@@ -42,9 +42,8 @@ def test_wrong_code_from_rustc(bisect):
 
 def test_a_library_of_a_cargo_project(bisect):
     bisect.file("Cargo.toml", '[package]\nname = "app"\nversion = "0.1.0"\nedition = "2021"\n')
-    bisect.file("src/lib.rs", RUST)
-    bisect.file("src/main.rs", "use app::answer;\n" + MAIN.replace("4243", "4000 + 243"))
-    assert found(bisect("run", *planted(bisect, 14), "--", "cargo run --release --offline"))
+    bisect.file("src/lib.rs", "/// ```\n/// assert_eq!(app::answer(1), 4000 + 243);\n/// ```\n" + RUST)
+    assert found(bisect("run", *planted(bisect, 14), "--", "cargo test --doc --release --offline"))
 
 
 def test_nobody_is_named_if_the_real_compiler_behaves_otherwise(bisect):
