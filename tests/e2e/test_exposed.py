@@ -19,7 +19,8 @@ def test_a_change_that_only_lets_the_input_reach_an_older_fault(bisect):
     reproducer = finding["reproducer"]
     assert finding["older_cause_command"].endswith("-- " + reproducer["command"])
     bisect.file(reproducer["input"], reproducer["content"])
-    run = subprocess.run(reproducer["command"].replace("llc", "llc-15", 1), shell=True, cwd=bisect.cwd, capture_output=True)
+    line = reproducer["command"].replace("llc", "llc-15", 1)
+    run = subprocess.run(line, shell=True, cwd=bisect.cwd, capture_output=True)
     assert b"Broken function" in run.stderr
 
 

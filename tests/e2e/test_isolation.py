@@ -46,7 +46,8 @@ def test_through_make_to_undefined_behaviour(bisect):
 @pytest.mark.parametrize("sandbox", ["overlay", "landlock"])
 def test_through_cmake(bisect, sandbox):
     program(bisect, **{"CMakeLists.txt": "cmake_minimum_required(VERSION 3.20)\nproject(app C)\n"
-                       "add_library(fits lib/fits.c sum0.c)\nadd_executable(app main.c)\ntarget_link_libraries(app fits)\n"})
+                       "add_library(fits lib/fits.c sum0.c)\nadd_executable(app main.c)\n"
+                       "target_link_libraries(app fits)\n"})
     bisect.env["BISECT_SANDBOX"] = sandbox
     found = below(bisect, *ENDS, "--", "cmake -B b -G Ninja -DCMAKE_C_COMPILER=clang -DCMAKE_C_FLAGS=-O2 "
                   "-DCMAKE_C_COMPILER_FORCED=ON && ninja -C b && b/app")
@@ -93,8 +94,8 @@ def test_the_device_is_told_from_the_host(bisect):
     assert (found["name"], found["unit"], found["target"]) == ("instcombine", "kernel", "gfx906")
     for number, status in ((found["number"], 1), (found["number"] - 1, 0)):
         line = re.sub(r"limit=\d+", f"limit={number}", found["command"])
-        run = subprocess.run(f"PATH=/usr/lib/llvm-22/bin:$PATH; {line}", shell=True, cwd=bisect.cwd, capture_output=True)
-        assert run.returncode == status
+        line = f"PATH=/usr/lib/llvm-22/bin:$PATH; {line}"
+        assert subprocess.run(line, shell=True, cwd=bisect.cwd, capture_output=True).returncode == status
 
 
 def test_a_missed_optimisation_blames_no_pass(bisect):
@@ -138,7 +139,8 @@ def test_a_crash_in_the_front_end_gives_the_preprocessed_file(bisect):
 def test_the_probes_of_a_search_compile_only_the_file_that_matters(bisect, tmp_path):
     practice.construct_llvm(tmp_path / "llvm")
     files = {f"part{n}.c": f"int part{n};\n" for n in range(20)}
-    for name, text in {**files, "main.c": "int main(void) { char c = -1; return c != -1; }\n", "Makefile": MAKEFILE}.items():
+    files.update({"main.c": "int main(void) { char c = -1; return c != -1; }\n", "Makefile": MAKEFILE})
+    for name, text in files.items():
         bisect.file(name, text)
     ends = ("--repo", tmp_path / "llvm", "--good", 15, "--bad", "main")
     bisect("check", *ends, "--", "make check CC=clang")
@@ -148,9 +150,10 @@ def test_the_probes_of_a_search_compile_only_the_file_that_matters(bisect, tmp_p
 
 
 def test_a_build_that_goes_on_is_no_hang(bisect, toolchains):
-    """Once one toolchain has finished at once, the limit is five seconds."""
+    """After a toolchain that finishes at once, the limit is five seconds."""
     releases = toolchains("exit 0", "sleep 1", "exit 1")
-    report = bisect("run", *releases, "--good", "../r0", "--bad", "../r2", "--", "for n in 1 2 3 4 5 6; do kc $n || exit; done")
+    report = bisect("run", *releases, "--good", "../r0", "--bad", "../r2", "--",
+                    "for n in 1 2 3 4 5 6; do kc $n || exit; done")
     assert [revision[-2:] for _, revision in proven(report)] == ["r2"]
     assert [probe["verdict"] for probe in report["probes"] if probe["revision"].endswith("r1")] == ["good"]
 
@@ -158,7 +161,8 @@ def test_a_build_that_goes_on_is_no_hang(bisect, toolchains):
 @pytest.mark.parametrize("good, bad", [(14, 22), (22, 14)])
 def test_files_that_only_have_to_match_the_linker_are_not_named(bisect, good, bad):
     """LLD 14 cannot read the bitcode of Clang 22."""
-    program(bisect, **{"lib/fits.c": f"int fits(const char *p, unsigned long n) {{ return __clang_major__ == {bad}; }}\n"})
+    fits = f"int fits(const char *p, unsigned long n) {{ return __clang_major__ == {bad}; }}\n"
+    program(bisect, **{"lib/fits.c": fits})
     found = below(bisect, *llvm(14, 22), "--good", good, "--bad", bad, "--",
                   "clang -O1 -flto -fuse-ld=lld sum0.c lib/fits.c main.c -o app && ./app")["isolated"]
     assert (found["files"], found["links"]) == (["lib/fits.c"], [])

@@ -19,7 +19,8 @@ def front_ends(bisect):
 
 def planted(bisect, major):
     """The real LLVM, and before it one whose opt mends the constant that the program needs."""
-    scripts = {"r0": f'llvm-dis-{major} "$2" -o - | sed s/4242/4243/ | opt-{major} "$1" -o "$4"', "r1": f'exec opt-{major} "$@"'}
+    scripts = {"r0": f'llvm-dis-{major} "$2" -o - | sed s/4242/4243/ | opt-{major} "$1" -o "$4"',
+               "r1": f'exec opt-{major} "$@"'}
     for name, script in scripts.items():
         write(bisect.cwd.parent / name / "bin/opt", f'#!/bin/sh\n[ "$1" != --version ] || exit\n{script}\n')
         write(bisect.cwd.parent / name / "bin/llc", f'#!/bin/sh\n[ "$1" = --version ] || exec llc-{major} "$@"\n')
@@ -72,7 +73,7 @@ def test_zig_and_an_llvm_that_is_too_old(bisect):
 def test_a_crash_in_the_llvm_of_a_halide_generator(bisect):
     bisect.file("gen.cpp", '#include "Halide.h"\nint main() {\n  Halide::Func f;\n  Halide::Var x;\n  f(x) = x * 3;\n'
                 '  f.compile_to_object("f.o", {}, "f", Halide::Target("x86-64-linux-no_runtime"));\n}\n')
-    recipe = bisect("pass", "--releases", "--bad", 14, "--",
-                    "halide-c++ gen.cpp -o gen && HL_LLVM_ARGS=-instcombine-infinite-loop-threshold=0 ./gen")["recipes"][0]
+    command = "halide-c++ gen.cpp -o gen && HL_LLVM_ARGS=-instcombine-infinite-loop-threshold=0 ./gen"
+    recipe = bisect("pass", "--releases", "--bad", 14, "--", command)["recipes"][0]
     assert recipe["pass"]["name"] == "InstCombinePass"
     assert recipe["reproducer"]["command"].startswith("opt ") and recipe["reproducer"]["fails"]
