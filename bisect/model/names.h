@@ -33,6 +33,11 @@ std::string name_of(Enum value) {
   return names_of(value).at(static_cast<size_t>(value));
 }
 
+// What follows "is" in a sentence.
+inline std::string in_words(Verdict verdict) {
+  return verdict == Verdict::other_failure ? "failing in another way" : name_of(verdict);
+}
+
 template <Named Enum>
 std::optional<Enum> parse_name(std::string_view name) {
   const auto names = names_of(Enum{});

@@ -6,6 +6,14 @@
 #include "bisect/history/resolve.h"
 
 namespace bisect {
+namespace {
+
+bool has_version(const Release& release, const std::vector<int>& start) {
+  return start.size() <= release.version.size() &&
+         std::equal(start.begin(), start.end(), release.version.begin());
+}
+
+}  // namespace
 
 size_t pick_release(const std::vector<Release>& releases, const std::string& typed) {
   const std::string text(trim(as_typed(typed)));
@@ -16,9 +24,7 @@ size_t pick_release(const std::vector<Release>& releases, const std::string& typ
     const Release& release = releases[i];
     if (release.toolchain.revision == text) return i;
     if (!version && is_folder(text) && fs::canonical(text) == release.prefix) return i;
-    if (version && !release.version.empty() &&
-        std::equal(version->begin(), version->end(), release.version.begin()))
-      found = i;
+    if (version && has_version(release, *version)) found = i;
     names.push_back(release.toolchain.revision);
   }
   if (found) return *found;
@@ -26,6 +32,14 @@ size_t pick_release(const std::vector<Release>& releases, const std::string& typ
       "'{}' is not an installed release. These are: {}. Add one with --toolchain PREFIX, or bisect source "
       "with --repo.",
       text, fmt::join(names, ", "));
+}
+
+bool is_absent(const std::vector<Release>& releases, const std::string& typed) {
+  const std::string text(trim(as_typed(typed)));
+  const auto version = parse_version(text);
+  return version && std::ranges::none_of(releases, [&](const Release& release) {
+           return release.toolchain.revision == text || has_version(release, *version);
+         });
 }
 
 std::string release_beyond(const std::vector<Release>& releases, const std::string& typed,
@@ -36,7 +50,6 @@ std::string release_beyond(const std::vector<Release>& releases, const std::stri
   std::string newer;
   for (const Release& release : releases) {
     if (release.version.empty()) continue;
-    if (std::equal(version->begin(), version->end(), release.version.begin())) return "";
     if (release.version < *version) older = release.toolchain.revision;
     if (release.version > *version && newer.empty()) newer = release.toolchain.revision;
   }

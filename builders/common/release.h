@@ -16,8 +16,10 @@ struct Release {
 // The release that the user means by "15", "15.0.6" or a prefix. Throws UsageError.
 size_t pick_release(const std::vector<Release>& releases, const std::string& typed);
 
-// For a version that none of them has: the nearest on its side of `other`, and farther from that. Otherwise
-// "".
+// Whether it is a version, which none of them has.
+bool is_absent(const std::vector<Release>& releases, const std::string& typed);
+
+// For such a version: the nearest on its side of `other`, and farther from that. "" if there is none.
 std::string release_beyond(const std::vector<Release>& releases, const std::string& typed,
                            const Release& other);
 

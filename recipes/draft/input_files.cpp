@@ -69,8 +69,12 @@ void add_inputs(Draft& draft, std::vector<ShownSource> sources,
   if (inputs.empty() && !undecorated_tool_name(draft.steps[0].argv[0]).empty())
     inputs = {draft.steps[0].input = "<stdin>"};
   std::set<std::string> known;
+  std::set<std::string> used;
   for (const Step& step : draft.steps) {
-    for (const auto& name : files_made_by({step})) known.insert(name);
+    for (const auto& name : files_made_by({step})) {
+      if (!used.contains(name)) known.insert(name);
+    }
+    used.merge(files_used_by({step}));
   }
   const std::string commands = steps_text(draft.steps);
   for (const auto& [name, text] : files) {

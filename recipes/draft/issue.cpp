@@ -125,10 +125,11 @@ Candidate stand_in_for(const ShownSource& source, const std::string& title, cons
   re2::StringPiece rest(title);
   for (std::string word; RE2::FindAndConsume(&rest, option, &word);) argv.push_back(word);
   argv.emplace_back("<source>");
-  return {
-      {{.argv = argv}},
-      shows_failed_compile(text),
-      {"Missing: the report shows no command. This one has only the title's options, so add the others."}};
+  return {{{.argv = argv}},
+          shows_failed_compile(text),
+          {fmt::format(
+              "Missing: no command was found in the report. This one has {}.",
+              argv.size() > 2 ? "only the title's options, so add the others" : "no options, so add them")}};
 }
 
 // Reporters leave out what they did not get to, or take for granted. So source without `main` is not linked,

@@ -52,7 +52,7 @@ std::string source_suffix(const Passage& block) {
   };
   static const Look looks[]{
       {"",
-       {R"((?m)^(Stack dump:|PLEASE submit|\s*#\d+ 0x|0\.\s+Program arguments|LLVM ERROR|(\[\d+\] )?[$%] [\w./]|)"
+       {R"((?m)^(Stack dump:|PLEASE submit|\s*#\d+ 0x|0\.\s+Program arguments|LLVM ERROR|(\[\d+\] |\w+@\S+ ?)?[$%] [\w./]|)"
         R"(\S+:\d+:\d+: (fatal |internal compiler )?(error|warning): |(fatal )?error: | *\d+ \| |([^/\n]|/[^/*\n])*Assertion .* failed))",
         RE2::Latin1}},
       {".mir", {R"((?m)^body:\s+\|)", RE2::Latin1}},

@@ -131,6 +131,13 @@ bool gets_past(const Cell& cell, const Failure& sought) {
          !(sought.is_runaway() && cell.failure->is_runaway());
 }
 
+// The driver links only when every compile has succeeded.
+bool gets_to_link(const Failure& failure, const Failure& sought) {
+  return sought.is_breakdown() && failure.step == sought.step && !failure.is_breakdown() &&
+         contains(sought.output, "frontend command failed") &&
+         contains(failure.output, "linker command failed");
+}
+
 bool fits_pattern(const Cell& cell, const Criteria& criteria) {
   const RE2 pattern("(?m)" + criteria.pattern, RE2::Latin1);
   return RE2::PartialMatch(cell.printed, pattern) ||
@@ -156,6 +163,8 @@ std::optional<Judgement> judge_against(const Cell& cell, const Failure& sought, 
   if (is_sought(cell, sought, criteria)) return Judgement{Verdict::bad, failure.summary};
   if (gets_past(cell, sought))
     return Judgement{Verdict::good, "the step gets to its end; then " + failure.summary};
+  if (gets_to_link(failure, sought))
+    return Judgement{Verdict::good, "the compile gets to its end; then " + failure.summary};
   if (cell.status == CellStatus::passed) return Judgement{Verdict::good, failure.summary};
   if (passes_sought_tests(failure, sought, excused_tests(criteria)))
     return Judgement{Verdict::good, "only " + failure.summary};

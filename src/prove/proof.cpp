@@ -23,7 +23,7 @@ std::optional<Objection> objection_in(const Trial& trial, const Claim& claim) {
       if (standing_of(trial.sides.at(i), verdict, claim) != lacking) continue;
       std::string reason = fmt::format("{} does not show that {} is {}.",
                                        revision.is_commit() ? "A clean build" : "Testing it again",
-                                       short_id(revision.id), name_of(verdict));
+                                       short_id(revision.id), in_words(verdict));
       if (!trial.remedies.empty())
         reason += fmt::format(" It had {}, which one of the sides needs.", fmt::join(trial.remedies, ", "));
       return Objection{reason, trial, i};

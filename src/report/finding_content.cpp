@@ -236,8 +236,11 @@ void add_failure_facts(Facts& facts, const Report& recipe) {
   facts.add("Test", {as_code(text_of(recipe, "name"))});
   if (const std::string step = text_of(failure, "command"); step != text_of(recipe, "name"))
     facts.add("Step", {as_code(shorten(step, 300))});
-  if (!recipe.contains("effect"))
-    facts.add("Failure", {text_of(failure, "kind") + ": " + text_of(failure, "summary")});
+  if (!recipe.contains("effect")) {
+    const std::string kind = text_of(failure, "kind") + ": ";
+    const std::string summary = text_of(failure, "summary");
+    facts.add("Failure", {summary.starts_with(kind) ? summary : kind + summary});
+  }
   if (const Report& front_end = field(recipe, "front_end"); !front_end.is_null()) {
     const std::string left_out = text_of(front_end, "left_out");
     facts.add("About", {"The unoptimised IR from ", text_of(front_end, "release"),

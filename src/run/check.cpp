@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
+
 #include "src/search/reproduction.h"
 
 namespace bisect {
@@ -15,27 +17,61 @@ bool is_by_werror(const Observation& seen) {
                      [](auto& cell) { return cell.failure && contains(cell.failure->summary, "[-Werror"); });
 }
 
-// Without --bad it is the last that fails, or else the last that rejects source which an earlier one took.
+// Without --bad it is the last that breaks down, because an ordinary error may be what the fix has made of
+// that. Otherwise it is the last that fails, or else the last that rejects source which an earlier one took.
 std::optional<size_t> target_with_the_failure(const Targets& targets, const std::optional<Revision>& bad) {
+  // Everything runs before anything is judged, so that each hang is measured against the others' times.
+  for (const auto& [prober, revision] : targets) prober->observe({revision});
+  std::optional<size_t> broken;
   std::optional<size_t> found;
   std::optional<size_t> rejecting;
   bool has_passed = false;
   for (size_t i = 0; i < targets.size(); ++i) {
     const auto& [prober, revision] = targets[i];
+    if (bad && revision.id == bad->id) return i;
     const Observation& seen = prober->observe({revision});
     const Verdict verdict = prober->judgement_of(seen).verdict;
-    const bool shows_one = !commonest_failure(seen, prober->criteria()).empty();
-    const bool fails = verdict == Verdict::other_failure || !prober->criteria().pattern.empty();
-    if (bad ? revision.id == bad->id : fails && shows_one) found = i;
-    if (!bad && shows_one && rejects_source(seen) &&
-        (has_passed || is_by_werror(seen) || prober->criteria().any_failure))
-      rejecting = i;
+    const Reference failure = commonest_failure(seen, prober->criteria());
     has_passed |= verdict == Verdict::good;
+    if (failure.empty()) continue;
+    if (verdict == Verdict::other_failure || !prober->criteria().pattern.empty())
+      (failure.begin()->second.is_breakdown() ? broken : found) = i;
+    if (rejects_source(seen) && (has_passed || is_by_werror(seen) || prober->criteria().any_failure))
+      rejecting = i;
   }
-  return found ? found : rejecting;
+  return broken ? broken : found ? found : rejecting;
+}
+
+// "" if none does.
+std::string note_on_rejections(const Targets& targets) {
+  for (const auto& [prober, revision] : targets | std::views::reverse) {
+    if (rejects_source(prober->seen(revision)))
+      return fmt::format("Nothing fails but by rejecting the source. If that is the bug, add --bad {}.",
+                         short_id(revision.id));
+  }
+  return "";
 }
 
 }  // namespace
+
+std::optional<Revision> release_with_the_failure(RunContext& run, size_t recipe) {
+  Prober& prober = run.prober(recipe);
+  RecipeRecord& record = run.record(recipe);
+  run.recorder.set_heading("looking for a failure");
+  Targets targets;
+  for (const auto& release : run.releases()->revisions()) targets.emplace_back(&prober, release);
+  const auto failing = target_with_the_failure(targets, std::nullopt);
+  if (failing && take_failure_at(targets[*failing].second, prober, record, run.recorder))
+    return targets[*failing].second;
+  // A flaky failure may not have shown at once.
+  for (const auto& [unused, release] : targets | std::views::reverse) {
+    const bool has_passed = prober.judgement_of(prober.seen(release)).verdict == Verdict::good;
+    if (has_passed && shows_failure({release}, prober, record, run.recorder)) return release;
+    prober.announce(prober.seen(release));
+  }
+  record.message = note_on_rejections(targets);
+  return std::nullopt;
+}
 
 void check_toolchains(RunContext& run, size_t recipe) {
   Targets targets;
@@ -46,9 +82,6 @@ void check_toolchains(RunContext& run, size_t recipe) {
     Prober& on_releases = run.release_prober(recipe);
     for (const auto& release : run.releases()->revisions()) targets.emplace_back(&on_releases, release);
   }
-  // Everything runs before anything is judged, so that each hang is measured against the others' times.
-  for (const auto& [prober, revision] : targets) prober->observe({revision});
-
   RecipeRecord& record = run.record(recipe);
   const auto failing = target_with_the_failure(targets, run.bad);
   if (failing) {
@@ -56,11 +89,9 @@ void check_toolchains(RunContext& run, size_t recipe) {
     record.reference = commonest_failure(prober->seen(revision), prober->criteria());
   }
   if (!record.reference.empty()) record.failure = record.reference.begin()->second;
-  const auto rejects = [](const auto& target) { return rejects_source(target.first->seen(target.second)); };
-  if (!run.bad && record.reference.empty() && std::any_of(targets.begin(), targets.end(), rejects))
-    run.recorder.note(
-        "Nothing fails but by rejecting the source. If that is the bug, name a toolchain that does so with "
-        "--bad.");
+  if (const std::string note = note_on_rejections(targets);
+      !run.bad && record.reference.empty() && !note.empty())
+    run.recorder.note(note);
   if (run.bad && record.reference.empty() && record.metric.empty())
     run.recorder.note(fmt::format("{} does not fail, so nothing counts as bad.", short_id(run.bad->id)));
   for (size_t i = 0; i < targets.size(); ++i) {

@@ -5,7 +5,10 @@
 
 namespace bisect {
 
-// Without --bad, the failure of the newest toolchain that has one defines "bad".
+// For a search that was given no end. It tests each release, and says in the record why if none will do.
+std::optional<Revision> release_with_the_failure(RunContext& run, size_t recipe);
+
+// Without --bad, the failure of that release defines "bad".
 void check_toolchains(RunContext& run, size_t recipe);
 
 }  // namespace bisect

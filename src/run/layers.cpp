@@ -56,7 +56,7 @@ Request with_one_moving_layer(const Request& request, const ContextMaker& make_c
     recorder.set_heading("which layer it is");
     const Verdict verdict = run->prober(0).probe({run->good.value(), Patience::normal});
     recorder.note(fmt::format("The good end of {} with the bad end of {} is {}.", side.repository,
-                              side.build.layer.folder, name_of(verdict)));
+                              side.build.layer.folder, in_words(verdict)));
     if (!is_decisive(verdict)) continue;
     Request chosen = verdict == Verdict::good ? held_at(side, side.build.layer.bad)
                                               : held_at(turned_round(side), side.good);

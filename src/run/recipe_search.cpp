@@ -1,4 +1,5 @@
 #include "src/run/recipe_search.h"
+#include "src/run/check.h"
 
 #include <fmt/format.h>
 
@@ -42,7 +43,7 @@ bool fails_at_bad_end(RunContext& run, size_t recipe) {
     if (shows_failure(order, prober, run.record(recipe), run.recorder)) return true;
     const ProbeRecord probe = prober.record_of(prober.seen(order.revision));
     if (prober.seen(order.revision).is_from_users_build)
-      throw Contradiction{fmt::format("the bad end is {} there", name_of(probe.verdict))};
+      throw Contradiction{fmt::format("the bad end is {} there", in_words(probe.verdict))};
     // Steps that were left out are a likelier reason than the profile.
     if (probe.verdict != Verdict::good || !probe.not_run.empty()) return false;
     auto optimised = run.builder() == nullptr ? nullptr : run.builder()->optimised();
@@ -78,7 +79,7 @@ std::string why_no_failure(RunContext& run, size_t recipe) {
                        judgement.detail);
   if (judgement.verdict != Verdict::good)
     return fmt::format("The bad end, {}, is {}: {}. Give a --bad that shows the failure.", bad,
-                       name_of(judgement.verdict), judgement.detail);
+                       in_words(judgement.verdict), judgement.detail);
   if (const RecipeSpec& spec = run.spec(recipe); !spec.front_end.empty())
     return fmt::format(
         "The bad end, {}, does not fail with its opt and llc in the place of the LLVM of {}. If that "
@@ -116,9 +117,10 @@ void investigate(RunContext& run, size_t recipe) {
   const ReleaseHints releases = release_hints_for(run, recipe, *bad);
   try_isolated_probes(run, recipe, *bad, releases.passing);
   RouteHints hints = hints_for(run, recipe, releases);
+  const bool implies_nothing = request.find == Find::implied && !run.good && !run.bad;
   Investigation(run.line(), *bad, run.prober(recipe), hints, run.recorder, run.record(recipe), until_of(run),
                 run.invocation.width)
-      .run(run.good, releases.newest_good, request.find);
+      .run(run.good, releases.newest_good, implies_nothing ? Find::both : request.find);
 }
 
 // The bad end must come first, but the other machines need not wait for it.
@@ -184,10 +186,12 @@ bool search_once(RunContext& run, size_t recipe) try {
 std::optional<Revision> reproduce(RunContext& run, size_t recipe) {
   RecipeRecord& record = run.record(recipe);
   if (!run.bad) {
-    auto found = look_for_failure(run.line(), run.good.value(), run.request.find != Find::fix,
-                                  run.prober(recipe), record, run.recorder);
+    auto found = run.good ? look_for_failure(run.line(), *run.good, run.request.find != Find::fix,
+                                             run.prober(recipe), record, run.recorder)
+                          : release_with_the_failure(run, recipe);
     if (found && front_end_agrees(run, recipe)) return found;
-    if (!found) record.message = "No revision that was tried fails. Give one that does with --bad.";
+    if (!found && record.message.empty())
+      record.message = "No revision that was tried fails. Give one that does with --bad.";
   } else if (run.good && run.bad->is_commit() && run.good->tree == run.bad->tree &&
              !run.prober(recipe).recipe().needs().checkout) {
     record.message =

@@ -74,9 +74,11 @@ std::string dependency_in(const std::string& typed, const Repository& project) t
 }
 
 void check_ends(const Request& request, const RequestSources& sources) {
-  const bool checks_releases = request.task == Task::check && request.uses_releases();
+  const bool tries_each_release =
+      request.uses_releases() &&
+      (request.task == Task::check || (request.task == Task::search && request.repository.empty()));
   const bool needs_bad = request.task == Task::pass || request.task == Task::reduce;
-  if (request.bad.empty() && (request.good.empty() || needs_bad) && !checks_releases &&
+  if (request.bad.empty() && (request.good.empty() || needs_bad) && !tries_each_release &&
       sources.git_log.empty()) {
     throw UsageError("give --bad REV, a revision that shows the failure{}.",
                      request.task == Task::check ? ", or --releases" : ", and if you know one, --good REV");

@@ -9,6 +9,7 @@
 #include "builders/releases.h"
 #include "recipes/front_ends/front_end.h"
 #include "recipes/front_ends/stand_in.h"
+#include "recipes/load/load.h"
 #include "recipes/run/make_recipe.h"
 #include "src/hints/broken_commits.h"
 #include "src/run/opened_files.h"
@@ -169,16 +170,39 @@ void RunContext::open_repository(const Needs& needs) {
   use_profile(std::nullopt);
 }
 
-void RunContext::find_ends() {
+// A search can try every release, so one that is not installed, or lacks a tool of the test, is left out.
+void RunContext::find_ends_among_releases() {
+  const InstalledToolchains& releases = releases_.value();
+  const bool needs_no_ends =
+      request.task == Task::search && std::ranges::all_of(specs_, [](const RecipeSpec& spec) {
+        return spec.metric.empty() && !compares_output(spec);
+      });
   const auto end = [&](const std::string& name) -> std::optional<Revision> {
     if (name.empty()) return std::nullopt;
-    return line_->revision(built_ ? name : releases_->pick(name).toolchain.revision);
+    if (!needs_no_ends || !releases.lacks(name))
+      return line_->revision(releases.pick(name).toolchain.revision);
+    recorder.note(fmt::format("{} is not installed, so the search does without that end.", name));
+    return std::nullopt;
   };
   bad = end(request.bad);
-  const std::string beyond = built_ || !bad ? "" : releases_->nearest_beyond(request.good, bad->id);
+  const std::string beyond =
+      bad && releases.lacks(request.good) ? releases.nearest_beyond(request.good, bad->id) : "";
   if (!beyond.empty())
     recorder.note(fmt::format("{} is not installed, so the good end is {}.", request.good, beyond));
   good = end(beyond.empty() ? request.good : beyond);
+  if (request.task != Task::search || specs_.size() > 1) return;
+  std::vector<Revision> usable = releases.revisions();
+  std::erase_if(usable, [&](const Revision& release) {
+    const bool is_end = (good && good->id == release.id) || (bad && bad->id == release.id);
+    return !is_end && !releases.pick(release.id).toolchain.missing.empty();
+  });
+  line_ = std::make_unique<ReleaseLine>(std::move(usable));
+}
+
+void RunContext::find_ends() {
+  if (!built_) find_ends_among_releases();
+  if (built_ && !request.bad.empty()) bad = line_->revision(request.bad);
+  if (built_ && !request.good.empty()) good = line_->revision(request.good);
   recorder.summary().good = good ? good->id : "";
   recorder.summary().bad = bad ? bad->id : "";
   if (!good || !bad || request.task != Task::search) return;

@@ -107,6 +107,7 @@ class RunContext {
   void set_up();
   void open_repository(const Needs& needs);
   void find_ends();
+  void find_ends_among_releases();
   Probing probing_on(ToolchainSource& toolchains, Sides& sides, size_t recipe);
   void make_probers();
   [[nodiscard]] bool wants_partial_builds() const;

@@ -35,9 +35,10 @@ void announce(const Route& route, const Prober& prober, RunRecorder& recorder) {
   const Revision& first = route.revisions.front();
   const bool is_seen = prober.has_seen([&](const Observation& seen) { return seen.revision.id == first.id; });
   const Verdict verdict = is_seen ? prober.judgement_of(prober.seen(first)).verdict : Verdict::good;
-  recorder.say_once(fmt::format("Looking for the {} in {}, between {} {} and bad {}.", sought,
-                                counted(route.last(), first.is_commit() ? "commit" : "release"),
-                                name_of(is_decisive(verdict) ? Verdict::good : verdict), good, bad));
+  const std::string start =
+      is_decisive(verdict) ? "good " + good : fmt::format("{}, which is {},", good, in_words(verdict));
+  recorder.say_once(fmt::format("Looking for the {} in {}, between {} and bad {}.", sought,
+                                counted(route.last(), first.is_commit() ? "commit" : "release"), start, bad));
 }
 
 // Null if the revision just before the bad side was not tested, or could be judged.
@@ -226,7 +227,11 @@ void Investigation::look_outward(FindingKind kind) {
   note_nothing_beyond(nearest_bad, kind, line_, record_);
   if (!is_decisive(there.verdict))
     record_.message += fmt::format(" The one {} it, {}, is {}: {}.", backward ? "before" : "after", next,
-                                   name_of(there.verdict), there.detail);
+                                   in_words(there.verdict), there.detail);
+  const auto error = backward ? std::nullopt : ordinary_error_in(prober_.seen(farthest), prober_.criteria());
+  if (error)
+    record_.message += fmt::format(" If it is right that {0} ends in an error ({1}), add --good {0}.",
+                                   short_id(farthest.id), error->summary);
 }
 
 void Investigation::explain_no_good(const Searched& result) {
@@ -249,7 +254,7 @@ void Investigation::explain_no_good(const Searched& result) {
     record_.message = fmt::format(
         "The good end, {}, is not good but {} ({}), and no good revision was found. {} {}. "
         "Give another --good, or leave it out to look for one.",
-        short_id(good.id), name_of(judgement.verdict), judgement.detail,
+        short_id(good.id), in_words(judgement.verdict), judgement.detail,
         edge_words(judgement.verdict, seeks_fix ? FindingKind::fix : FindingKind::cause),
         short_id(result.route.revisions[result.bracket.bad].id));
   }

@@ -37,7 +37,16 @@ bool has_seen_other_failure(const Prober& prober) {
       [&](auto& seen) { return std::any_of(seen.runs.begin(), seen.runs.end(), is_other); });
 }
 
-// One that is not good yet, and would be if the good end gave it.
+bool has_seen_input_accepted(const Prober& prober) {
+  // A crash in a pass comes after the front end has accepted it.
+  for (const auto& [cell, failure] : prober.reference()) {
+    if (!failure.signature.pass.empty()) return true;
+  }
+  return prober.has_seen([&](const Observation& seen) { return prober.runs_of(seen).passes > 0; });
+}
+
+}  // namespace
+
 std::optional<Failure> ordinary_error_in(const Observation& seen, const Criteria& criteria) {
   if (criteria.good_diagnostic) return std::nullopt;
   for (const auto& cell : telling_run(seen, criteria).cells) {
@@ -48,16 +57,6 @@ std::optional<Failure> ordinary_error_in(const Observation& seen, const Criteria
   }
   return std::nullopt;
 }
-
-bool has_seen_input_accepted(const Prober& prober) {
-  // A crash in a pass comes after the front end has accepted it.
-  for (const auto& [cell, failure] : prober.reference()) {
-    if (!failure.signature.pass.empty()) return true;
-  }
-  return prober.has_seen([&](const Observation& seen) { return prober.runs_of(seen).passes > 0; });
-}
-
-}  // namespace
 
 void seek(Reference failure, Prober& prober, RecipeRecord& record) {
   record.failure = failure.begin()->second;

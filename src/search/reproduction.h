@@ -21,6 +21,9 @@ void confirm_failure(Prober& prober, const Revision& origin, RunRecorder& record
 // Says in the progress that this is what is being built.
 void show_good_end(const Revision& good, RunRecorder& recorder);
 
+// One that is not good yet, and would be if the good end gave it.
+std::optional<Failure> ordinary_error_in(const Observation& seen, const Criteria& criteria);
+
 // For the user's good end. If it ends in an ordinary error, that becomes the good behaviour, and this returns
 // true. Only after the bad end can that be the verifier's refusal of the input.
 bool learn_good_behaviour(const Observation& seen, Prober& prober, RunRecorder& recorder,

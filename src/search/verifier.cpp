@@ -90,7 +90,7 @@ void Verifier::learn_from(const Revision& revision, const SideRuns& side, const 
   }
   throw Contradiction{
       fmt::format("{} was {} in the search, but is {} when it is {}tested now.", short_id(revision.id),
-                  name_of(expected), name_of(verdict), revision.is_commit() ? "built cleanly and " : ""),
+                  in_words(expected), in_words(verdict), revision.is_commit() ? "built cleanly and " : ""),
       searched.is_memory || searched.origin == Origin::remembered || searched.origin == Origin::stored,
       binaries_agree, searched.is_partial};
 }

@@ -23,7 +23,9 @@ class InstalledToolchains : public ToolchainSource {
     return releases_[pick_release(releases_, typed)];
   }
 
-  // For a version that is not installed: the next that is, on the side away from `bad`. Otherwise "".
+  [[nodiscard]] bool lacks(const std::string& typed) const { return is_absent(releases_, typed); }
+
+  // For a version that is lacking: the next that is installed, on the side away from `bad`, or else "".
   [[nodiscard]] std::string nearest_beyond(const std::string& typed, const std::string& bad) const {
     return release_beyond(releases_, typed, pick(bad));
   }

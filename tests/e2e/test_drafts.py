@@ -142,7 +142,7 @@ ANY_RELEASE = "-c -fno-crash-diagnostics -Wno-unknown-warning-option -Qunused-ar
 ])
 def test_the_commands_that_are_shown(bisect, issue, commands):
     assert drafted(bisect, issue) == commands
-    assert "Save it" not in bisect.stdout and "shows no command" not in bisect.stdout
+    assert "Save it" not in bisect.stdout and "no command was found" not in bisect.stdout
 
 
 @pytest.mark.parametrize("issue, commands", [
@@ -154,7 +154,7 @@ def test_the_commands_that_are_shown(bisect, issue, commands):
 ])
 def test_a_report_without_a_command_is_marked(bisect, issue, commands):
     assert drafted(bisect, issue) == commands
-    assert "# Missing: the report shows no command." in bisect.stdout
+    assert "# Missing: no command was found in the report." in bisect.stdout
 
 
 @pytest.mark.parametrize("issue, words", [
@@ -225,3 +225,13 @@ def test_a_report_that_shows_nothing_is_refused(bisect):
     issue = bisect.file("issue.md", "It crashes.")
     assert "no `Program arguments:`" in bisect.refuses("recipe", "new", "bug", "--from", issue)
     assert not (bisect.cwd / "bug").exists()
+
+
+def test_a_file_that_only_a_later_step_could_make_is_an_input(bisect):
+    drafted(bisect, IR + "```\n$ clang -c -emit-llvm a.ll\n$ llc a.bc\nSegmentation fault\n```\n")
+    assert "define" in (bisect.cwd / "bug/a.ll").read_text()
+
+
+def test_what_a_terminal_shows_is_not_the_source(bisect):
+    drafted(bisect, IR + "```\nme@host:~/tmp$ opt -O1 a.ll -S\ndefine void @optimised() {\n  ret void\n}\n```\n")
+    assert "optimised" not in (bisect.cwd / "bug/a.ll").read_text()

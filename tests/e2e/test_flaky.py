@@ -39,3 +39,10 @@ def test_a_test_that_is_flaky_everywhere_blames_nobody(repo, bisect):
     repo.states("g" * 5 + "b" * 5)
     report = bisect("run", *repo.ends(), "--script", flaky_script(bisect, "258", "258"))
     assert report["outcome"] == "not-reproduced"
+
+
+def test_without_ends_a_release_that_passes_at_first_is_run_again(bisect, toolchains):
+    count = bisect.file("state/count", "0")
+    flaky = f"n=$(($(cat {count}) + 1)); echo $n > {count}; case $n in *[258]) kill -SEGV $$ ;; esac"
+    report = bisect("run", *toolchains("true", flaky), "--writable", count.parent, "--", "kc")
+    assert [(kind, revision[-2:]) for kind, revision in found(report)] == [("cause", "r1")]

@@ -34,7 +34,7 @@ def test_names_every_candidate_across_a_gap(repo, bisect, by_state, states, good
 
 
 @pytest.mark.parametrize("states, words", [("gggg", "does not fail"), ("bbbb", "in the same way"),
-                                           ("oobb", "not good but other-failure")])
+                                           ("oobb", "not good but failing in another way")])
 def test_ends_that_do_not_behave_as_stated(repo, bisect, by_state, states, words):
     repo.states(states)
     report = bisect("run", *repo.ends(), *by_state)

@@ -62,7 +62,7 @@ def test_match_sees_the_middle_of_standard_output(bisect, toolchains):
 
 def test_an_oldest_release_that_is_untestable_is_not_called_good(bisect, toolchains):
     report = bisect("run", *toolchains("echo unknown option >&2; exit 1", CRASHES), "--bad", "../r1", "--", "kc")
-    assert report["outcome"] == "not-reproduced" and "between untestable" in bisect.stderr
+    assert report["outcome"] == "not-reproduced" and "which is untestable, and bad" in bisect.stderr
 
 
 def test_a_fix_that_only_rejects_the_input_says_so(bisect, toolchains):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from conftest import found, verdicts
+from conftest import found, llvm, verdicts
 
 CASES = Path(__file__).parents[1] / "fixtures/cases"
 MAJORS = (13, 14, 15, 16, 19, 22)
@@ -130,6 +130,42 @@ def test_a_failure_as_old_as_every_release_leads_on_to_its_fix(bisect):
     assert majors(bisect("run", *RELEASES, "--bad", 14, "--", line)) == [("fix", "15")]
     bisect.file("other.ll", I24)
     assert "in place of <source>" in bisect.refuses("run", *RELEASES, "--bad", 14, "--", line)
+
+
+@pytest.mark.parametrize("ends", [(), ("--bad", 12), ("--good", 18)])
+def test_releases_need_no_end_that_is_installed(bisect, ends):
+    bisect.file("a.ll", I24)
+    report = bisect("run", *RELEASES, *ends, "--", "llc -mtriple=nvptx64 a.ll")
+    assert majors(report) == [("fix", "15")]
+    assert report["notes"] == [f"{end} is not installed, so the search does without that end." for end in ends[1:]]
+
+
+def test_without_ends_a_crash_outranks_a_later_error_and_both_changes_are_found(bisect, toolchains):
+    crashes = "kill -SEGV $$"
+    report = bisect("run", *toolchains("true", crashes, crashes, "true", "echo no >&2; exit 1"), "--", "kc")
+    assert [(kind, Path(revision).name) for kind, revision in found(report)] == [("cause", "r1"), ("fix", "r3")]
+
+
+def test_without_ends_new_syntax_is_not_taken_for_the_bug(bisect):
+    bisect.file("a.c", "typeof_unqual(1) a;\n")
+    report = bisect("run", *llvm(15, 19), "--", "clang -std=c2x -c a.c")
+    assert report["outcome"] == "not-reproduced" and "If that is the bug, add --bad 15.0.6." in report["message"]
+
+
+def test_a_release_without_the_tool_is_no_candidate(bisect):
+    report = bisect("run", *llvm(14, 16, 19), "--bad", 19, "--validate", "grep -q 'LLD 14' version", "--",
+                    "ld.lld --version > version")
+    assert majors(report) == [("cause", "19")] and list(verdicts(report)) == ["19.1.7", "14.0.6"]
+
+
+def test_a_compile_that_crashed_is_good_where_only_the_link_fails(bisect):
+    bisect.file("a.c", "#if __clang_major__ < 19\n#pragma clang __debug crash\n#endif\n")
+    assert majors(bisect("run", *llvm(15, 16, 19), "--", "clang a.c")) == [("fix", "19")]
+
+
+def test_a_later_error_that_may_be_right_is_pointed_out(bisect, toolchains):
+    report = bisect("run", *toolchains("kill -SEGV $$", "echo no room >&2; exit 1"), "--", "kc")
+    assert report["outcome"] == "not-reproduced" and "ends in an error (no room), add --good" in report["message"]
 
 
 def test_a_good_release_that_is_not_installed(bisect):
