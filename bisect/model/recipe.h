@@ -39,6 +39,10 @@ struct RunConditions {
   bool is_variant = false;  // bisect has altered the recipe, as for reducing
   bool is_for_proof = false;
   bool limit_grows = false;  // while the test goes on starting compilers, as a large program's build does
+
+  // If there are any, `scratch` is that of the last run, and this one goes on from what that has left. These
+  // files get these dates first, so that a build makes some things again.
+  std::map<std::string, fs::file_time_type> new_dates;
 };
 
 class Recipe {

@@ -170,7 +170,7 @@ void Sandbox::enter(Inside& inside) const {
   inside.shared = changes / "work";
   inside.own = scratch_ / "own";
   inside.kept = plan_.kept;
-  inside.is_prepared = is_folder(scratch_ / "prepared");
+  inside.is_prepared = plan_.goes_on || is_folder(scratch_ / "prepared");
   inside.folder = plan_.folder.empty() ? inside.shared : plan_.folder;
   for (const auto& folder : {inside.shared, inside.own / "tmp"}) fs::create_directories(folder);
   const auto set = [](const char* name, const fs::path& value) { setenv(name, value.c_str(), 1); };
@@ -220,7 +220,8 @@ void Sandbox::serve(const Work& work, int socket, pid_t parent) const {
 Message Sandbox::run(const Work& work, const std::function<void()>& on_tick) {
   chosen_back_end();  // here, so that the choice is made only once
   require_room({scratch_});
-  for (const char* part : {"changes", "own"}) remove_tree(scratch_ / part);
+  remove_tree(scratch_ / "own");
+  if (!plan_.goes_on) remove_tree(scratch_ / "changes");
   // An overlay notes what was deleted in special files and attributes, which cp keeps.
   if (is_folder(scratch_ / "prepared")) output_of({"cp", "-a", "prepared", "changes"}, scratch_);
   std::array<int, 2> ends{};

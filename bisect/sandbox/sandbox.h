@@ -17,6 +17,7 @@ struct SandboxPlan {
   std::vector<fs::path> thrown_away;  // more folders that may be written to, where there are overlays
   std::vector<fs::path> kept;         // what is written there stays
   bool is_open = false;               // for the user's own automation, which may write anywhere
+  bool goes_on = false;               // from what the last run in the same scratch folder has left
 };
 
 // What the work knows of the sandbox round it.
@@ -51,7 +52,8 @@ class Sandbox {
   // `scratch` is an empty folder, which the caller removes.
   Sandbox(SandboxPlan plan, const fs::path& scratch);
 
-  // Only what the work returns or throws comes back. Each run starts from the user's real state.
+  // Only what the work returns or throws comes back. Each run starts from the user's real state, unless the
+  // plan goes on.
   nlohmann::json run(const Work& work, const std::function<void()>& on_tick = nullptr);
 
   // Later runs also see what the last one wrote.

@@ -138,6 +138,10 @@ bool gets_to_link(const Failure& failure, const Failure& sought) {
          contains(failure.output, "linker command failed");
 }
 
+bool is_rival(const Failure& failure, const Failure& sought) {
+  return sought.rejects_source && failure.rejects_source;
+}
+
 bool fits_pattern(const Cell& cell, const Criteria& criteria) {
   const RE2 pattern("(?m)" + criteria.pattern, RE2::Latin1);
   return RE2::PartialMatch(cell.printed, pattern) ||
@@ -161,6 +165,9 @@ std::optional<Judgement> judge_against(const Cell& cell, const Failure& sought, 
   if (is_good_diagnostic(failure, sought, criteria))
     return Judgement{Verdict::good, (failure.is_compared ? "" : "an ordinary error: ") + failure.summary};
   if (is_sought(cell, sought, criteria)) return Judgement{Verdict::bad, failure.summary};
+  if (const auto& good = criteria.good_diagnostic;
+      good && is_rival(failure, sought) && same_failure(*good, failure))
+    return Judgement{Verdict::good, "another diagnostic: " + failure.summary};
   if (gets_past(cell, sought))
     return Judgement{Verdict::good, "the step gets to its end; then " + failure.summary};
   if (gets_to_link(failure, sought))
@@ -248,9 +255,9 @@ Judgement judge(const Cell& cell, const Criteria& criteria) {
   if (sought != nullptr) {
     if (const auto judgement = judge_against(cell, *sought, criteria)) return *judgement;
   }
-  const bool is_rival = sought != nullptr && sought->rejects_source && failure.rejects_source;
+  const bool is_readable = sought != nullptr && is_rival(failure, *sought);
   const bool unreadable =
-      failure.kind == FailureKind::rejected_input && !failure.by_status_alone && !is_rival;
+      failure.kind == FailureKind::rejected_input && !failure.by_status_alone && !is_readable;
   return {unreadable ? Verdict::untestable : Verdict::other_failure, failure.summary};
 }
 

@@ -131,6 +131,7 @@ Cell CellRunner::run_until_failure(const CellSpec& spec, size_t steps_before, St
     auto command = command_for(step, i, cell.seconds);
     if (!command)
       return skipped_cell(cell, "this revision has no " + replace_all(step.argv[0], tools_mark, ""));
+    command->environment[step_variable] = std::to_string(i);
     const bool lacks_input = command->input != "/dev/null" && !is_file(command->input);
     if (lacks_input || !is_folder(command->folder)) {
       const std::string name = replace_all(lacks_input ? step.input : step.folder, scratch_mark, ".");

@@ -64,8 +64,10 @@ void throw_if_sandbox_showed(const Cell& cell, const std::vector<Access>& access
 }
 
 SandboxPlan plan_for(const RecipeSpec& spec, const Toolchain& toolchain, const RunConditions& conditions) {
-  SandboxPlan plan{
-      .thrown_away = {toolchain.root}, .kept = kept_folders(spec), .is_open = !spec.script.empty()};
+  SandboxPlan plan{.thrown_away = {toolchain.root},
+                   .kept = kept_folders(spec),
+                   .is_open = !spec.script.empty(),
+                   .goes_on = !conditions.new_dates.empty()};
   // A variant of the recipe has other inputs and outputs, which must not take the place of the user's.
   if (conditions.is_variant) {
     std::erase_if(plan.kept, [&](const fs::path& kept) {
@@ -131,6 +133,7 @@ class RecipeRun {
 
     const nlohmann::json reply = sandbox_.run([&](Inside& inside) -> nlohmann::json {
       CellRunner runner(spec_, toolchain_, conditions, inside, began_);
+      for (const auto& [name, date] : conditions.new_dates) runner.stage().set_date(name, date);
       Cell cell = work(runner);
       cell.compiles = runner.tools().compiles();
       const std::vector<Access> accesses = trace ? trace->accesses() : std::vector<Access>{};

@@ -124,6 +124,14 @@ std::string Stage::fill(std::string word, bool is_shell_text) const {
   return word;
 }
 
+void Stage::set_date(const std::string& name, fs::file_time_type date) const {
+  std::error_code ignored;
+  const fs::path file = fs::canonical(scratch_ / name, ignored);
+  if (file.empty() || inside_.is_kept(file) || (!inside_.mirror.empty() && !is_within(file, inside_.mirror)))
+    return;
+  fs::last_write_time(file, date, ignored);
+}
+
 bool Stage::is_made_by_a_step(const fs::path& path) const {
   std::error_code absent;
   const auto written = fs::last_write_time(path, absent);

@@ -29,6 +29,9 @@ class Stage {
 
   [[nodiscard]] bool is_made_by_a_step(const fs::path& path) const;
 
+  // It does nothing where the change would stay.
+  void set_date(const std::string& name, fs::file_time_type date) const;
+
  private:
   void remove_old_products() const;
   void put(const std::string& name, const std::string& content) const;

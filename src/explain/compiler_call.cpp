@@ -156,7 +156,7 @@ std::optional<Words> llvm_option_for_job(const Words& job, const std::string& op
 }
 
 Words llvm_option_for_call(const CompilerCall& call, const Words& job, const std::string& option) {
-  const Words words = llvm_option_for_job(job, option).value();
+  Words words = llvm_option_for_job(job, option).value();
   if (!call.is_driver()) return words;
   if (is_front_end_job(job)) return words;
   if (!target_of_job(job).empty()) return {"-Xoffload-linker", "--plugin-opt=" + option};

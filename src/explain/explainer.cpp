@@ -1,5 +1,7 @@
 #include "src/explain/explainer.h"
 
+#include <fmt/format.h>
+
 #include "bisect/base/hash.h"
 #include "bisect/base/host.h"
 #include "bisect/history/hunks.h"
@@ -94,7 +96,7 @@ const SwitchedCase& Explainer::switched() {
   if (switched_) return *switched_;
   if (failing_.bad.tools.contains(halide_compiler) && failing_.failure().is_breakdown())
     failing_ = case_of_halide_module(failing_);
-  return switched_.emplace(failing_, recorder_);
+  return switched_.emplace(failing_, recorder_, used_switch);
 }
 
 // Empty if they cannot be told. The pass can be looked for all the same.
@@ -111,22 +113,25 @@ Isolation Explainer::isolated_units() {
 
 void Explainer::find_pass(Explained& explained) {
   recorder_.set_heading("looking for the file");
-  const auto [isolated, at_fault] = isolated_units();
+  const Isolation isolation = isolated_units();
+  const std::set<Unit>& isolated = isolation.bad;
   const SwitchedCase& test = switched();
   const std::vector<Unit> all = units_of(test.calls);
-  if (!isolated.empty()) explained.isolated = record_of(at_fault, all);
+  if (!isolated.empty()) explained.isolated = record_of(isolation.at_fault, all);
 
   recorder_.set_heading("looking for the pass");
-  const JobList broken = jobs_that_break(test);
-  compiler_breaks_ = !broken.jobs.empty();
   FoundPass found;
-  if (compiler_breaks_) {
-    found = find_pass_of_crash(test, broken);
-  } else if (isolated.empty()) {
-    found = bisect::find_pass(test, {}, {all.begin(), all.end()});
-  } else {
-    found = bisect::find_pass(test, {.is_bad = false, .others = isolated}, isolated);
-  }
+  test.search([&] {
+    const JobList broken = jobs_that_break(test);
+    compiler_breaks_ = !broken.jobs.empty();
+    if (compiler_breaks_) {
+      found = find_pass_of_crash(test, broken);
+    } else if (isolated.empty()) {
+      found = bisect::find_pass(test, {}, {all.begin(), all.end()});
+    } else {
+      found = bisect::find_pass(test, {.is_bad = false, .others = isolated}, isolated);
+    }
+  });
   explained.pass = found.record;
   if (explained.isolated) explained.isolated->function = demangled(found.function);
   add_reproducer(found, explained);
@@ -141,9 +146,14 @@ void Explainer::add_reproducer(const FoundPass& found, Explained& explained) {
 
 void Explainer::check_exposure(Explained& explained) {
   recorder_.set_heading("caused, or only exposed");
-  const JobList broken = jobs_that_break(switched());
-  if (broken.jobs.empty()) return;
-  add_reproducer(find_pass_of_crash(switched(), broken), explained);
+  const SwitchedCase& test = switched();
+  std::optional<FoundPass> found;
+  test.search([&] {
+    const JobList broken = jobs_that_break(test);
+    found = broken.jobs.empty() ? std::nullopt : std::optional(find_pass_of_crash(test, broken));
+  });
+  if (!found) return;
+  add_reproducer(*found, explained);
   if (explained.exposed != true) explained.reproducer.reset();
 }
 

@@ -32,6 +32,8 @@ class Explainer {
   // From the good toolchain's output to the bad one's.
   [[nodiscard]] std::string output_diff(const std::optional<ReductionRecord>& reduced) const;
 
+  std::shared_ptr<Switch> used_switch;  // if the prober has run the test through one
+
  private:
   void take_failure(const RecipeSpec& spec, const Observation& bad);
   void take_metric(const RecipeSpec& spec, const Observation& good, const Observation& bad);

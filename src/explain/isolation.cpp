@@ -32,22 +32,19 @@ std::vector<Unit> suspects_of(const std::vector<CallRecord>& bad, const std::vec
   return suspects;
 }
 
-}  // namespace
-
-Isolation isolate(const SwitchedCase& test) {
-  test.log.show({.what = "compiling with the good toolchain"});
-  if (test.verdict({.is_bad = false, .records = true}) != Verdict::good)
-    throw CannotExplain(
-        "The test does not pass with the good toolchain for every compile and link, so no file can be named. "
-        "Another tool or a library may be at fault.");
-  std::vector<Unit> suspects = suspects_of(test.calls, test.compilers.calls());
+Isolation search_among(std::vector<Unit> suspects, const SwitchedCase& test) {
   Isolation found;
   std::map<std::set<Unit>, Verdict> verdicts{{{}, Verdict::good}};
+  const auto plan_with = [&](const auto first, const auto last) {
+    SwitchPlan plan{.is_bad = false, .others = found.bad};
+    plan.others.insert(first, last);
+    return plan;
+  };
+  std::vector<std::pair<SwitchPlan, Verdict>> claims;
   const auto verdict_with = [&](const auto first, const auto last) {
-    std::set<Unit> bad = found.bad;
-    bad.insert(first, last);
+    const std::set<Unit> bad = plan_with(first, last).others;
     test.log.show({.what = fmt::format("the bad toolchain for {} compiles and links", bad.size())});
-    if (!verdicts.contains(bad)) verdicts[bad] = test.verdict({.is_bad = false, .others = bad});
+    if (!verdicts.contains(bad)) verdicts[bad] = test.guess({.is_bad = false, .others = bad});
     return verdicts[bad];
   };
   const auto verdict_with_first = [&](size_t count) {
@@ -61,17 +58,38 @@ Isolation isolate(const SwitchedCase& test) {
     const size_t count = first_bad(std::vector<double>(suspects.size() + 1, 1), true, [&](size_t first) {
                            return verdict_with_first(first) == Verdict::bad ? Verdict::bad : Verdict::good;
                          }).bad;
-    if (verdict_with_first(count - 1) == Verdict::good) found.at_fault.insert(suspects[count - 1]);
-    found.bad.insert(suspects[count - 1]);
+    const Unit needed = suspects[count - 1];
     suspects.resize(count - 1);
+    const Verdict without_it = verdict_with(suspects.begin(), suspects.end());
+    claims.emplace_back(plan_with(suspects.begin(), suspects.end()), without_it);
+    if (without_it == Verdict::good) found.at_fault.insert(needed);
+    found.bad.insert(needed);
     if (verdict_with_first(0) != Verdict::bad) continue;
     if (found.at_fault.empty())
       throw CannotExplain("The two toolchains' files do not work together, so none can be named.");
+    // A lone unit is needed, because the test passes with the good toolchain for everything.
+    if (found.bad.size() == 1) claims.clear();
+    claims.emplace_back(SwitchPlan{.is_bad = false, .others = found.bad}, Verdict::bad);
+    test.prove(claims);
     return found;
   }
   throw CannotExplain(
       fmt::format("The failure does not show with the bad toolchain for up to {} files, so no file is named.",
                   most_units));
+}
+
+}  // namespace
+
+Isolation isolate(const SwitchedCase& test) {
+  test.log.show({.what = "compiling with the good toolchain"});
+  if (test.verdict({.is_bad = false, .records = true}) != Verdict::good)
+    throw CannotExplain(
+        "The test does not pass with the good toolchain for every compile and link, so no file can be named. "
+        "Another tool or a library may be at fault.");
+  const std::vector<Unit> suspects = suspects_of(test.calls, test.compilers->calls());
+  Isolation found;
+  test.search([&] { found = search_among(suspects, test); });
+  return found;
 }
 
 }  // namespace bisect

@@ -91,10 +91,10 @@ JobList list_jobs(const SwitchedCase& test, const SwitchPlan& plan, const std::s
   SwitchPlan listing = plan;
   listing.records = true;
   for (const Unit& unit : units) listing.limits[unit] = no_pass_limit;
-  JobList list{.plan = plan, .verdict = test.verdict(listing)};
-  for (const auto& call : test.compilers.calls()) {
+  JobList list{.plan = plan, .verdict = test.guess(listing)};
+  for (const auto& call : test.compilers->calls()) {
     for (const auto& job : call.jobs) {
-      const std::string errors = test.compilers.errors_of(job.id);
+      const std::string errors = test.compilers->errors_of(job.id);
       const std::string first = "running pass (1) ";
       list.jobs.push_back({call, job, passes_listed(errors),
                            has_broken_down(job, errors, test.failing.failure()),

@@ -59,7 +59,7 @@ FoundPass no_pass(const FailingCase& failing, std::string note, FoundPass found 
 // The first invocation after which the verdict is `sought`. Nothing if it is so without any.
 std::optional<FoundPass> first_to_make_it(Verdict sought, const SwitchedCase& test, const JobList& list) {
   const auto ask = [&](size_t job, size_t limit) {
-    const Verdict verdict = test.verdict(list.limited(job, limit));
+    const Verdict verdict = test.guess(list.limited(job, limit));
     if (!is_decisive(verdict)) return verdict;
     return verdict == sought ? Verdict::bad : Verdict::good;
   };
@@ -68,7 +68,10 @@ std::optional<FoundPass> first_to_make_it(Verdict sought, const SwitchedCase& te
     test.log.show({.what = fmt::format("the passes of {} of {}", count, counted(list.jobs.size(), "job"))});
     return ask(count, 0);
   });
-  if (jobs.bad == 0) return std::nullopt;
+  if (jobs.bad == 0) {
+    test.prove({{list.limited(0, 0), sought}});
+    return std::nullopt;
+  }
   const size_t job = jobs.bad - 1;
   const size_t count = list.jobs[job].passes.size();
   if (!list.jobs[job].counts_once)
@@ -80,8 +83,12 @@ std::optional<FoundPass> first_to_make_it(Verdict sought, const SwitchedCase& te
   });
   FoundPass found = found_at(test, list, job, std::max<size_t>(passes.bad, 1));
   found.record.verified = passes.good && *passes.good + 1 == passes.bad;
-  if (!found.record.verified)
+  if (found.record.verified) {
+    const Verdict other = sought == Verdict::bad ? Verdict::good : Verdict::bad;
+    test.prove({{list.limited(job, passes.bad - 1), other}, {list.limited(job, passes.bad), sought}});
+  } else {
     found.record.note = "With fewer invocations it fails in another way, so an earlier one may be at fault.";
+  }
   return found;
 }
 

@@ -76,7 +76,7 @@ class ReproducerMaker {
     const size_t number = found_.record.number;
     if (number > 0 || !found_.record.name.empty()) {
       const auto optimised = capture(Capture::ir, no_pass_limit);
-      const size_t optimiser_passes = passes_listed(test_.compilers.errors_of(listed_.job.id)).size();
+      const size_t optimiser_passes = passes_listed(test_.compilers->errors_of(listed_.job.id)).size();
       const bool is_in_back_end = optimised && (listed_.broke_down || number > optimiser_passes);
       if (auto made = is_in_back_end ? from_back_end(*optimised) : from_optimiser()) return made;
     }
@@ -90,8 +90,8 @@ class ReproducerMaker {
     plan.captured = listed_.job.id;
     plan.capture = what;
     plan.records = true;
-    static_cast<void>(test_.run(plan));
-    auto content = test_.compilers.capture();
+    static_cast<void>(test_.guess(plan));
+    auto content = test_.compilers->capture();
     if (!content || !holds_bitcode(*content)) return content;
     const std::string text = run(lone("opt", {"-S"}, "input.bc", *content), true).output;
     return text.empty() ? content : text;

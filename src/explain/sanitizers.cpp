@@ -65,7 +65,8 @@ std::vector<UndefinedBehaviour> reports_in(const std::string& text) {
 
 UndefinedBehaviour look_for_undefined_behaviour(const FailingCase& failing, const Words& files, Log& log) {
   log.show({.what = "running the program with the sanitizers"});
-  const Switch compilers(toolchain_with_sanitizers(failing), std::nullopt, failing.scratch);
+  Switch compilers(failing.scratch);
+  compilers.set_bad(toolchain_with_sanitizers(failing));
   compilers.set({.driver_options = sanitizer_options(), .records = true});
   const ScratchFolder folder(failing.scratch);
   RunConditions conditions{folder.path(), 10 * failing.time_limit, compilers.variables()};

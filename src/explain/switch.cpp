@@ -27,14 +27,14 @@ void note_compilers(const Toolchain& toolchain, const fs::path& folder) {
 
 }  // namespace
 
-Switch::Switch(const Toolchain& bad, const std::optional<Toolchain>& good, const fs::path& scratch)
-    : folder_(scratch) {
-  if (good) note_compilers(*good, SwitchFiles{folder_.path()}.side(false));
-  replace_bad(bad);
+void Switch::set_good(const Toolchain& good) const {
+  note_compilers(good, SwitchFiles{folder_.path()}.side(false));
 }
 
+size_t Switch::calls_made() const { return list_folder(SwitchFiles{folder_.path()}.work()).size(); }
+
 // The other programs lie beside the stand-ins, because CMake looks for `llvm-ar` beside the compiler.
-void Switch::replace_bad(const Toolchain& bad) {
+void Switch::set_bad(const Toolchain& bad) {
   const SwitchFiles files{folder_.path()};
   note_compilers(bad, files.side(true));
   remove_tree(files.stand_ins());

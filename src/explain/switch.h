@@ -35,6 +35,7 @@ struct CallRecord {
   CompilerCall typed;         // what it is a part of
   Words sources;              // of the call
   bool has_siblings = false;  // what was typed has other sources too
+  size_t step = 0;            // of the test
   std::int64_t started = 0;
   bool ok = false;
   std::string product;          // a hash, if it wrote a file
@@ -53,11 +54,13 @@ struct SwitchPlan {
   std::string captured;                      // the job at which the run stops, to leave a file
   Capture capture = Capture::input;          // its input, preprocessed, or its IR at the limit
   bool records = false;
+
+  [[nodiscard]] bool gives_bad(const Unit& unit) const { return is_bad != others.contains(unit); }
 };
 
 class Switch {
  public:
-  Switch(const Toolchain& bad, const std::optional<Toolchain>& good, const fs::path& scratch);
+  explicit Switch(const fs::path& scratch) : folder_(scratch) {}
 
   // A run on this toolchain, with these variables, follows the last plan.
   [[nodiscard]] const Toolchain& toolchain() const { return toolchain_; }
@@ -65,8 +68,12 @@ class Switch {
 
   void set(const SwitchPlan& plan) const;
 
-  // Puts another toolchain in the bad one's place. What the good one has compiled is kept.
-  void replace_bad(const Toolchain& bad);
+  // What any toolchain has compiled is kept.
+  void set_bad(const Toolchain& bad);
+  void set_good(const Toolchain& good) const;
+
+  // By the last run.
+  [[nodiscard]] size_t calls_made() const;
 
   // These tell of the last run that recorded.
   [[nodiscard]] std::vector<CallRecord> calls() const;

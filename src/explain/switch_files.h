@@ -9,7 +9,7 @@ namespace bisect {
 BISECT_STORED(Unit, tool, file, is_link)
 BISECT_STORED(CompilerCall, tool, arguments)
 BISECT_STORED(JobRecord, id, argv, status)
-BISECT_STORED(CallRecord, unit, call, typed, sources, has_siblings, started, ok, product, jobs)
+BISECT_STORED(CallRecord, unit, call, typed, sources, has_siblings, step, started, ok, product, jobs)
 BISECT_STORED(SwitchPlan, is_bad, others, driver_options, limits, job_limits, captured, capture, records)
 
 struct SwitchFiles {

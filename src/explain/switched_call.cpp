@@ -9,6 +9,7 @@
 #include "bisect/base/hash.h"
 #include "bisect/base/host.h"
 #include "bisect/model/toolchain.h"
+#include "recipes/spec.h"
 #include "src/explain/switch_files.h"
 
 namespace bisect {
@@ -37,7 +38,7 @@ class SwitchedCall {
     if (unit.is_link) unit.file = lasting_name(own.output().empty() ? "a.out" : own.output());
     if (!unit.is_link && !sources.empty() && sources[0] != "-") unit.file = lasting_name(sources[0]);
     is_question_ = !unit.is_link && sources.empty();
-    side_ = files.side(plan.is_bad != (!is_question_ && plan.others.contains(unit)));
+    side_ = files.side(is_question_ ? plan.is_bad : plan.gives_bad(unit));
     setenv(side_variable, side_.c_str(), 1);
     program_ = program_named(own.tool, side_, files);
   }
@@ -45,6 +46,7 @@ class SwitchedCall {
   AttachedRun run() {
     if (is_question_) return run_attached(command({}));
     take_id();
+    record_.step = std::strtoul(environment_variable(step_variable).c_str(), nullptr, 10);
     record_.started = std::chrono::steady_clock::now().time_since_epoch().count();
     save();
     const auto limit = plan_.limits.find(record_.unit);
@@ -85,11 +87,20 @@ class SwitchedCall {
     if (plan_.records) write_file(files_.calls() / id_, to_blob(record_));
   }
 
-  [[nodiscard]] Words command(Words options) const {
+  [[nodiscard]] Words command(const Words& options) const {
     Words words{program_};
     append(words, record_.call.with_options(options).arguments);
     if (record_.call.is_driver() && !is_question_) append(words, plan_.driver_options);
     return words;
+  }
+
+  [[nodiscard]] bool lacks_list_of_headers() const {
+    const Words& words = record_.call.arguments;
+    const auto is_in_the_way = [](const std::string& word) {
+      return word.starts_with("-M") || word.starts_with("-Wp,") || word == "-x";
+    };
+    return has(words, "-c") && std::ranges::none_of(words, is_in_the_way) &&
+           RE2::PartialMatch(record_.sources.at(0), R"(\.(c|cc|cpp|cxx)$)");
   }
 
   // Without the compiler's name in them, the objects of two releases can be the same.
@@ -100,8 +111,11 @@ class SwitchedCall {
     // Assembly and IR would leave the option unused, which -Werror makes an error.
     if (compiles_c && !RE2::PartialMatch(record_.sources.at(0), R"(\.([sS]|ll|bc)$)"))
       options.emplace_back("-fno-ident");
+    const auto ccache = compiles_c ? find_program("ccache") : std::nullopt;
+    // With a list of the headers, ccache need not preprocess what it has to compile.
+    if (ccache && lacks_list_of_headers()) append(options, {"-MD", "-MF", files_.work() / id_ / "headers"});
     Words words = command(options);
-    if (const auto ccache = compiles_c ? find_program("ccache") : std::nullopt) {
+    if (ccache) {
       // The user's own settings could send the objects to a team's cache.
       for (const auto& variable : all_variables()) {
         if (variable.starts_with("CCACHE_")) unsetenv(variable.substr(0, variable.find('=')).c_str());

@@ -8,18 +8,43 @@
 
 namespace bisect {
 
+// A run from nothing starts a compiler for every file, though ccache answers. So where it can, a run goes on
+// from what the last one left, and the user's build makes only the files that the plans treat differently.
+// Such a guess only steers: an answer stands on runs from nothing.
 class SwitchedCase {
  public:
-  // It runs the test once, with the bad toolchain for everything. Throws CannotExplain unless that fails.
-  SwitchedCase(const FailingCase& failing, RunRecorder& log);
+  // Unless `used` has recorded it, it runs the test with the bad toolchain for everything. Throws
+  // CannotExplain unless that fails.
+  SwitchedCase(const FailingCase& failing, RunRecorder& log, const std::shared_ptr<Switch>& used = nullptr);
 
+  // From nothing.
   [[nodiscard]] Outcome run(const SwitchPlan& plan) const;
   [[nodiscard]] Verdict verdict(const SwitchPlan& plan) const { return failing.verdict(run(plan)); }
 
+  [[nodiscard]] Verdict guess(const SwitchPlan& plan) const;
+
+  // For what a search has concluded from its guesses. Throws CannotExplain if a run from nothing disagrees.
+  void prove(const std::vector<std::pair<SwitchPlan, Verdict>>& claims) const;
+
+  // Makes the search, and again without guesses unless it has ended in a proof.
+  void search(const std::function<void()>& work) const;
+
   const FailingCase& failing;
   RunRecorder& log;
-  Switch compilers;
+  std::shared_ptr<Switch> compilers;
   std::vector<CallRecord> calls;  // of that first run
+
+ private:
+  [[nodiscard]] Outcome run(const RecipeSpec& spec, const SwitchPlan& plan,
+                            std::map<std::string, fs::file_time_type> new_dates) const;
+  [[nodiscard]] Verdict go_on(const SwitchPlan& plan) const;
+  [[nodiscard]] bool builds_only_what_is_new() const;
+
+  ScratchFolder folder_;
+  mutable std::optional<SwitchPlan> last_plan_;
+  mutable Verdict last_verdict_ = Verdict::untestable;
+  mutable std::optional<bool> may_guess_;
+  mutable bool has_unproven_guess_ = false;
 };
 
 // The distinct ones, in the order of their first call.

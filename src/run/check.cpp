@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <ranges>
-
 #include "src/search/reproduction.h"
 
 namespace bisect {
@@ -44,12 +42,11 @@ std::optional<size_t> target_with_the_failure(const Targets& targets, const std:
 
 // "" if none does.
 std::string note_on_rejections(const Targets& targets) {
-  for (const auto& [prober, revision] : targets | std::views::reverse) {
-    if (rejects_source(prober->seen(revision)))
-      return fmt::format("Nothing fails but by rejecting the source. If that is the bug, add --bad {}.",
-                         short_id(revision.id));
-  }
-  return "";
+  const auto rejects = [](const auto& target) { return rejects_source(target.first->seen(target.second)); };
+  const auto last = std::find_if(targets.rbegin(), targets.rend(), rejects);
+  if (last == targets.rend()) return "";
+  return fmt::format("Nothing fails but by rejecting the source. If that is the bug, add --bad {}.",
+                     short_id(last->second.id));
 }
 
 }  // namespace
@@ -64,7 +61,8 @@ std::optional<Revision> release_with_the_failure(RunContext& run, size_t recipe)
   if (failing && take_failure_at(targets[*failing].second, prober, record, run.recorder))
     return targets[*failing].second;
   // A flaky failure may not have shown at once.
-  for (const auto& [unused, release] : targets | std::views::reverse) {
+  for (size_t i = targets.size(); i-- > 0;) {
+    const Revision& release = targets[i].second;
     const bool has_passed = prober.judgement_of(prober.seen(release)).verdict == Verdict::good;
     if (has_passed && shows_failure({release}, prober, record, run.recorder)) return release;
     prober.announce(prober.seen(release));

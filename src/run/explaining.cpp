@@ -2,7 +2,9 @@
 
 #include "bisect/base/error.h"
 #include "bisect/base/secrets.h"
+#include "builders/halide/halide_toolchain.h"
 #include "src/explain/explainer.h"
+#include "src/explain/switched_recipe.h"
 #include "src/run/recipe_search.h"
 
 namespace bisect {
@@ -31,6 +33,24 @@ std::optional<Revision> good_for_reducing(RunContext& run, size_t recipe, const 
     }
   }
   return std::nullopt;
+}
+
+// It spares a whole build of the user's program. A failure that the switch itself causes would show with the
+// good toolchain too, which gets the same switch. Null if the test is to be run as it is.
+std::shared_ptr<Switch> reproduce_through_switch(RunContext& run, size_t recipe) {
+  const RecipeSpec spec = run.spec(recipe);
+  const Needs needs = run.recipe(recipe)->needs();
+  const auto compiles = [](const fs::path& program) { return is_compiler(program.filename()); };
+  if (run.request.task != Task::pass || !run.good || spec.cells.size() != 1 || !spec.front_end.empty() ||
+      needs_halide(needs) || std::ranges::any_of(needs.programs, compiles))
+    return nullptr;
+  auto compilers = std::make_shared<Switch>(run.runner(recipe).conditions().scratch);
+  run.steer_with(
+      recipe, std::make_shared<SwitchedRecipe>(run.recipe(recipe), compilers, SwitchPlan{.records = true}));
+  if (reproduce(run, recipe)) return compilers;
+  run.replace_recipe(recipe, spec);
+  run.start_record(recipe);
+  return nullptr;
 }
 
 // Across the finding, from its good side to its bad.
@@ -91,7 +111,8 @@ void check_exposure(RunContext& run, size_t recipe, FindingRecord& record) try {
 void explain_bad_end(RunContext& run, size_t recipe) try {
   RecipeRecord& record = run.record(recipe);
   const bool has_metric = !run.spec(recipe).metric.empty();
-  const auto bad = has_metric ? run.bad : reproduce(run, recipe);
+  const std::shared_ptr<Switch> used = has_metric ? nullptr : reproduce_through_switch(run, recipe);
+  const auto bad = has_metric || used ? run.bad : reproduce(run, recipe);
   if (!bad) return;
   const bool reduces = run.request.task == Task::reduce;
   const auto good = reduces ? good_for_reducing(run, recipe, *bad) : run.good;
@@ -104,6 +125,7 @@ void explain_bad_end(RunContext& run, size_t recipe) try {
     return;
   }
   Explainer explainer = explainer_for(run, recipe, *bad, good);
+  explainer.used_switch = used;
   if (reduces) {
     explainer.reduce(record.explained);
     if (!record.explained.reduced)

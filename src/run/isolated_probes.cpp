@@ -4,7 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "src/explain/explainer.h"
-#include "src/explain/isolated_recipe.h"
+#include "src/explain/switched_recipe.h"
 #include "src/search/restarts.h"
 
 namespace bisect {
@@ -38,12 +38,17 @@ void try_isolated_probes(RunContext& run, size_t recipe, const Revision& bad,
                                   run.toolchains(), run.runner(recipe).conditions(), run.recorder)
                             .failing();
   if (good_release) failing.good = good_release;
-  const auto isolated =
-      std::make_shared<IsolatedRecipe>(run.recipe(recipe), std::move(failing), run.recorder);
+  const SwitchedCase test(failing, run.recorder);
+  const std::set<Unit> isolated = isolate(test).bad;
+  Words names;
+  for (const Unit& unit : isolated) names.push_back(unit.is_link ? "the link of " + unit.file : unit.file);
   run.recorder.say(
       fmt::format("The failure needs only {}, so the probes compile no more. The proof runs the whole test.",
-                  fmt::join(isolated->files(), " and ")));
-  run.steer_with(recipe, isolated);
+                  fmt::join(names, " and ")));
+  // The other objects are the good toolchain's, and are compiled once for the whole search.
+  run.steer_with(recipe, std::make_shared<SwitchedRecipe>(run.recipe(recipe), test.compilers,
+                                                          SwitchPlan{.is_bad = false, .others = isolated},
+                                                          failing.good.value().fingerprint));
   throw StartAgain{};
 } catch (const CannotExplain& reason) {
   run.recorder.say(fmt::format("{} So each probe runs the whole test.", reason.what()));

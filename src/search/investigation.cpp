@@ -211,6 +211,7 @@ void Investigation::look_outward(FindingKind kind) {
     if (verdict == Verdict::bad) nearest_bad = farthest;
     if (verdict == Verdict::good) break;
   }
+  if (!backward && learn_other_diagnostic(prober_.seen(farthest), prober_, recorder_)) throw StartAgain();
   const Observation* beyond = nullptr;
   // Even if the farthest cannot be tested, a good revision may lie between it and the last bad one.
   if (farthest.id != nearest_bad.id) {
@@ -238,7 +239,9 @@ void Investigation::explain_no_good(const Searched& result) {
   const Revision& good = result.route.revisions[0];
   if (!prober_.seen(good).mark) verifier_.check({good});
   const bool seeks_fix = line_.oldest_first({good.id, bad_.id}).back() == good.id;
-  if (learn_good_behaviour(prober_.seen(good), prober_, recorder_, seeks_fix)) throw StartAgain();
+  if (learn_good_behaviour(prober_.seen(good), prober_, recorder_, seeks_fix) ||
+      (seeks_fix && learn_other_diagnostic(prober_.seen(good), prober_, recorder_)))
+    throw StartAgain();
   const Judgement judgement = prober_.judgement_of(prober_.seen(good));
   record_.outcome = RunOutcome::not_reproduced;
   if (is_decisive(judgement.verdict)) {

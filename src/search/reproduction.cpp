@@ -126,6 +126,21 @@ bool learn_from_later_revision(const Observation& seen, Prober& prober, RunRecor
   return (error->rejects_source || is_diagnostic) && learn_good_behaviour(seen, prober, recorder);
 }
 
+bool learn_other_diagnostic(const Observation& seen, Prober& prober, RunRecorder& recorder) {
+  const Criteria& criteria = prober.criteria();
+  if (criteria.pattern.empty() || criteria.good_diagnostic || has_seen_input_accepted(prober)) return false;
+  for (const auto& cell : telling_run(seen, criteria).cells) {
+    if (!cell.failure || !cell.failure->rejects_source || !criteria.reference.contains(cell.name) ||
+        !criteria.reference.at(cell.name).rejects_source || is_decisive(judge(cell, criteria).verdict))
+      continue;
+    recorder.note(fmt::format("Nothing accepts the input, so the diagnostic of {} counts as good: {}.",
+                              short_id(seen.revision.id), cell.failure->summary));
+    prober.accept_as_good(*cell.failure);
+    return true;
+  }
+  return false;
+}
+
 void show_good_end(const Revision& good, RunRecorder& recorder) {
   recorder.set_heading("the good end, " + short_id(good.id));
 }

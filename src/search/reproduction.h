@@ -33,6 +33,10 @@ bool learn_good_behaviour(const Observation& seen, Prober& prober, RunRecorder& 
 // become stricter, so only a diagnostic counts, and only while no toolchain has accepted the input.
 bool learn_from_later_revision(const Observation& seen, Prober& prober, RunRecorder& recorder);
 
+// For the newest revision, or a later good end, where none is good. If --match names a diagnostic for input
+// that no toolchain takes, the complaint is about its words, and this revision's become the good ones.
+bool learn_other_diagnostic(const Observation& seen, Prober& prober, RunRecorder& recorder);
+
 // Learns from the good end, which is tested as soon as any revision has given an ordinary error.
 void ask_good_end(const Revision& good, Prober& prober, RunRecorder& recorder);
 

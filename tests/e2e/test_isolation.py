@@ -54,6 +54,34 @@ def test_through_cmake(bisect, sandbox):
     assert found["isolated"]["files"] == ["lib/fits.c"] and found["pass"]["unit"] == "fits"
 
 
+def large_program(bisect, makefile=MAKEFILE):
+    """Its Makefile notes each compile that it asks for."""
+    program(bisect, **{f"more{n}.c": f"int more{n}(int *v, int n) {{ int s = {n}; while (n--) s += v[n]; return s; }}\n"
+                       for n in range(20)})
+    log = bisect.file("../log/compiles", "")
+    bisect.file("Makefile", makefile + f"%.o: %.c\n\techo $< >> {log}\n\t$(CC) $(CFLAGS) -c $< -o $@\nclean:\n\trm -f *.o\n")
+    return log
+
+
+@pytest.mark.parametrize("sandbox", ["overlay", "landlock"])
+def test_a_large_build_makes_only_what_changes_and_the_users_dates_stay(bisect, sandbox):
+    log = large_program(bisect)
+    bisect.env["BISECT_SANDBOX"] = sandbox
+    dates = {file: file.stat().st_mtime_ns for file in bisect.cwd.rglob("*.c")}
+    report = bisect("pass", *ENDS, "--writable", log.parent, "--", "make -s clean && make -j2 check CC=clang")
+    found = report["recipes"][0]
+    assert found["isolated"]["files"] == ["lib/fits.c"] and found["pass"]["name"] == "instcombine"
+    # Both toolchains, the three proofs, and at most twice while the file is sought.
+    assert log.read_text().split().count("main.c") <= 8 < report["cost"]["tests"] / 2
+    assert dates == {file: file.stat().st_mtime_ns for file in dates}
+
+
+def test_a_build_that_does_not_make_a_file_again_misleads_no_answer(bisect):
+    log = large_program(bisect, MAKEFILE + "lib/fits.o:\n\t$(CC) $(CFLAGS) -c lib/fits.c -o $@\n")
+    found = below(bisect, *ENDS, "--writable", log.parent, "--", "make -j2 check CC=clang")
+    assert found["isolated"]["files"] == ["lib/fits.c"] and found["pass"]["name"] == "instcombine"
+
+
 def test_two_files_together_in_one_command(bisect):
     program(bisect, **{"sources": "lib/fits.c\nmain.c\nsum1.c\n",
                        "new.c": "int is_new(void) { return __clang_major__ > 19; }\n",

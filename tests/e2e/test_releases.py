@@ -172,3 +172,11 @@ def test_a_good_release_that_is_not_installed(bisect):
     bisect.file("a.ll", I24)
     report = bisect("run", *RELEASES, "--bad", 14, "--good", 18, "--", "llc -mtriple=nvptx64 a.ll")
     assert majors(report) == [("fix", "15")] and report["notes"] == ["18 is not installed, so the good end is 19.1.7."]
+
+
+@pytest.mark.parametrize("is_rejected, answer", [("1", [("fix", "16")]), ("__clang_major__ < 19", [])])
+def test_the_fix_of_a_wrong_diagnostic_is_another_diagnostic(bisect, is_rejected, answer):
+    """But where a later release accepts the input, a rewording is not the fix."""
+    bisect.file("a.c", f"#if __clang_major__ < 16\n#error poor words\n#elif {is_rejected}\n#error better\n#endif\n")
+    report = bisect("run", *llvm(15, 16, 19), "--bad", 15, "--match", "error: poor", "--", "clang -c a.c")
+    assert [(one["kind"], one["revision"][:2]) for one in report["findings"] if one["verified"]] == answer

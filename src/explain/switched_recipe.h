@@ -1,19 +1,21 @@
-// For the probes of a search whose test builds a whole program.
+// For probes whose test builds a whole program.
 #pragma once
 
-#include "src/explain/switched_case.h"
+#include "src/explain/switch.h"
 
 namespace bisect {
 
-// Only the files that the failure needs get the toolchain under test. The objects of the others are the good
-// toolchain's, and are compiled once for the whole search. That only steers, so its outcomes have a key of
-// their own, and a proof gets the recipe as it is.
-class IsolatedRecipe : public Recipe {
+// The test with its compilers behind a switch, whose bad toolchain is the one under test. Its outcomes have a
+// key of their own, and a proof gets the recipe as it is.
+class SwitchedRecipe : public Recipe {
  public:
-  // Finds those files. Throws CannotExplain.
-  IsolatedRecipe(std::shared_ptr<const Recipe> whole, FailingCase failing, RunRecorder& log);
-
-  [[nodiscard]] Words files() const;
+  // `good` is the fingerprint of the switch's good toolchain, if the plan uses that.
+  SwitchedRecipe(std::shared_ptr<const Recipe> whole, std::shared_ptr<Switch> compilers, SwitchPlan plan,
+                 std::string good = "")
+      : whole_(std::move(whole)),
+        compilers_(std::move(compilers)),
+        plan_(std::move(plan)),
+        good_(std::move(good)) {}
 
   [[nodiscard]] std::string key() const override;
   [[nodiscard]] Outcome run(const Toolchain& toolchain, const RunConditions& conditions) const override;
@@ -32,9 +34,9 @@ class IsolatedRecipe : public Recipe {
 
  private:
   std::shared_ptr<const Recipe> whole_;
-  FailingCase failing_;
-  mutable SwitchedCase test_;
-  std::set<Unit> isolated_;
+  std::shared_ptr<Switch> compilers_;
+  SwitchPlan plan_;
+  std::string good_;
 };
 
 }  // namespace bisect
