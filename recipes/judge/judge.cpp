@@ -131,10 +131,11 @@ bool gets_past(const Cell& cell, const Failure& sought) {
          !(sought.is_runaway() && cell.failure->is_runaway());
 }
 
-// The driver links only when every compile has succeeded.
+// One call of a driver links only when all its compiles have succeeded. That is not so of a whole build.
 bool gets_to_link(const Failure& failure, const Failure& sought) {
+  static const RE2 lone_driver(R"(\S*[cf]lang\S* [^;&|`$]*)", RE2::Latin1);
   return sought.is_breakdown() && failure.step == sought.step && !failure.is_breakdown() &&
-         contains(sought.output, "frontend command failed") &&
+         RE2::FullMatch(sought.command, lone_driver) && contains(sought.output, "frontend command failed") &&
          contains(failure.output, "linker command failed");
 }
 
@@ -166,7 +167,7 @@ std::optional<Judgement> judge_against(const Cell& cell, const Failure& sought, 
     return Judgement{Verdict::good, (failure.is_compared ? "" : "an ordinary error: ") + failure.summary};
   if (is_sought(cell, sought, criteria)) return Judgement{Verdict::bad, failure.summary};
   if (const auto& good = criteria.good_diagnostic;
-      good && is_rival(failure, sought) && same_failure(*good, failure))
+      good && is_about_same_line(failure, sought) && same_failure(*good, failure))
     return Judgement{Verdict::good, "another diagnostic: " + failure.summary};
   if (gets_past(cell, sought))
     return Judgement{Verdict::good, "the step gets to its end; then " + failure.summary};
@@ -202,6 +203,12 @@ bool same_failure(const Failure& a, const Failure& b) {
   if (a.kind == FailureKind::crash) return same_crash(first, second);
   return first.detail == second.detail && same_wording(first.message, second.message) &&
          (a.kind != FailureKind::sanitizer || same_site(first, second));
+}
+
+bool is_about_same_line(const Failure& failure, const Failure& sought) {
+  std::string place;
+  return is_rival(failure, sought) && failure.step == sought.step &&
+         RE2::PartialMatch(sought.summary, R"(^(.*?:\d+:))", &place) && failure.summary.starts_with(place);
 }
 
 bool could_be_good(const Failure& failure, const Failure& sought) {

@@ -29,6 +29,9 @@ struct Criteria {
   std::optional<Failure> good_diagnostic;
 };
 
+// Whether both are diagnostics for one line of the source, so that neither can hide the other.
+bool is_about_same_line(const Failure& failure, const Failure& sought);
+
 // Whether it may stand as `good_diagnostic`.
 bool could_be_good(const Failure& failure, const Failure& sought);
 

@@ -69,7 +69,8 @@ Isolation search_among(std::vector<Unit> suspects, const SwitchedCase& test) {
       throw CannotExplain("The two toolchains' files do not work together, so none can be named.");
     // A lone unit is needed, because the test passes with the good toolchain for everything.
     if (found.bad.size() == 1) claims.clear();
-    claims.emplace_back(SwitchPlan{.is_bad = false, .others = found.bad}, Verdict::bad);
+    if (test.verdict({.is_bad = false, .others = found.bad, .compiles_others_anew = true}) != Verdict::bad)
+      throw CannotExplain("The failure does not show when its files are compiled anew, so none is named.");
     test.prove(claims);
     return found;
   }

@@ -92,6 +92,10 @@ JobList list_jobs(const SwitchedCase& test, const SwitchPlan& plan, const std::s
   listing.records = true;
   for (const Unit& unit : units) listing.limits[unit] = no_pass_limit;
   JobList list{.plan = plan, .verdict = test.guess(listing)};
+  // A build that goes on may leave a file as it is, and no proof would notice that its passes are missing.
+  const std::vector<Unit> listed = units_of(test.compilers->calls());
+  if (test.has_guessed() && !std::ranges::all_of(units, [&](const Unit& unit) { return has(listed, unit); }))
+    list.verdict = test.verdict(listing);
   for (const auto& call : test.compilers->calls()) {
     for (const auto& job : call.jobs) {
       const std::string errors = test.compilers->errors_of(job.id);

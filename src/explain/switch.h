@@ -54,6 +54,7 @@ struct SwitchPlan {
   std::string captured;                      // the job at which the run stops, to leave a file
   Capture capture = Capture::input;          // its input, preprocessed, or its IR at the limit
   bool records = false;
+  bool compiles_others_anew = false;  // without ccache
 
   [[nodiscard]] bool gives_bad(const Unit& unit) const { return is_bad != others.contains(unit); }
 };

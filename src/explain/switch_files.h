@@ -10,7 +10,8 @@ BISECT_STORED(Unit, tool, file, is_link)
 BISECT_STORED(CompilerCall, tool, arguments)
 BISECT_STORED(JobRecord, id, argv, status)
 BISECT_STORED(CallRecord, unit, call, typed, sources, has_siblings, step, started, ok, product, jobs)
-BISECT_STORED(SwitchPlan, is_bad, others, driver_options, limits, job_limits, captured, capture, records)
+BISECT_STORED(SwitchPlan, is_bad, others, driver_options, limits, job_limits, captured, capture, records,
+              compiles_others_anew)
 
 struct SwitchFiles {
   fs::path folder;

@@ -94,6 +94,13 @@ class SwitchedCall {
     return words;
   }
 
+  // ccache goes by the headers, and does not know what the assembler reads.
+  [[nodiscard]] bool may_be_cached() const {
+    if (plan_.compiles_others_anew && plan_.others.contains(record_.unit)) return false;
+    const std::string& source = record_.sources.at(0);
+    return !is_file(source) || !contains(read_file(source), "incbin");
+  }
+
   [[nodiscard]] bool lacks_list_of_headers() const {
     const Words& words = record_.call.arguments;
     const auto is_in_the_way = [](const std::string& word) {
@@ -111,7 +118,7 @@ class SwitchedCall {
     // Assembly and IR would leave the option unused, which -Werror makes an error.
     if (compiles_c && !RE2::PartialMatch(record_.sources.at(0), R"(\.([sS]|ll|bc)$)"))
       options.emplace_back("-fno-ident");
-    const auto ccache = compiles_c ? find_program("ccache") : std::nullopt;
+    const auto ccache = compiles_c && may_be_cached() ? find_program("ccache") : std::nullopt;
     // With a list of the headers, ccache need not preprocess what it has to compile.
     if (ccache && lacks_list_of_headers()) append(options, {"-MD", "-MF", files_.work() / id_ / "headers"});
     Words words = command(options);

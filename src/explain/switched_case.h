@@ -22,6 +22,7 @@ class SwitchedCase {
   [[nodiscard]] Verdict verdict(const SwitchPlan& plan) const { return failing.verdict(run(plan)); }
 
   [[nodiscard]] Verdict guess(const SwitchPlan& plan) const;
+  [[nodiscard]] bool has_guessed() const { return has_unproven_guess_; }
 
   // For what a search has concluded from its guesses. Throws CannotExplain if a run from nothing disagrees.
   void prove(const std::vector<std::pair<SwitchPlan, Verdict>>& claims) const;

@@ -130,8 +130,9 @@ bool learn_other_diagnostic(const Observation& seen, Prober& prober, RunRecorder
   const Criteria& criteria = prober.criteria();
   if (criteria.pattern.empty() || criteria.good_diagnostic || has_seen_input_accepted(prober)) return false;
   for (const auto& cell : telling_run(seen, criteria).cells) {
-    if (!cell.failure || !cell.failure->rejects_source || !criteria.reference.contains(cell.name) ||
-        !criteria.reference.at(cell.name).rejects_source || is_decisive(judge(cell, criteria).verdict))
+    if (!cell.failure || !criteria.reference.contains(cell.name) ||
+        !is_about_same_line(*cell.failure, criteria.reference.at(cell.name)) ||
+        is_decisive(judge(cell, criteria).verdict))
       continue;
     recorder.note(fmt::format("Nothing accepts the input, so the diagnostic of {} counts as good: {}.",
                               short_id(seen.revision.id), cell.failure->summary));

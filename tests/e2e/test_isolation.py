@@ -76,10 +76,24 @@ def test_a_large_build_makes_only_what_changes_and_the_users_dates_stay(bisect, 
     assert dates == {file: file.stat().st_mtime_ns for file in dates}
 
 
-def test_a_build_that_does_not_make_a_file_again_misleads_no_answer(bisect):
+@pytest.mark.parametrize("ends", [ENDS, (*llvm(22), "--bad", 22)], ids=["both", "bad"])
+def test_a_build_that_does_not_make_a_file_again_misleads_no_answer(bisect, ends):
     log = large_program(bisect, MAKEFILE + "lib/fits.o:\n\t$(CC) $(CFLAGS) -c lib/fits.c -o $@\n")
-    found = below(bisect, *ENDS, "--writable", log.parent, "--", "make -j2 check CC=clang")
-    assert found["isolated"]["files"] == ["lib/fits.c"] and found["pass"]["name"] == "instcombine"
+    found = below(bisect, *ends, "--writable", log.parent, "--", "make -j2 check CC=clang")
+    assert (found["pass"]["file"], found["pass"]["name"]) == ("lib/fits.c", "instcombine")
+
+
+@pytest.mark.parametrize("place, files", [("table.c", ["lib/fits.c"]), ("embed.h", None)])
+def test_a_cached_object_of_generated_data_is_not_blamed(bisect, place, files):
+    program(bisect, **{
+        "table.c": '#include "embed.h"\n', "embed.h": "",
+        place: '__asm__(".globl table\\ntable: .incbin \\"table.bin\\"");\n',
+        "app.c": "extern const char table[];\nint main(void) { return table[0] != '0'; }\n",
+        "Makefile": "CFLAGS = -O2 -w\ncheck: app\n\t./app\napp: app.o table.o\ntable.o: table.bin\n"
+                    "table.bin: main\n\t./main; echo $$? > $@\nmain: main.o lib/fits.o\n"})
+    bisect.raw("pass", *ENDS, "--", "make check CC=clang")
+    named = [line.split()[1].rstrip(",") for line in bisect.stdout.splitlines() if line.startswith("  File ")]
+    assert named == (files or [])
 
 
 def test_two_files_together_in_one_command(bisect):

@@ -163,6 +163,14 @@ def test_a_compile_that_crashed_is_good_where_only_the_link_fails(bisect):
     assert majors(bisect("run", *llvm(15, 16, 19), "--", "clang a.c")) == [("fix", "19")]
 
 
+def test_a_link_that_fails_earlier_in_a_build_is_not_good(bisect):
+    bisect.file("gen.c", "#if __clang_major__ > 16\nint main(void) { return 0; }\n#endif\n")
+    bisect.file("z.c", "#if __clang_major__ > 15\n#pragma clang __debug crash\n#endif\n")
+    bisect.file("Makefile", "all: gen z.o\n")
+    report = bisect("run", *llvm(16, 19), "--bad", 19, "--", "make CC=clang")
+    assert report["findings"] == []
+
+
 def test_a_later_error_that_may_be_right_is_pointed_out(bisect, toolchains):
     report = bisect("run", *toolchains("kill -SEGV $$", "echo no room >&2; exit 1"), "--", "kc")
     assert report["outcome"] == "not-reproduced" and "ends in an error (no room), add --good" in report["message"]
@@ -174,9 +182,13 @@ def test_a_good_release_that_is_not_installed(bisect):
     assert majors(report) == [("fix", "15")] and report["notes"] == ["18 is not installed, so the good end is 19.1.7."]
 
 
-@pytest.mark.parametrize("is_rejected, answer", [("1", [("fix", "16")]), ("__clang_major__ < 19", [])])
-def test_the_fix_of_a_wrong_diagnostic_is_another_diagnostic(bisect, is_rejected, answer):
-    """But where a later release accepts the input, a rewording is not the fix."""
-    bisect.file("a.c", f"#if __clang_major__ < 16\n#error poor words\n#elif {is_rejected}\n#error better\n#endif\n")
-    report = bisect("run", *llvm(15, 16, 19), "--bad", 15, "--match", "error: poor", "--", "clang -c a.c")
+@pytest.mark.parametrize("since_16, answer", [
+    ("#define WHAT better", [("fix", "16")]),
+    ("#define WHAT better\n#if __clang_major__ > 16\nenum { better };\n#endif", []),
+    ("#error earlier\n#define WHAT poor", []),
+], ids=["reworded", "accepted-later", "hidden"])
+def test_the_fix_of_a_wrong_diagnostic_is_another_for_its_line(bisect, since_16, answer):
+    bisect.file("a.c", f"#if __clang_major__ < 16\n#define WHAT poor\n#else\n{since_16}\n#endif\nint a = WHAT;\n")
+    report = bisect("run", *llvm(15, 16, 19), "--bad", 15, "--match", "identifier 'poor'", "--",
+                    "clang -Wfatal-errors -c a.c")
     assert [(one["kind"], one["revision"][:2]) for one in report["findings"] if one["verified"]] == answer
