@@ -53,16 +53,15 @@ Outcome SwitchedCase::run(const RecipeSpec& spec, const SwitchPlan& plan,
 }
 
 // A source is made newer than its object, and what was linked is made older than its objects. One unit
-// always is, because a run that compiles nothing is no verdict. It is from the middle of the last step that
-// builds: earlier ones may only check the compiler, and a recursive Makefile may look again only at the last.
+// always is, because a run that compiles nothing is no verdict. The early ones may only check the compiler,
+// and the last may be the only ones that a recursive Makefile looks at again.
 Verdict SwitchedCase::go_on(const SwitchPlan& plan) const {
   const SwitchPlan& last = last_plan_.value();
   const auto now = fs::file_time_type::clock::now();
   const auto long_ago = now - std::chrono::years(20);
   std::map<std::string, fs::file_time_type> dates;
   size_t first_step = failing.spec.cells.at(0).steps.size();
-  const auto building = std::ranges::find(calls, calls.back().step, &CallRecord::step);
-  const Unit& always = building[(calls.end() - building) / 2].unit;
+  const Unit& always = calls[calls.size() * 3 / 4].unit;
   for (const CallRecord& call : calls) {
     const Unit& unit = call.unit;
     if (unit != always && plan.gives_bad(unit) == last.gives_bad(unit) && !plan.limits.contains(unit) &&
