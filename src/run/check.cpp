@@ -49,6 +49,22 @@ std::string note_on_rejections(const Targets& targets) {
                      short_id(last->second.id));
 }
 
+// Only the user knows which of two crashes is the bug. "" if there is one.
+std::string note_on_rivals(const Targets& targets, const Revision& chosen, const Failure& sought) {
+  for (size_t i = targets.size(); i-- > 0;) {
+    const auto& [prober, revision] = targets[i];
+    const Observation& seen = prober->seen(revision);
+    const Reference other = commonest_failure(seen, prober->criteria());
+    if (prober->judgement_of(seen).verdict != Verdict::other_failure || other.empty() ||
+        !other.begin()->second.is_breakdown() || !prober->criteria().pattern.empty())
+      continue;
+    return fmt::format(
+        "The releases fail in more than one way. Add --bad {} for \"{}\", or --bad {} for \"{}\".",
+        short_id(chosen.id), sought.summary, short_id(revision.id), other.begin()->second.summary);
+  }
+  return "";
+}
+
 }  // namespace
 
 std::optional<Revision> release_with_the_failure(RunContext& run, size_t recipe) {
@@ -57,9 +73,13 @@ std::optional<Revision> release_with_the_failure(RunContext& run, size_t recipe)
   run.recorder.set_heading("looking for a failure");
   Targets targets;
   for (const auto& release : run.releases()->revisions()) targets.emplace_back(&prober, release);
+  // A search that starts again must make the same choice.
+  prober.set_reference({});
   const auto failing = target_with_the_failure(targets, std::nullopt);
-  if (failing && take_failure_at(targets[*failing].second, prober, record, run.recorder))
-    return targets[*failing].second;
+  if (failing && take_failure_at(targets[*failing].second, prober, record, run.recorder)) {
+    record.message = note_on_rivals(targets, targets[*failing].second, record.failure.value());
+    return record.message.empty() ? std::optional(targets[*failing].second) : std::nullopt;
+  }
   // A flaky failure may not have shown at once.
   for (size_t i = targets.size(); i-- > 0;) {
     const Revision& release = targets[i].second;

@@ -191,6 +191,12 @@ void RunContext::find_ends_among_releases() {
     recorder.note(fmt::format("{} is not installed, so the good end is {}.", request.good, beyond));
   good = end(beyond.empty() ? request.good : beyond);
   if (request.task != Task::search || specs_.size() > 1) return;
+  // A later good end still says that the fix is sought.
+  if (needs_no_ends && good && !releases.pick(good->id).toolchain.missing.empty() &&
+      (!bad || (good->id != bad->id && line_->oldest_first({good->id, bad->id}).front() == good->id))) {
+    recorder.note(fmt::format("{} lacks a tool of the test, so the search does without that end.", good->id));
+    good.reset();
+  }
   std::vector<Revision> usable = releases.revisions();
   std::erase_if(usable, [&](const Revision& release) {
     const bool is_end = (good && good->id == release.id) || (bad && bad->id == release.id);

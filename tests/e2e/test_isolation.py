@@ -59,7 +59,8 @@ def large_program(bisect, makefile=MAKEFILE):
     program(bisect, **{f"more{n}.c": f"int more{n}(int *v, int n) {{ int s = {n}; while (n--) s += v[n]; return s; }}\n"
                        for n in range(20)})
     log = bisect.file("../log/compiles", "")
-    bisect.file("Makefile", makefile + f"%.o: %.c\n\techo $< >> {log}\n\t$(CC) $(CFLAGS) -c $< -o $@\nclean:\n\trm -f *.o\n")
+    rules = f"%.o: %.c\n\techo $< >> {log}\n\t$(CC) $(CFLAGS) -c $< -o $@\nclean:\n\trm -f *.o\n"
+    bisect.file("Makefile", makefile + rules)
     return log
 
 
@@ -68,7 +69,7 @@ def test_a_large_build_makes_only_what_changes_and_the_users_dates_stay(bisect, 
     log = large_program(bisect)
     bisect.env["BISECT_SANDBOX"] = sandbox
     dates = {file: file.stat().st_mtime_ns for file in bisect.cwd.rglob("*.c")}
-    report = bisect("pass", *ENDS, "--writable", log.parent, "--", "make -s clean && make -j2 check CC=clang")
+    report = bisect("pass", *ENDS, "--writable", log.parent, "--", "make clean && make -j2 check CC=clang")
     found = report["recipes"][0]
     assert found["isolated"]["files"] == ["lib/fits.c"] and found["pass"]["name"] == "instcombine"
     # Both toolchains, the three proofs, and at most twice while the file is sought.

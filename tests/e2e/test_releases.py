@@ -146,6 +146,16 @@ def test_without_ends_a_crash_outranks_a_later_error_and_both_changes_are_found(
     assert [(kind, Path(revision).name) for kind, revision in found(report)] == [("cause", "r1"), ("fix", "r3")]
 
 
+def test_without_ends_two_crashes_are_the_users_to_choose_from(bisect, toolchains):
+    report = bisect("run", *toolchains("kill -SEGV $$", "true", "echo 'LLVM ERROR: no' >&2; exit 1"), "--", "kc")
+    assert report["findings"] == [] and "more than one way" in report["message"] and "SIGSEGV" in report["message"]
+
+
+def test_without_ends_a_crash_on_invalid_code_stays_the_failure(bisect):
+    bisect.file("a.c", "#if __clang_major__ == 16\n#pragma clang __debug crash\n#endif\nint a = b;\n")
+    assert majors(bisect("run", *llvm(15, 16, 19), "--", "clang -c a.c")) == [("cause", "16"), ("fix", "19")]
+
+
 def test_without_ends_new_syntax_is_not_taken_for_the_bug(bisect):
     bisect.file("a.c", "typeof_unqual(1) a;\n")
     report = bisect("run", *llvm(15, 19), "--", "clang -std=c2x -c a.c")
@@ -161,6 +171,12 @@ def test_a_release_without_the_tool_is_no_candidate(bisect):
 def test_a_compile_that_crashed_is_good_where_only_the_link_fails(bisect):
     bisect.file("a.c", "#if __clang_major__ < 19\n#pragma clang __debug crash\n#endif\n")
     assert majors(bisect("run", *llvm(15, 16, 19), "--", "clang a.c")) == [("fix", "19")]
+
+
+def test_a_good_end_without_the_tool_is_left_out(bisect):
+    bisect.file("a.c", "#if __clang_major__ < 16\n#pragma clang __debug crash\n#endif\n")
+    report = bisect("run", *llvm(13, 15, 16), "--good", 13, "--bad", 15, "--", "clang -c a.c")
+    assert majors(report) == [("fix", "16")] and "13.0.1 lacks a tool" in report["notes"][0]
 
 
 def test_a_link_that_fails_earlier_in_a_build_is_not_good(bisect):
