@@ -26,10 +26,10 @@ enum class Place {
 
 constexpr auto names_of(Place /*tag*/) { return std::array{"sent", "here", "beside-device"}; }
 
-// One program. The stages of a pipeline are steps of their own, so that a failure has one owner.
 // It tells what a step starts which of its cell's steps that is, from 0.
 inline constexpr const char* step_variable = "BISECT_STEP";
 
+// One program. The stages of a pipeline are steps of their own, so that a failure has one owner.
 struct Step {
   Words argv;
   Environment environment;

@@ -1,5 +1,4 @@
 #include "src/run/recipe_search.h"
-#include "src/run/check.h"
 
 #include <fmt/format.h>
 
@@ -10,6 +9,7 @@
 #include "recipes/front_ends/stand_in.h"
 #include "src/altered/mending.h"
 #include "src/hints/release_hints.h"
+#include "src/run/check.h"
 #include "src/run/confirmation.h"
 #include "src/run/front_end_check.h"
 #include "src/run/isolated_probes.h"
